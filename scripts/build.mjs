@@ -1,0 +1,28 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { build } from 'esbuild';
+
+const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
+rmSync('dist', { recursive: true, force: true });
+
+// Development dependencies are bundled, which is what makes start-up quick. Runtime dependencies stay outside.
+const common = {
+  bundle: true,
+  platform: 'node',
+  target: 'node20.19',
+  mainFields: ['module', 'main'],
+  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+  define: { WAYBILL_VERSION: JSON.stringify(manifest.version) },
+  logLevel: 'warning',
+};
+
+// Every file lands directly in dist/, so `packageRoot` holds in each of them.
+await build({
+  ...common,
+  entryPoints: { cli: 'src/cli/main.ts' },
+  outdir: 'dist',
+  format: 'esm',
+  splitting: true,
+  banner: {
+    js: "import { createRequire as bundledRequire } from 'node:module'; const require = bundledRequire(import.meta.url);",
+  },
+});

@@ -1,0 +1,62 @@
+import { runInThisContext } from 'node:vm';
+import type { ASTNode, Environment } from '@marcbachmann/cel-js';
+import { messageOf } from './errors.js';
+
+export interface ExpressionProblem {
+  message: string;
+  /** Characters into the expression. */
+  offset: number;
+}
+
+/** Checks an expression against its environment's declared facts. `types` are the results it may have. */
+export function checkExpression(
+  environment: Environment,
+  expression: string,
+  types?: readonly string[],
+): ExpressionProblem | null {
+  const { error, type } = environment.check(expression);
+  if (error) return { message: error.summary, offset: error.range?.start ?? 0 };
+  if (types && !types.includes(type ?? '')) {
+    return { message: `it gives ${type}, where ${types.join(' or ')} is needed`, offset: 0 };
+  }
+  // The library's own check lets a malformed pattern through.
+  for (const node of nodesOf(environment.parse(expression).ast)) {
+    const pattern = node.op === 'rcall' && node.args[0] === 'matches' ? node.args[2][0] : undefined;
+    if (pattern?.op !== 'value') continue;
+    try {
+      new RegExp(String(pattern.args));
+    } catch (error) {
+      return { message: messageOf(error), offset: pattern.start };
+    }
+  }
+  return null;
+}
+
+/** Every node of a parsed expression. */
+export function* nodesOf(tree: unknown): Generator<ASTNode> {
+  if (Array.isArray(tree)) {
+    for (const child of tree) yield* nodesOf(child);
+  } else if (typeof tree === 'object' && tree !== null && 'op' in tree) {
+    yield tree as ASTNode;
+    yield* nodesOf((tree as ASTNode).args);
+  }
+}
+
+/** The first line of an evaluation error: the rest repeats the expression. */
+export function evaluationProblem(error: unknown): string {
+  return messageOf(error).split('\n')[0] ?? '';
+}
+
+/** Runs synchronous `work`, and throws when it takes too long: `matches` uses a backtracking engine. */
+export function withDeadline<T>(milliseconds: number, work: () => T): T {
+  const slot = globalThis as { waybillWork?: () => T };
+  slot.waybillWork = work;
+  try {
+    return runInThisContext('waybillWork()', { timeout: milliseconds });
+  } catch (error) {
+    if ((error as { code?: string }).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new Error(`it ran for over ${milliseconds} ms; look for a runaway regular expression`);
+  } finally {
+    slot.waybillWork = undefined;
+  }
+}

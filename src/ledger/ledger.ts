@@ -1,0 +1,125 @@
+import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
+import { MIGRATIONS } from './schema/migrations.js';
+
+export type SqlValue = string | number | bigint | null | Uint8Array;
+type Statement = ReturnType<InstanceType<typeof DatabaseSync>['prepare']>;
+
+const BUSY_TIMEOUT_MS = 20_000;
+
+export function ledgerFile(home: string): string {
+  return join(home, 'ledger.db');
+}
+
+/** The SQLite store. The only file that knows the driver. */
+export class Ledger {
+  /** The `WAYBILL_HOME` that it lives in. */
+  readonly home: string;
+  readonly #database: InstanceType<typeof DatabaseSync>;
+  readonly #statements = new Map<string, Statement>();
+  #inTransaction = false;
+
+  constructor(home: string, migrations: readonly string[] = MIGRATIONS) {
+    this.home = home;
+    const file = ledgerFile(home);
+    try {
+      // Prompts hold private code, so both are the user's alone.
+      mkdirSync(home, { recursive: true, mode: 0o700 });
+      closeSync(openSync(file, 'a', 0o600));
+      this.#database = new DatabaseSync(file);
+      this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL`);
+      if (this.#version() !== migrations.length) this.#migrate(migrations);
+    } catch (error) {
+      if (isWaybillError(error)) throw error;
+      throw new WaybillError(`can't open the ledger: ${messageOf(error)}`, {
+        code: 'blocked',
+        location: { file },
+        hint: 'Make it writable, move a damaged one aside, or set WAYBILL_HOME to another folder.',
+        cause: error,
+      });
+    }
+  }
+
+  all<Row>(sql: string, ...values: SqlValue[]): Row[] {
+    return this.#prepare(sql).all(...values) as Row[];
+  }
+
+  get<Row>(sql: string, ...values: SqlValue[]): Row | undefined {
+    return this.#prepare(sql).get(...values) as Row | undefined;
+  }
+
+  /** Returns the number of rows changed. */
+  run(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#prepare(sql).run(...values).changes);
+  }
+
+  exec(sql: string): void {
+    this.#database.exec(sql);
+  }
+
+  /** Takes the write lock first, so that what `work` reads still holds when it writes. Calls may nest. */
+  transaction<T>(work: () => T): T {
+    if (this.#inTransaction) return work();
+    this.exec('BEGIN IMMEDIATE');
+    this.#inTransaction = true;
+    try {
+      const result = work();
+      this.exec('COMMIT');
+      return result;
+    } catch (error) {
+      if (this.#database.isTransaction) this.exec('ROLLBACK');
+      throw error;
+    } finally {
+      this.#inTransaction = false;
+    }
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #prepare(sql: string): Statement {
+    let statement = this.#statements.get(sql);
+    if (!statement) {
+      statement = this.#database.prepare(sql);
+      this.#statements.set(sql, statement);
+    }
+    return statement;
+  }
+
+  #version(): number {
+    return this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
+  }
+
+  #migrate(migrations: readonly string[]): void {
+    this.#enableWriteAheadLog();
+    this.transaction(() => {
+      // Read again under the lock: another process may have migrated meanwhile.
+      const version = this.#version();
+      if (version > migrations.length) {
+        throw new WaybillError(`the ledger has format ${version}, and this Waybill reads up to ${migrations.length}`, {
+          code: 'blocked',
+          location: { file: ledgerFile(this.home) },
+          hint: 'Upgrade Waybill. The ledger is unchanged.',
+        });
+      }
+      for (const migration of migrations.slice(version)) this.exec(migration);
+      this.exec(`PRAGMA user_version = ${migrations.length}`);
+    });
+  }
+
+  /** SQLite skips the busy timeout for this switch, so processes that create the ledger together must retry. */
+  #enableWriteAheadLog(): void {
+    for (const deadline = Date.now() + BUSY_TIMEOUT_MS; ; ) {
+      try {
+        this.exec('PRAGMA journal_mode = WAL');
+        return;
+      } catch (error) {
+        if (!/locked/.test(messageOf(error)) || Date.now() > deadline) throw error;
+        Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 10);
+      }
+    }
+  }
+}

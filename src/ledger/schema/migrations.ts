@@ -1,0 +1,7 @@
+import { DISPATCH_TABLES } from './dispatch-tables.js';
+
+/**
+ * Entry n takes a ledger from format n to n + 1, in one transaction; SQLite's `user_version` holds the format.
+ * A released entry never changes. To change the schema, add one.
+ */
+export const MIGRATIONS: readonly string[] = [[DISPATCH_TABLES].join('\n')];
