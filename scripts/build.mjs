@@ -11,7 +11,7 @@ const common = {
   target: 'node20.19',
   mainFields: ['module', 'main'],
   external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
-  define: { WAYBILL_VERSION: JSON.stringify(manifest.version) },
+  define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
   logLevel: 'warning',
 };
 

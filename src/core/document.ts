@@ -17,11 +17,13 @@ export interface Document<T> {
 /**
  * Reads one of Waybill's YAML files. Throws a `WaybillError` with file, line, column and a hint.
  * A field's `.describe()` text is the hint for a bad value of that field.
+ * With `allText`, `true` and `007` stay the text that was typed.
  */
 export function readDocument<Schema extends z.ZodType>(
   text: string,
   file: string,
   schema: Schema,
+  { allText = false }: { allText?: boolean } = {},
 ): Document<z.output<Schema>> {
   if (text.length > MAX_DOCUMENT_CHARACTERS) {
     throw new WaybillError('the file is over the limit of 10 MB', {
@@ -30,7 +32,7 @@ export function readDocument<Schema extends z.ZodType>(
     });
   }
   const lineCounter = new LineCounter();
-  const yaml = parseDocument(text, { lineCounter, prettyErrors: false });
+  const yaml = parseDocument(text, { lineCounter, prettyErrors: false, schema: allText ? 'failsafe' : 'core' });
   const locate = (position: number): Location => {
     const { line, col } = lineCounter.linePos(position);
     return { file, line, column: col };

@@ -1,0 +1,32 @@
+export interface Block {
+  text: string;
+  /** The prompt's line that holds the opening fence, from 1. */
+  line: number;
+}
+
+const FENCE = /^[ \t]*(`{3,}|~{3,})([^`\n]*)$/gm;
+
+/** The `waybill` blocks that open or close a prompt. One quoted in the middle, or inside another fence, is only text. */
+export function findBlocks(prompt: string): Block[] {
+  if (!/(```|~~~)[ \t]*waybill/i.test(prompt)) return [];
+  const start = prompt.length - prompt.trimStart().length;
+  const end = prompt.trimEnd().length;
+  const blocks: Block[] = [];
+  let open: RegExpExecArray | null = null;
+  const close = (opening: RegExpExecArray, bodyEnd: number, fenceEnd: number): void => {
+    if (opening[2]?.trim().toLowerCase() !== 'waybill' || (opening.index > start && fenceEnd < end)) return;
+    const text = prompt.slice(opening.index + opening[0].length + 1, bodyEnd);
+    blocks.push({ text, line: prompt.slice(0, opening.index).split('\n').length });
+  };
+  for (const fence of prompt.matchAll(FENCE)) {
+    if (!open) {
+      open = fence;
+    } else if (fence[1]?.startsWith(open[1] ?? '') && fence[2]?.trim() === '') {
+      close(open, fence.index, fence.index + fence[0].length);
+      open = null;
+    }
+  }
+  // As in Markdown, a fence left open runs to the end.
+  if (open) close(open, prompt.length, prompt.length);
+  return blocks;
+}

@@ -1,0 +1,45 @@
+import { readDocument } from '../document.js';
+import { describeError, isWaybillError } from '../errors.js';
+import { oneLine } from '../text.js';
+import type { Block } from './block.js';
+import { type Declaration, declarationOrBlock } from './declaration.js';
+import { commandProblem } from './lint.js';
+import { type Contract, contractSchema } from './schema.js';
+
+/** Reads a contract. Throws for every fault that its text shows, with file, line, column and the remedy. */
+export function readContract(text: string, file: string): Contract {
+  const { value: contract, errorAt } = readDocument(text, file, contractSchema, { allText: true });
+  if (!contract.check && !contract.guard) {
+    throw errorAt(
+      [],
+      '`check` is missing',
+      'Add a command that fails before the work and passes after it, or a `guard`.',
+    );
+  }
+  for (const key of ['check', 'guard'] as const) {
+    const problem = contract[key] && commandProblem(key, contract[key], contract.items !== undefined);
+    if (problem) throw errorAt([key], problem.message, problem.hint);
+  }
+  return contract;
+}
+
+export function readBlock({ text, line }: Block): Declaration {
+  try {
+    // The padding makes line numbers count from the top of the prompt.
+    return { kind: 'contract', contract: readContract('\n'.repeat(line) + text, 'prompt') };
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    return { kind: 'fault', fault: faultOf(error) };
+  }
+}
+
+/** What a subagent's prompt declares. */
+export function readBrief(prompt: string): Declaration {
+  const found = declarationOrBlock(prompt);
+  return found.kind === 'block' ? readBlock(found) : found;
+}
+
+/** An error as a dispatch's `fault`: one line, with its remedy. */
+export function faultOf(error: unknown): string {
+  return oneLine(describeError(error).replace(/\.?\n/, '. '));
+}

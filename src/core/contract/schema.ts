@@ -1,0 +1,24 @@
+import * as z from 'zod';
+
+const text = z.string().trim().min(1, 'it is empty');
+const globs = z.union([z.array(text), text.transform((glob) => [glob])]);
+
+export const itemsSchema = z
+  .union([text, z.array(z.string().min(1)), z.strictObject({ file: text, key: text })])
+  .describe("A glob ('src/**/*.ts'), a list, or { file: rows.csv, key: id }. Leave it out for a single task.");
+
+export const contractSchema = z.strictObject({
+  items: itemsSchema.optional(),
+  step: text.describe('Say what to do, as a rule that needs no judgment. Or declare `judgment: <why>` in its place.'),
+  output: text.describe('Say what comes back, such as `output: The edited files.`'),
+  check: text
+    .optional()
+    .describe('A command that fails before the work and passes after it. It may read "$ITEM" and "$REPORT".'),
+  guard: text.optional().describe('A command that must be green after the work, such as `npm test`.'),
+  scope: globs.optional().describe('Globs of all that may change. [] is read-only work; leave it out for no limit.'),
+  protect: globs.optional().describe('Globs of what must not change: [test/**].'),
+  cwd: text.optional().describe('The folder where paths and commands start.'),
+});
+
+export type Contract = z.output<typeof contractSchema>;
+export type ItemSource = z.output<typeof itemsSchema>;

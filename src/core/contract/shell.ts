@@ -1,0 +1,27 @@
+import { type Command, parse } from 'unbash';
+
+/** Every simple command of a shell line, wherever it stands: in a loop, a pipe or a substitution. */
+export function simpleCommands(line: string): Command[] {
+  const found: Command[] = [];
+  const walk = (node: unknown): void => {
+    if (typeof node !== 'object' || node === null) return;
+    if ((node as Command).type === 'Command') found.push(node as Command);
+    // A word works out its parts only when asked, so they are not among its own values.
+    const isWord = (node as { type?: string }).type === 'Word';
+    const children = isWord ? ((node as { parts?: unknown[] }).parts ?? []) : Object.values(node);
+    for (const child of children) walk(child);
+  };
+  walk(parse(line));
+  return [...new Set(found)];
+}
+
+/** The program and its arguments, with quotes removed. */
+export function wordsOf(command: Command): string[] {
+  const args = command.args.map((argument) => (argument.type === 'Word' ? argument.value : argument.text));
+  return command.name ? [command.name.value, ...args] : [];
+}
+
+/** Whether a check runs once for each item. */
+export function mentionsItem(command: string): boolean {
+  return /\$\{?ITEM\b/.test(command);
+}

@@ -1,0 +1,59 @@
+import type { WorkerSpec } from '../worker-spec.js';
+import type { Policy } from './policy.js';
+
+/** Claude Code's aliases, cheapest first. Each is a built-in worker too. */
+export const FAMILIES: readonly string[] = ['haiku', 'sonnet', 'opus', 'fable'];
+
+/** Whether the front door at hand can start a worker. `waybill run` can start any. */
+export type CanStart = (spec: WorkerSpec) => boolean;
+
+/** A place on the ladder: a worker by name, or only the model that would run or ran. */
+export interface Standing {
+  worker?: string | null;
+  model?: string | null;
+}
+
+export function familyOf(model: string | null | undefined): string | undefined {
+  return FAMILIES.find((family) =>
+    model
+      ?.toLowerCase()
+      .split(/[^a-z]+/)
+      .includes(family),
+  );
+}
+
+/** Whether `model` is the one named by `wanted`, which may be an alias. */
+export function isModel(model: string, wanted: string): boolean {
+  return model === wanted || familyOf(model) === wanted || model.replace(/-\d{8}$|\[\w+\]$/, '') === wanted;
+}
+
+export function modelOf(policy: Policy, worker: string): string | null {
+  return policy.workers[worker]?.model ?? null;
+}
+
+function rungOf(policy: Policy, { worker, model }: Standing): number {
+  if (worker && policy.ladder.includes(worker)) return policy.ladder.indexOf(worker);
+  const running = model ?? (worker && modelOf(policy, worker));
+  if (!running) return -1;
+  const models = policy.ladder.map((name) => modelOf(policy, name) ?? '');
+  return models.includes(running) ? models.indexOf(running) : models.findIndex((each) => isModel(running, each));
+}
+
+/** Positive when `standing` is dearer than `worker`: by the ladder, then by the known families. Null when neither tells. */
+export function compare(policy: Policy, standing: Standing, worker: string): number | null {
+  if (standing.worker === worker) return 0;
+  const [from, to] = [rungOf(policy, standing), rungOf(policy, { worker })];
+  if (from >= 0 && to >= 0) return from - to;
+  const own = familyOf(standing.model ?? modelOf(policy, standing.worker ?? ''));
+  const other = familyOf(modelOf(policy, worker));
+  return own && other ? FAMILIES.indexOf(own) - FAMILIES.indexOf(other) : null;
+}
+
+export function startableRungs(policy: Policy, canStart: CanStart): string[] {
+  return policy.ladder.filter((name) => canStart(policy.workers[name] as WorkerSpec));
+}
+
+/** The worker to escalate to. Null at the top, and for a worker whose rank is unknown. */
+export function rungAbove(policy: Policy, standing: Standing, canStart: CanStart = () => true): string | null {
+  return startableRungs(policy, canStart).find((rung) => (compare(policy, standing, rung) ?? 0) < 0) ?? null;
+}

@@ -1,0 +1,15 @@
+import type { Action } from '../vocabulary.js';
+import type { PolicyFile } from './schema.js';
+
+export interface Rule {
+  id: string;
+  when: string;
+  action: Action;
+  /** A worker's name, or the message of a `deny` or `ask`. */
+  value: string;
+}
+
+/** A checked policy, with its defaults and the built-in workers filled in. Plain JSON, so that it can be cached. */
+export interface Policy extends Omit<PolicyFile, 'rules'> {
+  rules: Rule[];
+}

@@ -1,0 +1,113 @@
+export const PRESETS = ['default', 'strict'] as const;
+export type Preset = (typeof PRESETS)[number];
+
+export interface PresetOptions {
+  allow?: readonly string[];
+  mode?: 'enforce' | 'observe';
+  /** Strict only: the worker that large contracts must go to. */
+  offsite?: string;
+}
+
+const BROKEN_CONTRACT = `  - id: broken-contract
+    when: 'dispatch.fault != ""'
+    deny: Fix the contract or declare judgment.`;
+
+const LOOKUP = `  - id: lookup-goes-cheap
+    when: 'dispatch.role == "Explore" && !dispatch.modelNamed'
+    atMost: sonnet`;
+
+const MECHANICAL = `  - id: mechanical-goes-cheap
+    when: 'dispatch.class == "mechanical"'
+    atMost: sonnet`;
+
+const DEFAULT_RULES = `${BROKEN_CONTRACT}
+  - id: checked-goes-cheapest
+    when: 'dispatch.class == "mechanical" && dispatch.checkable'
+    atMost: haiku
+${MECHANICAL}
+  - id: judgment-goes-dear
+    when: 'dispatch.class == "judgment" && !dispatch.modelNamed'
+    atLeast: opus
+${LOOKUP}`;
+
+const DEFAULT_TESTS = `  - { dispatch: { class: mechanical, checkable: true, model: opus }, expect: { model: haiku } }
+  - { dispatch: { role: general-purpose, model: opus }, expect: { rule: null, model: opus } }`;
+
+const strictRules = (offsite: string | undefined): string => `${BROKEN_CONTRACT}
+  - id: needs-a-block
+    when: 'dispatch.class == "unstated" && !(dispatch.role in ["Explore", "claude-code-guide", "explorer", "codebase_investigator"])'
+    deny: |
+      Open the prompt with a waybill block. If the rule of the work can be written down:
+      \`\`\`waybill
+      items: <a glob or a list; leave out for a single task>
+      step: <what to do>
+      output: <what comes back>
+      check: '<a command that fails now and passes after the work; "$ITEM" is one item>'
+      \`\`\`
+      If it can't, the block holds only \`judgment: <why>\` or \`review: <what>\`.
+  - id: review-needs-a-reviewer
+    when: 'dispatch.review && !dispatch.role.contains("reviewer")'
+    deny: Send a review to a read-only reviewer, such as the waybill-reviewer agent.
+${
+  offsite
+    ? `  - id: large-goes-offsite
+    when: 'dispatch.class == "mechanical" && dispatch.items >= 20 && !dispatch.offsite'
+    offsite: ${JSON.stringify(offsite)}
+`
+    : ''
+}${MECHANICAL}
+  - id: judgment-goes-dear
+    when: 'dispatch.class == "judgment"'
+    atLeast: opus
+${LOOKUP}`;
+
+const STRICT_TESTS = `  - { dispatch: { class: mechanical, model: opus }, expect: { model: sonnet } }
+  - { dispatch: { role: general-purpose }, expect: { rule: needs-a-block, action: deny } }`;
+
+const BUILT_IN = /^(haiku|sonnet|opus|fable)$/;
+
+/** A preset is nothing but a policy file. */
+export function presetText(preset: Preset, { allow = [], mode = 'enforce', offsite }: PresetOptions = {}): string {
+  const strict = preset === 'strict';
+  const workers =
+    offsite && !BUILT_IN.test(offsite)
+      ? `workers:
+  # account is the config folder of the login that this worker uses.
+  ${JSON.stringify(offsite)}: { kind: claude-code, model: sonnet, account: ${JSON.stringify(`~/.claude-${offsite}`)} }`
+      : `# workers:
+#   batch: { kind: claude-code, model: sonnet, account: ~/.claude-batch }
+#   local: { kind: api, baseUrl: "http://localhost:11434/v1", model: qwen3 }`;
+  return `# Waybill's policy (${preset} preset). An edit counts once you run \`waybill trust\`.
+version: 1
+
+# enforce, or observe: decide and record, change nothing, run no check.
+mode: ${mode}
+
+# What happens to a dispatch when Waybill itself fails: allow or deny. You are told either way.
+onError: ${strict ? 'deny' : 'allow'}
+
+# Workers from cheapest to dearest. haiku, sonnet, opus and fable are built in.
+ladder: [haiku, sonnet, opus]
+${workers}
+
+checks:
+  # What a check that a model wrote may run. It runs outside the host's permissions,
+  # and allowing a test runner allows whatever code a model can write in this project.
+  allow:${allow.length === 0 ? ' []' : allow.map((pattern) => `\n    - ${JSON.stringify(pattern)}`).join('')}
+  timeoutSeconds: 120
+
+# limits: { parallel: 20, depth: 2, dispatchUsd: 5, dayUsd: 100 }
+
+# The share of downgraded dispatches left where they were. \`waybill savings\` needs about 0.2.
+holdout: 0
+
+# The first rule that matches decides. With no match, a dispatch goes as it is.
+rules:
+${strict ? strictRules(offsite) : DEFAULT_RULES}
+
+# Run these with \`waybill policy test\`.
+tests:
+  - { dispatch: { role: Explore, model: opus }, expect: { rule: lookup-goes-cheap, model: sonnet } }
+${strict ? STRICT_TESTS : DEFAULT_TESTS}
+`;
+}

@@ -1,0 +1,108 @@
+import * as z from 'zod';
+import { ACTIONS, CLASSES, HOSTS } from '../vocabulary.js';
+import { workerSpecSchema } from '../worker-spec.js';
+
+const name = z.string().min(1);
+const usd = z.number().nonnegative();
+
+const ruleSchema = z.strictObject({
+  id: name.describe('A short name for the rule, which the ledger records.'),
+  when: z
+    .union([z.string().min(1), z.boolean()])
+    .optional()
+    .describe(`A CEL condition in single quotes: 'dispatch.class == "mechanical"'. Absent means always.`),
+  allow: z.literal(true).optional().describe('`allow: true` lets the dispatch go as it is.'),
+  atMost: name.optional().describe('A worker. Anything dearer is sent down to it.'),
+  atLeast: name.optional().describe('A worker. Anything cheaper is sent up to it.'),
+  deny: name.optional().describe('What the controller is told. Say how to proceed.'),
+  ask: name.optional().describe('What the user is asked.'),
+  offsite: name.optional().describe('A worker. The dispatch is denied, with the call that sends it there.'),
+});
+
+const testSchema = z.strictObject({
+  name: z.string().optional(),
+  dispatch: z
+    .strictObject({
+      class: z.enum(CLASSES),
+      fault: z.string(),
+      checkable: z.boolean(),
+      review: z.boolean(),
+      items: z.int().nonnegative(),
+      role: z.string(),
+      description: z.string(),
+      prompt: z.string(),
+      model: z.string(),
+      modelNamed: z.boolean(),
+      host: z.enum(HOSTS),
+      offsite: z.boolean(),
+      depth: z.int().positive(),
+    })
+    .partial()
+    .describe('The facts of a dispatch: { role: Explore, model: opus }.'),
+  spend: z.strictObject({ dispatchUsd: usd, dayUsd: usd }).partial().optional(),
+  expect: z
+    .strictObject({ rule: name.nullable(), action: z.enum(ACTIONS), model: name })
+    .partial()
+    .refine((expected) => Object.keys(expected).length > 0, 'it expects nothing')
+    .describe('Any of rule (null for none), action and model: { rule: lookup-goes-cheap, model: sonnet }.'),
+});
+
+export const policySchema = z.strictObject({
+  version: z.literal(1).describe('A policy starts with `version: 1`.'),
+  mode: z
+    .enum(['enforce', 'observe'])
+    .default('enforce')
+    .describe('observe decides and records, changes nothing and runs no check.'),
+  onError: z.enum(['allow', 'deny']).default('allow').describe('What happens to a dispatch when Waybill itself fails.'),
+  ladder: z
+    .array(name)
+    .min(1)
+    .default(['haiku', 'sonnet', 'opus'])
+    .describe('Workers from cheapest to dearest: [haiku, sonnet, opus].'),
+  workers: z
+    .record(name, workerSpecSchema)
+    .default({})
+    .describe('Named workers, beside the built-in haiku, sonnet, opus and fable.'),
+  checks: z
+    .strictObject({
+      allow: z
+        .array(z.string().trim().min(1))
+        .default([])
+        .describe('Commands that a model\'s check may run: ["grep *", "npm test"]. Absent means none.'),
+      timeoutSeconds: z
+        .number()
+        .positive()
+        .max(3000)
+        .default(120)
+        .describe('Seconds for all the checks of one hook call, up to 3000.'),
+    })
+    .prefault({}),
+  limits: z
+    .strictObject({
+      parallel: z.int().positive().describe('Workers at once.'),
+      depth: z.int().positive().describe('1 lets only the main agent hand out work.'),
+      dispatchUsd: usd.describe('API-equivalent dollars for one dispatch, with all its attempts: 5.'),
+      dayUsd: usd.describe('API-equivalent dollars of dispatched work since local midnight: 100.'),
+    })
+    .partial()
+    .default({}),
+  holdout: z
+    .number()
+    .min(0)
+    .max(1)
+    .default(0)
+    .describe('The share of downgraded dispatches left where they were, from 0 to 1: 0.2.'),
+  notify: z
+    .array(name)
+    .min(1)
+    .optional()
+    .describe('A program and its arguments. It gets each dispatch that waits for a person, as JSON on stdin.'),
+  rules: z
+    .array(ruleSchema)
+    .optional()
+    .describe('The first rule that matches decides. Absent means the default rules; [] means none.'),
+  tests: z.array(testSchema).default([]).describe('Cases for `waybill policy test`.'),
+});
+
+export type PolicyFile = z.output<typeof policySchema>;
+export type PolicyTest = z.output<typeof testSchema>;

@@ -1,0 +1,60 @@
+import type { Ending, Trail } from '../worker.js';
+
+export interface CheckFailure {
+  /** Null for a command that runs once for all. */
+  item: string | null;
+  exitCode: number;
+  output: string;
+}
+
+/** One of Waybill's own runs of a check or a guard. */
+export interface CheckRun {
+  command: string;
+  perItem: boolean;
+  failures: CheckFailure[];
+  /** Why it could not run to its end. Then it has neither passed nor failed. */
+  error: string | null;
+}
+
+export interface Violation {
+  path: string;
+  kind: 'protected' | 'scope';
+}
+
+export interface Citations {
+  checked: number;
+  /** Each names the citation and what is wrong with it. */
+  wrong: string[];
+}
+
+/** What Waybill found for itself in the working tree. */
+export interface Inspection {
+  /** Null when the contract has none, or when it was not run. */
+  check: CheckRun | null;
+  guard: CheckRun | null;
+  /** Changes of the worker's own that the contract forbids. */
+  violations: Violation[];
+  /** File items that are gone. */
+  vanished: string[];
+  /** Why nothing can be accepted, though the worker is not at fault: a command that may not run, a tampered file. */
+  doubts: string[];
+  guardWasRed: boolean;
+  /** Another worker is writing in the same tree, so a command over the whole tree says nothing of this one. */
+  siblingWriting: boolean;
+  notes: string[];
+}
+
+export interface Evidence {
+  ending: Ending;
+  answer: string;
+  trail: Trail | null;
+  /** The items that this attempt was given. Empty for a single task. */
+  items: readonly string[];
+  /** Null when there is no contract. */
+  inspection: Inspection | null;
+  citations?: Citations;
+}
+
+export function passed(run: CheckRun | null): boolean {
+  return run !== null && run.error === null && run.failures.length === 0;
+}

@@ -1,0 +1,153 @@
+import { END_MARKER } from '../report/answer-table.js';
+import { count, listSome, number } from '../text.js';
+import type { Verdict } from '../vocabulary.js';
+import { type Evidence, passed } from './evidence.js';
+import { type Findings, findingsOf, type Problem } from './findings.js';
+
+export interface Judgement {
+  verdict: Verdict;
+  /** Why, in a sentence without its full stop. */
+  reason: string;
+  /** The items that still need work: all of them when what fails is not tied to an item. */
+  failing: string[];
+  /** Everything that is wrong, at once. Empty when accepted. */
+  problems: Problem[];
+  questions: string[];
+  /** Worth knowing, and no ground for the verdict. */
+  notes: string[];
+  /** Citations that are false. */
+  citations: string[];
+  /** Paths that the worker had no right to change. */
+  violations: string[];
+  /** Waybill's own runs. `failed` counts items, or is 1 for a command over all of them. */
+  ran: { kind: 'check' | 'guard'; command: string; failed: number; error: string | null }[];
+  /** The worker said done, and Waybill's own run failed. Null when nothing was run. */
+  falseDone: boolean | null;
+  /** To be judged again when the other workers in the tree have stopped. */
+  awaitsSibling: boolean;
+}
+
+/** The verdict on one attempt. Pure, and the same for the hook and for `run`. */
+export function judge(evidence: Evidence): Judgement {
+  const { inspection } = evidence;
+  const findings = findingsOf(evidence);
+  const [verdict, reason] = verdictOf(evidence, findings);
+  const accepted = verdict === 'accepted';
+  const problems = accepted ? [] : problemsOf(evidence, findings);
+  return {
+    verdict,
+    reason,
+    failing: accepted ? [] : failingItems(evidence, findings, problems),
+    problems,
+    questions: findings.questions,
+    notes: [...(accepted ? formNotes(findings) : []), ...findings.notes, ...(inspection?.notes ?? [])],
+    citations: evidence.citations?.wrong ?? [],
+    violations: inspection?.violations.map(({ path }) => path) ?? [],
+    ran: (['check', 'guard'] as const).flatMap((kind) => {
+      const run = inspection?.[kind];
+      return run ? [{ kind, command: run.command, failed: run.failures.length, error: run.error }] : [];
+    }),
+    falseDone: findings.falseDone,
+    awaitsSibling: verdict === 'unverified' && findings.awaitsSibling,
+  };
+}
+
+/** The first of these that applies. */
+function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
+  const { ending, items, inspection, citations, answer } = evidence;
+  const { check = null, guard = null, violations = [], vanished = [], doubts = [] } = inspection ?? {};
+
+  if (violations.length > 0) {
+    const what = violations.some(({ kind }) => kind === 'protected')
+      ? 'what is protected'
+      : 'what is outside its scope';
+    return [
+      'refuted',
+      `the worker changed ${what}: ${listSome(
+        violations.map(({ path }) => path),
+        5,
+      )}`,
+    ];
+  }
+  if (passed(check) && (guard === null || passed(guard)) && vanished.length === 0 && doubts.length === 0) {
+    const scope = items.length > 1 ? ` on all ${number(items.length)} items` : '';
+    return ['accepted', `Waybill's own check passes${scope}${guard ? ', and so does the guard' : ''}`];
+  }
+
+  if (ending.kind === 'blocked') return ['blocked', `the worker could not run: ${ending.why}`];
+  const broken = [check, guard].find((run) => run?.error);
+  if (broken) return ['blocked', `\`${broken.command}\` could not run: ${broken.error}`];
+  if (findings.waitsOnQuestions) return ['blocked', 'all that is left waits on a question'];
+  if (ending.kind === 'unknown') return ['unverified', `the answer could not be read: ${ending.why}`];
+
+  if (ending.kind === 'cut-off') return ['incomplete', `the answer is cut off: ${ending.why}`];
+  if (ending.kind === 'empty' || answer.trim() === '') return ['incomplete', 'the answer is empty'];
+  if (findings.rowless.length > 0)
+    return ['incomplete', `the report has no row for ${share(findings.rowless.length, items)}`];
+  if (findings.markerMissing) return ['incomplete', `the report stops before ${END_MARKER}`];
+
+  const failedItems = findings.failures.filter(({ item }) => item !== null).length;
+  if (failedItems > 0) return ['refuted', `the check fails on ${share(failedItems, items)}`];
+  const [first] = [...findings.failures.map(({ text }) => text), ...findings.falseClaims];
+  if (first) return ['refuted', first];
+  if (citations && citations.wrong.length * 2 > citations.checked) {
+    return [
+      'refuted',
+      `${number(citations.wrong.length)} of its ${count(citations.checked, 'citation')} can't be true`,
+    ];
+  }
+
+  const withoutCheck = passed(guard)
+    ? 'the guard passes, and there is no check to prove the work'
+    : 'there is no check to run';
+  return ['unverified', [...doubts, ...findings.excuses].join('; ') || withoutCheck];
+}
+
+function share(part: number, items: readonly string[]): string {
+  return `${number(part)} of ${count(items.length, 'item')}`;
+}
+
+function problemsOf({ inspection, ending, citations }: Evidence, findings: Findings): Problem[] {
+  const whole = (text: string): Problem => ({ item: null, text });
+  const failed = new Set(findings.failures.map(({ item }) => item));
+  const rowless = new Set<string | null>(findings.rowless);
+  // An item that passes its own check is done, whatever its row says.
+  const unproven = (items: string[]): string[] =>
+    provesItems(inspection) ? [] : items.filter((item) => !failed.has(item));
+  return [
+    ...(inspection?.violations ?? []).map(({ path, kind }) =>
+      whole(`${path} is ${kind === 'protected' ? 'protected' : 'outside the scope'}; put it back as it was`),
+    ),
+    ...findings.failures.map((failure) =>
+      rowless.has(failure.item) ? { ...failure, text: `${failure.text}, and it has no row` } : failure,
+    ),
+    ...unproven(findings.rowless).map((item) => ({
+      item,
+      text: 'it has no row with a status of done, failed or blocked',
+    })),
+    ...unproven(findings.givenUp).map((item) => ({ item, text: 'the report says that it is not done' })),
+    ...findings.falseClaims.map(whole),
+    ...(citations?.wrong ?? []).map(whole),
+    ...(ending.kind === 'whole' && findings.markerMissing ? [whole(`the report does not end with ${END_MARKER}`)] : []),
+  ];
+}
+
+function provesItems(inspection: Evidence['inspection']): boolean {
+  return inspection?.check?.perItem === true && inspection.check.error === null;
+}
+
+function failingItems({ items, inspection }: Evidence, findings: Findings, problems: Problem[]): string[] {
+  const named = new Set(problems.map(({ item }) => item));
+  const own = items.filter((item) => named.has(item));
+  const wholeFails = findings.failures.some(({ item }) => item === null) || Boolean(inspection?.violations.length);
+  return wholeFails || own.length === 0 ? [...items] : own;
+}
+
+function formNotes({ rowless, givenUp, markerMissing, falseClaims }: Findings): string[] {
+  return [
+    ...falseClaims,
+    ...(rowless.length > 0 ? [`the report has no readable status for ${listSome(rowless, 3)}`] : []),
+    ...(givenUp.length > 0 ? [`the report calls ${listSome(givenUp, 3)} not done, though the check passes`] : []),
+    ...(markerMissing && rowless.length === 0 ? [`the report does not end with ${END_MARKER}`] : []),
+  ];
+}

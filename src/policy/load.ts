@@ -1,0 +1,105 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { dirname, join, resolve } from 'node:path';
+import { describeError, WaybillError } from '../core/errors.js';
+import type { Policy } from '../core/policy/policy.js';
+import { presetText } from '../core/policy/presets.js';
+import type { NamedWorker } from '../core/worker-spec.js';
+import { type Environment, waybillHome } from '../system/home.js';
+import { ancestorsInProject } from '../system/project.js';
+import { readText } from '../system/read-text.js';
+import { BUILD, cachedPolicies, trustedTexts } from './store.js';
+
+export const PROJECT_POLICY = 'waybill.yaml';
+
+export interface PolicyInForce {
+  policy: Policy;
+  /** Null for the default. */
+  file: string | null;
+  /** Where the policy's relative paths start. */
+  folder: string;
+  /** Why this is not the policy that the user may expect. Always to be shown. */
+  notices: string[];
+}
+
+export interface PolicyRequest {
+  cwd: string;
+  env?: Environment;
+  /** From `--policy`. */
+  file?: string;
+  /** Go on with a file's last good text instead of throwing, as the hook must. */
+  survive?: boolean;
+}
+
+/** `--policy` or `WAYBILL_POLICY`, else the project's trusted file, else the user's, else the default. No merging. */
+export async function loadPolicy(request: PolicyRequest): Promise<PolicyInForce> {
+  const { cwd, env = process.env, survive = false } = request;
+  const home = waybillHome(env);
+  const notices: string[] = [];
+  const inForce = async (file: string | null, text: string): Promise<PolicyInForce> => {
+    const cached = cachedPolicies(home).find(
+      (entry) => entry.file === file && entry.text === text && entry.build === BUILD,
+    );
+    const policy = cached?.policy ?? (await import('./compile.js')).compilePolicy(home, file, text);
+    return { policy, file, folder: file ? dirname(file) : cwd, notices };
+  };
+  const usersOwn = async (file: string): Promise<PolicyInForce | undefined> => {
+    try {
+      return await inForce(file, readText(file));
+    } catch (error) {
+      if (!survive) throw error;
+      const good = cachedPolicies(home).find((entry) => entry.file === file);
+      notices.push(
+        `${describeError(error)}\n  Until it is fixed, ${good ? 'its last good text' : 'the next policy in line'} is in force.`,
+      );
+      return good && inForce(file, good.text);
+    }
+  };
+  const projects = async (): Promise<PolicyInForce | undefined> => {
+    const trusted = trustedTexts(home);
+    const file = projectPolicyFile(cwd, trusted);
+    if (!file) return undefined;
+    const text = trusted[file];
+    const notice = trustNotice(file, text);
+    if (notice) notices.push(notice);
+    return text === undefined ? undefined : inForce(file, text);
+  };
+
+  const named = request.file ?? env.WAYBILL_POLICY;
+  const homeFile = join(home, 'policy.yaml');
+  return (
+    (named ? await usersOwn(resolve(cwd, named)) : undefined) ??
+    (await projects()) ??
+    (existsSync(homeFile) ? await usersOwn(homeFile) : undefined) ??
+    inForce(null, presetText('default'))
+  );
+}
+
+/** The nearest `waybill.yaml`, or the place of a trusted one that has gone. */
+export function projectPolicyFile(cwd: string, trusted: Record<string, string>): string | undefined {
+  return ancestorsInProject(realpathSync.native(cwd))
+    .map((folder) => join(folder, PROJECT_POLICY))
+    .find((file) => file in trusted || existsSync(file));
+}
+
+function trustNotice(file: string, trusted: string | undefined): string | null {
+  if (trusted === undefined)
+    return `${file} is not trusted, so it is not in force. Read it, then run \`waybill trust\`.`;
+  const kept = 'The text that you last trusted is in force.';
+  if (!existsSync(file)) return `${file} is gone. ${kept} Restore it, or run \`waybill trust --forget\`.`;
+  try {
+    return readText(file) === trusted
+      ? null
+      : `${file} has changed. ${kept} Run \`waybill trust\` to check and accept the change.`;
+  } catch (error) {
+    return `${describeError(error)}\n  ${kept}`;
+  }
+}
+
+/** A worker of the policy by name, or a clear error. */
+export function workerNamed({ policy, folder }: PolicyInForce, name: string): NamedWorker {
+  const spec = Object.hasOwn(policy.workers, name) ? policy.workers[name] : undefined;
+  if (spec) return { name, spec, folder };
+  throw new WaybillError(`no worker is named \`${name}\``, {
+    hint: `Use one of ${Object.keys(policy.workers).join(', ')}, or define it under \`workers\` in the policy.`,
+  });
+}

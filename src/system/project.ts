@@ -1,0 +1,31 @@
+import { existsSync, realpathSync } from 'node:fs';
+import { basename, dirname, join, relative, sep } from 'node:path';
+
+/** A folder and those above it, nearest first, up to the root of its repository. Outside one, up to the top. */
+export function ancestorsInProject(folder: string): string[] {
+  const isTop = existsSync(join(folder, '.git')) || dirname(folder) === folder;
+  return isTop ? [folder] : [folder, ...ancestorsInProject(dirname(folder))];
+}
+
+/** The root of the repository that holds `folder`, or the folder itself. */
+export function projectRoot(folder: string): string {
+  const real = realpathSync.native(folder);
+  const top = ancestorsInProject(real).at(-1) ?? real;
+  return existsSync(join(top, '.git')) ? top : real;
+}
+
+/** Where a path leads once links are followed, though its last parts may not exist yet. */
+export function realPath(path: string): string {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return dirname(path) === path ? path : join(realPath(dirname(path)), basename(path));
+  }
+}
+
+/** Whether `path`, from `from`, stays under the real folder `root`, links included. */
+export function isInside(root: string, from: string, path: string): boolean {
+  // Joined as text: `link/..` must be resolved by the file system, not cancelled out.
+  const way = relative(root, realPath(path.startsWith('/') ? path : `${from}/${path}`));
+  return way !== '..' && !way.startsWith(`..${sep}`);
+}
