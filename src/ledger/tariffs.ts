@@ -1,0 +1,44 @@
+import { type ModelResponse, promptTokens } from '../core/usage.js';
+import type { Ledger } from './ledger.js';
+
+export const DAY_MS = 86_400_000;
+
+/** The prompt sizes past which some vendor charges a whole request at a higher rate. */
+export const PROMPT_TIERS = [100_000, 128_000, 200_000, 256_000, 272_000, 512_000] as const;
+
+/** All that the price of a token depends on. */
+export interface Tariff {
+  model: string;
+  /** Days since the epoch, in UTC. */
+  day: number;
+  /** The highest of `PROMPT_TIERS` that the prompt passed, or 0. */
+  promptOver: number;
+  fast: 0 | 1;
+  usOnly: 0 | 1;
+}
+
+/** Gives the id of each response's tariff. It remembers ids, so it must not outlive a rollback. */
+export function tariffFinder(ledger: Ledger): (response: ModelResponse) => number {
+  const known = new Map<string, Map<number, number>>();
+  return ({ model, at, tokens, context, fast = false, usOnly = false }) => {
+    const prompt = context ?? promptTokens(tokens);
+    const tier = PROMPT_TIERS.findLastIndex((size) => prompt > size);
+    const day = Math.floor(at / DAY_MS);
+    const code = day * 64 + (tier + 1) * 4 + Number(fast) * 2 + Number(usOnly);
+    const ofModel = known.get(model) ?? new Map<number, number>();
+    let id = ofModel.get(code);
+    if (id === undefined) {
+      [{ id }] = ledger.all(
+        `INSERT INTO tariffs (model, day, promptOver, fast, usOnly) VALUES (?, ?, ?, ?, ?)
+         ON CONFLICT DO UPDATE SET day = day RETURNING id`,
+        model,
+        day,
+        PROMPT_TIERS[tier] ?? 0,
+        Number(fast),
+        Number(usOnly),
+      ) as [{ id: number }];
+      known.set(model, ofModel.set(code, id));
+    }
+    return id;
+  };
+}

@@ -1,0 +1,68 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+
+const CHUNK_BYTES = 1 << 20;
+const LINE_FEED = 10;
+
+/** No host writes a record this long but for an image or a runaway output, and holding one would cost 4x in memory. */
+export const MAX_LINE_BYTES = 32 << 20;
+
+export interface LineVisitor {
+  /** The line is `bytes[start..end)`, valid only during the call. `ended` is false for a last line with no line feed. */
+  line(bytes: Buffer, start: number, end: number, ended: boolean): void;
+  /** A line over `MAX_LINE_BYTES` was passed over. */
+  tooLong?(): void;
+}
+
+let spare: Buffer | undefined;
+
+/** Visits a file's lines from byte `from`, in bounded memory. Returns the offset after the last line feed. */
+export function readLines(file: string, from: number, visitor: LineVisitor): number {
+  const descriptor = openSync(file, 'r');
+  const first = spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  spare = undefined;
+  let buffer = first;
+  let position = from;
+  let done = from;
+  let held = 0;
+  let skipping = false;
+  try {
+    for (;;) {
+      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), position);
+      if (read === 0) break;
+      position += read;
+      const bytes = buffer.subarray(0, held + read);
+      let start = 0;
+      for (let end = bytes.indexOf(LINE_FEED, held); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {
+        if (skipping) visitor.tooLong?.();
+        else if (end > start) visitor.line(bytes, start, end, true);
+        skipping = false;
+        start = end + 1;
+      }
+      if (start > 0) done = position - (bytes.length - start);
+      held = skipping ? 0 : bytes.length - start;
+      if (start > 0) buffer.copyWithin(0, start, start + held);
+      if (held >= MAX_LINE_BYTES) {
+        skipping = true;
+        held = 0;
+      } else if (held === buffer.length) {
+        buffer = Buffer.concat([buffer], Math.min(held * 4, MAX_LINE_BYTES));
+      }
+    }
+    if (skipping) visitor.tooLong?.();
+    else if (held > 0) visitor.line(buffer, 0, held, false);
+    return done;
+  } finally {
+    spare = first;
+    closeSync(descriptor);
+  }
+}
+
+/** The JSON object on a line, or null if it holds anything else. */
+export function parseLine<Shape>(bytes: Buffer, start: number, end: number): Shape | null {
+  try {
+    const value: unknown = JSON.parse(bytes.toString('utf8', start, end).trim());
+    return typeof value === 'object' && !Array.isArray(value) ? (value as Shape | null) : null;
+  } catch {
+    return null;
+  }
+}
