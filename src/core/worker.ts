@@ -27,14 +27,17 @@ export interface Trail {
 export interface WorkOrder {
   brief: string;
   cwd: string;
+  /** The whole tree that the worker may use, where `cwd` is a folder inside it. */
+  root?: string;
   stage: Stage;
   items: readonly string[];
-  /** `none`: the brief holds all that the worker needs. */
+  /** `read` and `none` can't write, whatever `tools` grants. `none`: the brief holds all that the worker needs. */
   access: 'edit' | 'read' | 'none';
-  /** Shell commands that an agent may run: the contract's own. */
+  /** Shell commands that an agent with `edit` access may run: the contract's own. */
   commands: readonly string[];
   /** The `conversation` of an earlier result, to send work back to the same worker. */
   resume?: string;
+  /** The deadline for a worker that has no `timeoutSeconds` of its own. */
   timeoutMs: number;
   /** Stops a worker that can count its own spend. */
   budgetUsd?: number;

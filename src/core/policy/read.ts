@@ -1,6 +1,7 @@
 import { checkExpression, nodesOf } from '../cel.js';
 import { type Document, readDocument, suggest } from '../document.js';
 import { ACTIONS, CLASSES } from '../vocabulary.js';
+import { builtInWorker } from '../worker-spec.js';
 import { FACT_TYPES, factsEnvironment } from './facts.js';
 import { FAMILIES } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
@@ -11,7 +12,7 @@ import { type PolicyFile, policySchema } from './schema.js';
 export function readPolicy(text: string, file: string): Policy {
   const document = readDocument(text, file, policySchema);
   const { value, errorAt } = document;
-  const builtIn = Object.fromEntries(FAMILIES.map((model) => [model, { kind: 'claude-code' as const, model }]));
+  const builtIn = Object.fromEntries(FAMILIES.map((model) => [model, builtInWorker(model)]));
   const workers = { ...builtIn, ...value.workers };
   const names = Object.keys(workers);
 

@@ -1,0 +1,104 @@
+import { type ModelResponse, tokenCount } from '../../core/usage.js';
+import type { Ending, Trail } from '../../core/worker.js';
+import { visitRecords } from '../../system/json-lines.js';
+import { endingOf } from '../headless.js';
+
+interface Payload {
+  type?: string;
+  role?: string;
+  content?: unknown;
+  arguments?: string;
+  input?: string;
+  output?: unknown;
+  item?: { type?: string; command?: string[]; exit_code?: number | null; status?: string; changes?: object };
+  error?: { message?: string } | null;
+  response_id?: string;
+  model?: string;
+  usage?: Record<string, number>;
+}
+
+export interface WorkerLog {
+  trail: Trail;
+  responses: ModelResponse[];
+  /** The last turn's last message, unless a tool call came after it. */
+  answer: string;
+  /** Null while the last turn is still open. */
+  ending: Ending | null;
+  /** In the last turn: what the sandbox refused, and whether any tool got past it. */
+  refused: string[];
+  didWork: boolean;
+}
+
+/** What Codex's own sandbox says when it refuses an edit, or can't start at all. */
+const REFUSAL = /^(patch rejected|bwrap): .*/m;
+
+/** The ending of a turn that Codex reports as failed. Its message is all that tells the kinds apart. */
+export function endingOfFailure(why: string): Ending {
+  return { kind: /max_output_tokens|context window/.test(why) ? 'cut-off' : 'blocked', why };
+}
+
+/** Reads one thread's rollout file. Null when it can't be read. */
+export function readWorkerLog(file: string): WorkerLog | null {
+  const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
+  const log: WorkerLog = { trail, responses: [], answer: '', ending: null, refused: [], didWork: false };
+
+  const onEvent = ({ type, item, error }: Payload): void => {
+    if (type === 'task_started') Object.assign(log, { answer: '', ending: null, refused: [], didWork: false });
+    if (type === 'task_complete') log.ending = error ? endingOfFailure(error.message ?? '') : endingOf(log.answer);
+    if (type === 'turn_aborted') log.ending = { kind: 'cut-off', why: 'it was interrupted' };
+    if (type !== 'item_completed') return;
+    if (item?.type === 'CommandExecution') {
+      const failed = typeof item.exit_code === 'number' ? item.exit_code !== 0 : null;
+      trail.commands.push({ command: item.command?.at(-1) ?? '', failed });
+      log.didWork ||= failed === false;
+    }
+    if (item?.type === 'FileChange' && item.status === 'completed') {
+      trail.edits.push(...Object.keys(item.changes ?? {}));
+      log.didWork = true;
+    }
+  };
+
+  const onItem = ({ type = '', role, content, output, input, arguments: given }: Payload): void => {
+    if (role === 'assistant') log.answer = textOf(content);
+    else if (type.endsWith('_call')) {
+      trail.toolCalls++;
+      trail.shown.push(given ?? input ?? '');
+      log.answer = '';
+    } else if (role !== 'developer') {
+      const text = textOf(output ?? content);
+      trail.shown.push(text);
+      log.refused.push(...(output ? (REFUSAL.exec(text) ?? []).slice(0, 1) : []));
+    }
+  };
+
+  const readable = visitRecords<{ type?: string; timestamp?: string; payload?: Payload }>(file, (record) => {
+    const { type, timestamp = '', payload } = record;
+    if (!payload) return;
+    if (type === 'event_msg') onEvent(payload);
+    if (type === 'response_item') onItem(payload);
+    if (type === 'token_usage_record') log.responses.push(responseOf(payload, Date.parse(timestamp)));
+  });
+  return readable ? log : null;
+}
+
+function responseOf({ response_id, model = 'unknown', usage = {} }: Payload, at: number): ModelResponse {
+  const cacheRead = tokenCount(usage.cached_input_tokens);
+  const cacheWrite5m = tokenCount(usage.cache_write_input_tokens);
+  const input = Math.max(0, tokenCount(usage.input_tokens) - cacheRead - cacheWrite5m);
+  const tokens = { input, output: tokenCount(usage.output_tokens), cacheRead, cacheWrite5m, cacheWrite1h: 0 };
+  return { key: `codex:${response_id}`, model, at, tokens };
+}
+
+function textOf(content: unknown): string {
+  if (!Array.isArray(content)) return typeof content === 'string' ? content : '';
+  return content.flatMap((part: { text?: string } | null) => (part?.text ? unwrap(part.text) : [])).join('\n');
+}
+
+/** A command run from a script comes back as JSON, in which its output's quotes and line ends are escaped. */
+function unwrap(text: string): string {
+  try {
+    return text.startsWith('{"chunk_id"') ? String(JSON.parse(text).output) : text;
+  } catch {
+    return text;
+  }
+}

@@ -1,0 +1,150 @@
+import { randomUUID } from 'node:crypto';
+import { writeFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { stringify } from 'smol-toml';
+import type { Ending } from '../../core/worker.js';
+import { userHome } from '../../system/home.js';
+import { recordsIn } from '../../system/json-lines.js';
+import { listFolder } from '../../system/list-folder.js';
+import type { ProcessResult } from '../../system/process.js';
+import { readIfPresent } from '../../system/read-text.js';
+import {
+  commandPrefixes,
+  crashOf,
+  endingOf,
+  type HeadlessAgent,
+  type Job,
+  type Launch,
+  systemPrompt,
+  type Turn,
+} from '../headless.js';
+import { prepareHome } from './worker-home.js';
+import { EDIT_TOOLS, readWorkerLog, resultOf, SHELL_TOOL, type ToolCall } from './worker-log.js';
+
+interface StreamEvent {
+  type?: string;
+  status?: string;
+  message?: string;
+  error?: { type?: string; message?: string };
+}
+
+const READ_TOOLS = ['read_file', 'list_directory', 'glob', 'grep_search'];
+const TOOLS = { edit: [...READ_TOOLS, ...EDIT_TOOLS], read: READ_TOOLS, none: [] };
+
+export const geminiWorker: HeadlessAgent = {
+  program: 'gemini',
+  package: '@google/gemini-cli',
+  ownAccount: (env) => resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini'),
+  keyVariable: 'GEMINI_API_KEY',
+  preferences: /^GEMINI_CLI_SYSTEM_(SETTINGS|DEFAULTS)_PATH$/,
+  routing: /^GOOGLE_(GEMINI_BASE_URL|GENAI_USE_\w+|CLOUD_(PROJECT|LOCATION))$/,
+  launch,
+};
+
+function launch(job: Job): Launch {
+  const { spec, order, key, scratch } = job;
+  const conversation = order.resume ?? randomUUID();
+  const { home, loginFiles } = prepareHome(job, conversation);
+  const [policy, system, telemetry] = ['policy.toml', 'system.md', 'telemetry.json'].map((name) =>
+    join(scratch, name),
+  ) as [string, string, string];
+  writeFileSync(policy, policyOf(job));
+  writeFileSync(system, systemPrompt(order.access));
+  const baseUrl = spec.baseUrl ?? job.env.GOOGLE_GEMINI_BASE_URL;
+  return {
+    args: [
+      ...[
+        '--output-format=stream-json',
+        '--skip-trust',
+        `--policy=${policy}`,
+        '--allowed-mcp-server-names=waybill-none',
+      ],
+      order.resume ? `--resume=${conversation}` : `--session-id=${conversation}`,
+      ...(job.root === order.cwd ? [] : [`--include-directories=${job.root}`]),
+      ...(spec.model ? [`--model=${spec.model}`] : []),
+    ],
+    env: {
+      ...(key && { GEMINI_API_KEY: key }),
+      GOOGLE_GEMINI_BASE_URL: baseUrl,
+      GEMINI_CLI_HOME: home,
+      GEMINI_CLI_NO_RELAUNCH: 'true',
+      GEMINI_SYSTEM_MD: system,
+      // Neither the output nor the chat log shows that an answer was cut off. This local file does.
+      GEMINI_TELEMETRY_ENABLED: 'true',
+      GEMINI_TELEMETRY_TARGET: 'local',
+      GEMINI_TELEMETRY_OUTFILE: telemetry,
+      GEMINI_TELEMETRY_LOG_PROMPTS: 'false',
+    },
+    baseUrl: baseUrl ?? null,
+    needs: {
+      write: [home, ...loginFiles],
+      keep: [join(home, '.gemini/settings.json')],
+      vendorHosts: ['generativelanguage', 'cloudcode-pa', 'oauth2'].map((name) => `${name}.googleapis.com`),
+    },
+    read: (output) => ({ conversation, ...readTurn(output, job, home, telemetry) }),
+  };
+}
+
+/** Plan mode can be left by the model itself. A policy that denies all but a list can't. */
+function policyOf({ spec, order }: Job): string {
+  const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
+  const grantedCommands = granted.flatMap((tool) => /^run_shell_command\((.+)\)$/.exec(tool)?.[1] ?? []);
+  const prefixes = order.access === 'edit' ? [...commandPrefixes(order.commands), ...grantedCommands] : [];
+  const toolName = [...TOOLS[order.access], ...granted.filter((tool) => !tool.includes('('))];
+  const commandPrefix = prefixes.flatMap((prefix) => [prefix, `! ${prefix}`]);
+  const allow = { decision: 'allow', priority: 950 };
+  return stringify({
+    rule: [
+      { toolName: '*', decision: 'deny', priority: 900 },
+      ...(toolName.length > 0 ? [{ toolName, ...allow }] : []),
+      ...(commandPrefix.length > 0 ? [{ toolName: SHELL_TOOL, commandPrefix, ...allow }] : []),
+    ],
+  });
+}
+
+function readTurn(
+  output: ProcessResult,
+  { order }: Job,
+  home: string,
+  telemetry: string,
+): Omit<Turn, 'conversation'> & { conversation?: null } {
+  const chats = listFolder(join(home, '.gemini/tmp')).flatMap((project) => listFolder(join(project, 'chats')));
+  const logs = chats.flatMap((file) => readWorkerLog(file, order.cwd) ?? []);
+  // A resumed session also leaves a second, empty file.
+  const [log] = logs.sort((one, other) => other.trail.shown.length - one.trail.shown.length);
+  // The stream joins a broken try to its retry, so the answer comes from the log.
+  const answer = log?.answer ?? '';
+  const reasons = readIfPresent(telemetry)?.matchAll(/"finish_reasons": \[\s*"(\w+)"/g) ?? [];
+  return {
+    ending: endingOfTurn(output, answer, [...reasons].at(-1)?.[1]),
+    answer,
+    trail: log?.trail ?? null,
+    responses: log?.responses ?? null,
+    stoppedBy: order.access === 'edit' ? stoppedBy(log?.latestCalls ?? []) : [],
+    ...(!log && { conversation: null }),
+  };
+}
+
+/** The exit code is 0 after some errors, so only the last event counts. */
+function endingOfTurn(output: ProcessResult, answer: string, finishReason: string | undefined): Ending {
+  const events = recordsIn<StreamEvent>(output.stdout);
+  const result = events.findLast(({ type }) => type === 'result');
+  if (!result) return crashOf({ ...output, stdout: '' });
+  if (finishReason === 'length') return { kind: 'cut-off', why: 'it reached its output limit' };
+  if (finishReason === 'content_filter') return { kind: 'blocked', why: 'the model refused the task' };
+  if (result.status === 'success') return endingOf(answer);
+  const why =
+    result.error?.message ?? events.findLast(({ type }) => type === 'error')?.message ?? 'Gemini CLI reported an error';
+  if (result.error?.type === 'FatalTurnLimitedError') return { kind: 'cut-off', why };
+  return { kind: /empty response/.test(why) ? 'empty' : 'blocked', why };
+}
+
+function stoppedBy(calls: ToolCall[]): string[] {
+  if (calls.some(({ name = '', status }) => status === 'success' && !READ_TOOLS.includes(name))) return [];
+  return calls
+    .filter(
+      (call) =>
+        call.status === 'error' && /denied by policy|^Tool "\w+" not found|not in workspace/i.test(resultOf(call)),
+    )
+    .map(({ name = '', args }) => (name === SHELL_TOOL ? `\`${args?.command}\`` : name));
+}

@@ -1,0 +1,101 @@
+import { simpleCommands } from '../core/contract/shell.js';
+import type { ModelResponse } from '../core/usage.js';
+import type { Ending, Trail, WorkOrder } from '../core/worker.js';
+import type { AgentSpec } from '../core/worker-spec.js';
+import type { Environment } from '../system/home.js';
+import type { ProcessResult } from '../system/process.js';
+
+/** A host's CLI as a worker. The host says how to start it and how to read it; src/workers does the rest. */
+export interface HeadlessAgent {
+  program: string;
+  /** The npm package that installs the program. */
+  package: string;
+  /** The config folder that the user's own CLI would use. */
+  ownAccount(env: Environment): string;
+  /** Where the CLI looks for an API key. */
+  keyVariable: string;
+  /** Variables that hold no secret and pass to every worker: telemetry, updates, retries. */
+  preferences: RegExp;
+  /** Variables that hold no secret and say where the user's own account is served. */
+  routing: RegExp;
+  launch(job: Job): Launch;
+}
+
+export interface Job {
+  spec: AgentSpec;
+  order: WorkOrder;
+  /** The tree that the worker may use. */
+  root: string;
+  /** All that the worker may see of Waybill's environment. */
+  env: Environment;
+  /** Its config folder. */
+  account: string;
+  /** The account is the user's own, by default. */
+  isOwnAccount: boolean;
+  /** What to send to `spec.baseUrl`. Null when the account's login is to be used. */
+  key: string | null;
+  /** A private folder that goes when the turn ends. */
+  scratch: string;
+  /** A folder of Waybill's that stays. */
+  state: string;
+}
+
+export interface Launch {
+  args: string[];
+  /** Laid over the job's. */
+  env: Environment;
+  /** Where requests go, if not to the vendor. */
+  baseUrl: string | null;
+  /** What the CLI itself needs from a sandbox, and the settings that must stay as they are there. */
+  needs: { write: string[]; keep: string[]; vendorHosts: string[] };
+  read(output: ProcessResult): Turn;
+}
+
+export interface Turn {
+  ending: Ending;
+  answer: string;
+  /** Of the whole conversation, since a report may speak of an earlier turn. */
+  trail: Trail | null;
+  /** Of the whole conversation. */
+  responses: ModelResponse[] | null;
+  conversation: string | null;
+  /** What it was refused in this turn, when it then did nothing else of use. */
+  stoppedBy: string[];
+}
+
+const TOOLS = {
+  edit: 'Do the task with your tools, inside the current project. Do not commit.',
+  read: 'You may read the current project with your tools. You can change nothing.',
+  none: 'The task holds all that you need.',
+};
+
+/** Takes the place of the host's own system prompt, which is written for a long session with a person. */
+export function systemPrompt(access: WorkOrder['access']): string {
+  return `You are a worker with one task, and nobody to ask. ${TOOLS[access]} Your last message is your whole report: give it in the form that the task asks for, and claim only what you did and saw.`;
+}
+
+/** The fixed start of each simple command: `! grep -q old "$ITEM" && npm test` gives `grep -q old` and `npm test`. */
+export function commandPrefixes(lines: readonly string[]): string[] {
+  const prefixes = lines.flatMap(simpleCommands).map(({ name, args }) => {
+    const words = name ? [name, ...args].map(({ text }) => text) : [];
+    // Hosts read some of these characters as patterns, and the rest stand for text that is not known yet.
+    const end = words.findIndex((word) => /[$`*()\\\n]/.test(word));
+    return (end < 0 ? words : words.slice(0, end)).join(' ');
+  });
+  return [...new Set(prefixes.filter(Boolean))];
+}
+
+export function endingOf(answer: string): Ending {
+  return answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'it ended without an answer' };
+}
+
+/** The ending of a program that gave no result of its own. */
+export function crashOf({ exitCode, stderr, stdout }: ProcessResult): Ending {
+  const said = (stderr.trim() || stdout.trim())
+    .split('\n')
+    .filter((line) => line.trim() && !/^\s+at |^warning:|^Node\.js v/i.test(line))
+    .slice(-4)
+    .join(' ');
+  const how = exitCode === null ? 'it was killed' : `it exited ${exitCode}`;
+  return { kind: 'blocked', why: said ? `${how}: ${said}` : how };
+}

@@ -1,0 +1,24 @@
+import { parseLine, readLines } from './lines.js';
+
+/** The JSON objects among the lines that a program printed. */
+export function recordsIn<Shape>(text: string): Shape[] {
+  return text.split('\n').flatMap((line) => {
+    const bytes = Buffer.from(line);
+    return parseLine<Shape>(bytes, 0, bytes.length) ?? [];
+  });
+}
+
+/** Visits the JSON objects of a log. False when the file can't be read. */
+export function visitRecords<Shape>(file: string, visit: (record: Shape) => void): boolean {
+  const line = (bytes: Buffer, start: number, end: number): void => {
+    const record = parseLine<Shape>(bytes, start, end);
+    if (record) visit(record);
+  };
+  try {
+    readLines(file, 0, { line });
+    return true;
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall) return false;
+    throw error;
+  }
+}

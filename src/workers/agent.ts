@@ -1,0 +1,93 @@
+import { existsSync, mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { WaybillError } from '../core/errors.js';
+import { listSome } from '../core/text.js';
+import type { HostName } from '../core/vocabulary.js';
+import type { Ending, WorkOrder } from '../core/worker.js';
+import type { AgentSpec, NamedWorker } from '../core/worker-spec.js';
+import { claudeCodeWorker } from '../hosts/claude-code/worker.js';
+import { codexWorker } from '../hosts/codex/worker.js';
+import { geminiWorker } from '../hosts/gemini/worker.js';
+import type { HeadlessAgent, Job, Turn } from '../hosts/headless.js';
+import { allowedEnvironment } from '../system/environment.js';
+import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
+import { listedKey, withLoginHint } from './credentials.js';
+import { type Outcome, publicAddress } from './outcome.js';
+import { runProgram } from './program.js';
+
+const AGENTS: Record<HostName, HeadlessAgent> = {
+  'claude-code': claudeCodeWorker,
+  codex: codexWorker,
+  gemini: geminiWorker,
+};
+
+/** Local servers take any key, and the CLIs won't start without one. */
+const NO_KEY = 'none';
+
+/** A host's own CLI, headless. */
+export async function runAgent(
+  worker: NamedWorker<AgentSpec>,
+  order: WorkOrder,
+  parent: Environment,
+  scratch: string,
+): Promise<Outcome> {
+  const { spec } = worker;
+  const agent = AGENTS[spec.kind];
+  const job = jobOf(agent, worker, order, parent, scratch);
+  const { args, env, baseUrl, needs, read } = agent.launch(job);
+  const hosts = baseUrl ? [new URL(baseUrl).host] : needs.vendorHosts;
+  const program = { command: [agent.program, ...args], env: { ...job.env, ...env }, needs: { ...needs, hosts } };
+
+  const startedAt = Date.now();
+  const { output, interruption, sandboxed } = await runProgram(spec, order, program, scratch);
+  const place = { account: job.account, baseUrl: baseUrl && publicAddress(baseUrl), sandboxed };
+  if (output.exitCode === 127 || output.startError?.endsWith('not found')) {
+    const why = `\`${agent.program}\` was not found. Install it: npm install -g ${agent.package}`;
+    return { ending: { kind: 'blocked', why }, responses: [], place };
+  }
+  const turn = read(output);
+  return {
+    ending: interruption ?? explained(turn, agent, job),
+    answer: turn.answer,
+    trail: turn.trail,
+    responses: turn.responses?.filter(({ at }) => at >= startedAt) ?? null,
+    conversation: turn.conversation,
+    place,
+  };
+}
+
+function jobOf(
+  agent: HeadlessAgent,
+  { spec, folder, name }: NamedWorker<AgentSpec>,
+  order: WorkOrder,
+  parent: Environment,
+  scratch: string,
+): Job {
+  const state = join(waybillHome(parent), 'workers', spec.kind);
+  const isOwnAccount = !spec.account && !spec.baseUrl;
+  // Given only a baseUrl, a worker starts logged out: the user's login is not for another vendor's server.
+  let account = isOwnAccount ? agent.ownAccount(parent) : join(state, 'no-login');
+  if (spec.account) account = resolveUserPath(spec.account, folder, parent);
+  else mkdirSync(account, { recursive: true, mode: 0o700 });
+  if (!existsSync(account)) {
+    throw new WaybillError(`the account folder of worker \`${name}\` does not exist: ${account}.`, {
+      hint: `Create it, and log \`${agent.program}\` in there.`,
+    });
+  }
+  const passed = Object.keys(parent).filter(
+    (variable) =>
+      agent.preferences.test(variable) ||
+      (isOwnAccount && agent.routing.test(variable)) ||
+      (/^(https?|no)_proxy$/i.test(variable) && !parent[variable]?.includes('@')),
+  );
+  const env = allowedEnvironment(parent, [...passed, ...(spec.env ?? [])]);
+  const key = spec.baseUrl ? (listedKey(spec.env, env) ?? (spec.account ? null : NO_KEY)) : null;
+  return { spec, order, root: order.root ?? order.cwd, env, account, isOwnAccount, key, scratch, state };
+}
+
+function explained({ ending, stoppedBy }: Turn, agent: HeadlessAgent, { spec, env }: Job): Ending {
+  if (ending.kind === 'blocked') return { ...ending, why: withLoginHint(ending.why, agent.keyVariable, spec.env, env) };
+  if (stoppedBy.length === 0) return ending;
+  const refused = listSome([...new Set(stoppedBy)], 3);
+  return { kind: 'blocked', why: `it was refused ${refused} and did nothing else (its \`tools\` key grants more)` };
+}

@@ -1,0 +1,118 @@
+import { randomUUID } from 'node:crypto';
+import { createAnthropic } from '@ai-sdk/anthropic';
+import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
+import { APICallError, type LanguageModel, type LanguageModelUsage, RetryError, streamText } from 'ai';
+import { messageOf } from '../core/errors.js';
+import type { Tokens } from '../core/usage.js';
+import type { Ending, WorkOrder } from '../core/worker.js';
+import type { ApiSpec } from '../core/worker-spec.js';
+import { endingOf, systemPrompt } from '../hosts/headless.js';
+import type { Environment } from '../system/home.js';
+import { attachItems } from './attachments.js';
+import { listedKey, withLoginHint } from './credentials.js';
+import { type Outcome, publicAddress, stoppedEnding } from './outcome.js';
+
+const VENDORS = {
+  anthropic: { address: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
+  openai: { address: 'https://api.openai.com/v1', keyVariable: 'OPENAI_API_KEY' },
+};
+/** Anthropic's API demands a limit, and the SDK's own is 4,096 for any model newer than itself. */
+const ANTHROPIC_OUTPUT_TOKENS = 32_000;
+
+interface Reply {
+  answer: string;
+  error?: unknown;
+  finish?: { reason: string; model: string; usage: LanguageModelUsage };
+}
+
+/** One call of a model, with no tools. */
+export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment): Promise<Outcome> {
+  const protocol = spec.protocol ?? (spec.baseUrl ? 'openai' : 'anthropic');
+  const { address, keyVariable } = VENDORS[protocol];
+  const baseUrl = spec.baseUrl ?? address;
+  const place = { folder: null, baseUrl: publicAddress(baseUrl) };
+  const refusal = (why: string): Outcome => ({ ending: { kind: 'blocked', why }, responses: [], place });
+  if (order.access === 'edit')
+    return refusal('an api worker has no tools, so it takes only read-only work (`scope: []`)');
+  const key = listedKey(spec.env, env);
+  if (!key && !spec.baseUrl) return refusal(withLoginHint('it has no API key', keyVariable, spec.env, env));
+
+  const prompt = order.access === 'read' ? attachItems(order) : order.brief;
+  const deadline = AbortSignal.timeout(Math.min(Math.ceil(order.timeoutMs), 2 ** 31 - 1));
+  const signal = AbortSignal.any(order.signal ? [deadline, order.signal] : [deadline]);
+  const limit = protocol === 'anthropic' ? ANTHROPIC_OUTPUT_TOKENS : undefined;
+  const reply = await call(modelOf(protocol, spec.model, baseUrl, key), prompt, limit, signal);
+
+  let ending = signal.aborted ? stoppedEnding(deadline.aborted ? 'timeout' : 'aborted', order) : endingOfReply(reply);
+  if (ending.kind === 'blocked') ending = { ...ending, why: withLoginHint(ending.why, keyVariable, spec.env, env) };
+  const tokens = reply.finish && tokensOf(reply.finish.usage);
+  const model = reply.finish?.model ?? null;
+  return {
+    ending,
+    answer: reply.answer,
+    model,
+    trail: { commands: [], edits: [], shown: [prompt], toolCalls: 0 },
+    // No log holds this response, and some servers number theirs from a small range, so the key is Waybill's own.
+    responses: tokens && model ? [{ key: `api:${randomUUID()}`, model, at: Date.now(), tokens }] : null,
+    place,
+  };
+}
+
+function modelOf(protocol: keyof typeof VENDORS, model: string, baseURL: string, key: string | null): LanguageModel {
+  if (protocol === 'openai') {
+    return createOpenAICompatible({ name: 'api', baseURL, apiKey: key ?? undefined, includeUsage: true })(model);
+  }
+  // Claude Code's addresses leave /v1 out and the SDK's keep it. With no key at all, the SDK would take Waybill's own.
+  return createAnthropic({ baseURL: baseURL.replace(/(\/v1)?\/?$/, '/v1'), apiKey: key ?? 'none' })(model);
+}
+
+/** Streamed, because a slow local model may take longer to finish than an HTTP client waits for a first byte. */
+async function call(
+  model: LanguageModel,
+  prompt: string,
+  maxOutputTokens: number | undefined,
+  abortSignal: AbortSignal,
+): Promise<Reply> {
+  // The SDK prints its warnings on stdout, which is for results.
+  globalThis.AI_SDK_LOG_WARNINGS = false;
+  const reply: Reply = { answer: '' };
+  const system = systemPrompt('none');
+  try {
+    const { fullStream } = streamText({ model, system, prompt, maxOutputTokens, abortSignal, onError: () => {} });
+    for await (const part of fullStream) {
+      if (part.type === 'text-delta') reply.answer += part.text;
+      if (part.type === 'error') reply.error ??= part.error;
+      if (part.type === 'finish-step') {
+        reply.finish = { reason: part.finishReason, model: part.response.modelId, usage: part.usage };
+      }
+    }
+  } catch (error) {
+    reply.error ??= error;
+  }
+  return reply;
+}
+
+function endingOfReply({ answer, error, finish }: Reply): Ending {
+  if (error) {
+    const last = RetryError.isInstance(error) ? error.lastError : error;
+    const status = APICallError.isInstance(last) && (last.statusCode ?? 0) >= 400 ? `HTTP ${last.statusCode}: ` : '';
+    const message = (last as { message?: string }).message ?? messageOf(last);
+    return { kind: 'blocked', why: answer ? `the connection was lost: ${message}` : status + message };
+  }
+  if (finish?.reason === 'stop') return endingOf(answer);
+  if (finish?.reason === 'length') return { kind: 'cut-off', why: 'it reached its output limit' };
+  if (finish?.reason === 'content-filter') return { kind: 'blocked', why: 'the model refused the task' };
+  return { kind: 'cut-off', why: 'the stream ended before the answer did' };
+}
+
+function tokensOf({ inputTokens, outputTokens, inputTokenDetails }: LanguageModelUsage): Tokens | null {
+  if (inputTokens === undefined || outputTokens === undefined) return null;
+  const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite5m = 0 } = inputTokenDetails;
+  return {
+    input: inputTokens - cacheRead - cacheWrite5m,
+    output: outputTokens,
+    cacheRead,
+    cacheWrite5m,
+    cacheWrite1h: 0,
+  };
+}
