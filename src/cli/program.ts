@@ -1,4 +1,5 @@
 import { Command } from 'commander';
+import { addDecideCommand } from './commands/decide.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -15,6 +16,7 @@ export function buildProgram(): Command {
   // Hand out work
 
   // Ask and decide
+  addDecideCommand(program);
 
   // Look back
 

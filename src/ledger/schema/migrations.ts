@@ -1,3 +1,4 @@
+import { ADVICE_TABLES } from './advice-tables.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { USAGE_TABLES } from './usage-tables.js';
 
@@ -5,4 +6,4 @@ import { USAGE_TABLES } from './usage-tables.js';
  * Entry n takes a ledger from format n to n + 1, in one transaction; SQLite's `user_version` holds the format.
  * A released entry never changes. To change the schema, add one.
  */
-export const MIGRATIONS: readonly string[] = [[DISPATCH_TABLES, USAGE_TABLES].join('\n')];
+export const MIGRATIONS: readonly string[] = [[DISPATCH_TABLES, USAGE_TABLES, ADVICE_TABLES].join('\n')];

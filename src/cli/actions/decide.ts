@@ -1,0 +1,41 @@
+import { WaybillError } from '../../core/errors.js';
+import { decide, replayDecision } from '../../decide/decide.js';
+import { type DecisionPlan, loadDecision, readNow } from '../../decide/load.js';
+import type { Decision } from '../../decide/outcome.js';
+import { runDecisionTests } from '../../decide/self-test.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { waybillHome } from '../../system/home.js';
+import type { DecideFlags } from '../commands/decide.js';
+import { EXIT, print, printJson } from '../output.js';
+
+export async function runDecide(file: string | undefined, flags: DecideFlags): Promise<number> {
+  const ledger = (): Ledger => new Ledger(waybillHome());
+  if ((file === undefined) === (flags.replay === undefined)) {
+    throw new WaybillError('name a decision file or `--replay ID`, and not both', {
+      hint: 'For example: waybill decide postpone.yaml',
+    });
+  }
+  if (file === undefined) return show(replayDecision(ledger(), flags.replay ?? ''), flags);
+  const plan = loadDecision(file);
+  if (flags.test) return test(plan, flags);
+  return show(await decide(plan, { ledger, env: process.env, now: readNow(flags.now) }), flags);
+}
+
+async function show(decision: Decision, { json, all }: DecideFlags): Promise<number> {
+  if (json) printJson(decision);
+  else print((await import('../views/decision.js')).formatDecision(decision, all));
+  return decision.pick === null ? EXIT.no : EXIT.done;
+}
+
+async function test(plan: DecisionPlan, { json }: DecideFlags): Promise<number> {
+  const results = runDecisionTests(plan);
+  if (results.length === 0) {
+    throw new WaybillError('the file has no `tests`', {
+      location: { file: plan.file },
+      hint: 'Add some: tests: [{ sources: { shots: [{ id: 1, approved: true }] }, expect: { pick: null } }]',
+    });
+  }
+  if (json) printJson({ tests: results });
+  else print((await import('../views/decision.js')).formatTests(results));
+  return results.every(({ passed }) => passed) ? EXIT.done : EXIT.no;
+}

@@ -1,0 +1,52 @@
+export interface Dependents {
+  /** For each candidate, the number of other rows that name it. */
+  counts: Uint32Array;
+  /** Entries that name no row. */
+  strangers: string[];
+}
+
+/** One pass over every row's list. `rows` may hold keys that are no candidates: those can depend on one too. */
+export function countDependents(
+  candidates: ReadonlyMap<string, number>,
+  rows: ReadonlyMap<string, readonly string[]>,
+): Dependents {
+  const counts = new Uint32Array(candidates.size);
+  const strangers = new Set<string>();
+  let loosely: Map<string, number[]> | undefined;
+
+  // Spreadsheets turn 007 into 7 and 4 into 4.0, and people write `3 4`. To miss such a name would lift a protection.
+  const placesOf = (entry: string): number[] => {
+    const exact = candidates.get(entry);
+    if (exact !== undefined) return [exact];
+    if (rows.has(entry)) return [];
+    loosely ??= indexLoosely(candidates);
+    const whole = loosely.get(looseKey(entry));
+    if (whole) return whole;
+    const parts = entry.split(/[\s/&+]+/).map((part) => loosely?.get(looseKey(part)));
+    if (parts.includes(undefined)) strangers.add(entry);
+    return parts.flatMap((places) => places ?? []);
+  };
+
+  for (const [key, entries] of rows) {
+    if (entries.length === 0) continue;
+    const own = candidates.get(key);
+    for (const place of new Set(entries.flatMap(placesOf))) {
+      if (place !== own) counts[place] = (counts[place] ?? 0) + 1;
+    }
+  }
+  return { counts, strangers: [...strangers] };
+}
+
+function indexLoosely(candidates: ReadonlyMap<string, number>): Map<string, number[]> {
+  const index = new Map<string, number[]>();
+  for (const [key, place] of candidates) {
+    const loose = looseKey(key);
+    if (!index.get(loose)?.push(place)) index.set(loose, [place]);
+  }
+  return index;
+}
+
+function looseKey(key: string): string {
+  const text = key.normalize('NFKC').toLowerCase().replace(/^#|\.$/g, '');
+  return /^\d/.test(text) && Number.isFinite(Number(text)) ? String(Number(text)) : text;
+}
