@@ -30,8 +30,6 @@ export interface Job {
   env: Environment;
   /** Its config folder. */
   account: string;
-  /** The account is the user's own, by default. */
-  isOwnAccount: boolean;
   /** What to send to `spec.baseUrl`. Null when the account's login is to be used. */
   key: string | null;
   /** A private folder that goes when the turn ends. */

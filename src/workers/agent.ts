@@ -82,7 +82,7 @@ function jobOf(
   );
   const env = allowedEnvironment(parent, [...passed, ...(spec.env ?? [])]);
   const key = spec.baseUrl ? (listedKey(spec.env, env) ?? (spec.account ? null : NO_KEY)) : null;
-  return { spec, order, root: order.root ?? order.cwd, env, account, isOwnAccount, key, scratch, state };
+  return { spec, order, root: order.root ?? order.cwd, env, account, key, scratch, state };
 }
 
 function explained({ ending, stoppedBy }: Turn, agent: HeadlessAgent, { spec, env }: Job): Ending {

@@ -42,15 +42,14 @@ export const geminiWorker: HeadlessAgent = {
 };
 
 function launch(job: Job): Launch {
-  const { spec, order, key, scratch } = job;
+  const { spec, order, scratch } = job;
   const conversation = order.resume ?? randomUUID();
-  const { home, loginFiles } = prepareHome(job, conversation);
-  const [policy, system, telemetry] = ['policy.toml', 'system.md', 'telemetry.json'].map((name) =>
-    join(scratch, name),
-  ) as [string, string, string];
+  const { home, loginFiles, env } = prepareHome(job, conversation);
+  const policy = join(scratch, 'policy.toml');
+  const system = join(scratch, 'system.md');
+  const telemetry = join(scratch, 'telemetry.json');
   writeFileSync(policy, policyOf(job));
   writeFileSync(system, systemPrompt(order.access));
-  const baseUrl = spec.baseUrl ?? job.env.GOOGLE_GEMINI_BASE_URL;
   return {
     args: [
       ...[
@@ -64,8 +63,7 @@ function launch(job: Job): Launch {
       ...(spec.model ? [`--model=${spec.model}`] : []),
     ],
     env: {
-      ...(key && { GEMINI_API_KEY: key }),
-      GOOGLE_GEMINI_BASE_URL: baseUrl,
+      ...env,
       GEMINI_CLI_HOME: home,
       GEMINI_CLI_NO_RELAUNCH: 'true',
       GEMINI_SYSTEM_MD: system,
@@ -75,13 +73,16 @@ function launch(job: Job): Launch {
       GEMINI_TELEMETRY_OUTFILE: telemetry,
       GEMINI_TELEMETRY_LOG_PROMPTS: 'false',
     },
-    baseUrl: baseUrl ?? null,
+    baseUrl: env.GOOGLE_GEMINI_BASE_URL || null,
     needs: {
       write: [home, ...loginFiles],
       keep: [join(home, '.gemini/settings.json')],
       vendorHosts: ['generativelanguage', 'cloudcode-pa', 'oauth2'].map((name) => `${name}.googleapis.com`),
     },
-    read: (output) => ({ conversation, ...readTurn(output, job, home, telemetry) }),
+    read: (output) => {
+      const turn = readTurn(output, job, home, telemetry);
+      return { ...turn, conversation: turn.trail && conversation };
+    },
   };
 }
 
@@ -102,12 +103,7 @@ function policyOf({ spec, order }: Job): string {
   });
 }
 
-function readTurn(
-  output: ProcessResult,
-  { order }: Job,
-  home: string,
-  telemetry: string,
-): Omit<Turn, 'conversation'> & { conversation?: null } {
+function readTurn(output: ProcessResult, { order }: Job, home: string, telemetry: string): Omit<Turn, 'conversation'> {
   const chats = listFolder(join(home, '.gemini/tmp')).flatMap((project) => listFolder(join(project, 'chats')));
   const logs = chats.flatMap((file) => readWorkerLog(file, order.cwd) ?? []);
   // A resumed session also leaves a second, empty file.
@@ -121,7 +117,6 @@ function readTurn(
     trail: log?.trail ?? null,
     responses: log?.responses ?? null,
     stoppedBy: order.access === 'edit' ? stoppedBy(log?.latestCalls ?? []) : [],
-    ...(!log && { conversation: null }),
   };
 }
 
