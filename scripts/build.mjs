@@ -18,7 +18,11 @@ const common = {
 // Every file lands directly in dist/, so `packageRoot` holds in each of them.
 await build({
   ...common,
-  entryPoints: { cli: 'src/cli/main.ts', sandbox: 'src/workers/sandbox-launcher.ts' },
+  entryPoints: {
+    cli: 'src/cli/main.ts',
+    'import-thread': 'src/insight/import/import-thread.ts',
+    sandbox: 'src/workers/sandbox-launcher.ts',
+  },
   outdir: 'dist',
   format: 'esm',
   splitting: true,

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import { addDecideCommand } from './commands/decide.js';
+import { addReportCommand } from './commands/report.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -19,6 +20,7 @@ export function buildProgram(): Command {
   addDecideCommand(program);
 
   // Look back
+  addReportCommand(program);
 
   return program;
 }

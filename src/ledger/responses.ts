@@ -29,10 +29,11 @@ function usageOf(response: ModelResponse, tariffId: number): SqlValue[] {
 /**
  * Counts each response once, however often and from wherever it is recorded. A response keeps its first dispatch,
  * attempt and thread, and takes the fullest usage seen. An empty list says that the attempt cost nothing: where usage
- * is unknown, don't call this.
+ * is unknown, don't call this. Returns those that another thread already holds: the copies.
  */
-export function recordResponses(ledger: Ledger, responses: readonly ModelResponse[], owner: Owner): void {
+export function recordResponses(ledger: Ledger, responses: readonly ModelResponse[], owner: Owner): Set<ModelResponse> {
   const { dispatchId = '', attemptId = 0, threadId = 0 } = owner;
+  const copies = new Set<ModelResponse>();
   const tariffOf = tariffFinder(ledger);
 
   const record = (response: ModelResponse, key: string): void => {
@@ -49,10 +50,11 @@ export function recordResponses(ledger: Ledger, responses: readonly ModelRespons
       record(response, `${key}#${variant}`);
       return;
     }
+    if (threadId && stored.threadId && threadId !== stored.threadId) copies.add(response);
     if (tokens.output > stored.output || (tokens.output === stored.output && stored.partial && !partial)) {
       ledger.run(`UPDATE responses SET (${USAGE}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?`, ...usage, key);
     }
-    if ((dispatchId && !stored.dispatchId) || (threadId && !stored.threadId)) {
+    if (!copies.has(response) && ((dispatchId && !stored.dispatchId) || (threadId && !stored.threadId))) {
       ledger.run(
         'UPDATE responses SET dispatchId = ?, attemptId = ?, threadId = ?, variant = ? WHERE key = ?',
         stored.dispatchId || dispatchId,
@@ -68,6 +70,7 @@ export function recordResponses(ledger: Ledger, responses: readonly ModelRespons
     for (const response of responses) record(response, response.key);
     if (attemptId) markUsageKnown(ledger, dispatchId, attemptId);
   });
+  return copies;
 }
 
 /** An attempt with no `spend` row has unknown usage, so one that used nothing gets a row of zeros. */

@@ -15,7 +15,7 @@ export function visitRecords<Shape>(file: string, visit: (record: Shape) => void
     if (record) visit(record);
   };
   try {
-    readLines(file, 0, { line });
+    readLines(file, { line });
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall) return false;

@@ -15,21 +15,18 @@ export interface LineVisitor {
 
 let spare: Buffer | undefined;
 
-/** Visits a file's lines from byte `from`, in bounded memory. Returns the offset after the last line feed. */
-export function readLines(file: string, from: number, visitor: LineVisitor): number {
+/** Visits a file's lines in bounded memory. */
+export function readLines(file: string, visitor: LineVisitor): void {
   const descriptor = openSync(file, 'r');
   const first = spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
   spare = undefined;
   let buffer = first;
-  let position = from;
-  let done = from;
   let held = 0;
   let skipping = false;
   try {
     for (;;) {
-      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), position);
+      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), null);
       if (read === 0) break;
-      position += read;
       const bytes = buffer.subarray(0, held + read);
       let start = 0;
       for (let end = bytes.indexOf(LINE_FEED, held); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {
@@ -38,7 +35,6 @@ export function readLines(file: string, from: number, visitor: LineVisitor): num
         skipping = false;
         start = end + 1;
       }
-      if (start > 0) done = position - (bytes.length - start);
       held = skipping ? 0 : bytes.length - start;
       if (start > 0) buffer.copyWithin(0, start, start + held);
       if (held >= MAX_LINE_BYTES) {
@@ -50,7 +46,6 @@ export function readLines(file: string, from: number, visitor: LineVisitor): num
     }
     if (skipping) visitor.tooLong?.();
     else if (held > 0) visitor.line(buffer, 0, held, false);
-    return done;
   } finally {
     spare = first;
     closeSync(descriptor);

@@ -15,6 +15,15 @@ export interface LogRecord {
   error?: string;
   message?: Message;
   toolUseResult?: ToolOutcome;
+  agentId?: string;
+  /** Of a `progress` record, which may mirror a line of the worker that `parentToolUseID` started. */
+  data?: { type?: string; agentId?: string; message?: LogRecord };
+  parentToolUseID?: string;
+  /** Of a `queue-operation`. */
+  content?: Message['content'];
+  attachment?: { prompt?: Message['content'] };
+  /** Of a `cost-state`. */
+  totalCostUSD?: number;
 }
 
 export interface Message {
@@ -41,6 +50,13 @@ export interface ToolOutcome {
   backgroundTaskId?: string;
   timedOutAfterMs?: number;
   returnCodeInterpretation?: string;
+  status?: string;
+  agentId?: string;
+  resumedAgentId?: string;
+  resolvedModel?: string;
+  content?: Message['content'];
+  turnLimit?: unknown;
+  task?: { task_id?: string; status?: string; result?: string; output?: string };
 }
 
 export interface ApiUsage {

@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { ModelResponse } from '../../core/usage.js';
 import type { RanCommand, Trail } from '../../core/worker.js';
-import { parseLine, readLines } from '../../system/lines.js';
+import { visitRecords } from '../../system/json-lines.js';
 import { type Block, blocksOf, type LogRecord, SYNTHETIC, textOf } from './records.js';
 import { ResponseSet } from './response-set.js';
 
@@ -126,11 +126,5 @@ export function workerLogReader(): { add(record: LogRecord): void; finish(): Wor
 /** Reads a subagent's whole transcript. Null when the file can't be read. */
 export function readWorkerLog(file: string): WorkerLog | null {
   const reader = workerLogReader();
-  try {
-    readLines(file, 0, { line: (bytes, start, end) => reader.add(parseLine<LogRecord>(bytes, start, end) ?? {}) });
-  } catch (error) {
-    if ((error as NodeJS.ErrnoException).syscall) return null;
-    throw error;
-  }
-  return reader.finish();
+  return visitRecords(file, reader.add) ? reader.finish() : null;
 }

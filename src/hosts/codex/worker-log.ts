@@ -81,7 +81,7 @@ export function readWorkerLog(file: string): WorkerLog | null {
   return readable ? log : null;
 }
 
-function responseOf({ response_id, model = 'unknown', usage = {} }: Payload, at: number): ModelResponse {
+export function responseOf({ response_id, model = 'unknown', usage = {} }: Payload, at: number): ModelResponse {
   const cacheRead = tokenCount(usage.cached_input_tokens);
   const cacheWrite5m = tokenCount(usage.cache_write_input_tokens);
   const input = Math.max(0, tokenCount(usage.input_tokens) - cacheRead - cacheWrite5m);

@@ -4,13 +4,17 @@ import type { Trail } from '../../core/worker.js';
 import { visitRecords } from '../../system/json-lines.js';
 
 export interface ToolCall {
+  id?: string;
+  /** The subagent that it started. */
+  agentId?: string;
+  timestamp?: string;
   name?: string;
   args?: Record<string, unknown>;
   status?: string;
   result?: { functionResponse?: { response?: { output?: string; error?: string } } }[];
 }
 
-interface Message {
+export interface Message {
   id?: string;
   type?: string;
   timestamp?: string;
@@ -78,7 +82,7 @@ function follow(trail: Trail, call: ToolCall, cwd: string): void {
   trail.commands.push({ command: String(args.command), failed: known ? failed : null });
 }
 
-function responseOf({ id, model = 'unknown', timestamp = '', tokens: counts }: Message): ModelResponse {
+export function responseOf({ id, model = 'unknown', timestamp = '', tokens: counts }: Message): ModelResponse {
   const cacheRead = tokenCount(counts?.cached);
   const input = Math.max(0, tokenCount(counts?.input) - cacheRead) + tokenCount(counts?.tool);
   const output = tokenCount(counts?.output) + tokenCount(counts?.thoughts);

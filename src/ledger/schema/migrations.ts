@@ -1,9 +1,12 @@
 import { ADVICE_TABLES } from './advice-tables.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
+import { HISTORY_TABLES } from './history-tables.js';
 import { USAGE_TABLES } from './usage-tables.js';
 
 /**
  * Entry n takes a ledger from format n to n + 1, in one transaction; SQLite's `user_version` holds the format.
  * A released entry never changes. To change the schema, add one.
  */
-export const MIGRATIONS: readonly string[] = [[DISPATCH_TABLES, USAGE_TABLES, ADVICE_TABLES].join('\n')];
+export const MIGRATIONS: readonly string[] = [
+  [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES].join('\n'),
+];

@@ -1,0 +1,110 @@
+import type { ModelResponse } from '../../core/usage.js';
+import type { Ending } from '../../core/worker.js';
+import { endingOfAnswer, type LoggedCall, text } from '../history.js';
+import { type Block, type ToolOutcome, textOf } from './records.js';
+
+/** Tools whose input or result tells of a dispatch. `Task` became `Agent`. */
+export const AGENT_TOOLS = new Set(['Task', 'Agent', 'SendMessage', 'TaskOutput', 'AgentOutputTool']);
+
+function endingOf(status: string | undefined, report: string, summary = ''): Ending {
+  if (status === 'failed' || /^\s*Agent terminated early/.test(report))
+    return { kind: 'blocked', why: 'the worker failed' };
+  if (status !== 'completed') return { kind: 'cut-off', why: 'the worker was stopped' };
+  if (/stopped at its \d+-turn limit/.test(summary || report.slice(0, 80))) {
+    return { kind: 'cut-off', why: 'the worker reached its turn limit' };
+  }
+  return endingOfAnswer(report);
+}
+
+function tag(notification: string, name: string): string | undefined {
+  const start = notification.indexOf(`<${name}>`);
+  // A report may quote these tags, and it is the only field that can.
+  const end = name === 'result' ? notification.lastIndexOf(`</${name}>`) : notification.indexOf(`</${name}>`);
+  return start < 0 || end < start ? undefined : notification.slice(start + name.length + 2, end);
+}
+
+/** Follows one agent's dispatches from the call to the report, which comes by one of three ways. */
+export class AgentCalls {
+  readonly calls: LoggedCall[] = [];
+  readonly #byId = new Map<string, LoggedCall>();
+  readonly #latestOfAgent = new Map<string | undefined, LoggedCall>();
+  readonly #awaited = new Set<string>();
+
+  /** Whether the result of this tool call must be read in full. */
+  awaits(callId: string): boolean {
+    return this.#awaited.has(callId);
+  }
+
+  onCall({ id, name, input = {} }: Block, at: number, by: ModelResponse | undefined): void {
+    if (typeof id !== 'string' || (this.#byId.has(id) && this.#byId.get(id)?.by === by)) return;
+    this.#awaited.add(id);
+    if (name === 'SendMessage') this.#byId.set(id, { callId: id, at, by, resumes: true });
+    if (name !== 'Task' && name !== 'Agent') return;
+    const call: LoggedCall = {
+      // A gateway may number its calls afresh in each response.
+      callId: this.#byId.has(id) ? `${id}#${this.calls.length}` : id,
+      at,
+      by,
+      role: text(input?.subagent_type) ?? 'general-purpose',
+      description: text(input?.description),
+      prompt: text(input?.prompt),
+      model: text(input?.model),
+      agentId: text(input?.resume) || undefined,
+      resumes: Boolean(text(input?.resume)),
+    };
+    this.#byId.set(id, call);
+    this.calls.push(call);
+  }
+
+  onResult(result: Block, outcome: ToolOutcome | undefined, at: number): void {
+    if (!this.#awaited.delete(result.tool_use_id ?? '')) return;
+    const call = this.#byId.get(result.tool_use_id ?? '');
+    if (!call) {
+      const { task_id, status, result: answer, output } = outcome?.task ?? {};
+      if (status !== 'running' && status !== 'pending' && task_id) {
+        this.#finish(this.#latestOfAgent.get(task_id), status, text(answer) ?? text(output) ?? '', at);
+      }
+    } else if (call.role === undefined) {
+      // A message to a worker that is still running starts nothing.
+      call.agentId = text(outcome?.resumedAgentId);
+      if (call.agentId) this.calls.push(call);
+    } else if (result.is_error) {
+      call.endedAt = at;
+      call.ending = { kind: 'blocked', why: 'the call was refused or failed' };
+    } else {
+      // A worker's own log has no `toolUseResult`, only the text.
+      const said = textOf(result.content);
+      call.agentId = text(outcome?.agentId) ?? [...said.matchAll(/^agentId: ([\w-]+)/gm)].at(-1)?.[1] ?? call.agentId;
+      call.resolvedModel = text(outcome?.resolvedModel)?.replace(/\[1m\]$/i, '');
+      const status = outcome?.status ?? (said.startsWith('Async agent launched') ? 'async_launched' : 'completed');
+      if (status === 'completed') this.#finish(call, status, textOf(outcome?.content ?? result.content), at);
+    }
+    if (call?.agentId) this.#latestOfAgent.set(call.agentId, call);
+  }
+
+  /** Takes any text that may hold a background worker's `<task-notification>`. Each comes several times. */
+  onNotification(message: string, at: number): void {
+    for (const notification of message.split(/^\s*<task-notification>/m).slice(1)) {
+      const agentId = tag(notification, 'task-id');
+      const call = this.#byId.get(tag(notification, 'tool-use-id') ?? '') ?? this.#latestOfAgent.get(agentId);
+      if (call) call.agentId ??= agentId;
+      this.#finish(
+        call,
+        tag(notification, 'status'),
+        tag(notification, 'result') ?? '',
+        at,
+        tag(notification, 'summary'),
+      );
+    }
+  }
+
+  #finish(
+    call: LoggedCall | undefined,
+    status: string | undefined,
+    report: string,
+    at: number,
+    summary?: string,
+  ): void {
+    if (call && !call.ending) Object.assign(call, { endedAt: at, report, ending: endingOf(status, report, summary) });
+  }
+}

@@ -1,0 +1,81 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
+import { userHome } from '../../system/home.js';
+import {
+  filesUnder,
+  type HostHistory,
+  type ListFolder,
+  type LoggedThread,
+  newThread,
+  type Problems,
+  readRecords,
+  text,
+} from '../history.js';
+import type { LogRecord } from './records.js';
+import { skim } from './skim.js';
+import { Transcript } from './transcript.js';
+
+const AGENT_FILE = /^agent-(.+)\.jsonl$/;
+const SIDE_AGENT = /^a(compact|side_question|prompt_suggestion)-/;
+
+function workerFiles(sessionFolder: string, list: ListFolder): string[] {
+  return filesUnder(`${sessionFolder}/subagents`, AGENT_FILE, list);
+}
+
+function metaOf(file: string): { toolUseId?: unknown; spawnDepth?: unknown } {
+  try {
+    return JSON.parse(readFileSync(file.replace(/\.jsonl$/, '.meta.json'), 'utf8')) ?? {};
+  } catch {
+    // Versions before 2.1.139 write none, and the parent's log names the worker too.
+    return {};
+  }
+}
+
+function threadOf(file: string): LoggedThread {
+  const agentId = AGENT_FILE.exec(basename(file))?.[1];
+  if (!agentId) return { ...newThread('main', basename(file, '.jsonl')), depth: 0 };
+  // In 2.0 a worker's file lies beside its parent's, and only its lines name the session.
+  const [, session = '', workflow] = /([^/]+)\/subagents\/(workflows\/.+\/)?[^/]+$/.exec(file) ?? [];
+  const { toolUseId, spawnDepth } = metaOf(file);
+  return {
+    ...newThread(workflow ? 'workflow' : SIDE_AGENT.test(agentId) ? 'side' : 'worker', session, agentId),
+    callId: text(toolUseId),
+    depth: Number(spawnDepth) || 1,
+  };
+}
+
+export const claudeCodeHistory: HostHistory = {
+  folders(env) {
+    const named = (env.CLAUDE_CONFIG_DIR ?? '').split(',').filter((folder) => folder.trim());
+    const home = userHome(env);
+    const usual = [join(home, '.claude'), join(env.XDG_CONFIG_HOME || join(home, '.config'), 'claude')];
+    return (named.length > 0 ? named : usual).map((folder) => resolve(folder.trim(), 'projects'));
+  },
+
+  find: (folder, list) =>
+    list(folder).flatMap(({ name }) => {
+      const project = `${folder}/${name}`;
+      const sessions = new Map<string, string[]>();
+      for (const entry of list(project)) {
+        const session = entry.name.replace(/\.jsonl$/, '');
+        const path = `${project}/${entry.name}`;
+        const known = sessions.get(session) ?? [];
+        sessions.set(session, session === entry.name ? [...known, ...workerFiles(path, list)] : [path, ...known]);
+      }
+      return [...sessions.values()].filter((files) => files.length > 0);
+    }),
+
+  conversationOf: (file, list) => [file, ...workerFiles(file.replace(/\.jsonl$/, ''), list)],
+
+  read(file) {
+    const problems: Problems = {};
+    const transcript = new Transcript(threadOf(file), problems, Math.round(statSync(file).mtimeMs));
+    readRecords<LogRecord>(
+      file,
+      problems,
+      (record) => transcript.add(record),
+      (bytes, start, end) => skim(transcript, bytes, start, end),
+    );
+    return { threads: transcript.finish(), problems };
+  },
+};

@@ -1,0 +1,127 @@
+import { readFileSync, statSync } from 'node:fs';
+import { basename, dirname, resolve } from 'node:path';
+import type { ModelResponse } from '../../core/usage.js';
+import type { Ending } from '../../core/worker.js';
+import { userHome } from '../../system/home.js';
+import { MAX_LINE_BYTES, parseLine } from '../../system/lines.js';
+import { readIfPresent } from '../../system/read-text.js';
+import {
+  endingOfAnswer,
+  filesUnder,
+  type HostHistory,
+  type ListFolder,
+  type LoggedCall,
+  loggedBytes,
+  newThread,
+  note,
+  noteUnknownType,
+  type Problems,
+  readRecords,
+  text,
+} from '../history.js';
+import { type Message, responseOf, resultOf, SHELL_TOOL, type ToolCall } from './worker-log.js';
+
+interface ChatRecord extends Message {
+  sessionId?: string;
+  messages?: ChatRecord[];
+  $set?: ChatRecord;
+}
+
+const CHAT = /\.jsonl?$/;
+const AGENT_TOOLS = ['invoke_agent', 'delegate_to_agent'];
+const IDLE = ['user', 'info', 'warning', 'error'];
+const FINISHED = ['success', 'error', 'cancelled'];
+
+/** Sessions first, then their subagents, which have a folder each. */
+function chatFiles(chats: string, list: ListFolder): string[] {
+  const files = filesUnder(chats, CHAT, list).sort();
+  return [...files.filter((file) => dirname(file) === chats), ...files.filter((file) => dirname(file) !== chats)];
+}
+
+/** A message is written again each time that it changes, and its last copy wins. A rewound one was still paid for. */
+function readChat(file: string, problems: Problems): { sessionId?: string; messages: Message[] } {
+  const messages = new Map<string, Message>();
+  let sessionId: string | undefined;
+  const add = (record: ChatRecord): void => {
+    const { id, type, $set } = record;
+    sessionId ??= text(record.sessionId);
+    for (const message of record.messages ?? $set?.messages ?? []) add(message);
+    if (type === 'gemini' && typeof id === 'string') {
+      const earlier = messages.get(id);
+      messages.set(id, { ...earlier, ...record, tokens: record.tokens ?? earlier?.tokens });
+    } else if (type !== undefined && !IDLE.includes(type)) noteUnknownType(problems, type);
+  };
+  if (file.endsWith('.jsonl')) readRecords(file, problems, add);
+  else if (statSync(file).size > MAX_LINE_BYTES * 2) note(problems, 'tooLong');
+  else {
+    const bytes = readFileSync(file);
+    const whole = parseLine<ChatRecord>(bytes, 0, bytes.length);
+    if (Array.isArray(whole?.messages)) add({ ...whole, messages: whole.messages.filter(Boolean) });
+    else note(problems, 'junk');
+  }
+  return { sessionId, messages: [...messages.values()] };
+}
+
+function endingOf({ status }: ToolCall, reason: string | undefined, report: string): Ending {
+  if (status !== 'success') return { kind: 'blocked', why: 'the call was refused or failed' };
+  if (reason === undefined || reason === 'GOAL') return endingOfAnswer(report);
+  return { kind: reason === 'ERROR' ? 'blocked' : 'cut-off', why: `the worker stopped with ${reason}` };
+}
+
+function callOf(call: ToolCall, at: number, by: ModelResponse | undefined): LoggedCall {
+  const { id, name, args, agentId, status = '', timestamp = '' } = call;
+  const result = resultOf(call);
+  const [head = '', reason] = /^.*\nTermination Reason: (\w+)\nResult:\n?/.exec(result) ?? [];
+  const report = result.slice(head.length);
+  const started = {
+    callId: String(id),
+    at,
+    by,
+    agentId: text(agentId),
+    role: text(args?.agent_name) ?? name,
+    prompt: text(args?.prompt),
+  };
+  if (!FINISHED.includes(status)) return started;
+  const ending = endingOf(call, reason, report);
+  return {
+    ...started,
+    endedAt: Date.parse(timestamp) || at,
+    ending,
+    report: status === 'success' ? report : undefined,
+  };
+}
+
+export const geminiHistory: HostHistory = {
+  folders: (env) => [resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini/tmp')],
+
+  find: (folder, list) => list(folder).map(({ name }) => chatFiles(`${folder}/${name}/chats`, list)),
+
+  conversationOf(file, list) {
+    // A session's file name ends with the start of its id, and its subagents' folder is named by the whole id.
+    const subagents = `${dirname(file)}/${basename(file).replace(CHAT, '').slice(-8)}`;
+    return [file, ...chatFiles(dirname(file), list).filter((path) => dirname(path).startsWith(subagents))];
+  },
+
+  read(file) {
+    const problems: Problems = {};
+    const { sessionId = basename(file).replace(CHAT, ''), messages } = readChat(file, problems);
+    const [, folder = dirname(file), parent] = /^(.*)\/chats\/(?:.*?([^/]+)\/)?[^/]+$/.exec(file) ?? [];
+    const thread = parent ? { ...newThread('worker', parent, sessionId), depth: 1 } : newThread('main', sessionId);
+    thread.project = readIfPresent(`${folder}/.project_root`)?.trim() || basename(folder);
+
+    let at = Math.round(statSync(file).mtimeMs);
+    for (const message of messages) {
+      at = Date.parse(message.timestamp ?? '') || at;
+      const by = message.tokens ? { ...responseOf({ ...message, model: text(message.model) }), at } : undefined;
+      if (by) thread.responses.push(by);
+      for (const call of Array.isArray(message.toolCalls) ? message.toolCalls : []) {
+        const name = text(call?.name);
+        if (!name) continue;
+        const command = name === SHELL_TOOL ? text(call.args?.command) : undefined;
+        thread.tools.push({ name, at, by, outputBytes: loggedBytes(resultOf(call)), command });
+        if (call.agentId || AGENT_TOOLS.includes(name)) thread.calls.push(callOf(call, at, by));
+      }
+    }
+    return { threads: [thread], problems };
+  },
+};

@@ -1,0 +1,75 @@
+import { closeSync, openSync, readSync } from 'node:fs';
+import { declarationOrBlock } from '../../core/contract/declaration.js';
+import { type LogFile, note } from '../../hosts/history.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { claimWorkers, settleSession } from './attribution.js';
+import { HISTORIES } from './hosts.js';
+import type { PendingFile } from './plan.js';
+import type { Store } from './store-calls.js';
+import { storeThread } from './store-thread.js';
+
+export interface ReadBatch {
+  logs: (PendingFile & LogFile & { ending: number })[];
+  unreadable: string[];
+  readBrief: Store['readBrief'];
+}
+
+/** A checksum of the bytes just before `size`. Appending to a log leaves it alone, and rewriting the log does not. */
+function endingAt(path: string, size: number): number {
+  const descriptor = openSync(path, 'r');
+  try {
+    const bytes = Buffer.alloc(Math.min(size, 256));
+    readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
+    return bytes.reduce((sum, byte) => (Math.imul(sum, 31) + byte) | 0, 0);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Reads files whole, and writes nothing. */
+export async function readBatch(ledger: Ledger, files: readonly PendingFile[]): Promise<ReadBatch> {
+  const batch: ReadBatch = { logs: [], unreadable: [], readBrief: () => ({ kind: 'none' }) };
+  for (const file of files) {
+    const { host, path, size } = file;
+    try {
+      const log = HISTORIES[host].read(path);
+      const before = ledger.get<{ size: number; ending: number }>(
+        'SELECT size, ending FROM logFiles WHERE path = ?',
+        path,
+      );
+      // Gemini CLI's older format is one JSON document, written afresh at each turn.
+      if (before && path.endsWith('.jsonl') && before.ending !== endingAt(path, before.size))
+        note(log.problems, 'rewritten');
+      batch.logs.push({ ...file, ...log, ending: endingAt(path, size) });
+    } catch (error) {
+      const { syscall, code } = error as NodeJS.ErrnoException;
+      if (!syscall) throw error;
+      if (code !== 'ENOENT') batch.unreadable.push(path);
+    }
+  }
+  const calls = batch.logs.flatMap(({ threads }) => threads.flatMap((thread) => thread.calls));
+  // The contract reader is heavy, and most histories hold no `waybill` block.
+  if (calls.some(({ prompt = '' }) => declarationOrBlock(prompt).kind !== 'none')) {
+    batch.readBrief = (await import('../../core/contract/read.js')).readBrief;
+  }
+  return batch;
+}
+
+/** A file's rows and the note that it was read go in together, so an import can be killed at any point. */
+export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void {
+  ledger.transaction(() => {
+    const sessions = new Set<string>();
+    for (const { host, path, size, modifiedAt, ending, threads, problems } of logs) {
+      for (const thread of threads) {
+        storeThread({ ledger, host, readBrief }, thread);
+        sessions.add(thread.session);
+      }
+      const noted = Object.keys(problems).length > 0 ? JSON.stringify(problems) : null;
+      ledger.run('REPLACE INTO logFiles VALUES (?, ?, ?, ?, ?)', path, size, modifiedAt, ending, noted);
+    }
+    for (const session of sessions) {
+      claimWorkers(ledger, session);
+      settleSession(ledger, session);
+    }
+  });
+}

@@ -1,0 +1,74 @@
+import { statSync } from 'node:fs';
+import type { HostName } from '../../core/vocabulary.js';
+import type { Ledger } from '../../ledger/ledger.js';
+
+export interface FileState {
+  path: string;
+  size: number;
+  modifiedAt: number;
+}
+
+/** A file that is new, or has changed since it was read. */
+export interface PendingFile extends FileState {
+  host: HostName;
+}
+
+export interface Conversation {
+  host: HostName;
+  files: string[];
+}
+
+export interface Plan {
+  /** Each is read, then written in one transaction, in this order. */
+  batches: PendingFile[][];
+  files: number;
+  unreadable: string[];
+}
+
+/** Small enough that a hook never waits long for the ledger, and large enough that commits cost little. */
+const BATCH_BYTES = 32e6;
+
+export function bytesIn(files: readonly FileState[]): number {
+  return files.reduce((sum, { size }) => sum + size, 0);
+}
+
+/** Oldest conversation first, so that a response is credited to the original and not to a resumed or forked copy. */
+export function planImport(
+  conversations: readonly Conversation[],
+  known: (path: string) => FileState | undefined,
+): Plan {
+  const plan: Plan = { batches: [], files: 0, unreadable: [] };
+  const changed = conversations.map(({ host, files }) => {
+    let bornAt = 0;
+    const pending: PendingFile[] = [];
+    for (const path of files) {
+      try {
+        const stats = statSync(path, { throwIfNoEntry: false });
+        if (!stats?.isFile()) continue;
+        const { size, mtimeMs: modifiedAt, birthtimeMs } = stats;
+        const before = known(path);
+        plan.files++;
+        bornAt ||= Math.min(birthtimeMs || modifiedAt, modifiedAt);
+        if (before?.size !== size || before.modifiedAt !== modifiedAt) pending.push({ host, path, size, modifiedAt });
+      } catch {
+        plan.unreadable.push(path);
+      }
+    }
+    return { bornAt, pending };
+  });
+
+  let room = 0;
+  for (const file of changed.sort((a, b) => a.bornAt - b.bornAt).flatMap(({ pending }) => pending)) {
+    if (room <= 0) {
+      plan.batches.push([]);
+      room = BATCH_BYTES;
+    }
+    plan.batches.at(-1)?.push(file);
+    room -= file.size;
+  }
+  return plan;
+}
+
+export function knownFiles(ledger: Ledger): Map<string, FileState> {
+  return new Map(ledger.all<FileState>('SELECT path, size, modifiedAt FROM logFiles').map((file) => [file.path, file]));
+}

@@ -1,0 +1,92 @@
+import { familyOf } from '../../core/policy/ladder.js';
+import type { WorkClass } from '../../core/vocabulary.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { Scope } from '../scope.js';
+import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cells.js';
+import { groupBy, modelName, ratio, sum } from './sums.js';
+
+export interface ModelShare {
+  /** Null for dispatches whose model no log or hook recorded. */
+  model: string | null;
+  /** Dispatches that began on it. */
+  count: number;
+  share: number | null;
+  /** What it was paid in any attempt, escalations included. */
+  costUsd: number | null;
+  costShare: number | null;
+}
+
+export interface DispatchFigures {
+  total: number;
+  /** All but those that the gate denied. Every share is of these. */
+  ran: Tally;
+  byModel: ModelShare[];
+  /** `model` is `haiku`, `sonnet`, `opus`, `fable`, `other` or null. */
+  byFamily: ModelShare[];
+  /** Began on Haiku or Sonnet. */
+  cheap: { count: number; share: number | null };
+  byRoleAndClass: ({ role: string | null; class: WorkClass } & Tally)[];
+  byModelAndClass: ({ model: string | null; class: WorkClass } & Tally)[];
+  /** The screens and judges of audits. */
+  twoStage: { count: number; share: number | null; byModel: { model: string | null; count: number }[] };
+}
+
+type Part = { model: string | null; count: number; usd: number | null };
+
+export function dearestFirst(a: { costUsd: number | null; count: number }, b: typeof a): number {
+  return (b.costUsd ?? -1) - (a.costUsd ?? -1) || b.count - a.count;
+}
+
+function shares(parts: readonly Part[], nameOf: (model: string) => string): ModelShare[] {
+  const [dispatches, allUsd] = [sum(parts, ({ count }) => count), sum(parts, ({ usd }) => usd ?? 0)];
+  const named = parts.map((part) => ({ ...part, model: part.model && nameOf(part.model) }));
+  return groupBy(named, ({ model }) => model)
+    .map((group) => {
+      const count = sum(group, (part) => part.count);
+      const costUsd = group.some(({ usd }) => usd !== null) ? sum(group, ({ usd }) => usd ?? 0) : null;
+      return {
+        model: group[0].model,
+        count,
+        share: ratio(count, dispatches),
+        costUsd,
+        costShare: ratio(costUsd, allUsd),
+      };
+    })
+    .sort(dearestFirst);
+}
+
+export function dispatchFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): DispatchFigures {
+  const { where, values } = dispatchesInScope(scope);
+  const paid = ledger.all<Part>(
+    `SELECT model, 0 AS count, sum(usd) AS usd FROM pricedSpend
+     WHERE dispatchId > '' AND requests > 0 ${values.length > 0 ? `AND +dispatchId IN (SELECT id FROM dispatches WHERE ${where})` : ''}
+     GROUP BY model`,
+    ...values,
+  );
+  const ran = cells
+    .filter((cell) => cell.ran)
+    .map((cell) => ({ ...cell, model: cell.modelRan && modelName(cell.modelRan) }));
+  const parts = [...paid, ...ran.map(({ model, count }) => ({ model, count, usd: null }))];
+  const share = (some: readonly Cell[]): DispatchFigures['cheap'] => ({
+    count: countOf(some),
+    share: ratio(countOf(some), countOf(ran)),
+  });
+  const staged = ran.filter(({ twoStage }) => twoStage);
+  return {
+    total: countOf(cells),
+    ran: tally(ran),
+    byModel: shares(parts, modelName),
+    byFamily: shares(parts, (model) => familyOf(model) ?? 'other'),
+    cheap: share(ran.filter(({ model }) => ['haiku', 'sonnet'].includes(familyOf(model) ?? ''))),
+    byRoleAndClass: groupBy(ran, (cell) => [cell.role, cell.class])
+      .map((group) => ({ role: group[0].role, class: group[0].class, ...tally(group) }))
+      .sort(dearestFirst),
+    byModelAndClass: groupBy(ran, (cell) => [cell.model, cell.class])
+      .map((group) => ({ model: group[0].model, class: group[0].class, ...tally(group) }))
+      .sort(dearestFirst),
+    twoStage: {
+      ...share(staged),
+      byModel: groupBy(staged, ({ model }) => model).map((group) => ({ model: group[0].model, count: countOf(group) })),
+    },
+  };
+}

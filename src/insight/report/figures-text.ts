@@ -1,0 +1,20 @@
+import { dollars, number } from '../../core/text.js';
+import type { Tally } from './cells.js';
+
+export function percent(share: number | null): string {
+  if (share === null) return 'unknown';
+  return share > 0 && share < 0.0005 ? '<0.1%' : `${(share * 100).toFixed(1)}%`;
+}
+
+/** `29.5k`, `4.1M`. */
+export function compact(value: number | null): string {
+  if (value === null) return '-';
+  const power = Math.min(3, Math.floor(Math.log10(Math.max(1, value * 1.0001)) / 3));
+  return power === 0 ? number(value) : `${(value / 1000 ** power).toFixed(1)}${' kMB'[power]}`;
+}
+
+/** A `+` marks a lower bound. */
+export function costOf({ count, costed, costUsd }: Tally): string {
+  if (count === 0) return '-';
+  return dollars(costUsd) + (costUsd !== null && costed < count ? '+' : '');
+}

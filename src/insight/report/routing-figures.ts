@@ -1,0 +1,91 @@
+import { familyOf, isModel } from '../../core/policy/ladder.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { Scope } from '../scope.js';
+import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cells.js';
+import { groupBy, modelName } from './sums.js';
+
+export interface RoutingFigures {
+  /** Named no model, and ran on the parent's. */
+  inherited: Tally;
+  /** Those of them that ran on Opus or Fable. */
+  inheritedDear: Tally;
+  /** `observed`: the policy only observed, and nothing was changed. */
+  rerouted: ({ rule: string | null; from: string | null; to: string | null; observed: boolean } & Tally)[];
+  denied: { rule: string | null; observed: boolean; count: number }[];
+  /** The gate or the call chose one model, and another ran. */
+  notHonoured: ({ chosen: string; ran: string } & Tally)[];
+  /** Dispatches in which one worker changed its model, as after a resume. */
+  drifted: number;
+  /** Denied, and run by the host all the same. */
+  ignoredGate: Tally;
+  /** No gate saw them before they ran. */
+  ungated: Tally;
+}
+
+function isSame(one: string, other: string): boolean {
+  return isModel(one, other) || isModel(other, one) || modelName(one) === modelName(other);
+}
+
+function wasMoved({ action, modelAsked, modelChosen }: Cell): boolean {
+  return (
+    (action === 'atMost' || action === 'atLeast') && modelChosen !== null && !isSame(modelChosen, modelAsked ?? '')
+  );
+}
+
+function chosenFor(cell: Cell): string | null {
+  if (cell.mode !== 'observe' && cell.verdict !== 'denied' && wasMoved(cell)) return cell.modelChosen;
+  return cell.modelNamed && cell.modelAsked !== 'inherit' ? cell.modelAsked : null;
+}
+
+function countDrifted(ledger: Ledger, scope: Scope): number {
+  const { where, values } = dispatchesInScope(scope);
+  const drifted = ledger.get<{ count: number }>(
+    `SELECT count(*) AS count
+     FROM (SELECT dispatchId FROM pricedSpend WHERE dispatchId > '' AND turns > 0 GROUP BY dispatchId HAVING min(model) != max(model))
+       CROSS JOIN dispatches ON id = dispatchId
+     WHERE ${where} AND id NOT IN (SELECT dispatchId FROM attempts WHERE reason = 'escalation')`,
+    ...values,
+  );
+  return drifted?.count ?? 0;
+}
+
+export function routingFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): RoutingFigures {
+  const mostFirst = (a: { count: number }, b: typeof a): number => b.count - a.count;
+  const ran = cells.filter((cell) => cell.ran);
+  const inherited = ran.filter(
+    ({ route, modelNamed, modelAsked, modelRan }) =>
+      route !== 'offsite' && modelNamed === 0 && modelAsked && modelRan && isSame(modelRan, modelAsked),
+  );
+  const denied = cells.filter(
+    ({ verdict, mode, action }) =>
+      verdict === 'denied' || (mode === 'observe' && (action === 'deny' || action === 'offsite')),
+  );
+  const unhonoured = ran.flatMap((cell) => {
+    const chosen = chosenFor(cell);
+    return chosen && cell.modelRan && !isSame(cell.modelRan, chosen)
+      ? [{ ...cell, pair: { chosen, ran: modelName(cell.modelRan) } }]
+      : [];
+  });
+  const move = ({ rule, modelAsked, modelChosen, mode }: Cell) => ({
+    rule,
+    from: modelAsked && modelName(modelAsked),
+    to: modelChosen,
+    observed: mode === 'observe',
+  });
+  return {
+    inherited: tally(inherited),
+    inheritedDear: tally(inherited.filter(({ modelRan }) => ['opus', 'fable'].includes(familyOf(modelRan) ?? ''))),
+    rerouted: groupBy(ran.filter(wasMoved), move)
+      .map((group) => ({ ...move(group[0]), ...tally(group) }))
+      .sort(mostFirst),
+    denied: groupBy(denied, ({ rule, verdict }) => [rule, verdict === 'denied'])
+      .map((group) => ({ rule: group[0].rule, observed: group[0].verdict !== 'denied', count: countOf(group) }))
+      .sort(mostFirst),
+    notHonoured: groupBy(unhonoured, ({ pair }) => pair)
+      .map((group) => ({ ...group[0].pair, ...tally(group) }))
+      .sort(mostFirst),
+    drifted: countDrifted(ledger, scope),
+    ignoredGate: tally(ran.filter(({ verdict }) => verdict === 'denied')),
+    ungated: tally(ran.filter(({ gated, route }) => !gated && route !== 'offsite')),
+  };
+}

@@ -1,0 +1,30 @@
+export function sum<T>(rows: readonly T[], pick: (row: T) => number): number {
+  return rows.reduce((total, row) => total + pick(row), 0);
+}
+
+/** Null when there is no whole to take a share of. */
+export function ratio(part: number | null, whole: number | null): number | null {
+  return part === null || !whole ? null : part / whole;
+}
+
+/** Groups in the order in which their keys first appear. Each has at least one row. */
+export function groupBy<T>(rows: readonly T[], keyOf: (row: T) => unknown): [T, ...T[]][] {
+  const groups = new Map<string, [T, ...T[]]>();
+  for (const row of rows) {
+    const key = JSON.stringify(keyOf(row));
+    const group = groups.get(key);
+    if (group) group.push(row);
+    else groups.set(key, [row]);
+  }
+  return [...groups.values()];
+}
+
+/** The nearest-rank quantile, or null of nothing. */
+export function quantile(values: readonly number[], share: number): number | null {
+  return Float64Array.from(values).sort()[Math.ceil(values.length * share) - 1] ?? null;
+}
+
+/** One name for a model, with or without its date or context size. */
+export function modelName(model: string): string {
+  return model.replace(/\[\w+\]$/, '').replace(/[-@]\d{8}$/, '');
+}

@@ -1,0 +1,77 @@
+import { resolve } from 'node:path';
+import { WaybillError } from '../core/errors.js';
+import type { SqlValue } from '../ledger/ledger.js';
+import { DAY_MS } from '../ledger/tariffs.js';
+import { type Environment, resolveUserPath } from '../system/home.js';
+import { type Calendar, calendarOf } from './calendar.js';
+
+/** As a user types them. */
+export interface ScopeOptions {
+  since?: string;
+  until?: string;
+  project?: string;
+  timezone?: string;
+}
+
+/** Which part of the ledger a figure covers. */
+export interface Scope {
+  since: number | null;
+  /** Exclusive. */
+  until: number | null;
+  /** An absolute path, or a folder's bare name. */
+  project: string | null;
+  calendar: Calendar;
+}
+
+const DATE =
+  /^(\d{4})(?:[-/.年](\d{1,2})[-/.月](\d{1,2})日?|(\d\d)(\d\d))(?:[t ]+([01]?\d|2[0-3]):([0-5]\d)(?::([0-5]\d)(?:\.\d+)?)? ?(z|[+-]\d\d:?\d\d)?)?$/;
+const AGO = /^(\d{1,4}) ?(h|d|w)(?:ours?|ays?|eeks?)?(?: ago)?$/;
+
+/** A day means its start in `since` and its end in `until`. */
+function timeOf(flag: 'since' | 'until', typed: string, calendar: Calendar, now: number): number {
+  const written = typed.trim().toLowerCase();
+  const ofDay = (wall: number): number => calendar.timeAt(wall + (flag === 'until' ? DAY_MS : 0));
+  const [, amount, unit] = AGO.exec(written.replace(/^today$/, '0d').replace(/^yesterday$/, '1d')) ?? [];
+  if (unit === 'h') return now - Number(amount) * 3_600_000;
+  if (unit) return ofDay(Date.parse(calendar.dayOf(now)) - Number(amount) * (unit === 'w' ? 7 : 1) * DAY_MS);
+
+  const [, year, shortMonth, shortDay, month = shortMonth, day = shortDay, hour, minute, second = 0, offset] =
+    DATE.exec(written) ?? [];
+  const date = new Date(Date.UTC(Number(year), Number(month) - 1, Number(day)));
+  if (date.getUTCMonth() + 1 !== Number(month)) {
+    const ambiguous = /^\d\d?[-/.]\d\d?[-/.]\d{2,4}$/.test(written);
+    const why = ambiguous ? 'does not say which number is the month' : 'is not a date';
+    throw new WaybillError(`--${flag} \`${typed}\` ${why}`, {
+      hint: 'Write the year first, as in 2026-09-21 or "2026-09-21 14:00", or use today, yesterday, 12h, 7d or 4w.',
+    });
+  }
+  if (hour === undefined) return ofDay(date.getTime());
+  const wall = date.setUTCHours(Number(hour), Number(minute), Number(second));
+  return offset ? Date.parse(date.toISOString().replace('Z', offset.toUpperCase())) : calendar.timeAt(wall);
+}
+
+export function scopeOf(
+  options: ScopeOptions,
+  { cwd = resolve(), env = process.env as Environment, now = Date.now() } = {},
+): Scope {
+  const calendar = calendarOf(options.timezone);
+  const since = options.since === undefined ? null : timeOf('since', options.since, calendar, now);
+  const until = options.until === undefined ? null : timeOf('until', options.until, calendar, now);
+  if (since !== null && until !== null && since >= until) {
+    throw new WaybillError('--since is later than --until', { hint: 'Swap them.' });
+  }
+  const typed = options.project?.trim() || null;
+  const project = typed && /^(\.\.?|~)$|\//.test(typed) ? resolveUserPath(typed, cwd, env) : typed;
+  return { since, until, project, calendar };
+}
+
+/** SQL that holds for rows in scope, given their time and project columns. Bind `values` as the first parameters. */
+export function inScope(scope: Scope, time: string, project: string): { where: string; values: SqlValue[] } {
+  const tests: [string, SqlValue][] = [];
+  if (scope.since !== null) tests.push([`${time} >= ?`, scope.since]);
+  if (scope.until !== null) tests.push([`${time} < ?`, scope.until]);
+  if (scope.project?.startsWith('/'))
+    tests.push([`instr(${project} || '/', ?) = 1`, scope.project.replace(/\/?$/, '/')]);
+  else if (scope.project) tests.push([`instr(lower('/' || ${project} || '/'), lower(?))`, `/${scope.project}/`]);
+  return { where: tests.map(([sql]) => sql).join(' AND ') || '1', values: tests.map(([, value]) => value) };
+}

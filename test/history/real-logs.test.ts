@@ -1,0 +1,28 @@
+import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { checkout, scratch } from '../support/scratch.js';
+
+// Other projects' public transcripts, with their true totals. They are not part of this one.
+const transcripts = join(checkout, '../shared/transcripts');
+
+describe.runIf(existsSync(transcripts))('real transcripts', () => {
+  const folders = ['claude-1.0', 'claude-2.1-early', 'claude-2.1-progress', 'claude-2.1-recent', 'codex', 'gemini'];
+  it.each(folders)('%s gives its true totals, twice in a row', async (name) => {
+    const box = scratch();
+    const folder = join(transcripts, name);
+    if (name === 'gemini') symlinkSync(folder, join(box.home, '.gemini'));
+    else box.env[name === 'codex' ? 'CODEX_HOME' : 'CLAUDE_CONFIG_DIR'] = folder;
+    const expected = JSON.parse(readFileSync(join(folder, 'expected.json'), 'utf8'));
+
+    for (const time of ['first', 'second']) {
+      const { usage, dispatches, logs } = (await box.waybill(['report', '--json'])).json();
+      const models = Object.fromEntries(
+        usage.byModel.map(({ model, requests, tokens }) => [model, { requests, ...tokens }]),
+      );
+      expect({ models, dispatches: dispatches.total }, time).toEqual(expected);
+      expect(usage.costUsd).toBeGreaterThan(0);
+      expect(logs).toMatchObject({ warnings: [], filesRead: time === 'first' ? logs.files : 0 });
+    }
+  });
+});
