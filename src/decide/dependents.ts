@@ -47,6 +47,9 @@ function indexLoosely(candidates: ReadonlyMap<string, number>): Map<string, numb
 }
 
 function looseKey(key: string): string {
-  const text = key.normalize('NFKC').toLowerCase().replace(/^#|\.$/g, '');
+  const text = key
+    .normalize('NFKC')
+    .toLowerCase()
+    .replace(/^#|\.$/g, '');
   return /^\d/.test(text) && Number.isFinite(Number(text)) ? String(Number(text)) : text;
 }

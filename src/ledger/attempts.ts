@@ -21,6 +21,10 @@ export interface AttemptRow {
   endedAt: number | null;
   /** It counts against `limits.parallel` until then. */
   slotUntil: number | null;
+  /** The process whose death ends it. */
+  hostPid: number | null;
+  /** The host has been seen to start its worker. */
+  workerStarted: boolean;
   /** Null while it runs, and when nobody judged it. */
   verdict: Verdict | 'abandoned' | null;
   next: Next | null;
@@ -42,7 +46,7 @@ export interface AttemptRow {
 export const attempts = defineTable<AttemptRow>('attempts', {
   key: 'id',
   json: ['ending', 'place', 'items', 'judgement'],
-  boolean: ['falseDone', 'told'],
+  boolean: ['falseDone', 'told', 'workerStarted'],
 });
 
 /** Oldest first. */

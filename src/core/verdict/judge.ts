@@ -104,7 +104,7 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
 }
 
 function share(part: number, items: readonly string[]): string {
-  return `${number(part)} of ${count(items.length, 'item')}`;
+  return part > items.length ? count(part, 'item') : `${number(part)} of ${count(items.length, 'item')}`;
 }
 
 function problemsOf({ inspection, ending, citations }: Evidence, findings: Findings): Problem[] {
@@ -137,10 +137,10 @@ function provesItems(inspection: Evidence['inspection']): boolean {
 }
 
 function failingItems({ items, inspection }: Evidence, findings: Findings, problems: Problem[]): string[] {
-  const named = new Set(problems.map(({ item }) => item));
-  const own = items.filter((item) => named.has(item));
+  const named = problems.flatMap(({ item }) => item ?? []);
   const wholeFails = findings.failures.some(({ item }) => item === null) || Boolean(inspection?.violations.length);
-  return wholeFails || own.length === 0 ? [...items] : own;
+  // A worker can break an item that an earlier attempt had finished, so `named` may hold more than it was given.
+  return [...new Set(wholeFails || named.length === 0 ? [...items, ...named] : named)];
 }
 
 function formNotes({ rowless, givenUp, markerMissing, falseClaims }: Findings): string[] {

@@ -99,7 +99,8 @@ function textOf(cell: unknown, type: FieldType): string | Unreadable {
 
 /** `a, b`, `a; b`, `a|b`, a line each, or an array as JSON or Python prints it. */
 function readList(text: string): string[] | Unreadable {
-  if (/^(\?+|n\/?a|nan|null|tb[cd]|unknown)$/i.test(text)) return new Unreadable('is not a list: leave the cell empty for none');
+  if (/^(\?+|n\/?a|nan|null|tb[cd]|unknown)$/i.test(text))
+    return new Unreadable('is not a list: leave the cell empty for none');
   if (!text.startsWith('[')) return entriesOf(text);
   try {
     const entries: unknown[] = JSON.parse(text);

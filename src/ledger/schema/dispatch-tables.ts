@@ -63,6 +63,8 @@ CREATE TABLE attempts (
   startedAt INTEGER NOT NULL,
   endedAt INTEGER,
   slotUntil INTEGER,
+  hostPid INTEGER,
+  workerStarted INTEGER NOT NULL DEFAULT 0,
   verdict TEXT,
   next TEXT,
   falseDone INTEGER,
@@ -79,4 +81,6 @@ CREATE INDEX attemptsByDispatch ON attempts (dispatchId);
 CREATE INDEX attemptsByCall ON attempts (callId) WHERE callId IS NOT NULL;
 CREATE INDEX attemptsByAgent ON attempts (agentId) WHERE agentId IS NOT NULL;
 CREATE INDEX attemptsHoldingSlots ON attempts (slotUntil) WHERE slotUntil IS NOT NULL;
+
+CREATE TABLE secrets (name TEXT PRIMARY KEY, value TEXT NOT NULL);
 `;

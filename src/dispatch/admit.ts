@@ -1,0 +1,113 @@
+import type { DispatchFacts } from '../core/policy/facts.js';
+import { type Decision, type GateOptions, gate } from '../core/policy/gate.js';
+import { modelOf } from '../core/policy/ladder.js';
+import { limitReached } from '../core/policy/limits.js';
+import type { Arm } from '../core/vocabulary.js';
+import { type DispatchRow, dispatches, recordDispatch } from '../ledger/dispatches.js';
+import type { Context } from './context.js';
+import { slotsTaken } from './slots.js';
+import { spendOf } from './spend.js';
+
+export interface Application extends GateOptions {
+  id: string;
+  /** Where it comes from. The facts and the decision are added to it. */
+  row: Partial<DispatchRow> & Pick<DispatchRow, 'source'>;
+  prompt: string | null;
+  facts: DispatchFacts;
+  /** It needs a free `limits.parallel` slot now. */
+  needsSlot: boolean;
+  /** Where a held-out dispatch starts, when that is not where it already is: for `run`, the top rung. */
+  holdoutWorker?: string;
+  /** The dispatch that this one continues. That keeps its row, arm and budget, and only a refusal is recorded anew. */
+  continues?: string;
+  /** A denial that was settled before any rule. */
+  refusal?: { rule: string; message: string };
+  /** Records the attempt, inside the transaction that found the slot free. */
+  onAdmitted?(decision: Decision): void;
+}
+
+export interface Admission {
+  decision: Decision;
+  /** Never true in observe mode, where `decision` is only what would have happened. */
+  refused: boolean;
+}
+
+/** Passes a dispatch through the gate and the limits, and records it. Checking and recording are one transaction. */
+export async function admit(context: Context, application: Application): Promise<Admission> {
+  const { ledger } = context;
+  const { policy } = context.inForce;
+  const { id, facts, continues } = application;
+  const spend = await spendOf(context, continues ?? id);
+  const ruled = gate(policy, { dispatch: facts, spend }, application);
+  const runaway = ruled.unevaluated
+    .filter((rule) => rule.runaway)
+    .map(({ rule, why }) => `rule \`${rule}\` was stopped: ${why}`);
+  for (const message of runaway) context.tellUser(message);
+  const failed = runaway.length > 0 && policy.onError === 'deny';
+  const refusal =
+    application.refusal ??
+    (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
+  const [routed, arm] = await withHoldout(context, application, ruled);
+
+  return ledger.transaction(() => {
+    const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
+    const running = application.needsSlot && policy.limits.parallel ? slotsTaken(ledger) : undefined;
+    const denial = refusal ?? (stops ? null : limitReached(policy.limits, { ...spend, depth: facts.depth, running }));
+    const decision: Decision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
+    const refused = policy.mode === 'enforce' && (stops || denial !== null);
+
+    if (refused || !continues) {
+      const row = { ...application.row, ...columnsOf(application, decision, refused), mode: policy.mode };
+      const drawn = arm && !refused ? { arm, holdoutShare: policy.holdout } : {};
+      if (dispatches.get(ledger, id)) dispatches.update(ledger, id, { ...row, ...drawn });
+      else recordDispatch(ledger, { ...row, ...drawn, id }, application.prompt);
+    }
+    if (!refused) application.onAdmitted?.(decision);
+    return { decision, refused };
+  });
+}
+
+async function withHoldout(
+  context: Context,
+  application: Application,
+  decision: Decision,
+): Promise<[Decision, Arm | null]> {
+  const { policy } = context.inForce;
+  const { holdoutWorker = null, worker, facts } = application;
+  const goesDown =
+    decision.action === 'atMost' &&
+    (holdoutWorker ? holdoutWorker !== (decision.worker ?? worker) : decision.worker !== null);
+  if (!goesDown || policy.holdout === 0 || policy.mode === 'observe' || application.continues) return [decision, null];
+  const arm = (await import('./holdout.js')).drawArm(context.ledger, application.id, policy.holdout);
+  const model = holdoutWorker ? modelOf(policy, holdoutWorker) : (facts.model ?? null);
+  return [arm === 'holdout' ? { ...decision, worker: holdoutWorker, model } : decision, arm];
+}
+
+function columnsOf({ facts, row }: Application, decision: Decision, refused: boolean): Partial<DispatchRow> {
+  const unknown = decision.unevaluated.map(({ rule }) => rule);
+  return {
+    class: facts.class,
+    fault: facts.fault || null,
+    checkable: facts.checkable,
+    review: facts.review,
+    items: facts.items,
+    role: facts.role,
+    description: facts.description,
+    depth: facts.depth,
+    modelAsked: facts.model,
+    modelNamed: facts.modelNamed,
+    gated: true,
+    action: decision.action,
+    rule: decision.rule,
+    modelChosen: decision.action === 'deny' ? null : decision.model,
+    verdict: refused ? 'denied' : 'running',
+    next: refused ? 'none' : null,
+    reason: refused ? (decision.message ?? `it should go offsite, to ${decision.worker}`) : null,
+    endedAt: refused ? Date.now() : null,
+    gaps: [
+      ...(row.gaps ?? []),
+      ...decision.gaps,
+      ...(unknown.length > 0 ? [`could not be evaluated: ${unknown.join(', ')}`] : []),
+    ],
+  };
+}

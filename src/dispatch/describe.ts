@@ -1,0 +1,125 @@
+import type { Contract } from '../core/contract/schema.js';
+import type { Tokens } from '../core/usage.js';
+import type { Judgement } from '../core/verdict/judge.js';
+import { type AttemptRow, attemptsOf } from '../ledger/attempts.js';
+import { dispatchCost, type Prices } from '../ledger/costs.js';
+import { briefs, type DispatchRow } from '../ledger/dispatches.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { frozenOf } from './same-work.js';
+
+type Plain =
+  'worker' | 'reason' | 'verdict' | 'next' | 'chunk' | 'falseDone' | 'ending' | 'place' | 'fixedContext' | 'patch';
+
+export interface AttemptSummary extends Pick<AttemptRow, Plain> {
+  model: { chosen: string | null; ran: string | null };
+  startedAt: string;
+  endedAt: string | null;
+  /** Why it has its verdict. */
+  why: string | null;
+  tokens: Tokens | null;
+  costUsd: number | null;
+}
+
+type Copied =
+  | 'id'
+  | 'source'
+  | 'host'
+  | 'project'
+  | 'role'
+  | 'description'
+  | 'class'
+  | 'fault'
+  | 'checkable'
+  | 'items'
+  | 'gated'
+  | 'mode';
+
+/** A dispatch as JSON shows it. Null is unknown, and money is API-equivalent. */
+export interface Dispatch
+  extends Pick<DispatchRow, Copied | 'action' | 'rule' | 'route' | 'arm' | 'verdict' | 'next' | 'gaps'> {
+  startedAt: string;
+  endedAt: string | null;
+  model: { asked: string | null; named: boolean | null; chosen: string | null; ran: string | null };
+  why: string | null;
+  resolved: { at: string; note: string | null } | null;
+  attempts: AttemptSummary[];
+  tokens: Tokens | null;
+  costUsd: number | null;
+}
+
+export interface DispatchDetail extends Dispatch {
+  prompt: string | null;
+  contract: Contract | null;
+  attempts: (AttemptSummary & { items: string[] | null; evidence: Judgement | null; report: string | null })[];
+}
+
+const time = (at: number | null): string | null => (at === null ? null : new Date(at).toISOString());
+
+export function describeDispatch(ledger: Ledger, prices: Prices, row: DispatchRow): Dispatch {
+  const cost = dispatchCost(ledger, prices, row.id);
+  const {
+    id,
+    source,
+    host,
+    project,
+    role,
+    description,
+    fault,
+    checkable,
+    items,
+    gated,
+    mode,
+    action,
+    rule,
+    route,
+    arm,
+  } = row;
+  return {
+    ...{
+      id,
+      source,
+      host,
+      project,
+      startedAt: time(row.startedAt) as string,
+      endedAt: time(row.endedAt),
+      role,
+      description,
+    },
+    ...{ class: row.class, fault, checkable, items, gated, mode, action, rule, route, arm },
+    model: { asked: row.modelAsked, named: row.modelNamed, chosen: row.modelChosen, ran: row.modelRan },
+    verdict: row.verdict,
+    next: row.next,
+    why: row.reason,
+    resolved: row.resolvedAt === null ? null : { at: time(row.resolvedAt) as string, note: row.resolution },
+    attempts: attemptsOf(ledger, id).map((attempt) => {
+      const { worker, reason, verdict, next, chunk, falseDone, ending, place, fixedContext, patch } = attempt;
+      return {
+        ...{ worker, reason, verdict, next, why: (attempt.judgement as Judgement | null)?.reason ?? null },
+        model: { chosen: attempt.modelChosen, ran: attempt.modelRan },
+        startedAt: time(attempt.startedAt) as string,
+        endedAt: time(attempt.endedAt),
+        ...{ chunk, falseDone, ending, place, fixedContext, patch },
+        tokens: cost.attempts.get(attempt.id)?.tokens ?? null,
+        costUsd: cost.attempts.get(attempt.id)?.costUsd ?? null,
+      };
+    }),
+    tokens: cost.tokens,
+    costUsd: cost.costUsd,
+    gaps: row.gaps,
+  };
+}
+
+/** With its prompt, its contract, and each attempt's evidence and report. */
+export function describeInFull(ledger: Ledger, prices: Prices, row: DispatchRow): DispatchDetail {
+  const dispatch = describeDispatch(ledger, prices, row);
+  const rows = attemptsOf(ledger, row.id);
+  return {
+    ...dispatch,
+    prompt: briefs.get(ledger, row.id)?.prompt ?? null,
+    contract: frozenOf(ledger, row.id)?.contract ?? null,
+    attempts: dispatch.attempts.map((attempt, index) => {
+      const { items = null, judgement = null, report = null } = rows[index] ?? {};
+      return { ...attempt, items, evidence: judgement as Judgement | null, report };
+    }),
+  };
+}

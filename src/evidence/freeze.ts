@@ -1,0 +1,124 @@
+import { existsSync, statSync } from 'node:fs';
+import { join, relative, resolve } from 'node:path';
+import { refusalOf } from '../core/contract/allow.js';
+import type { Contract } from '../core/contract/schema.js';
+import { WaybillError } from '../core/errors.js';
+import { isInside, projectRoot, realPath } from '../system/project.js';
+import { listItems, pathOutside } from './items.js';
+import { type Protection, protectedMatcher, protectionOf } from './protection.js';
+import type { TreeOptions } from './snapshot.js';
+
+export const COMMAND_KEYS = ['check', 'guard'] as const;
+export type CommandKey = (typeof COMMAND_KEYS)[number];
+
+/** A contract as it stood at dispatch. Every attempt is judged by this, whatever happens to the files it came from. */
+export interface Frozen {
+  contract: Contract;
+  /** The project's real, absolute root. */
+  root: string;
+  /** Where paths and commands start, from the root. */
+  cwd: string;
+  /** What is left to do. Empty for a single task. */
+  items: string[];
+  /** Items that passed their check before the work. */
+  alreadyDone: string[];
+  /** Items that were files at dispatch, and so must not vanish. */
+  fileItems: string[];
+  /** The git tree of the project at dispatch. Null until it is taken, and when it can't be. */
+  snapshot: string | null;
+  protection: Protection;
+  /** The policy's `checks.allow`, when a model wrote the contract. Null when a person did: it runs as written. */
+  allow: string[] | null;
+  /** Why a command is not run. */
+  skipped: Partial<Record<CommandKey, string>>;
+  guardWasRed: boolean;
+}
+
+export interface FreezeOptions extends TreeOptions {
+  /** The folder that the contract was given in. */
+  from: string;
+  /** The project, when that is not the repository around `from`. */
+  root?: string;
+  allow: string[] | null;
+  /** Absolute paths of the policy and the contract file. */
+  ownFiles: string[];
+}
+
+/** Lists the items and works out what is protected and what may run. Runs nothing. A fault is thrown as `bad-input`. */
+export async function freezeContract(contract: Contract, options: FreezeOptions): Promise<Frozen> {
+  const { from, allow, root = projectRoot(from) } = options;
+  const folder = realPath(resolve(from, contract.cwd ?? '.'));
+  const frozen: Frozen = {
+    contract,
+    root,
+    cwd: relative(root, folder),
+    items: [],
+    alreadyDone: [],
+    fileItems: [],
+    snapshot: null,
+    protection: { files: [], entries: {}, pinned: {} },
+    allow,
+    skipped: {},
+    guardWasRed: false,
+  };
+  const stray = isInside(root, root, folder)
+    ? allow && contract.items && pathOutside(contract.items, folder, root)
+    : folder;
+  if (stray && !allow)
+    throw new WaybillError(`\`cwd\` lies outside the project ${root}`, {
+      hint: 'Run it from the project that it changes.',
+    });
+  if (stray) return { ...skipAll(frozen, `\`${stray}\` lies outside the project`), cwd: '' };
+  if (!existsSync(folder) || !statSync(folder).isDirectory()) {
+    throw new WaybillError(`\`cwd\` is no folder: ${contract.cwd}`, { hint: `It starts from ${from}.` });
+  }
+
+  const items = contract.items === undefined ? null : await listItems(contract.items, folder, options);
+  frozen.items = items?.names ?? [];
+  frozen.fileItems = items?.files ?? [];
+  frozen.protection = await protectionOf(contract, root, folder, options.ownFiles.map(realPath), options);
+  const isProtected = protectedMatcher(contract, frozen.protection, root, frozen.cwd);
+  const clash =
+    contract.scope?.length !== 0 && frozen.fileItems.find((item) => isProtected(relative(root, resolve(folder, item))));
+  if (clash) {
+    throw new WaybillError(`the item \`${clash}\` is protected`, {
+      hint: 'Take it out of `items` or `protect`, or say `scope: []` if it is only read. Policies, host settings and the scripts that a check runs are always protected.',
+    });
+  }
+  return { ...frozen, skipped: refusals(frozen, root) };
+}
+
+/** Why each command that a model wrote may not run in the tree at `root`. Asked again before each run: links can change. */
+export function refusals({ contract, allow, items, cwd }: Frozen, root: string): Frozen['skipped'] {
+  if (!allow) return {};
+  const inside = (path: string): boolean => isInside(root, join(root, cwd), path);
+  const stray = ['.', ...items].find((item) => !inside(item));
+  const reasons: Frozen['skipped'] = {};
+  for (const key of COMMAND_KEYS) {
+    const command = contract[key];
+    const reason =
+      command &&
+      (stray ? `\`${stray}\` lies outside the project` : refusalOf(command, { allow, items, isInside: inside }));
+    if (reason) reasons[key] = reason;
+  }
+  return reasons;
+}
+
+export function skipAll(frozen: Frozen, why: string): Frozen {
+  const skipped = Object.fromEntries(
+    COMMAND_KEYS.flatMap((key) => (frozen.contract[key] ? [[key, frozen.skipped[key] ?? why]] : [])),
+  );
+  return { ...frozen, skipped };
+}
+
+/** Whether Waybill's own runs can accept this work. */
+export function isCheckable({ contract, skipped }: Frozen): boolean {
+  return contract.check !== undefined && Object.keys(skipped).length === 0;
+}
+
+/** Why commands are not run, a sentence for each reason. */
+export function describeSkipped(skipped: Frozen['skipped']): string[] {
+  if (skipped.check && skipped.check === skipped.guard)
+    return [`the check and the guard are not run: ${skipped.check}`];
+  return Object.entries(skipped).map(([key, why]) => `the ${key} is not run: ${why}`);
+}

@@ -1,0 +1,68 @@
+import { existsSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { isWaybillError } from '../core/errors.js';
+import { listSome } from '../core/text.js';
+import type { CheckRun, Inspection } from '../core/verdict/evidence.js';
+import { type Workplace, weighChanges } from './changes.js';
+import { type CheckOptions, runCheck } from './check.js';
+import { type CommandKey, describeSkipped, type Frozen, refusals } from './freeze.js';
+import { changedPaths, snapshotTree } from './snapshot.js';
+
+export interface Work extends Workplace {
+  /** The items to check. */
+  items: readonly string[];
+  answer: string;
+  siblingWriting?: boolean;
+  /** Why nothing may run now, such as the host's plan mode. */
+  hold?: string;
+}
+
+export interface Inspected extends Inspection {
+  /** The snapshot of the work, taken before any check ran. */
+  tree: string | null;
+  changed: string[];
+}
+
+/** Gathers Waybill's own evidence on an attempt: what changed, and what the check and the guard say now. */
+export async function inspectWork(frozen: Frozen, work: Work, options: CheckOptions): Promise<Inspected> {
+  const { root, base, items } = work;
+  const doubts: string[] = [];
+  let tree: string | null = null;
+  let changed: string[] = [];
+  try {
+    tree = base && (await snapshotTree(root, options));
+    if (base && tree) changed = await changedPaths(root, base, tree, options);
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    doubts.push(`the changes could not be read: ${error.message}`);
+  }
+  const { violations, tampered, notes } = weighChanges(frozen, work, changed);
+  if (tampered.length > 0)
+    doubts.push(`someone other than the worker changed what is protected: ${listSome(tampered, 5)}`);
+
+  // With a protected file changed, the command may no longer be the one that was allowed.
+  const unsafe = doubts.length > 0 || violations.some(({ kind }) => kind === 'protected');
+  const skipped = { ...refusals({ ...frozen, items: [...items] }, root), ...frozen.skipped };
+  doubts.push(...describeSkipped(skipped), ...(work.hold ? [`nothing is run: ${work.hold}`] : []));
+  const cwd = join(root, frozen.cwd);
+  const run = async (key: CommandKey): Promise<CheckRun | null> => {
+    const command = frozen.contract[key];
+    return command && !skipped[key] && !unsafe && !work.hold
+      ? runCheck(command, { cwd, items, report: work.answer }, options)
+      : null;
+  };
+
+  const files = new Set(frozen.fileItems);
+  return {
+    vanished: items.filter((item) => files.has(item) && !existsSync(resolve(cwd, item))),
+    check: await run('check'),
+    guard: await run('guard'),
+    violations,
+    doubts,
+    guardWasRed: frozen.guardWasRed,
+    siblingWriting: work.siblingWriting ?? false,
+    notes,
+    tree,
+    changed,
+  };
+}

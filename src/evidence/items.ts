@@ -1,0 +1,92 @@
+import { existsSync } from 'node:fs';
+import { isAbsolute, join, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
+import { glob } from 'tinyglobby';
+import type { ItemSource } from '../core/contract/schema.js';
+import { WaybillError } from '../core/errors.js';
+import { number } from '../core/text.js';
+import { entriesOf, git } from '../system/git.js';
+import { isInside, projectRoot } from '../system/project.js';
+import { type KeyedTable, MAX_ITEMS, readKeyedTable } from '../table/read.js';
+import type { TreeOptions } from './snapshot.js';
+
+export interface Items {
+  /** Unique, in the order written; a glob's matches are sorted. Files are named from `cwd`. */
+  names: string[];
+  /** The names that are files or folders now. */
+  files: string[];
+  table: KeyedTable | null;
+}
+
+/** The first path of an item source that leaves `root`. Ask before listing for a model: a listing reads what it names. */
+export function pathOutside(source: ItemSource, cwd: string, root: string): string | undefined {
+  const paths = typeof source === 'string' ? [source] : Array.isArray(source) ? source : [source.file];
+  return paths.find((path) => {
+    const { base, glob: pattern } = picomatch.scan(path);
+    return !isInside(root, cwd, base) || !isInside(root, cwd, path) || /\.\.|(^|[{,(|])\//.test(pattern);
+  });
+}
+
+/** Lists a glob, a list or a table. Throws a `WaybillError` when there are none, or too many. */
+export async function listItems(source: ItemSource, cwd: string, options: TreeOptions): Promise<Items> {
+  const table =
+    typeof source === 'object' && !Array.isArray(source) ? readKeyedTable(resolve(cwd, source.file), source.key) : null;
+  const found = table ? table.rows.map(({ key }) => key) : await expand(source as string | string[], cwd, options);
+  const names = [...new Set(found)];
+  if (names.length === 0) {
+    throw new WaybillError(table ? 'the table of items has no rows' : `no items match ${JSON.stringify(source)}`, {
+      hint: table
+        ? undefined
+        : `Globs start from ${cwd}. Write several as a list, or leave \`items\` out for a single task.`,
+    });
+  }
+  if (names.some((name) => name.includes('\0'))) throw new WaybillError('an item holds a NUL character');
+  return { names, files: names.filter((name) => existsSync(resolve(cwd, name))), table };
+}
+
+async function expand(source: string | string[], cwd: string, options: TreeOptions): Promise<string[]> {
+  const entries = typeof source === 'string' ? [source] : source;
+  refuseTooMany(entries.length);
+  // A list's entry may be a name such as `what?` or `[id].tsx`, so there only `*` and `{a,b}` make a glob.
+  const isGlob = (entry: string): boolean =>
+    typeof source === 'string' || (/\*|\{.*,.*\}/.test(entry) && !existsSync(resolve(cwd, entry)));
+  const ignore = entries.filter((entry) => entry.startsWith('!') && isGlob(entry)).map((entry) => entry.slice(1));
+  const names: string[] = [];
+  for (const entry of entries) {
+    if (!isGlob(entry))
+      names.push(isAbsolute(entry) && isInside(projectRoot(cwd), cwd, entry) ? relative(cwd, entry) : entry);
+    else if (!entry.startsWith('!'))
+      for (const match of await matchesOf(entry, ignore, cwd, options)) names.push(match);
+    refuseTooMany(names.length);
+  }
+  return names;
+}
+
+async function matchesOf(pattern: string, ignore: string[], cwd: string, options: TreeOptions): Promise<string[]> {
+  const onlyDirectories = pattern.endsWith('*/');
+  const matches = await glob(
+    existsSync(resolve(cwd, pattern)) ? pattern.replace(/[()[\]{}*?!+@|]/g, '\\$&') : pattern,
+    {
+      cwd,
+      dot: true,
+      onlyDirectories,
+      expandDirectories: !onlyDirectories,
+      followSymbolicLinks: false,
+      ignore: ['**/.git/**', '**/node_modules/**', '.claude/worktrees/**', ...ignore],
+      signal: options.signal,
+    },
+  );
+  const names = matches.map((path) => path.replace(/\/$/, '')).sort();
+  if (names.length === 0 || !existsSync(join(projectRoot(cwd), '.git'))) return names;
+  // Build output that git ignores is seldom meant, unless the glob matches nothing else.
+  const input = names.map((name) => `./${name}`).join('\0');
+  const ignored = new Set(
+    entriesOf(await git(['check-ignore', '-z', '--stdin'], { ...options, cwd, input, answers: [0, 1, 128] })),
+  );
+  return ignored.size === names.length ? names : names.filter((name) => !ignored.has(`./${name}`));
+}
+
+function refuseTooMany(total: number): void {
+  if (total > MAX_ITEMS)
+    throw new WaybillError(`there are over ${number(MAX_ITEMS)} items`, { hint: 'Split the work.' });
+}

@@ -1,0 +1,137 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readFileSync } from 'node:fs';
+import { join, posix, relative, resolve } from 'node:path';
+import picomatch from 'picomatch';
+import type { Contract } from '../core/contract/schema.js';
+import { git } from '../system/git.js';
+import { userHome, waybillHome } from '../system/home.js';
+import { listFolder } from '../system/list-folder.js';
+import { isInside } from '../system/project.js';
+import { manifestScripts, scriptsOf } from './check-scripts.js';
+import type { TreeOptions } from './snapshot.js';
+
+/** What no worker may change, whatever its contract says. */
+export interface Protection {
+  /** From the project's root: the contract, the policy and the scripts that the checks run. */
+  files: string[];
+  /** Manifest entries that the checks run, by the manifest's path from the root. */
+  entries: Record<string, Record<string, string | null>>;
+  /** Hashes, by absolute path, of what a snapshot can't see: files that git ignores, or that lie outside the tree. */
+  pinned: Record<string, string | null>;
+}
+
+const SETTINGS = [
+  '.claude/settings.json',
+  '.claude/settings.local.json',
+  '.codex/config.toml',
+  '.codex/hooks.json',
+  '.gemini/settings.json',
+  '.mcp.json',
+];
+const ALWAYS = [
+  '**/waybill.yaml',
+  '.husky/**',
+  '.githooks/**',
+  '.claude/hooks/**',
+  ...SETTINGS.map((path) => `**/${path}`),
+];
+
+/** `ownFiles` are the absolute paths of the policy and the contract. */
+export async function protectionOf(
+  contract: Contract,
+  root: string,
+  cwd: string,
+  ownFiles: string[],
+  options: TreeOptions,
+): Promise<Protection> {
+  const { env } = options;
+  const scripts = scriptsOf([contract.check ?? '', contract.guard ?? ''], cwd);
+  const files = [...ownFiles, ...scripts.files].filter((path) => isInside(root, root, path));
+  const gitHooks = existsSync(join(root, '.git'))
+    ? join(resolve(root, (await git(['rev-parse', '--git-common-dir'], { ...options, cwd: root })).trimEnd()), 'hooks')
+    : [];
+  const pinned = [
+    ...new Set([...ownFiles, ...files]),
+    ...SETTINGS.map((path) => join(root, path)),
+    join(env.CLAUDE_CONFIG_DIR ?? join(userHome(env), '.claude'), 'settings.json'),
+    join(waybillHome(env), 'policy.yaml'),
+  ].concat(gitHooks);
+  return {
+    files: files.map((path) => relative(root, path)),
+    entries: Object.fromEntries(
+      Object.entries(scripts.entries).flatMap(([manifest, used]) =>
+        isInside(root, root, manifest) ? [[relative(root, manifest), used]] : [],
+      ),
+    ),
+    pinned: Object.fromEntries(pinned.map((path) => [path, hashOf(path)])),
+  };
+}
+
+/** Tests paths from the root against globs that start from `cwd`. A folder's name covers what is in it. */
+export function globMatcher(globs: readonly string[], root: string, cwd: string): (path: string) => boolean {
+  const names = globs.map((glob) =>
+    posix.normalize(glob.startsWith('/') ? relative(join(root, cwd), glob) || '.' : glob).replace(/\/$/, ''),
+  );
+  const [excluded, included] = [
+    names.filter((name) => name.startsWith('!')),
+    names.filter((name) => !name.startsWith('!')),
+  ];
+  const prefix = cwd.replace(/[()[\]{}*?!+@|]/g, '\\$&');
+  const fromRoot = (name: string): string[] => [posix.join(prefix, name), posix.join(prefix, name, '**')];
+  const matches = picomatch(included.flatMap(fromRoot), {
+    dot: true,
+    ignore: excluded.flatMap((name) => fromRoot(name.slice(1))),
+  });
+  const literal = new Set(included.map((name) => posix.join(cwd, name)));
+  return (path) => literal.has(path) || matches(path);
+}
+
+export function protectedMatcher(
+  contract: Contract,
+  protection: Protection,
+  root: string,
+  cwd: string,
+): (path: string) => boolean {
+  const always = picomatch(ALWAYS, { dot: true });
+  const declared = globMatcher(contract.protect ?? [], root, cwd);
+  return (path) => protection.files.includes(path) || always(path) || declared(path);
+}
+
+/** Whether a changed manifest, in the tree at `root`, now defines a check otherwise. */
+export function entryChanged(protection: Protection, root: string, path: string): boolean {
+  if (!Object.hasOwn(protection.entries, path)) return false;
+  const scripts = manifestScripts(join(root, path));
+  return Object.entries(protection.entries[path] ?? {}).some(([name, text]) => (scripts[name] ?? null) !== text);
+}
+
+export function changedPins(protection: Protection): string[] {
+  return Object.entries(protection.pinned).flatMap(([path, hash]) => (hashOf(path) === hash ? [] : [path]));
+}
+
+function hashOf(path: string): string | null {
+  try {
+    const content = readFileSync(path);
+    return sha256(/\/settings(\.local)?\.json$/.test(path) ? withoutApprovals(content.toString()) : content);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).code !== 'EISDIR') return null;
+    return sha256(
+      listFolder(path)
+        .map((file) => `${file}:${hashOf(file)}`)
+        .join(),
+    );
+  }
+}
+
+/** The host itself writes these while work runs, each time the user approves a command or picks a model. */
+function withoutApprovals(text: string): string {
+  try {
+    const { permissions: { allow: _approved, ...permissions } = {}, model: _picked, ...rest } = JSON.parse(text);
+    return JSON.stringify([rest, permissions]);
+  } catch {
+    return text;
+  }
+}
+
+function sha256(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}
