@@ -12,6 +12,8 @@ const common = {
   mainFields: ['module', 'main'],
   external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
   define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
+  // The AI SDK keeps all of zod alive. With a copy of its own, other commands load only the part that they use.
+  alias: { 'zod/v4': './node_modules/zod/v4/index.cjs' },
   logLevel: 'warning',
 };
 

@@ -1,5 +1,4 @@
-import Table from 'cli-table3';
-import stringWidth from 'string-width';
+import measure from 'fast-string-truncated-width';
 import { oneLine } from '../core/text.js';
 
 export interface Column {
@@ -9,15 +8,12 @@ export interface Column {
 
 const WIDTH = 80;
 const GAP = 2;
-const BORDERS =
-  'top top-mid top-left top-right bottom bottom-mid bottom-left bottom-right left left-mid mid mid-mid right right-mid';
-const PLAIN = { ...Object.fromEntries(BORDERS.split(' ').map((part) => [part, ''])), middle: ' '.repeat(GAP) };
 
 /** Aligned columns within 80 cells, wide characters included. The widest text columns are clipped to fit. */
 export function formatTable(columns: readonly Column[], rows: readonly (readonly string[])[], width = WIDTH): string {
   const cells = [columns.map(({ title }) => title), ...rows].map((row) => row.map(oneLine));
   const widths = columns.map((_, index) =>
-    cells.reduce((widest, row) => Math.max(widest, Math.min(width, stringWidth(row[index] ?? ''))), 1),
+    cells.reduce((widest, row) => Math.max(widest, Math.min(width, measure(row[index] ?? '').width)), 1),
   );
   const clippable = columns.flatMap(({ align }, index) => (align === 'right' ? [] : [index]));
   let excess = widths.reduce((sum, each) => sum + each + GAP, -GAP) - width;
@@ -25,17 +21,15 @@ export function formatTable(columns: readonly Column[], rows: readonly (readonly
     const widest = clippable.reduce((a, b) => ((widths[b] ?? 0) >= (widths[a] ?? 0) ? b : a));
     widths[widest] = Math.max(2, (widths[widest] ?? 0) - 1);
   }
-  // A table a row: the library's layout is quadratic in rows.
   return cells
-    .map((row) => {
-      const line = new Table({
-        chars: PLAIN,
-        colWidths: widths,
-        colAligns: columns.map(({ align }) => align ?? 'left'),
-        style: { 'padding-left': 0, 'padding-right': 0, head: [], border: [] },
-      });
-      line.push(row.map((cell) => cell.slice(0, width * 4)));
-      return line.toString().trimEnd();
-    })
+    .map((row) => columns.map(({ align }, index) => sized(row[index] ?? '', widths[index] ?? 0, align)))
+    .map((row) => row.join(' '.repeat(GAP)).trimEnd())
     .join('\n');
+}
+
+function sized(cell: string, width: number, align: Column['align']): string {
+  const { index, truncated } = measure(cell, { limit: width, ellipsis: '…' });
+  const text = truncated ? `${cell.slice(0, index).replace(/[\ud800-\udbff]$/, '')}…` : cell;
+  const padding = ' '.repeat(Math.max(0, width - measure(text).width));
+  return align === 'right' ? padding + text : text + padding;
 }

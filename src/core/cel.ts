@@ -47,6 +47,11 @@ export function evaluationProblem(error: unknown): string {
   return messageOf(error).split('\n')[0] ?? '';
 }
 
+/** A deadline starts a watchdog thread, so only expressions that can loop or backtrack should pay for one. */
+export function mayRunAway(expression: string): boolean {
+  return /matches|\.\s*(all|exists|exists_one|map|filter)\b/.test(expression);
+}
+
 /** Runs synchronous `work`, and throws when it takes too long: `matches` uses a backtracking engine. */
 export function withDeadline<T>(milliseconds: number, work: () => T): T {
   const slot = globalThis as { waybillWork?: () => T };

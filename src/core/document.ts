@@ -72,7 +72,7 @@ export function readDocument<Schema extends z.ZodType>(
   } catch (error) {
     throw errorAt([], `not valid YAML: ${messageOf(error)}`, "Quote a value that starts with *: '**/*.ts'.");
   }
-  const result = schema.safeParse(data, { reportInput: true });
+  const result = schema.safeParse(data, { reportInput: true, jitless: true });
   if (result.success) return { value: result.data, errorAt };
 
   // A misspelt key also leaves its field missing, and the misspelling is the cause.

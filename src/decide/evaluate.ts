@@ -1,4 +1,4 @@
-import { evaluationProblem, withDeadline } from '../core/cel.js';
+import { evaluationProblem, mayRunAway, withDeadline } from '../core/cel.js';
 import { count } from '../core/text.js';
 import { joinSources, some } from './join.js';
 import type { DecisionPlan } from './load.js';
@@ -95,7 +95,8 @@ function answersOf(rule: Rule, facts: Facts, places: readonly number[], now: Dat
   Error.stackTraceLimit = 0;
   try {
     const milliseconds = Math.ceil(DEADLINE.milliseconds + DEADLINE.perCandidate * places.length);
-    return { answers: withDeadline(milliseconds, () => places.map(answer)), why: why ?? '' };
+    const work = (): Answer[] => places.map(answer);
+    return { answers: mayRunAway(rule.expression) ? withDeadline(milliseconds, work) : work(), why: why ?? '' };
   } catch (error) {
     return { answers: places.map(() => null), why: evaluationProblem(error) };
   } finally {

@@ -43,6 +43,7 @@ export class Item extends Map<string, Value> {
 
 export interface Rule {
   id: string;
+  expression: string;
   type: FigureType;
   /** The fields that it reads. */
   fields: string[];
@@ -112,7 +113,7 @@ export function compileRules({ value: spec, errorAt }: Document<DecisionSpec>): 
         }
       }
     }
-    return { id, type, fields: [...new Set([...fields, ...links])], links: [...links], evaluate };
+    return { id, expression, type, fields: [...new Set([...fields, ...links])], links: [...links], evaluate };
   };
 
   const sortable = [...new Set(Object.values(FIGURE_TYPES))];

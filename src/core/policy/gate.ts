@@ -1,4 +1,4 @@
-import { evaluationProblem, withDeadline } from '../cel.js';
+import { evaluationProblem, mayRunAway, withDeadline } from '../cel.js';
 import type { Action } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import { celContext, type Facts, factsEnvironment } from './facts.js';
@@ -63,9 +63,7 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): D
 function evaluate(expression: string, context: object): boolean {
   const program = parsed.get(expression) ?? factsEnvironment().parse(expression);
   parsed.set(expression, program);
-  // A deadline starts a watchdog thread, so only rules that can loop or backtrack pay for one.
-  const mayRunAway = /matches|\.\s*(all|exists|exists_one|map|filter)\b/.test(expression);
-  return (mayRunAway ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
+  return (mayRunAway(expression) ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
 }
 
 function move(policy: Policy, rule: Rule, standing: Standing, canStart: CanStart): Partial<Decision> {
