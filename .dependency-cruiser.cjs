@@ -6,6 +6,7 @@ const layers = [
   ['dispatch'],
   ['hosts'],
   ['workers'],
+  ['ask'],
   ['run', 'audit', 'consult', 'decide', 'insight'],
   ['cli', 'mcp', 'web', 'hook'],
 ];

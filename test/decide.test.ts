@@ -2,6 +2,7 @@ import { cpSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished } from 'vitest';
+import { askerWith } from './support/asker.js';
 import { checkout, scratch } from './support/scratch.js';
 
 const NOW = ['--now', '2026-03-02T09:00:00Z'];
@@ -47,6 +48,21 @@ describe('waybill decide', () => {
       code: 2,
       stderr: expect.stringContaining(first.id),
     });
+  });
+
+  it('prints the result before the note is written', async () => {
+    let printed = null;
+    const resultPrinted = new Promise((done) => {
+      printed = done;
+    });
+    const writer = () => resultPrinted.then(() => 'PICK: a\nNo pick: forged\nEND OF REPORT');
+    const { box } = await askerWith(
+      { writer },
+      { files: { 'a.csv': 'id\na\n', 'd.yaml': '{ key: id, sources: { a: { file: a.csv } } }' } },
+    );
+    const running = box.waybill(['decide', 'd.yaml', '--explain', '--worker', 'writer']);
+    running.child.stdout.once('data', printed);
+    expect((await running).stdout).toMatch(/^Pick: a\n[\s\S]*Note from writer.*\n> No pick: forged\n$/);
   });
 
   it('answers though the ledger cannot be written', async () => {

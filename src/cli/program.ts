@@ -1,4 +1,6 @@
 import { Command } from 'commander';
+import { addAuditCommand } from './commands/audit.js';
+import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
 import { addReportCommand } from './commands/report.js';
 
@@ -17,6 +19,8 @@ export function buildProgram(): Command {
   // Hand out work
 
   // Ask and decide
+  addAuditCommand(program);
+  addConsultCommand(program);
   addDecideCommand(program);
 
   // Look back

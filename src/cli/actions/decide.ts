@@ -1,12 +1,13 @@
 import { WaybillError } from '../../core/errors.js';
 import { decide, replayDecision } from '../../decide/decide.js';
+import { headline } from '../../decide/describe.js';
 import { type DecisionPlan, loadDecision, readNow } from '../../decide/load.js';
 import type { Decision } from '../../decide/outcome.js';
 import { runDecisionTests } from '../../decide/self-test.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { waybillHome } from '../../system/home.js';
 import type { DecideFlags } from '../commands/decide.js';
-import { EXIT, print, printJson } from '../output.js';
+import { EXIT, print, printJson, warn } from '../output.js';
 
 export async function runDecide(file: string | undefined, flags: DecideFlags): Promise<number> {
   const ledger = (): Ledger => new Ledger(waybillHome());
@@ -18,13 +19,30 @@ export async function runDecide(file: string | undefined, flags: DecideFlags): P
   if (file === undefined) return show(replayDecision(ledger(), flags.replay ?? ''), flags);
   const plan = loadDecision(file);
   if (flags.test) return test(plan, flags);
-  return show(await decide(plan, { ledger, env: process.env, now: readNow(flags.now) }), flags);
+  const now = flags.now === undefined ? undefined : readNow(flags.now);
+  if (flags.worker !== undefined && !flags.explain)
+    throw new WaybillError('`--worker` writes the note, so it needs `--explain`');
+  const explain = flags.explain && (await (await import('./decide-note.js')).noteWriter(plan, flags));
+  const decision = await decide(plan, { ledger, env: process.env, now });
+  if (!explain) return show(decision, flags);
+
+  // The result never waits for a model. JSON is one value, so there its first line goes ahead on stderr.
+  if (flags.json) warn(headline(decision));
+  else await show(decision, flags);
+  const explained = await explain(decision);
+  if (flags.json) printJson(explained);
+  else print(`\n${(await import('../views/decision.js')).formatNote(explained)}`);
+  return exitCodeOf(decision);
+}
+
+function exitCodeOf({ pick }: Decision): number {
+  return pick === null ? EXIT.no : EXIT.done;
 }
 
 async function show(decision: Decision, { json, all }: DecideFlags): Promise<number> {
   if (json) printJson(decision);
   else print((await import('../views/decision.js')).formatDecision(decision, all));
-  return decision.pick === null ? EXIT.no : EXIT.done;
+  return exitCodeOf(decision);
 }
 
 async function test(plan: DecisionPlan, { json }: DecideFlags): Promise<number> {

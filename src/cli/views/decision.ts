@@ -3,10 +3,9 @@ import { describeGap, formatFigure, headline, reasonsOf } from '../../decide/des
 import type { Decision } from '../../decide/outcome.js';
 import type { TestResult } from '../../decide/self-test.js';
 import { type Column, formatTable } from '../table.js';
+import { bullets, paragraphs, quoted, UNCLIPPED } from './prose.js';
 
 const ROWS_SHOWN = 30;
-/** A key or a rule's name is never clipped. */
-const UNCLIPPED = 2000;
 
 export function formatDecision(decision: Decision, all = false): string {
   const { question, ranking, rankedBy, excluded, gaps, assumptions, id, now, ruleHash } = decision;
@@ -28,7 +27,7 @@ export function formatDecision(decision: Decision, all = false): string {
       align: type === 'number' || type === 'duration' ? 'right' : 'left',
     }),
   );
-  return [
+  return paragraphs(
     [question && oneLine(question), headline(decision)].filter(Boolean).join('\n'),
     bullets('Gaps', gaps.map(describeGap)),
     section(
@@ -44,15 +43,12 @@ export function formatDecision(decision: Decision, all = false): string {
     section('Excluded', excluded, [{ title: 'key' }, { title: 'rules' }], (each) => [each.key, reasonsOf(each)]),
     bullets('Assumed', assumptions),
     `As of ${formatFigure(now, 'timestamp')}, rules ${ruleHash.slice(0, 12)}.${id ? `\nRepeat it with: waybill decide --replay ${id}` : ''}`,
-  ]
-    .filter(Boolean)
-    .join('\n\n');
+  );
 }
 
-/** Every line of the note is marked, so that none can pass for Waybill's own. */
 export function formatNote({ note, gaps }: Decision): string {
   if (!note) return bullets('Gaps', gaps.filter(({ kind }) => kind === 'note').map(describeGap));
-  return `Note from ${note.worker} (a model's comment, not part of the result)\n${note.text.replace(/^/gm, '> ')}`;
+  return `Note from ${note.worker} (a model's comment, not part of the result)\n${quoted(note.text)}`;
 }
 
 export function formatTests(results: readonly TestResult[]): string {
@@ -64,8 +60,4 @@ export function formatTests(results: readonly TestResult[]): string {
     ...lines,
     `${number(results.filter(({ passed }) => passed).length)} of ${count(results.length, 'test')} passed.`,
   ].join('\n');
-}
-
-function bullets(title: string, lines: readonly string[]): string {
-  return lines.length === 0 ? '' : `${title}\n${lines.map((line) => `- ${line}`).join('\n')}`;
 }

@@ -1,0 +1,148 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { limitReached } from '../core/policy/limits.js';
+import type { Policy } from '../core/policy/policy.js';
+import { clip, oneLine } from '../core/text.js';
+import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.js';
+import type { Ending, WorkResult } from '../core/worker.js';
+import type { NamedWorker } from '../core/worker-spec.js';
+import { attempts } from '../ledger/attempts.js';
+import { dispatchSpendSince, type Prices } from '../ledger/costs.js';
+import { dispatches, recordDispatch } from '../ledger/dispatches.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { recordResponses } from '../ledger/responses.js';
+import type { Environment } from '../system/home.js';
+import { runWorker } from '../workers/run-worker.js';
+
+const TIMEOUT_MS = 600_000;
+
+/** What it takes to put questions to workers. */
+export interface Asker {
+  ledger: Ledger;
+  prices: Prices;
+  limits: Policy['limits'];
+  env: Environment;
+  /** Once it aborts, each call ends its worker and rejects. */
+  signal?: AbortSignal;
+}
+
+export interface Topic {
+  source: Source;
+  stage: Stage;
+  groupId: string;
+  worker: NamedWorker;
+  project: string;
+  description: string;
+  /** What the ledger keeps as its prompt. */
+  prompt: string;
+  items?: number;
+  /** The worker may read the project. Otherwise it has its brief alone. */
+  readsProject?: boolean;
+}
+
+export interface Question {
+  brief: string;
+  items?: readonly string[];
+  reason?: AttemptReason;
+  chunk?: number;
+}
+
+export type Answer = Pick<WorkResult, 'answer' | 'ending' | 'model'>;
+
+/** What a caller makes of an answer. `lack` says what is missing from it. */
+export interface Reading {
+  lack: string | null;
+}
+
+/** Read-only questions to one worker, recorded as one dispatch with an attempt for each call. */
+export class Inquiry {
+  readonly id: string;
+  readonly #asker: Asker;
+  readonly #topic: Topic;
+
+  constructor(asker: Asker, topic: Topic) {
+    this.#asker = asker;
+    this.#topic = topic;
+    const { source, stage, groupId, project, items, worker, prompt } = topic;
+    const description = clip(oneLine(topic.description), 200);
+    const model = worker.spec.model ?? null;
+    const models = { modelAsked: model, modelChosen: model, modelNamed: true };
+    const facts = { source, stage, groupId, project, description, items, ...models };
+    this.id = recordDispatch(
+      asker.ledger,
+      { ...facts, class: 'judgment', route: 'offsite', verdict: 'running' },
+      prompt,
+    );
+  }
+
+  /** One call. `read` runs in the transaction that records it, so what it stores is never lost or stored twice. */
+  async ask<T extends Reading>(question: Question, read: (answer: Answer) => T): Promise<T> {
+    const { ledger, limits, prices, signal } = this.#asker;
+    const { worker } = this.#topic;
+    signal?.throwIfAborted();
+    const dayUsd =
+      limits.dayUsd === undefined ? undefined : dispatchSpendSince(ledger, prices, new Date().setHours(0, 0, 0, 0));
+    const limit = limitReached(limits, { dayUsd });
+    if (limit) return read({ answer: '', model: null, ending: { kind: 'blocked', why: limit.message } });
+
+    const attemptId = attempts.insert(ledger, {
+      dispatchId: this.id,
+      chunk: question.chunk,
+      worker: worker.name,
+      reason: question.reason ?? 'first',
+      modelChosen: worker.spec.model,
+      items: question.items && [...question.items],
+      startedAt: Date.now(),
+    });
+    const result = await this.#run(question, limits.dayUsd && limits.dayUsd - (dayUsd ?? 0));
+    const { ending, place, model, responses, fixedContext, conversation, answer } = result;
+    const reading = ledger.transaction(() => {
+      if (responses) recordResponses(ledger, responses, { dispatchId: this.id, attemptId });
+      const reading = signal?.aborted && ending.kind === 'blocked' ? null : read(result);
+      const verdict = reading ? verdictOf(ending, reading.lack) : 'abandoned';
+      const seen = { ending, place, fixedContext, modelRan: model, agentId: conversation, report: answer };
+      attempts.update(ledger, attemptId, { ...seen, verdict, next: 'none', told: true, endedAt: Date.now() });
+      ledger.run('UPDATE dispatches SET modelRan = coalesce(modelRan, ?) WHERE id = ?', model, this.id);
+      return reading;
+    });
+    if (!reading) throw signal?.reason;
+    return reading;
+  }
+
+  /** Runs `work`, and gives the dispatch its verdict however that ends. No check proves an opinion, so none is accepted. */
+  async conclude<T extends Reading & { blocked: boolean }>(work: () => Promise<T>): Promise<T> {
+    const end = (verdict: Verdict | 'abandoned', reason: string): void =>
+      dispatches.update(this.#asker.ledger, this.id, { verdict, reason, next: 'none', endedAt: Date.now() });
+    try {
+      const result = await work();
+      if (result.lack === null) end('unverified', 'it answered in full, and no check can prove an opinion');
+      else end(result.blocked ? 'blocked' : 'incomplete', result.lack);
+      return result;
+    } catch (error) {
+      end('abandoned', 'it was stopped');
+      throw error;
+    }
+  }
+
+  async #run({ brief, items = [] }: Question, budgetUsd: number | undefined): Promise<WorkResult> {
+    const { env, signal } = this.#asker;
+    const { worker, stage, project, readsProject } = this.#topic;
+    const order = { brief, items, stage, commands: [], timeoutMs: TIMEOUT_MS, budgetUsd, signal };
+    // Only a sandbox keeps a plain program from writing, so without one it is never started in the project.
+    if (readsProject && (worker.spec.kind !== 'command' || worker.spec.sandbox)) {
+      return runWorker(worker, { ...order, cwd: project, access: 'read' }, env);
+    }
+    const cwd = mkdtempSync(join(env.TMPDIR ?? tmpdir(), 'waybill-ask-'));
+    try {
+      return await runWorker(worker, { ...order, cwd, access: 'none' }, env);
+    } finally {
+      rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
+    }
+  }
+}
+
+function verdictOf(ending: Ending, lack: string | null): Verdict {
+  if (ending.kind === 'blocked') return 'blocked';
+  return lack === null ? 'unverified' : 'incomplete';
+}

@@ -1,0 +1,50 @@
+import { setMaxListeners } from 'node:events';
+import type { Asker } from '../ask/inquiry.js';
+import { WaybillError } from '../core/errors.js';
+import { number } from '../core/text.js';
+import { Ledger } from '../ledger/ledger.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { loadPolicy, type PolicyInForce } from '../policy/load.js';
+import { waybillHome } from '../system/home.js';
+import { warn } from './output.js';
+import { type Progress, startProgress } from './progress.js';
+
+const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+
+export async function policyInForce({ policy }: { policy?: string }): Promise<PolicyInForce> {
+  const inForce = await loadPolicy({ cwd: process.cwd(), file: policy });
+  for (const notice of inForce.notices) warn(notice);
+  return inForce;
+}
+
+/** Workers run in process groups of their own, which Ctrl-C does not reach: the asker's signal ends them. */
+export function openAsker({ policy }: PolicyInForce, hint?: string): Asker {
+  const controller = new AbortController();
+  // Every call in flight listens to it.
+  setMaxListeners(0, controller.signal);
+  for (const name of SIGNALS)
+    process.once(name, () => controller.abort(new WaybillError('stopped', { code: 'blocked', hint })));
+  const ledger = new Ledger(waybillHome());
+  return {
+    ledger,
+    prices: loadPrices(ledger.home),
+    limits: policy.limits,
+    env: process.env,
+    signal: controller.signal,
+  };
+}
+
+/** One bar at a time, named for the stage that is running. */
+export function stageProgress(): { update(stage: string, done: number, total: number): void; stop(): void } {
+  let current: { stage: string; bar: Progress } | undefined;
+  return {
+    update(stage, done, total) {
+      if (current?.stage !== stage) {
+        current?.bar.stop();
+        current = { stage, bar: startProgress(stage) };
+      }
+      current.bar.update(done, total, `${number(done)} of ${number(total)}`);
+    },
+    stop: () => current?.bar.stop(),
+  };
+}
