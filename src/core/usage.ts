@@ -21,7 +21,7 @@ export interface ModelResponse {
    */
   context?: number | null;
   /** Tells apart responses to which a gateway or the API gave one id. */
-  variant?: string;
+  variant?: number;
   /** Its final usage was never written, so `output` is a lower bound. */
   partial?: boolean;
   fast?: boolean;

@@ -81,7 +81,8 @@ export interface HostHistory {
   find(folder: string, list: ListFolder): string[][];
   /** The files of the conversation whose main log is `file`. */
   conversationOf(file: string, list: ListFolder): string[];
-  read(file: string): LogFile;
+  /** `modifiedAt` dates what the log itself does not. */
+  read(file: string, modifiedAt: number): LogFile;
 }
 
 export type ListFolder = (folder: string) => Dirent[];

@@ -77,10 +77,10 @@ it('keeps the sums equal to the responses through any order of records', () => {
     const dispatchId = owner.attemptId ? 'd' : undefined;
     recordResponses(ledger, [response(`${key}`, output, { at: at + minutes * 60_000 })], { ...owner, dispatchId });
   }
-  ledger.run('DELETE FROM responses WHERE output < 20');
+  ledger.run('DELETE FROM responses WHERE key IN (SELECT key FROM responseFacts WHERE output < 20)');
   const sums = (table) =>
     ledger.all(`SELECT dispatchId, attemptId, threadId, tariffId, sum(requests), sum(output) FROM ${table}
       WHERE tariffId GROUP BY 1, 2, 3, 4`);
   expect(sums('spend').length).toBeGreaterThan(10);
-  expect(sums('spend')).toEqual(sums('responses'));
+  expect(sums('spend')).toEqual(sums('responseFacts'));
 });

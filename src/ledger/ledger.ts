@@ -55,6 +55,11 @@ export class Ledger {
     return Number(this.#prepare(sql).run(...values).changes);
   }
 
+  /** Returns the new row's rowid. Several times quicker than `RETURNING`. */
+  insert(sql: string, ...values: SqlValue[]): number {
+    return Number(this.#prepare(sql).run(...values).lastInsertRowid);
+  }
+
   exec(sql: string): void {
     this.#database.exec(sql);
   }

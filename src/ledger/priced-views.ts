@@ -13,7 +13,7 @@ CREATE TEMP VIEW IF NOT EXISTS pricedSpend AS
   FROM spend AS used CROSS JOIN rates ON rates.id = tariffId;
 CREATE TEMP VIEW IF NOT EXISTS pricedResponses AS
   SELECT used.*, model, ${USD} AS usd, used.cacheRead * rates.cacheRead AS cacheReadUsd
-  FROM responses AS used CROSS JOIN rates ON rates.id = tariffId;
+  FROM responseFacts AS used CROSS JOIN rates ON rates.id = tariffId;
 CREATE TEMP VIEW IF NOT EXISTS dispatchCosts AS
   SELECT dispatchId, total(usd) AS pricedUsd,
     iif(min(usd IS NOT NULL) AND dispatchId NOT IN (

@@ -1,5 +1,6 @@
 import { type ModelResponse, promptTokens } from '../core/usage.js';
-import type { Ledger, SqlValue } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import { ADD_TO_SPEND, SLOT_MS, SPEND_SUMS } from './schema/usage-tables.js';
 import { tariffFinder } from './tariffs.js';
 
 /** Who a response belongs to. */
@@ -11,19 +12,108 @@ export interface Owner {
 }
 
 interface Stored extends Required<Owner> {
-  variant: string | null;
+  variant: number | null;
+  at: number;
   output: number;
   partial: number;
 }
 
-const USAGE = 'tariffId, context, partial, input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches';
-const INSERT = `INSERT OR IGNORE INTO responses (key, variant, dispatchId, attemptId, threadId, at, ${USAGE})
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`;
+const INSERT = `INSERT OR IGNORE INTO responses (key, dispatchId, attemptId, threadId, facts)
+  SELECT key, ?, ?, ?, value FROM jsonb_each(?)`;
+const ROLL_UP = `INSERT INTO spend (dispatchId, attemptId, threadId, at, tariffId, ${SPEND_SUMS})
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ${ADD_TO_SPEND}`;
 
-function usageOf(response: ModelResponse, tariffId: number): SqlValue[] {
-  const { tokens, context = promptTokens(tokens), partial = false, webSearches = 0 } = response;
+/** A row's `facts`, in the schema's order. */
+type Facts = [variant: number | null, at: number, tariffId: number, context: number, ...usage: number[]];
+
+function factsOf(response: ModelResponse, tariffId: number): Facts {
+  const { variant = null, at, tokens, context = promptTokens(tokens), partial = false, webSearches = 0 } = response;
   const { input, output, cacheWrite5m, cacheWrite1h, cacheRead } = tokens;
-  return [tariffId, context ?? 0, Number(partial), input, output, cacheWrite5m, cacheWrite1h, cacheRead, webSearches];
+  return [
+    variant,
+    Math.round(at),
+    tariffId,
+    context ?? 0,
+    partial ? 1 : 0,
+    input,
+    output,
+    cacheWrite5m,
+    cacheWrite1h,
+    cacheRead,
+    webSearches,
+  ];
+}
+
+function rollUp(ledger: Ledger, added: readonly Facts[], { dispatchId, attemptId, threadId }: Required<Owner>): void {
+  const sums: { slot: number; tariffId: number; totals: number[] }[] = [];
+  for (const facts of added) {
+    const { 1: at, 2: tariffId, 3: context } = facts;
+    const slot = at - (at % SLOT_MS);
+    let sum = sums.at(-1);
+    if (sum?.slot !== slot || sum.tariffId !== tariffId) {
+      sum = { slot, tariffId, totals: [] };
+      sums.push(sum);
+    }
+    // `requests` and `turns`, then the facts from `context` on.
+    for (let index = 0; index < facts.length - 1; index++) {
+      const value = index === 0 ? 1 : index === 1 ? Math.sign(context) : (facts[index + 1] ?? 0);
+      sum.totals[index] = (sum.totals[index] ?? 0) + value;
+    }
+  }
+  for (const { slot, tariffId, totals } of sums)
+    ledger.run(ROLL_UP, dispatchId, attemptId, threadId, slot, tariffId, ...totals);
+}
+
+/** Adds the responses whose keys are new, with their sums, and returns the others. */
+function addNew(ledger: Ledger, responses: readonly ModelResponse[], owner: Required<Owner>): ModelResponse[] {
+  const tariffOf = tariffFinder(ledger);
+  const facts = responses.map((response) => factsOf(response, tariffOf(response)));
+  const byKey = responses.map(({ key }, index) => `${JSON.stringify(key)}:${JSON.stringify(facts[index])}`);
+  const count = ledger.run(INSERT, owner.dispatchId, owner.attemptId, owner.threadId, `{${byKey}}`);
+  if (count === responses.length) {
+    rollUp(ledger, facts, owner);
+    return [];
+  }
+  const newest = ledger.all<{ key: string }>('SELECT key FROM responses ORDER BY rowid DESC LIMIT ?', count);
+  const added = new Set(newest.map(({ key }) => key));
+  const isNew = responses.map(({ key }) => added.delete(key));
+  rollUp(
+    ledger,
+    facts.filter((_, index) => isNew[index]),
+    owner,
+  );
+  return responses.filter((_, index) => !isNew[index]);
+}
+
+/** Joins a response to the stored one of its key. Returns whether another thread holds it. */
+function join(ledger: Ledger, response: ModelResponse, owner: Required<Owner>): boolean {
+  const { key, variant = null, partial = false, tokens } = response;
+  const { dispatchId, attemptId, threadId } = owner;
+  const stored = ledger.get<Stored>(
+    'SELECT variant, at, dispatchId, attemptId, threadId, output, partial FROM responseFacts WHERE key = ?',
+    key,
+  );
+  if (!stored) return false;
+  if (variant !== null && stored.variant !== null && variant !== stored.variant) {
+    const namesake = { ...response, key: `${key}#${variant}` };
+    return addNew(ledger, [namesake], owner).length > 0 && join(ledger, namesake, owner);
+  }
+  if (tokens.output > stored.output || (tokens.output === stored.output && stored.partial && !partial)) {
+    const fuller = { ...response, at: stored.at, variant: stored.variant ?? response.variant };
+    const facts = JSON.stringify(factsOf(fuller, tariffFinder(ledger)(fuller)));
+    ledger.run('UPDATE responses SET facts = jsonb(?) WHERE key = ?', facts, key);
+  }
+  if (threadId && stored.threadId && threadId !== stored.threadId) return true;
+  if ((dispatchId && !stored.dispatchId) || (threadId && !stored.threadId)) {
+    ledger.run(
+      'UPDATE responses SET dispatchId = ?, attemptId = ?, threadId = ? WHERE key = ?',
+      stored.dispatchId || dispatchId,
+      stored.dispatchId ? stored.attemptId : attemptId,
+      stored.threadId || threadId,
+      key,
+    );
+  }
+  return false;
 }
 
 /**
@@ -33,44 +123,13 @@ function usageOf(response: ModelResponse, tariffId: number): SqlValue[] {
  */
 export function recordResponses(ledger: Ledger, responses: readonly ModelResponse[], owner: Owner): Set<ModelResponse> {
   const { dispatchId = '', attemptId = 0, threadId = 0 } = owner;
-  const copies = new Set<ModelResponse>();
-  const tariffOf = tariffFinder(ledger);
-
-  const record = (response: ModelResponse, key: string): void => {
-    const { variant = null, partial = false, tokens } = response;
-    const usage = usageOf(response, tariffOf(response));
-    if (ledger.run(INSERT, key, variant, dispatchId, attemptId, threadId, Math.round(response.at), ...usage)) return;
-
-    const stored = ledger.get<Stored>(
-      'SELECT variant, dispatchId, attemptId, threadId, output, partial FROM responses WHERE key = ?',
-      key,
-    );
-    if (!stored) throw new Error(`the usage of response ${key} is not a number`);
-    if (variant !== null && stored.variant !== null && variant !== stored.variant) {
-      record(response, `${key}#${variant}`);
-      return;
-    }
-    if (threadId && stored.threadId && threadId !== stored.threadId) copies.add(response);
-    if (tokens.output > stored.output || (tokens.output === stored.output && stored.partial && !partial)) {
-      ledger.run(`UPDATE responses SET (${USAGE}) = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?`, ...usage, key);
-    }
-    if (!copies.has(response) && ((dispatchId && !stored.dispatchId) || (threadId && !stored.threadId))) {
-      ledger.run(
-        'UPDATE responses SET dispatchId = ?, attemptId = ?, threadId = ?, variant = ? WHERE key = ?',
-        stored.dispatchId || dispatchId,
-        stored.dispatchId ? stored.attemptId : attemptId,
-        stored.threadId || threadId,
-        stored.variant ?? variant,
-        key,
-      );
-    }
-  };
-
-  ledger.transaction(() => {
-    for (const response of responses) record(response, response.key);
-    if (attemptId) markUsageKnown(ledger, dispatchId, attemptId);
+  const whole = { dispatchId, attemptId, threadId };
+  return ledger.transaction(() => {
+    const known = addNew(ledger, responses, whole);
+    const copies = known.filter((response) => join(ledger, response, whole));
+    if (attemptId && known.length === responses.length) markUsageKnown(ledger, dispatchId, attemptId);
+    return new Set(copies);
   });
-  return copies;
 }
 
 /** An attempt with no `spend` row has unknown usage, so one that used nothing gets a row of zeros. */

@@ -39,8 +39,7 @@ export function defineTable<Row>(name: string, { key, json = [], boolean = [] }:
     get: (ledger, value) => where(ledger, `${key} = ?`, value)[0],
     insert(ledger, row) {
       const [columns, values] = encode(row);
-      const sql = `INSERT INTO ${name} (${columns}) VALUES (${columns.map(() => '?')}) RETURNING rowid AS id`;
-      return (ledger.all<{ id: number }>(sql, ...values)[0] as { id: number }).id;
+      return ledger.insert(`INSERT INTO ${name} (${columns}) VALUES (${columns.map(() => '?')})`, ...values);
     },
     update(ledger, value, changes) {
       const [columns, values] = encode(changes);

@@ -17,6 +17,8 @@ export interface Tariff {
   usOnly: 0 | 1;
 }
 
+const COLUMNS = 'model, day, promptOver, fast, usOnly';
+
 /** Gives the id of each response's tariff. It remembers ids, so it must not outlive a rollback. */
 export function tariffFinder(ledger: Ledger): (response: ModelResponse) => number {
   const known = new Map<string, Map<number, number>>();
@@ -28,15 +30,10 @@ export function tariffFinder(ledger: Ledger): (response: ModelResponse) => numbe
     const ofModel = known.get(model) ?? new Map<number, number>();
     let id = ofModel.get(code);
     if (id === undefined) {
-      [{ id }] = ledger.all(
-        `INSERT INTO tariffs (model, day, promptOver, fast, usOnly) VALUES (?, ?, ?, ?, ?)
-         ON CONFLICT DO UPDATE SET day = day RETURNING id`,
-        model,
-        day,
-        PROMPT_TIERS[tier] ?? 0,
-        Number(fast),
-        Number(usOnly),
-      ) as [{ id: number }];
+      const values = [model, day, PROMPT_TIERS[tier] ?? 0, Number(fast), Number(usOnly)];
+      id =
+        ledger.get<{ id: number }>(`SELECT id FROM tariffs WHERE (${COLUMNS}) = (?, ?, ?, ?, ?)`, ...values)?.id ??
+        ledger.insert(`INSERT INTO tariffs (${COLUMNS}) VALUES (?, ?, ?, ?, ?)`, ...values);
       known.set(model, ofModel.set(code, id));
     }
     return id;

@@ -1,4 +1,4 @@
-import wrapAnsi from 'wrap-ansi';
+import { wrapAnsi } from 'fast-wrap-ansi';
 import { oneLine } from '../../core/text.js';
 import { type Column, formatTable } from '../table.js';
 

@@ -84,6 +84,7 @@ export class AgentCalls {
 
   /** Takes any text that may hold a background worker's `<task-notification>`. Each comes several times. */
   onNotification(message: string, at: number): void {
+    if (!message.includes('<task-notification>')) return;
     for (const notification of message.split(/^\s*<task-notification>/m).slice(1)) {
       const agentId = tag(notification, 'task-id');
       const call = this.#byId.get(tag(notification, 'tool-use-id') ?? '') ?? this.#latestOfAgent.get(agentId);

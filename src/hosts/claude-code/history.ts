@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { userHome } from '../../system/home.js';
 import {
   filesUnder,
+  folderLister,
   type HostHistory,
   type ListFolder,
   type LoggedThread,
@@ -12,7 +13,7 @@ import {
   text,
 } from '../history.js';
 import type { LogRecord } from './records.js';
-import { skim } from './skim.js';
+import { Skimmer } from './skim.js';
 import { Transcript } from './transcript.js';
 
 const AGENT_FILE = /^agent-(.+)\.jsonl$/;
@@ -67,14 +68,19 @@ export const claudeCodeHistory: HostHistory = {
 
   conversationOf: (file, list) => [file, ...workerFiles(file.replace(/\.jsonl$/, ''), list)],
 
-  read(file) {
+  read(file, modifiedAt) {
     const problems: Problems = {};
-    const transcript = new Transcript(threadOf(file), problems, Math.round(statSync(file).mtimeMs));
+    let workers: Set<string> | undefined;
+    const transcript = new Transcript(threadOf(file), problems, modifiedAt, (agentId) => {
+      workers ??= new Set(workerFiles(file.replace(/\.jsonl$/, ''), folderLister()).map((path) => basename(path)));
+      return workers.has(`agent-${agentId}.jsonl`);
+    });
+    const skimmer = new Skimmer(transcript);
     readRecords<LogRecord>(
       file,
       problems,
       (record) => transcript.add(record),
-      (bytes, start, end) => skim(transcript, bytes, start, end),
+      (bytes, start, end) => skimmer.skim(bytes, start, end),
     );
     return { threads: transcript.finish(), problems };
   },

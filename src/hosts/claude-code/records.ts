@@ -88,11 +88,12 @@ export function textOf(content: Message['content']): string {
 /** Cache writes with no split are the five-minute kind. */
 export function tokensOf(usage: ApiUsage): Tokens {
   const cacheWrite1h = tokenCount(usage.cache_creation?.ephemeral_1h_input_tokens);
-  const unsplit = tokenCount(usage.cache_creation_input_tokens) - cacheWrite1h;
+  const written = usage.cache_creation_input_tokens;
+  const cacheWrite5m = written === undefined ? usage.cache_creation?.ephemeral_5m_input_tokens : written - cacheWrite1h;
   return {
     input: tokenCount(usage.input_tokens),
     output: tokenCount(usage.output_tokens),
-    cacheWrite5m: Math.max(unsplit, tokenCount(usage.cache_creation?.ephemeral_5m_input_tokens)),
+    cacheWrite5m: tokenCount(cacheWrite5m),
     cacheWrite1h,
     cacheRead: tokenCount(usage.cache_read_input_tokens),
   };

@@ -4,10 +4,23 @@ import { type LogRecord, responsesOf } from './records.js';
 /** An id shorter than this is a gateway's counter or constant, and means nothing outside its session. */
 const SHORTEST_UNIQUE_ID = 16;
 
+interface Entry {
+  /** The response, then the calls made inside it. */
+  billed: ModelResponse[];
+  request: number | undefined;
+  userLines: number;
+}
+
+function checksum(text: string): number {
+  let sum = 0;
+  for (let index = 0; index < text.length; index++) sum = (Math.imul(sum, 131) + text.charCodeAt(index)) | 0;
+  return sum;
+}
+
 /** The responses of one conversation. Claude Code writes a line for each content block, and each repeats the usage. */
 export class ResponseSet {
-  readonly #all: ModelResponse[][] = [];
-  readonly #latestById = new Map<string, { billed: ModelResponse[]; requestId?: string; userLines: number }>();
+  readonly #entries: Entry[] = [];
+  readonly #latestByKey = new Map<string, Entry>();
   #userLines = 0;
 
   /** A user's line came, so the next assistant line may answer a new request. */
@@ -16,38 +29,57 @@ export class ResponseSet {
   }
 
   /** Takes an assistant line. Returns the response that it is part of, if it was billed. */
-  add({ message, requestId, isSidechain, sessionId }: LogRecord, at: number): ModelResponse | undefined {
+  add({ message, requestId, isSidechain = false, sessionId }: LogRecord, at: number): ModelResponse | undefined {
     const billed = message ? responsesOf(message, at) : [];
     const [response] = billed;
     if (!response) return undefined;
-    const prompt = promptTokens(response.tokens);
-    // A side question replays its parent's messages under new request ids, so only the main thread's tell them apart.
-    if (typeof requestId === 'string') response.variant = isSidechain ? undefined : requestId;
-    else if (prompt > 0)
-      response.variant = `${prompt}${(message?.id ?? '').length < SHORTEST_UNIQUE_ID ? sessionId : ''}`;
-    for (const inner of billed) inner.variant = response.variant;
+    if (typeof requestId === 'string' && requestId) return this.addBilled(billed, requestId, isSidechain);
 
-    const earlier = this.#latestById.get(response.key);
-    const before = earlier?.billed[0];
-    const same = requestId
-      ? requestId === earlier?.requestId
-      : earlier?.userLines === this.#userLines || before?.variant === undefined || before.variant === response.variant;
-    if (!earlier || !before || !same) {
-      this.#all.push(billed);
-      this.#latestById.set(response.key, { billed, requestId, userLines: this.#userLines });
-      return response;
-    }
-    const partial = before.partial && response.partial;
-    if (response.tokens.output >= before.tokens.output) {
-      Object.assign(before, response, { at: before.at });
-      earlier.billed.splice(1, Infinity, ...billed.slice(1));
-    }
-    before.partial = partial;
-    return before;
+    // Behind a gateway there is no request id, and the size of the prompt stands in for one.
+    const prompt = promptTokens(response.tokens);
+    const session = (message?.id ?? '').length < SHORTEST_UNIQUE_ID ? sessionId : '';
+    const variant = prompt > 0 ? checksum(`${prompt} ${session}`) : undefined;
+    const earlier = this.#latestByKey.get(response.key);
+    const same = earlier?.userLines === this.#userLines || (earlier?.billed[0]?.variant ?? variant) === variant;
+    return this.#keep(billed, variant, undefined, same ? earlier : undefined);
+  }
+
+  addBilled(billed: ModelResponse[], requestId: string, isSidechain: boolean): ModelResponse | undefined {
+    const request = checksum(requestId);
+    const earlier = this.#latestByKey.get(billed[0]?.key ?? '');
+    // A side question replays its parent's messages under new request ids, so only the main thread's tell them apart.
+    return this.#keep(
+      billed,
+      isSidechain ? undefined : request,
+      request,
+      earlier?.request === request ? earlier : undefined,
+    );
   }
 
   /** In the order in which they began. */
   list(): ModelResponse[] {
-    return this.#all.flat();
+    return this.#entries.flatMap(({ billed }) => billed);
+  }
+
+  #keep(billed: ModelResponse[], variant?: number, request?: number, earlier?: Entry): ModelResponse | undefined {
+    for (const each of billed) each.variant = variant;
+    const response = billed[0] as ModelResponse;
+    const kept = earlier?.billed[0];
+    if (!earlier || !kept) {
+      const entry = { billed, request, userLines: this.#userLines };
+      this.#entries.push(entry);
+      this.#latestByKey.set(response.key, entry);
+      return response;
+    }
+    const partial = kept.partial && response.partial;
+    const gain = response.tokens.output - kept.tokens.output;
+    if (gain > 0 || (gain === 0 && kept.partial)) {
+      response.at = kept.at;
+      response.key = kept.key;
+      billed[0] = Object.assign(kept, response);
+      earlier.billed = billed;
+    }
+    kept.partial = partial;
+    return kept;
   }
 }

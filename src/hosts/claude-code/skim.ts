@@ -1,26 +1,31 @@
 import { AGENT_TOOLS } from './agent-calls.js';
-import type { LogRecord } from './records.js';
-import type { Transcript } from './transcript.js';
+import { IDLE, type Transcript } from './transcript.js';
+import { PLAIN, plainResponse } from './usage-pattern.js';
 
 // Most bytes of a transcript are file contents and tool output that no figure needs, and parsing them is most of an
 // import's time. These patterns know the key orders that Claude Code writes. Any other line is parsed whole.
+// A quote inside a JSON string is escaped, so none of them can match the text of a message.
 
 const HEAD_BYTES = 640;
-const PLAIN = String.raw`"\w+":(?:"[^"\\]*"|null|true|false),`;
-const START = String.raw`^\{"parentUuid":(?:null|"[^"\\]*"),"isSidechain":(true|false),(?:${PLAIN})*?`;
+const WORD = String.raw`"([\w.:@/-]+)"`;
+const ROLE = '"type":"message","role":"assistant",';
+const TYPE_FIRST = /^\{"type":"([\w-]+)",/;
+/** Captures: 1 sidechain; 2 to 5 model and message id, in either order; 6 to 8 the first block; 9 a result's call, 10 its image; 11 a mirror. */
 const HEAD = new RegExp(
-  `${START}(?:${[
-    String.raw`"message":\{((?:${PLAIN})+)"content":\[\{"type":"(text|thinking|tool_use)",(?:"id":"([\w-]+)","name":"([\w-]+)",)?`,
-    String.raw`"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":"([\w-]+)","type":"tool_result","content":(?=")`,
+  String.raw`^\{"parentUuid":(?:null|"[^"\\]*"),"isSidechain":(true|false),(?:${PLAIN})*?(?:${[
+    String.raw`"message":\{(?:"model":${WORD},"id":${WORD},${ROLE}|"id":${WORD},${ROLE}"model":${WORD},)"content":\[\{"type":"(text|thinking|tool_use)",(?:"id":${WORD},"name":${WORD},)?`,
+    String.raw`"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":${WORD},"type":"tool_result","content":(?="|(\[\{"type":"image"))`,
+    String.raw`"type":"progress","data":\{"message":\{"type":"(assistant)"`,
     String.raw`"type":"progress","data":\{(?:"type":"(?:hook|bash|mcp)_progress"|"message":\{"type":"user")`,
     String.raw`"attachment":\{"type":"(?!queued_command)`,
+    '"type":"system",',
   ].join('|')})`,
 );
+const COMMAND = /"input":\{"command":("[^"\\]*(?:\\.[^"\\]*)*")/y;
+const ANOTHER_CALL = /\},\{"type":"tool_use"/;
 
-// A quote inside a JSON string is escaped, so none of these can match the text of a message.
+const MIRRORED_AGENT = /"agentId":"([\w-]+)"\},/;
 const RECORD_START = Buffer.from('Uuid":');
-const CONTENT_END = '],"stop_reason":';
-const ANOTHER_CALL = '},{"type":"tool_use"';
 const RESULT_END = Buffer.from(']},"uuid"');
 const NOT_AN_ERROR = ',"is_error":false'.length;
 const AN_ERROR = ',"is_error":true'.length;
@@ -33,49 +38,73 @@ function isOneRecord(bytes: Buffer, start: number, end: number): boolean {
   return next === -1 || next > end;
 }
 
-/** An assistant line without its content, or null if the content is needed after all. */
-function withoutContent(bytes: Buffer, start: number, end: number, head: RegExpExecArray): LogRecord | null {
-  const [{ length }, sidechain, identity, type, id, name] = head;
-  const line = bytes.toString('latin1', start, end);
-  const contentEnd = line.lastIndexOf(CONTENT_END);
-  if (contentEnd < 0 || line.includes(ANOTHER_CALL, length)) return null;
-  const rest = bytes.toString('utf8', start + contentEnd, end);
-  const block = id ? `"type":"${type}","id":"${id}","name":"${name}"` : `"type":"${type}"`;
-  try {
-    const record: LogRecord = JSON.parse(
-      `{"isSidechain":${sidechain},"message":{${identity}"content":[{${block}}${rest}`,
-    );
-    return record.type === 'assistant' ? record : null;
-  } catch {
-    return null;
-  }
-}
+/** Gives a transcript what it needs of a line without a full parse, where it can. The result is the same either way. */
+export class Skimmer {
+  readonly #transcript: Transcript;
+  /** One string for all of a model's responses: a piece cut from a line keeps the whole line in memory. */
+  #model = '';
 
-/** Gives `transcript` what it needs of a line without a full parse, if it can. The result is the same either way. */
-export function skim(transcript: Transcript, bytes: Buffer, start: number, end: number): boolean {
-  const { own } = transcript;
-  const { kind, project, session } = own.thread;
-  if (project === undefined || !session) return false;
-  const head = HEAD.exec(bytes.toString('latin1', start, Math.min(end, start + HEAD_BYTES)));
-  if (!head) return false;
-  const [{ length }, sidechain, identity, type, , tool = '', resultOf] = head;
-  if ((kind === 'main' && sidechain === 'true') || !isOneRecord(bytes, start, end)) return false;
-
-  if (identity) {
-    if (type === 'tool_use' && (!tool || AGENT_TOOLS.has(tool) || (tool === 'Bash' && kind === 'main'))) return false;
-    const record = withoutContent(bytes, start, end, head);
-    if (record) transcript.add(record);
-    return record !== null;
+  constructor(transcript: Transcript) {
+    this.#transcript = transcript;
   }
-  if (resultOf) {
-    if (own.agentCalls.awaits(resultOf)) return false;
-    if (kind === 'main') {
-      const brace = bytes.indexOf(RESULT_END, start + length) - 1;
+
+  /** Says whether it dealt with the line. */
+  skim(bytes: Buffer, start: number, end: number): boolean {
+    const { kind, project, session } = this.#transcript.own.thread;
+    if (project === undefined || !session) return false;
+    const opening = bytes.toString('latin1', start, Math.min(end, start + HEAD_BYTES));
+    const head = HEAD.exec(opening);
+    if (!head) return IDLE.has(TYPE_FIRST.exec(opening)?.[1] ?? '') && isOneRecord(bytes, start, end);
+    if ((kind === 'main' && head[1] === 'true') || !isOneRecord(bytes, start, end)) return false;
+    if (head[9]) return this.#toolResult(bytes, start + head[0].length, end, head[9], head[10] !== undefined);
+    if (head[11])
+      return this.#transcript.hasOwnLog(
+        MIRRORED_AGENT.exec(bytes.toString('latin1', Math.max(start, end - HEAD_BYTES), end))?.[1],
+      );
+    try {
+      return !head[6] || this.#assistant(bytes, start, end, head);
+    } catch {
+      // The full parse decides whether the line is junk.
+      return false;
+    }
+  }
+
+  #assistant(bytes: Buffer, start: number, end: number, head: RegExpExecArray): boolean {
+    const { own } = this.#transcript;
+    const { 1: sidechain, 6: type, 7: id, 8: name = '' } = head;
+    if (type === 'tool_use' && (!name || AGENT_TOOLS.has(name))) return false;
+    const model = head[2] ?? head[5] ?? '';
+    if (model !== this.#model) this.#model = model;
+    const line = end - start > HEAD_BYTES ? bytes.toString('latin1', start, end) : head.input;
+    const plain = plainResponse(line, head[3] ?? head[4] ?? '', this.#model);
+    const contentStart = head[0].length;
+    if (!plain || ANOTHER_CALL.test(line)) return false;
+
+    let input: { command: string } | undefined;
+    if (name === 'Bash' && own.thread.kind === 'main') {
+      COMMAND.lastIndex = contentStart;
+      const command = COMMAND.exec(line)?.[1];
+      if (!command) return false;
+      const commandEnd = start + COMMAND.lastIndex;
+      input = { command: JSON.parse(bytes.toString('utf8', commandEnd - command.length, commandEnd)) };
+    }
+    const { response, requestId, timestamp } = plain;
+    const by = own.responses.addBilled([response], requestId, sidechain === 'true');
+    if (by === response) response.at = this.#transcript.timeOf(timestamp);
+    own.onBlock({ type, id, name, input }, by?.at ?? 0, by);
+    return true;
+  }
+
+  #toolResult(bytes: Buffer, contentStart: number, end: number, callId: string, isImage: boolean): boolean {
+    const { own } = this.#transcript;
+    if (own.agentCalls.awaits(callId)) return false;
+    if (own.thread.kind === 'main' && !isImage) {
+      const brace = bytes.indexOf(RESULT_END, contentStart) - 1;
       if (brace < 0 || brace > end) return false;
       const flag = bytes[brace - 1] === QUOTE ? 0 : bytes[brace - 2] === LETTER_S ? NOT_AN_ERROR : AN_ERROR;
-      own.onToolOutput(resultOf, brace - flag - start - length);
+      own.onToolOutput(callId, brace - flag - contentStart);
     }
     own.responses.sawUser();
+    return true;
   }
-  return true;
 }

@@ -1,3 +1,4 @@
+import type { ModelResponse } from '../../core/usage.js';
 import {
   type LoggedThread,
   type LoggedTool,
@@ -8,11 +9,11 @@ import {
   text,
 } from '../history.js';
 import { AGENT_TOOLS, AgentCalls } from './agent-calls.js';
-import { blocksOf, type LogRecord, textOf } from './records.js';
+import { type Block, blocksOf, type LogRecord, textOf } from './records.js';
 import { ResponseSet } from './response-set.js';
 
 /** Records that hold no usage and no dispatch. */
-const IDLE = new Set(
+export const IDLE = new Set(
   `summary system file-history-snapshot last-prompt ai-title custom-title mode permission-mode tag agent-name agent-color
    agent-setting pr-link worktree-state attribution-snapshot content-replacement api-request api-request-blob
    api-request-route api-request-shape atis-latch tools-used`.split(/\s+/),
@@ -27,21 +28,22 @@ class Strand {
   constructor(readonly thread: LoggedThread) {}
 
   onAssistant(record: LogRecord, at: number): void {
-    const { thread } = this;
     const by = this.responses.add(record, at);
-    if (record.isApiErrorMessage) thread.unfinished = true;
-    for (const block of blocksOf(record.message?.content)) {
-      if (block.type === 'text' && by) thread.unfinished = false;
-      if (block.type !== 'tool_use' || typeof block.name !== 'string') continue;
-      const { name } = block;
+    if (record.isApiErrorMessage) this.thread.unfinished = true;
+    for (const block of blocksOf(record.message?.content)) this.onBlock(block, by?.at ?? at, by);
+  }
 
-      thread.unfinished = name !== 'SubagentHandback' && name !== 'StructuredOutput';
-      if (AGENT_TOOLS.has(name)) this.agentCalls.onCall(block, at, by);
-      if (thread.kind !== 'main' || (by && this.#tools.get(block.id)?.by === by)) continue;
-      const tool = { name, at, by, outputBytes: 0, command: name === 'Bash' ? text(block.input?.command) : undefined };
-      this.#tools.set(block.id, tool);
-      thread.tools.push(tool);
-    }
+  onBlock(block: Block, at: number, by: ModelResponse | undefined): void {
+    const { thread } = this;
+    const { type, id, name } = block;
+    if (type === 'text' && by) thread.unfinished = false;
+    if (type !== 'tool_use' || typeof name !== 'string') return;
+    thread.unfinished = name !== 'SubagentHandback' && name !== 'StructuredOutput';
+    if (AGENT_TOOLS.has(name)) this.agentCalls.onCall(block, at, by);
+    if (thread.kind !== 'main' || (by && this.#tools.get(id)?.by === by)) return;
+    const tool = { name, at, by, outputBytes: 0, command: name === 'Bash' ? text(block.input?.command) : undefined };
+    this.#tools.set(id, tool);
+    thread.tools.push(tool);
   }
 
   onUser(record: LogRecord, at: number): void {
@@ -50,7 +52,8 @@ class Strand {
     for (const block of blocks.filter(({ type }) => type === 'tool_result')) {
       this.agentCalls.onResult(block, record.toolUseResult, at);
       // An image's bytes say nothing of its size in context.
-      if (this.thread.kind === 'main') this.onToolOutput(block.tool_use_id, loggedBytes(textOf(block.content)));
+      const counts = this.thread.kind === 'main' && blocksOf(block.content)[0]?.type !== 'image';
+      if (counts) this.onToolOutput(block.tool_use_id, loggedBytes(textOf(block.content)));
     }
     const said = textOf(blocks);
     if (said && !record.isMeta && this.thread.kind === 'worker') this.thread.prompt ??= said;
@@ -60,19 +63,22 @@ class Strand {
   onToolOutput(callId: string | undefined, bytes: number): void {
     const tool = this.#tools.get(callId);
     if (tool) tool.outputBytes = bytes;
+    this.#tools.delete(callId);
   }
 }
 
 /** Sorts the records of one file by agent. A main transcript also holds its workers' lines in 1.0, and mirrors in 2.1. */
 export class Transcript {
   readonly own: Strand;
+  /** Whether a worker has a file of its own, which holds all that its mirror does and more. */
+  readonly hasOwnLog: (agentId: string | undefined) => boolean;
   readonly #workers = new Map<string, Strand>();
   readonly #inlineByUuid = new Map<string | null | undefined, Strand>();
   readonly #problems: Problems;
-  /** A record with no time takes that of the one before. */
   #at: number;
 
-  constructor(thread: LoggedThread, problems: Problems, modifiedAt: number) {
+  constructor(thread: LoggedThread, problems: Problems, modifiedAt: number, hasOwnLog: Transcript['hasOwnLog']) {
+    this.hasOwnLog = hasOwnLog;
     this.own = new Strand(thread);
     this.#problems = problems;
     this.#at = modifiedAt;
@@ -81,8 +87,7 @@ export class Transcript {
   add(record: LogRecord): void {
     const { type, data } = record;
     if (IDLE.has(type ?? '')) return;
-    const at = Date.parse(record.timestamp ?? '') || this.#at;
-    this.#at = at;
+    const at = this.timeOf(record.timestamp);
     const { thread, agentCalls } = this.own;
     thread.project ??= text(record.cwd);
     thread.session ||= text(record.sessionId) ?? '';
@@ -94,12 +99,18 @@ export class Transcript {
     else if (type === 'attachment') agentCalls.onNotification(textOf(record.attachment?.prompt), at);
     else if (type === 'cost-state') thread.hostCostUsd = Number(record.totalCostUSD) || undefined;
     else if (type !== 'progress') noteUnknownType(this.#problems, type);
-    else if (data?.message?.type === 'assistant') {
+    else if (data?.message?.type === 'assistant' && !this.hasOwnLog(text(data.agentId))) {
       const worker = this.#worker(text(data.agentId) ?? text(record.parentToolUseID) ?? 'unknown');
       worker.thread.mirrored = true;
       worker.thread.callId ??= text(record.parentToolUseID);
       worker.responses.add({ ...data.message, isSidechain: true, sessionId: record.sessionId }, at);
     }
+  }
+
+  /** A record with no time takes that of an earlier one. */
+  timeOf(timestamp = ''): number {
+    this.#at = Date.parse(timestamp) || this.#at;
+    return this.#at;
   }
 
   finish(): LoggedThread[] {

@@ -1,4 +1,3 @@
-import { statSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { filesUnder, folderLister, type HostHistory, type Problems, readRecords } from '../history.js';
 import { codexHome } from './config.js';
@@ -7,8 +6,13 @@ import { Rollout, type RolloutRecord } from './rollout.js';
 const ROLLOUT = /^rollout-.*\.jsonl$/;
 const FOLDERS = ['sessions', 'archived_sessions'];
 
-function readRollout(file: string, problems: Problems, totalsOf: (threadId: string) => Set<number>): Rollout {
-  const rollout = new Rollout(basename(file, '.jsonl'), problems, Math.round(statSync(file).mtimeMs), totalsOf);
+function readRollout(
+  file: string,
+  modifiedAt: number,
+  problems: Problems,
+  totalsOf: (threadId: string) => Set<number>,
+): Rollout {
+  const rollout = new Rollout(basename(file, '.jsonl'), problems, modifiedAt, totalsOf);
   readRecords<RolloutRecord>(file, problems, (record) => rollout.add(record));
   return rollout;
 }
@@ -18,7 +22,7 @@ function totalsOfThread(besideFile: string, threadId: string): Set<number> {
   const file = FOLDERS.flatMap((folder) => filesUnder(join(home, folder), ROLLOUT, folderLister())).find((path) =>
     path.endsWith(`${threadId}.jsonl`),
   );
-  return file ? readRollout(file, {}, () => new Set()).totals : new Set();
+  return file ? readRollout(file, 0, {}, () => new Set()).totals : new Set();
 }
 
 export const codexHistory: HostHistory = {
@@ -33,8 +37,11 @@ export const codexHistory: HostHistory = {
       .filter((path) => basename(path).slice(0, 27) >= basename(file).slice(0, 27))
       .sort(),
 
-  read(file) {
+  read(file, modifiedAt) {
     const problems: Problems = {};
-    return { threads: [readRollout(file, problems, (threadId) => totalsOfThread(file, threadId)).thread], problems };
+    return {
+      threads: [readRollout(file, modifiedAt, problems, (threadId) => totalsOfThread(file, threadId)).thread],
+      problems,
+    };
   },
 };

@@ -102,14 +102,14 @@ export const geminiHistory: HostHistory = {
     return [file, ...chatFiles(dirname(file), list).filter((path) => dirname(path).startsWith(subagents))];
   },
 
-  read(file) {
+  read(file, modifiedAt) {
     const problems: Problems = {};
     const { sessionId = basename(file).replace(CHAT, ''), messages } = readChat(file, problems);
     const [, folder = dirname(file), parent] = /^(.*)\/chats\/(?:.*?([^/]+)\/)?[^/]+$/.exec(file) ?? [];
     const thread = parent ? { ...newThread('worker', parent, sessionId), depth: 1 } : newThread('main', sessionId);
     thread.project = readIfPresent(`${folder}/.project_root`)?.trim() || basename(folder);
 
-    let at = Math.round(statSync(file).mtimeMs);
+    let at = modifiedAt;
     for (const message of messages) {
       at = Date.parse(message.timestamp ?? '') || at;
       const by = message.tokens ? { ...responseOf({ ...message, model: text(message.model) }), at } : undefined;

@@ -33,7 +33,8 @@ export function isOffsiteSession(ledger: Ledger, session: string): boolean {
 function claim(ledger: Ledger, threadId: number, dispatchId: string, agentId: string): void {
   for (const { attemptId, from, until } of attemptsOfWorker(ledger, dispatchId, agentId)) {
     ledger.run(
-      `UPDATE responses SET dispatchId = ?, attemptId = ? WHERE threadId = ? AND at >= ? AND at < ? AND dispatchId = ''`,
+      `UPDATE responses SET dispatchId = ?, attemptId = ? WHERE key IN (
+         SELECT key FROM responseFacts WHERE threadId = ? AND at >= ? AND at < ? AND dispatchId = '')`,
       dispatchId,
       attemptId,
       threadId,

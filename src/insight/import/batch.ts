@@ -27,16 +27,12 @@ function endingAt(path: string, size: number): number {
 }
 
 /** Reads files whole, and writes nothing. */
-export async function readBatch(ledger: Ledger, files: readonly PendingFile[]): Promise<ReadBatch> {
+export async function readBatch(files: readonly PendingFile[]): Promise<ReadBatch> {
   const batch: ReadBatch = { logs: [], unreadable: [], readBrief: () => ({ kind: 'none' }) };
   for (const file of files) {
-    const { host, path, size } = file;
+    const { host, path, size, modifiedAt, before } = file;
     try {
-      const log = HISTORIES[host].read(path);
-      const before = ledger.get<{ size: number; ending: number }>(
-        'SELECT size, ending FROM logFiles WHERE path = ?',
-        path,
-      );
+      const log = HISTORIES[host].read(path, Math.round(modifiedAt));
       // Gemini CLI's older format is one JSON document, written afresh at each turn.
       if (before && path.endsWith('.jsonl') && before.ending !== endingAt(path, before.size))
         note(log.problems, 'rewritten');

@@ -6,11 +6,14 @@ export interface FileState {
   path: string;
   size: number;
   modifiedAt: number;
+  /** A checksum of its last bytes. */
+  ending: number;
 }
 
 /** A file that is new, or has changed since it was read. */
-export interface PendingFile extends FileState {
+export interface PendingFile extends Omit<FileState, 'ending'> {
   host: HostName;
+  before: FileState | undefined;
 }
 
 export interface Conversation {
@@ -25,10 +28,15 @@ export interface Plan {
   unreadable: string[];
 }
 
-/** Small enough that a hook never waits long for the ledger, and large enough that commits cost little. */
-const BATCH_BYTES = 32e6;
+/**
+ * Batches begin large, since a commit costs much the same whatever it holds, and shrink so that threads finish together.
+ * The largest holds the ledger's lock for about a quarter of a second.
+ */
+function batchBytes(left: number): number {
+  return Math.max(8e6, Math.min(100e6, left / 5));
+}
 
-export function bytesIn(files: readonly FileState[]): number {
+export function bytesIn(files: readonly PendingFile[]): number {
   return files.reduce((sum, { size }) => sum + size, 0);
 }
 
@@ -49,7 +57,8 @@ export function planImport(
         const before = known(path);
         plan.files++;
         bornAt ||= Math.min(birthtimeMs || modifiedAt, modifiedAt);
-        if (before?.size !== size || before.modifiedAt !== modifiedAt) pending.push({ host, path, size, modifiedAt });
+        if (before?.size !== size || before.modifiedAt !== modifiedAt)
+          pending.push({ host, path, size, modifiedAt, before });
       } catch {
         plan.unreadable.push(path);
       }
@@ -57,18 +66,23 @@ export function planImport(
     return { bornAt, pending };
   });
 
+  const queue = changed.sort((a, b) => a.bornAt - b.bornAt).flatMap(({ pending }) => pending);
+  let left = bytesIn(queue);
   let room = 0;
-  for (const file of changed.sort((a, b) => a.bornAt - b.bornAt).flatMap(({ pending }) => pending)) {
+  for (const file of queue) {
     if (room <= 0) {
       plan.batches.push([]);
-      room = BATCH_BYTES;
+      room = batchBytes(left);
     }
     plan.batches.at(-1)?.push(file);
     room -= file.size;
+    left -= file.size;
   }
   return plan;
 }
 
 export function knownFiles(ledger: Ledger): Map<string, FileState> {
-  return new Map(ledger.all<FileState>('SELECT path, size, modifiedAt FROM logFiles').map((file) => [file.path, file]));
+  return new Map(
+    ledger.all<FileState>('SELECT path, size, modifiedAt, ending FROM logFiles').map((file) => [file.path, file]),
+  );
 }

@@ -1,6 +1,7 @@
+import { once } from 'node:events';
 import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
+import { setImmediate, setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Ledger } from '../../ledger/ledger.js';
 import { packageRoot } from '../../system/package-root.js';
@@ -8,7 +9,7 @@ import { readBatch, writeBatch } from './batch.js';
 import type { PendingFile } from './plan.js';
 
 /**
- * Threads read batches side by side and take turns to write them, each through its own connection. Nothing is copied
+ * Threads read batches side by side and take turns to write them, each through its own connection. No record is copied
  * between threads, and the ledger ends as it would with one.
  */
 export interface Relay {
@@ -22,7 +23,8 @@ const [TAKEN, WRITTEN] = [0, 1];
 
 /** Writing is a third of the work and can't be shared, so more threads would only wait. */
 const MOST_THREADS = 3;
-const BATCHES_PER_THREAD = 2;
+const BATCHES_PER_THREAD = 3;
+const WATCH_MS = 100;
 
 /** Takes batches until none is left, and returns the files that it could not read. `between` may throw to stop it. */
 export async function runLeg(
@@ -31,14 +33,14 @@ export async function runLeg(
   between = (): void => {},
 ): Promise<string[]> {
   const unreadable: string[] = [];
-  ledger.exec('PRAGMA cache_size = -32000');
+  ledger.exec('PRAGMA cache_size = -24000; PRAGMA temp_store = MEMORY');
   for (;;) {
     const number = Atomics.add(counters, TAKEN, 1);
     const files = batches[number];
     if (!files) return unreadable;
-    const batch = await readBatch(ledger, files);
+    const batch = await readBatch(files);
     for (let written = Atomics.load(counters, WRITTEN); written < number; written = Atomics.load(counters, WRITTEN)) {
-      if (Atomics.wait(counters, WRITTEN, written, 100) === 'timed-out') await setImmediate().then(between);
+      Atomics.wait(counters, WRITTEN, written);
     }
     writeBatch(ledger, batch);
     Atomics.add(counters, WRITTEN, 1);
@@ -55,31 +57,25 @@ export async function runRelay(
   onWritten: (count: number) => void,
 ): Promise<string[]> {
   const relay: Relay = { home: ledger.home, batches, counters: new Int32Array(new SharedArrayBuffer(8)) };
-  const threads = Math.min(MOST_THREADS, availableParallelism(), Math.floor(batches.length / BATCHES_PER_THREAD));
-  const helpers = Array.from(
-    { length: threads - 1 },
+  const tell = (): void => onWritten(Atomics.load(relay.counters, WRITTEN));
+  const length = Math.min(MOST_THREADS, availableParallelism(), Math.floor(batches.length / BATCHES_PER_THREAD));
+  if (length < 2) return runLeg(ledger, relay, tell);
+
+  const threads = Array.from(
+    { length },
     () => new Worker(join(packageRoot, 'dist/import-thread.js'), { workerData: relay }),
   );
-  let failure: unknown;
-  const legs = helpers.map(
-    (helper) =>
-      new Promise<string[]>((resolve) => {
-        helper.once('message', resolve).once('error', (error) => {
-          failure = error;
-          resolve([]);
-        });
-      }),
-  );
-  const check = (): void => {
-    if (failure) throw failure;
-    onWritten(Atomics.load(relay.counters, WRITTEN));
-  };
+  const finished = Promise.all(threads.map(async (thread): Promise<string[]> => (await once(thread, 'message'))[0]));
   try {
-    const unreadable = [await runLeg(ledger, relay, check), ...(await Promise.all(legs))].flat();
-    check();
-    return unreadable;
+    for (;;) {
+      const unreadable = await Promise.race([finished, setTimeout(WATCH_MS, null, { ref: false })]);
+      tell();
+      if (unreadable) return unreadable.flat();
+      // This thread does the waiting for the disk, so that the others never do.
+      ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
+    }
   } catch (error) {
-    await Promise.all(helpers.map((helper) => helper.terminate()));
+    await Promise.all(threads.map((thread) => thread.terminate()));
     throw error;
   }
 }

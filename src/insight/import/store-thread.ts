@@ -69,16 +69,13 @@ export function storeThread(store: Store, thread: LoggedThread): void {
   const { ledger, host } = store;
   const { session, agentId, kind, project = null, mirrored = false, responses, calls } = thread;
   if (responses.length === 0 && calls.length === 0 && !thread.outcome) return;
-  const [{ id }] = ledger.all(
-    `INSERT INTO threads (host, session, agentId, kind, project, mirrored) VALUES (?, ?, ?, ?, ?, ?)
-     ON CONFLICT DO UPDATE SET mirrored = mirrored AND excluded.mirrored RETURNING id`,
-    host,
+  const known = ledger.get<{ id: number }>(
+    'SELECT id FROM threads WHERE (session, agentId, host) = (?, ?, ?)',
     session,
     agentId,
-    kind,
-    project,
-    Number(mirrored),
-  ) as [{ id: number }];
+    host,
+  );
+  const id = known?.id ?? threads.insert(ledger, { host, session, agentId, kind, project, mirrored });
 
   const copies = storeResponses(ledger, thread, id);
   const isOwn = ({ by }: { by?: ModelResponse }): boolean => !by || !copies.has(by);
@@ -91,7 +88,13 @@ export function storeThread(store: Store, thread: LoggedThread): void {
     ledger.run('UPDATE threads SET startedAt = ? WHERE id = ? AND startedAt IS NULL', startedAt, id);
   } else {
     const { unfinished = false, hostCostUsd = null } = thread;
-    threads.update(ledger, id, { startedAt, contexts: copies.size > 0 ? null : contexts, unfinished, hostCostUsd });
+    threads.update(ledger, id, {
+      startedAt,
+      contexts: copies.size > 0 ? null : contexts,
+      mirrored,
+      unfinished,
+      hostCostUsd,
+    });
   }
 
   if (calls.length > 0 && !isOffsiteSession(ledger, session)) {
