@@ -1,8 +1,19 @@
 import { readFileSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
+import { relative } from 'node:path';
 import { build } from 'esbuild';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 rmSync('dist', { recursive: true, force: true });
+
+// The AI SDK keeps all of zod alive. With a copy for libraries, commands load only the part that Waybill uses.
+const zodForLibraries = {
+  name: 'zod-for-libraries',
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^zod(\/v4)?$/ }, ({ importer }) =>
+      relative('.', importer).includes('node_modules') ? { path: createRequire(importer).resolve('zod/v4') } : null,
+    ),
+};
 
 // Development dependencies are bundled, which is what makes start-up quick. Runtime dependencies stay outside.
 const common = {
@@ -12,8 +23,7 @@ const common = {
   mainFields: ['module', 'main'],
   external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
   define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
-  // The AI SDK keeps all of zod alive. With a copy of its own, other commands load only the part that they use.
-  alias: { 'zod/v4': './node_modules/zod/v4/index.cjs' },
+  plugins: [zodForLibraries],
   logLevel: 'warning',
 };
 

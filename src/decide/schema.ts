@@ -1,6 +1,6 @@
 import * as z from 'zod';
 
-export const FIELD_TYPES = ['bool', 'number', 'string', 'timestamp', 'list'] as const;
+const FIELD_TYPES = ['bool', 'number', 'string', 'timestamp', 'list'] as const;
 
 const scalar = z.union([z.string(), z.number()]).transform(String);
 const id = z.string().min(1).describe('A short name for the rule, such as client-approved.');
