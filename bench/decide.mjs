@@ -32,7 +32,7 @@ function decisionOf(total) {
   return [resolve('dist/cli.js'), 'decide', file, '--now', new Date(NOW).toISOString()];
 }
 
-/** Median wall milliseconds of each command, run in turn so that all meet the same load. */
+/** Median wall milliseconds of each command, run in turn so that all meet the same load. The first round warms up. */
 function medians(commands, rounds) {
   const times = commands.map(() => []);
   for (let round = 0; round <= rounds; round++) {

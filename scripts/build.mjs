@@ -27,6 +27,14 @@ const common = {
   logLevel: 'warning',
 };
 
+await build({
+  ...common,
+  entryPoints: ['src/cli/actions/decide.ts'],
+  outfile: 'dist/decide.cjs',
+  format: 'cjs',
+  minifyWhitespace: true,
+});
+
 // Every file lands directly in dist/, so `packageRoot` holds in each of them.
 await build({
   ...common,

@@ -8,8 +8,11 @@ import { Ledger } from '../../ledger/ledger.js';
 import { waybillHome } from '../../system/home.js';
 import type { DecideFlags } from '../commands/decide.js';
 import { EXIT, print, printJson, warn } from '../output.js';
+import { formatDecision, formatNote, formatTests } from '../views/decision.js';
 
-export async function runDecide(file: string | undefined, flags: DecideFlags): Promise<number> {
+type NoteWriter = (plan: DecisionPlan) => Promise<(decision: Decision) => Promise<Decision>>;
+
+export async function runDecide(file: string | undefined, flags: DecideFlags, noteWriter: NoteWriter): Promise<number> {
   const ledger = (): Ledger => new Ledger(waybillHome());
   if ((file === undefined) === (flags.replay === undefined)) {
     throw new WaybillError('name a decision file or `--replay ID`, and not both', {
@@ -22,16 +25,16 @@ export async function runDecide(file: string | undefined, flags: DecideFlags): P
   const now = flags.now === undefined ? undefined : readNow(flags.now);
   if (flags.worker !== undefined && !flags.explain)
     throw new WaybillError('`--worker` writes the note, so it needs `--explain`');
-  const explain = flags.explain && (await (await import('./decide-note.js')).noteWriter(plan, flags));
+  const explain = flags.explain && (await noteWriter(plan));
   const decision = await decide(plan, { ledger, env: process.env, now });
   if (!explain) return show(decision, flags);
 
   // The result never waits for a model. JSON is one value, so there its first line goes ahead on stderr.
   if (flags.json) warn(headline(decision));
-  else await show(decision, flags);
+  else show(decision, flags);
   const explained = await explain(decision);
   if (flags.json) printJson(explained);
-  else print(`\n${(await import('../views/decision.js')).formatNote(explained)}`);
+  else print(`\n${formatNote(explained)}`);
   return exitCodeOf(decision);
 }
 
@@ -39,13 +42,13 @@ function exitCodeOf({ pick }: Decision): number {
   return pick === null ? EXIT.no : EXIT.done;
 }
 
-async function show(decision: Decision, { json, all }: DecideFlags): Promise<number> {
+function show(decision: Decision, { json, all }: DecideFlags): number {
   if (json) printJson(decision);
-  else print((await import('../views/decision.js')).formatDecision(decision, all));
+  else print(formatDecision(decision, all));
   return exitCodeOf(decision);
 }
 
-async function test(plan: DecisionPlan, { json }: DecideFlags): Promise<number> {
+function test(plan: DecisionPlan, { json }: DecideFlags): number {
   const results = runDecisionTests(plan);
   if (results.length === 0) {
     throw new WaybillError('the file has no `tests`', {
@@ -54,6 +57,6 @@ async function test(plan: DecisionPlan, { json }: DecideFlags): Promise<number> 
     });
   }
   if (json) printJson({ tests: results });
-  else print((await import('../views/decision.js')).formatTests(results));
+  else print(formatTests(results));
   return results.every(({ passed }) => passed) ? EXIT.done : EXIT.no;
 }

@@ -30,6 +30,6 @@ export function addDecideCommand(program: Command): void {
       examples('waybill decide postpone.yaml', 'waybill decide postpone.yaml --explain --worker haiku'),
     )
     .action(async (file: string | undefined, flags: DecideFlags) => {
-      process.exitCode = await (await import('../actions/decide.js')).runDecide(file, flags);
+      process.exitCode = await (await import('../actions/decide-launch.js')).launchDecide(file, flags);
     });
 }
