@@ -6,7 +6,7 @@ const layers = [
   ['dispatch'],
   ['hosts'],
   ['workers'],
-  ['ask'],
+  ['ask', 'setup'],
   ['run', 'audit', 'consult', 'decide', 'insight'],
   ['cli', 'mcp', 'web', 'hook'],
 ];

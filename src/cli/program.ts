@@ -2,7 +2,10 @@ import { Command } from 'commander';
 import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
+import { addInitCommands } from './commands/init.js';
+import { addLogCommands } from './commands/log.js';
 import { addReportCommand } from './commands/report.js';
+import { addTrustCommand } from './commands/trust.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -15,6 +18,8 @@ export function buildProgram(): Command {
     .showSuggestionAfterError();
 
   // Set up
+  addInitCommands(program);
+  addTrustCommand(program);
 
   // Hand out work
 
@@ -24,6 +29,7 @@ export function buildProgram(): Command {
   addDecideCommand(program);
 
   // Look back
+  addLogCommands(program);
   addReportCommand(program);
 
   return program;

@@ -29,3 +29,10 @@ export function isInside(root: string, from: string, path: string): boolean {
   const way = relative(root, realPath(path.startsWith('/') ? path : `${from}/${path}`));
   return way !== '..' && !way.startsWith(`..${sep}`);
 }
+
+/** The root for work given in `cwd` during a session opened in `folder`: a repository or worktree inside it counts as its own. */
+export function rootFor(folder: string, cwd: string): string {
+  const root = projectRoot(folder);
+  const inner = cwd === folder || !existsSync(cwd) ? root : projectRoot(cwd);
+  return inner !== root && existsSync(join(inner, '.git')) && isInside(root, root, inner) ? inner : root;
+}

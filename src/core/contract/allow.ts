@@ -92,6 +92,9 @@ function vet(words: string[], { allow, items, isInside }: Vetting): void {
     const isGrep = /^[ef]?grep$/.test(program);
     if (isGrep && actual.some((word) => /^(-[a-zA-Z]*R|--der)/.test(word)))
       throw new Refusal('grep -R follows links out of the project; use -r');
+    // Where /bin/sh is bash, these evaluate an array subscript, which can run a command.
+    if (/^(test|\[|printf)$/.test(program) && actual.some((word) => /^-[vR]/.test(word)))
+      throw new Refusal(`${program} -v can run code`);
     const patterns = isGrep ? grepPatternPositions(actual) : [];
     const outside = actual.find(
       (word, index) => !patterns.includes(index) && word !== REPORT && !pathsIn(word).every(isInside),

@@ -2,6 +2,9 @@ export interface Block {
   text: string;
   /** The prompt's line that holds the opening fence, from 1. */
   line: number;
+  /** Where it stands in the prompt, fences included. */
+  start: number;
+  end: number;
 }
 
 const FENCE = /^[ \t]*(`{3,}|~{3,})([^`\n]*)$/gm;
@@ -16,7 +19,7 @@ export function findBlocks(prompt: string): Block[] {
   const close = (opening: RegExpExecArray, bodyEnd: number, fenceEnd: number): void => {
     if (opening[2]?.trim().toLowerCase() !== 'waybill' || (opening.index > start && fenceEnd < end)) return;
     const text = prompt.slice(opening.index + opening[0].length + 1, bodyEnd);
-    blocks.push({ text, line: prompt.slice(0, opening.index).split('\n').length });
+    blocks.push({ text, line: prompt.slice(0, opening.index).split('\n').length, start: opening.index, end: fenceEnd });
   };
   for (const fence of prompt.matchAll(FENCE)) {
     if (!open) {
@@ -29,4 +32,11 @@ export function findBlocks(prompt: string): Block[] {
   // As in Markdown, a fence left open runs to the end.
   if (open) close(open, prompt.length, prompt.length);
   return blocks;
+}
+
+/** A prompt's own words. */
+export function withoutBlocks(prompt: string): string {
+  return findBlocks(prompt)
+    .reduceRight((text, { start, end }) => text.slice(0, start) + text.slice(end), prompt)
+    .trim();
 }

@@ -23,7 +23,7 @@ export function readContract(text: string, file: string): Contract {
   return contract;
 }
 
-export function readBlock({ text, line }: Block): Declaration {
+export function readBlock({ text, line }: Block): Extract<Declaration, { kind: 'contract' | 'fault' }> {
   try {
     // The padding makes line numbers count from the top of the prompt.
     return { kind: 'contract', contract: readContract('\n'.repeat(line) + text, 'prompt') };

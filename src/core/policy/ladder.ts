@@ -57,3 +57,13 @@ export function startableRungs(policy: Policy, canStart: CanStart): string[] {
 export function rungAbove(policy: Policy, standing: Standing, canStart: CanStart = () => true): string | null {
   return startableRungs(policy, canStart).find((rung) => (compare(policy, standing, rung) ?? 0) < 0) ?? null;
 }
+
+/** The rung that a model stands on, if it is on the ladder. */
+export function workerFor(policy: Policy, model: string | null): string | null {
+  return policy.ladder[rungOf(policy, { model })] ?? null;
+}
+
+/** Where a host's worker stood. What really ran counts, unless its name tells nothing, as for a remapped alias. */
+export function standingOf({ worker, modelRan }: { worker: string | null; modelRan: string | null }): Standing {
+  return familyOf(modelRan) || !worker ? { model: modelRan } : { worker };
+}

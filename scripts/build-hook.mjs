@@ -1,0 +1,41 @@
+import { basename, relative } from 'node:path';
+import { build } from 'esbuild';
+
+/**
+ * Builds the hook as CommonJS, which starts faster than ES modules. Each `import()` becomes a bundle of its own, so an
+ * event loads only what it needs. Returns each bundle's size and inputs.
+ */
+export async function buildHook(common) {
+  const names = new Map([['src/hook/launcher.ts', 'waybill-hook.cjs']]);
+  const splitAtDynamicImports = {
+    name: 'split-at-dynamic-imports',
+    setup(bundler) {
+      bundler.onResolve({ filter: /^\./ }, async ({ kind, path, resolveDir }) => {
+        if (kind !== 'dynamic-import') return null;
+        const source = relative('.', (await bundler.resolve(path, { kind: 'import-statement', resolveDir })).path);
+        const folder = source.split('/').at(-2);
+        if (!names.has(source)) names.set(source, `hook.${folder}.${basename(source, '.ts')}.cjs`);
+        return { path: `./${names.get(source)}`, external: true };
+      });
+    },
+  };
+
+  const bundles = {};
+  // The map grows while it is walked, until no bundle names a new one.
+  for (const [source, name] of names) {
+    const { metafile } = await build({
+      ...common,
+      entryPoints: [source],
+      outfile: `dist/${name}`,
+      format: 'cjs',
+      minify: true,
+      metafile: true,
+      supported: { 'dynamic-import': false },
+      plugins: [splitAtDynamicImports],
+    });
+    const [{ bytes, inputs, imports }] = Object.values(metafile.outputs);
+    const used = Object.keys(inputs).filter((input) => inputs[input].bytesInOutput > 0);
+    bundles[name] = { bytes, inputs: used, imports: [...new Set(imports.map(({ path }) => path))] };
+  }
+  return bundles;
+}

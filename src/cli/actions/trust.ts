@@ -1,0 +1,50 @@
+import { WaybillError } from '../../core/errors.js';
+import type { Policy } from '../../core/policy/policy.js';
+import { readPolicy } from '../../core/policy/read.js';
+import { shellQuote } from '../../core/text.js';
+import { distrustPolicy, trustPolicy } from '../../policy/compile.js';
+import { projectPolicyFile } from '../../policy/load.js';
+import { trustedTexts } from '../../policy/store.js';
+import { waybillHome } from '../../system/home.js';
+import { readText } from '../../system/read-text.js';
+import type { TrustFlags } from '../commands/trust.js';
+import { confirm } from '../confirm.js';
+import { EXIT, print } from '../output.js';
+
+export async function runTrust({ yes, forget }: TrustFlags): Promise<number> {
+  const home = waybillHome();
+  const trusted = trustedTexts(home);
+  const file = projectPolicyFile(process.cwd(), trusted);
+  if (!file) throw new WaybillError('this project has no waybill.yaml', { hint: '`waybill init` writes one.' });
+  if (forget) {
+    print(`${file} ${distrustPolicy(home, file) ? 'is no longer trusted' : 'was not trusted'}.`);
+    return EXIT.done;
+  }
+  const text = readText(file);
+  const powers = powersOf(readPolicy(text, file));
+  if (trusted[file] === text) {
+    print(`${file} is trusted already.`);
+    return EXIT.done;
+  }
+  print(
+    powers.length > 0
+      ? [`${file} can run, as you:`, ...powers.map((power) => `  ${power}`)].join('\n')
+      : `${file} names no command.`,
+  );
+  if (!yes && !(await confirm('Trust it?'))) return EXIT.no;
+  trustPolicy(home, file, text);
+  print('Trusted. It is in force now.');
+  return EXIT.done;
+}
+
+/** All that a policy can start or send. Values are shown as JSON, so that none can hide behind a line break or an escape. */
+function powersOf(policy: Policy): string[] {
+  const builtIn = readPolicy('version: 1', '').workers;
+  return [
+    ...policy.checks.allow.map((pattern) => `a model's check: ${JSON.stringify(pattern)}`),
+    ...Object.entries(policy.workers)
+      .filter(([name, spec]) => JSON.stringify(spec) !== JSON.stringify(builtIn[name]))
+      .map(([name, spec]) => `the worker ${JSON.stringify(name)}: ${JSON.stringify(spec)}`),
+    ...(policy.notify ? [`to notify you: ${JSON.stringify(policy.notify.map(shellQuote).join(' '))}`] : []),
+  ];
+}

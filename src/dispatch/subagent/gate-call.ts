@@ -1,0 +1,157 @@
+import { hostname } from 'node:os';
+import { classOf, declarationOrBlock } from '../../core/contract/declaration.js';
+import type { Decision } from '../../core/policy/gate.js';
+import { isModel, modelOf, workerFor } from '../../core/policy/ladder.js';
+import { clip, number } from '../../core/text.js';
+import { attempts } from '../../ledger/attempts.js';
+import { type DispatchRow, dispatches, recordDispatch } from '../../ledger/dispatches.js';
+import { newId } from '../../ledger/table.js';
+import { admit } from '../admit.js';
+import type { Context } from '../context.js';
+import { START_WINDOW_MS } from '../slots.js';
+import type { Call, CallAnswer, Reading } from './call.js';
+import { type Conversation, latestAttempt } from './conversation.js';
+import { denialFor } from './denial.js';
+
+const MAX_PROMPT_CHARACTERS = 1_000_000;
+
+/** Classes, gates and records a call to start a worker, and says what the host is to do with it. */
+export async function gateCall(context: Context, conversation: Conversation, call: Call): Promise<CallAnswer> {
+  const { ledger } = context;
+  const { policy } = context.inForce;
+  const { host, session, root, canStart } = conversation;
+  const { callId, parentAgent, role, description } = call;
+  const row = {
+    source: 'hook',
+    host,
+    session,
+    project: root,
+    callId,
+    parentAgent,
+    role,
+    description: clip(description, 500),
+  } as const;
+  const prompt = call.prompt && clip(call.prompt, MAX_PROMPT_CHARACTERS);
+
+  // Recorded before any probe, so that a hook that is killed still leaves its trace.
+  const id = newId('d');
+  const seen = ledger.transaction(() => {
+    // An import can read a call from the host's log while it still waits its turn.
+    ledger.run("DELETE FROM dispatches WHERE session = ? AND callId = ? AND source = 'log'", session, callId);
+    const earlier = seenBefore(context, session, callId, prompt);
+    if (!earlier) recordDispatch(ledger, { ...row, id, verdict: 'running', gaps: ['the gate did not finish'] }, prompt);
+    return earlier;
+  });
+  if (seen) return seen.verdict === 'denied' ? { deny: denialFor(context, seen.id) } : {};
+
+  const reading = await read(context, conversation, call, id);
+  const { continues } = reading;
+  const parent = parentAgent && latestAttempt(ledger, session, { agentId: parentAgent });
+  const depth =
+    call.depth ?? (parentAgent ? ((parent && dispatches.get(ledger, parent.dispatchId)?.depth) || 1) + 1 : 1);
+  const readable = reading.facts && { ...reading.facts, prompt: prompt ?? '' };
+  const enforced = policy.mode === 'enforce';
+  const workerOf = (decision: Decision): string | null =>
+    enforced ? (continues ? continues.worker : decision.worker) : null;
+
+  const { decision, refused } = await admit(context, {
+    id,
+    row: { ...row, fingerprint: reading.fingerprint, gaps: reading.gaps },
+    prompt,
+    facts: {
+      ...readable,
+      role,
+      description,
+      model: call.model ?? undefined,
+      modelNamed: call.modelNamed,
+      host,
+      offsite: false,
+      depth,
+    },
+    canStart,
+    needsSlot: true,
+    continues: continues?.dispatchId,
+    refusal: reading.refusal,
+    onAdmitted(admitted) {
+      const moved = workerOf(admitted);
+      const model = moved ? modelOf(policy, moved) : call.model;
+      attempts.insert(ledger, {
+        dispatchId: continues?.dispatchId ?? id,
+        reason: continues?.reason ?? 'first',
+        callId,
+        worker: moved ?? workerFor(policy, model),
+        modelChosen: model,
+        items: continues?.items,
+        place: {
+          machine: hostname(),
+          folder: call.isolated ? null : root,
+          account: null,
+          baseUrl: null,
+          sandboxed: false,
+        },
+        startedAt: Date.now(),
+        slotUntil: Date.now() + START_WINDOW_MS,
+      });
+      if (!continues) return;
+      ledger.run('DELETE FROM dispatches WHERE id = ?', id);
+      dispatches.update(ledger, continues.dispatchId, { verdict: 'running', next: null, reason: null, endedAt: null });
+    },
+  });
+  if (refused) return { deny: denialFor(context, id) };
+  if (!enforced) return {};
+
+  const worker = workerOf(decision);
+  const model = worker && modelOf(policy, worker);
+  const rerouted = model && call.model && !isModel(call.model, model) ? `${worker}, not ${call.model}` : worker;
+  const route = continues
+    ? `continues${worker ? ` on ${worker}` : ''}`
+    : worker && `runs on ${rerouted} (rule ${decision.rule})`;
+  const lines = [...(route ? [route] : []), ...(reading.tell ?? [])];
+  return {
+    ask: decision.action === 'ask' ? `Waybill (rule ${decision.rule}): ${decision.message}` : undefined,
+    worker: worker ? policy.workers[worker] : undefined,
+    prompt: reading.prompt,
+    tell:
+      lines.length > 0
+        ? `Waybill: dispatch ${continues?.dispatchId ?? id}${route ? ' ' : ': '}${lines.join('; ')}.`
+        : undefined,
+  };
+}
+
+/** Two installs of the hook both get each event. */
+function seenBefore(
+  { ledger }: Context,
+  session: string,
+  callId: string | null,
+  prompt: string | null,
+): DispatchRow | undefined {
+  if (callId === null) return undefined;
+  const samePrompt = '(SELECT prompt FROM briefs WHERE dispatchId = id) IS ?';
+  const [first] = dispatches.where(ledger, `session = ? AND callId = ? AND ${samePrompt}`, session, callId, prompt);
+  const continued = first ? undefined : latestAttempt(ledger, session, { callId });
+  return (
+    first ?? (continued && continued.reason !== 'first' ? dispatches.get(ledger, continued.dispatchId) : undefined)
+  );
+}
+
+async function read(context: Context, conversation: Conversation, call: Call, id: string): Promise<Reading> {
+  if (call.prompt === null) return { gaps: ['the brief could not be read, so only rules that need no text applied'] };
+  if (call.prompt.length > MAX_PROMPT_CHARACTERS) {
+    const problem = `the prompt is over the limit of ${number(MAX_PROMPT_CHARACTERS)} characters`;
+    const hint = 'Put the bulk in a file, and name the file in the prompt.';
+    if (context.inForce.policy.onError === 'deny')
+      return { refusal: { rule: 'onError', message: `${problem}. ${hint}` } };
+    context.tellUser(`${problem}, so only rules that need no text applied. ${hint}`);
+    return { gaps: [`${problem}, so it was not read and only its start is kept`] };
+  }
+  const found = declarationOrBlock(call.prompt);
+  if (found.kind !== 'block' && found.kind !== 'continue')
+    return { facts: { ...classOf(found), checkable: false, items: 0 } };
+  return (await import('./read-contract.js')).readContractCall(
+    context,
+    conversation,
+    { ...call, prompt: call.prompt },
+    found,
+    id,
+  );
+}

@@ -1,0 +1,163 @@
+import { type Block, withoutBlocks } from '../../core/contract/block.js';
+import { faultOf, readBlock } from '../../core/contract/read.js';
+import type { Contract } from '../../core/contract/schema.js';
+import { isWaybillError } from '../../core/errors.js';
+import { rungAbove, standingOf } from '../../core/policy/ladder.js';
+import { handoverMessage, workerInstructions } from '../../core/report/instructions.js';
+import { count } from '../../core/text.js';
+import type { Judgement } from '../../core/verdict/judge.js';
+import { describeSkipped, type Frozen, freezeContract, isCheckable, skipAll } from '../../evidence/freeze.js';
+import { probeContract } from '../../evidence/probe.js';
+import { snapshotTree } from '../../evidence/snapshot.js';
+import { attemptsOf } from '../../ledger/attempts.js';
+import { briefs, type DispatchRow, dispatches } from '../../ledger/dispatches.js';
+import type { Context } from '../context.js';
+import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../same-work.js';
+import type { Call, Reading } from './call.js';
+import type { Conversation } from './conversation.js';
+
+type ReadableCall = Call & { prompt: string };
+type Found = ({ kind: 'block' } & Block) | { kind: 'continue'; dispatchId: string };
+
+const faulty = (fault: string): Reading => ({
+  facts: { class: 'unstated', fault, review: false, checkable: false, items: 0 },
+});
+
+/** Freezes and probes the contract of a call, or takes up the dispatch that it continues. */
+export async function readContractCall(
+  context: Context,
+  conversation: Conversation,
+  call: ReadableCall,
+  found: Found,
+  id: string,
+): Promise<Reading> {
+  if (found.kind === 'continue') {
+    const row = dispatches.get(context.ledger, found.dispatchId);
+    if (row?.session === conversation.session && frozenOf(context.ledger, row.id))
+      return continuing(context, conversation, call, row);
+    return faulty(
+      `this conversation has no dispatch \`${found.dispatchId}\` with a contract. Send the contract itself.`,
+    );
+  }
+  const declaration = readBlock(found);
+  if (declaration.kind === 'fault') return faulty(declaration.fault);
+  try {
+    return await opening(context, conversation, call, declaration.contract, id);
+  } catch (error) {
+    if (isWaybillError(error) && error.code === 'bad-input') return faulty(faultOf(error));
+    throw error;
+  }
+}
+
+async function opening(
+  context: Context,
+  conversation: Conversation,
+  call: ReadableCall,
+  contract: Contract,
+  id: string,
+): Promise<Reading> {
+  const { ledger, env } = context;
+  const { policy, file } = context.inForce;
+  const options = { env, deadline: Date.now() + policy.checks.timeoutSeconds * 1000 };
+  const { cwd: from, root, session } = conversation;
+  const listed = await freezeContract(contract, {
+    ...options,
+    from,
+    root,
+    allow: policy.checks.allow,
+    ownFiles: file ? [file] : [],
+  });
+  const fingerprint = fingerprintOf(contract);
+  if (policy.mode === 'observe') return { facts: factsOf(listed), fingerprint, gaps: ['observe mode runs no check'] };
+
+  const earlier = earlierSendings(ledger, listed).find(
+    (row) =>
+      row.next === 'person' ||
+      (row.source === 'hook' && row.session === session && row.parentAgent === call.parentAgent),
+  );
+  if (earlier) return continuing(context, conversation, call, earlier);
+  if (!conversation.verifies) {
+    const gap = "this host lets Waybill check no worker's work; verified work goes through `waybill run`";
+    return { facts: { ...factsOf(listed), checkable: false }, fingerprint, gaps: [gap], tell: [gap] };
+  }
+
+  let frozen = conversation.planMode ? skipAll(listed, 'the host is in plan mode') : listed;
+  frozen = await probeContract(frozen, root, options);
+  try {
+    // After the probe, so that files which a check itself writes are not taken for the worker's.
+    frozen.snapshot = await snapshotTree(root, { env, deadline: Math.max(options.deadline, Date.now() + 15_000) });
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    frozen = skipAll(frozen, `the tree could not be recorded: ${error.message}`);
+  }
+  briefs.update(ledger, id, { frozen });
+  const gaps = describeSkipped(frozen.skipped);
+  const done = frozen.alreadyDone.length;
+  return {
+    facts: factsOf(frozen),
+    fingerprint,
+    gaps,
+    prompt: `${call.prompt}\n\n${instructionsFor(frozen, frozen.items)}`,
+    tell: [
+      ...(done > 0 ? [`left out as already done: ${count(done, 'item')}`] : []),
+      ...gaps.map((gap) => `it can't be verified, as ${gap}`),
+    ],
+  };
+}
+
+function continuing(
+  { ledger, inForce: { policy } }: Context,
+  conversation: Conversation,
+  call: ReadableCall,
+  row: DispatchRow,
+): Reading {
+  const frozen = frozenOf(ledger, row.id) as Frozen;
+  const facts = factsOf(frozen);
+  if (row.next === 'person' && row.resolvedAt === null) return { facts, refusal: waitingRefusal(row) };
+  const last = attemptsOf(ledger, row.id).at(-1);
+  const stalled = row.verdict === 'blocked' || row.verdict === 'abandoned';
+  if (!last || row.resolvedAt !== null || (row.next !== 'escalate' && !stalled)) {
+    const state = row.resolvedAt === null ? row.verdict : 'resolved';
+    return {
+      facts,
+      refusal: {
+        rule: 'nothing-to-continue',
+        message: `dispatch ${row.id} is ${state}. For new work, send a new contract.`,
+      },
+    };
+  }
+
+  const judgement = last.judgement as Judgement | null;
+  const items = judgement?.failing ?? last.items ?? frozen.items;
+  const above = stalled ? null : rungAbove(policy, standingOf(last), conversation.canStart);
+  const spec = policy.workers[last.worker ?? ''];
+  const first = briefs.get(ledger, row.id)?.prompt ?? '';
+  const added = withoutBlocks(call.prompt);
+  return {
+    facts,
+    continues: {
+      dispatchId: row.id,
+      worker: above ?? (spec && conversation.canStart(spec) ? last.worker : null),
+      reason: above ? 'escalation' : 'retry',
+      items,
+    },
+    prompt: [
+      first,
+      judgement && handoverMessage(judgement),
+      !first.includes(added) && `The controller adds:\n${added}`,
+      instructionsFor(frozen, items),
+    ]
+      .filter(Boolean)
+      .join('\n\n'),
+  };
+}
+
+function factsOf(frozen: Frozen): NonNullable<Reading['facts']> {
+  return { class: 'mechanical', fault: '', review: false, checkable: isCheckable(frozen), items: frozen.items.length };
+}
+
+function instructionsFor({ contract, protection }: Frozen, items: readonly string[]): string {
+  const scripts = protection.files.filter((path) => !/(^|\/)(\.npmrc|waybill\.yaml|GNUmakefile|makefile)$/.test(path));
+  const entries = Object.keys(protection.entries).map((manifest) => `the scripts in ${manifest}`);
+  return workerInstructions(contract, items, [...scripts, ...entries]);
+}

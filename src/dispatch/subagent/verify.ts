@@ -1,0 +1,109 @@
+import { existsSync } from 'node:fs';
+import { type Judgement, judge } from '../../core/verdict/judge.js';
+import type { Ending, Trail } from '../../core/worker.js';
+import type { Frozen } from '../../evidence/freeze.js';
+import { inspectWork } from '../../evidence/inspect.js';
+import { worktreeStart } from '../../evidence/snapshot.js';
+import { type AttemptRow, attempts, attemptsOf } from '../../ledger/attempts.js';
+import { dispatches } from '../../ledger/dispatches.js';
+import type { Context } from '../context.js';
+import { frozenOf } from '../same-work.js';
+import { attemptsIn, type Conversation } from './conversation.js';
+import { nextFor, recordOutcome } from './outcome.js';
+
+interface Turn {
+  ending: Ending;
+  answer: string;
+  trail: Trail | null;
+  deadline: number;
+}
+
+/** Inspects the tree that a host's worker worked in, and judges the attempt. */
+export async function verifyWork(
+  context: Context,
+  conversation: Conversation,
+  frozen: Frozen,
+  attempt: AttemptRow,
+  turn: Turn,
+): Promise<Judgement> {
+  const { ledger, env } = context;
+  const { ending, answer, trail, deadline } = turn;
+  const options = { env, deadline };
+  const folder = attempt.place?.folder;
+  // A host removes a worktree in which nothing changed, and the project then shows the same.
+  const worktree =
+    folder && folder !== conversation.root && folder !== frozen.root && existsSync(folder) ? folder : null;
+  const hadSibling = (): boolean => !worktree && siblingWriting(context, conversation, attempt);
+  const siblingBefore = hadSibling();
+  const inspection = await inspectWork(
+    frozen,
+    {
+      root: worktree ?? frozen.root,
+      base: worktree && frozen.snapshot ? await worktreeStart(worktree, options) : frozen.snapshot,
+      shared: !worktree,
+      trail,
+      inherited: attemptsOf(ledger, attempt.dispatchId).flatMap(
+        ({ judgement }) => (judgement as Judgement | null)?.violations ?? [],
+      ),
+      items: frozen.items,
+      answer,
+      hold: conversation.planMode ? 'the host is in plan mode' : undefined,
+    },
+    options,
+  );
+  inspection.siblingWriting = siblingBefore || hadSibling();
+  if (worktree && inspection.changed.length > 0)
+    inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
+  return judge({ ending, answer, trail, items: attempt.items ?? frozen.items, inspection });
+}
+
+/** Judges again the attempts whose failure could not be told from a sibling's unfinished work. */
+export async function verifyAwaiting(context: Context, conversation: Conversation, deadline: number): Promise<void> {
+  const { ledger } = context;
+  const isLatest = 'id = (SELECT max(id) FROM attempts AS own WHERE own.dispatchId = attempts.dispatchId)';
+  const awaiting = (): AttemptRow[] =>
+    attemptsIn(ledger, conversation.session, `judgement ->> 'awaitsSibling' AND ${isLatest}`);
+  for (const attempt of awaiting()) {
+    const frozen = frozenOf(ledger, attempt.dispatchId);
+    if (!frozen || siblingWriting(context, conversation, attempt) || Date.now() >= deadline) continue;
+    const turn = {
+      ending: attempt.ending as Ending,
+      answer: attempt.report ?? '',
+      trail: conversation.trailOf?.(attempt) ?? null,
+      deadline,
+    };
+    const judgement = await verifyWork(context, conversation, frozen, attempt, turn);
+    const next = await nextFor(context, conversation, attempt, judgement, true, false);
+    const recorded = ledger.transaction(() => {
+      if (!awaiting().some(({ id }) => id === attempt.id)) return false;
+      const { verdict, falseDone } = judgement;
+      attempts.update(ledger, attempt.id, {
+        judgement: { ...judgement, checkedAgain: attempt.told },
+        verdict,
+        falseDone,
+        next,
+        told: false,
+      });
+      recordOutcome(ledger, attempt.dispatchId, judgement, next);
+      return true;
+    });
+    if (recorded && next === 'person')
+      await (await import('../notify.js')).announceWaiting(context, attempt.dispatchId);
+  }
+}
+
+/** Another worker of this conversation runs in the same tree, and has a contract to edit or has edited. */
+function siblingWriting({ ledger }: Context, conversation: Conversation, attempt: AttemptRow): boolean {
+  const parent = dispatches.get(ledger, attempt.dispatchId)?.parentAgent;
+  return attemptsIn(
+    ledger,
+    conversation.session,
+    'slotUntil > ? AND dispatchId != ?',
+    Date.now(),
+    attempt.dispatchId,
+  ).some((other) => {
+    if (other.place?.folder !== attempt.place?.folder || (parent && other.agentId === parent)) return false;
+    const contract = frozenOf(ledger, other.dispatchId)?.contract;
+    return contract ? contract.scope?.length !== 0 : Boolean(conversation.trailOf?.(other)?.edits.length);
+  });
+}

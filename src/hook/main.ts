@@ -1,0 +1,74 @@
+import { describeError, WaybillError } from '../core/errors.js';
+import { printable } from '../core/text.js';
+import type { HostName } from '../core/vocabulary.js';
+import { claudeCodeHook } from '../hosts/claude-code/hook.js';
+import type { HookOutput, HookPayload, HostHook } from '../hosts/hook.js';
+import { Ledger } from '../ledger/ledger.js';
+import { loadPolicy, type PolicyInForce } from '../policy/load.js';
+import { type Environment, waybillHome } from '../system/home.js';
+
+const HOOKS: Partial<Record<HostName, () => Promise<HostHook>>> = {
+  'claude-code': async () => claudeCodeHook as HostHook,
+};
+
+export interface HookRequest {
+  host: string;
+  /** From the hook's command line, so that it is known even when the payload can't be read. */
+  event: string | undefined;
+  input: string;
+  env: Environment;
+}
+
+/** From a host's payload to the text that it is to read. When Waybill itself fails, `onError` decides and the user is told. */
+export async function runHook({ host, event, input, env }: HookRequest): Promise<string> {
+  const hook = await HOOKS[host as HostName]?.();
+  if (!hook) throw new Error(`no hook for the host \`${host}\`; run \`waybill init\` again`);
+  const forUser: string[] = [];
+  let payload: HookPayload | undefined;
+  let inForce: PolicyInForce | undefined;
+  let output: HookOutput | null;
+  const policyAt = (cwd: string): Promise<PolicyInForce> => loadPolicy({ cwd, env, survive: true });
+  try {
+    payload = readPayload(input);
+    inForce = await policyAt(hook.projectFolder(payload, env));
+    if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
+    const ledger = new Ledger(waybillHome(env));
+    output = await hook.handle(payload, { ledger, inForce, env, tellUser: (message) => forUser.push(message) });
+    if (payload.hook_event_name === hook.endEvent && payload.transcript_path) {
+      await (await import('../insight/import/conversation.js')).importConversation(
+        ledger,
+        host as HostName,
+        payload.transcript_path,
+      );
+    }
+  } catch (error) {
+    const gates = (payload?.hook_event_name ?? event) === hook.gateEvent;
+    inForce ??= await policyAt(
+      hook.projectFolder({ hook_event_name: '', session_id: '', cwd: process.cwd() }, env),
+    ).catch(() => undefined);
+    const denies = gates && inForce?.policy.onError === 'deny';
+    const outcome = denies
+      ? 'the dispatch is denied (onError: deny)'
+      : gates
+        ? 'the dispatch goes ahead ungated'
+        : 'this event was not checked or recorded';
+    const message = `failed, so ${outcome}: ${describeError(error)}\n  \`waybill doctor\` looks for the cause.`;
+    forUser.push(message);
+    output = denies ? hook.deny(`Waybill ${message}\nTell the user.`) : null;
+  }
+  if (forUser.length > 0)
+    output = { ...output, systemMessage: printable(forUser.map((line) => `Waybill: ${line}`).join('\n')) };
+  return output ? JSON.stringify(output) : '';
+}
+
+function readPayload(input: string): HookPayload {
+  let payload: Partial<HookPayload> | null;
+  try {
+    payload = JSON.parse(input);
+  } catch {
+    throw new WaybillError("the host's payload is not JSON");
+  }
+  const missing = (['hook_event_name', 'session_id', 'cwd'] as const).find((key) => typeof payload?.[key] !== 'string');
+  if (missing) throw new WaybillError(`the host's payload has no \`${missing}\``);
+  return payload as HookPayload;
+}

@@ -1,0 +1,41 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { readIfPresent } from '../../system/read-text.js';
+import type { Payload } from './hook-payload.js';
+
+/** What Claude Code writes beside a worker's log. Only this ties a worker to the call that started it. */
+export interface AgentMeta {
+  agentType?: string;
+  toolUseId?: string;
+  spawnDepth?: number;
+  worktreePath?: string;
+  finished?: boolean;
+}
+
+function folderOf({ transcript_path }: Payload): string {
+  return join((transcript_path ?? '').replace(/\.jsonl$/, ''), 'subagents');
+}
+
+export function logFileOf(payload: Payload, agentId: string): string {
+  const named = payload.agent_id === agentId ? payload.agent_transcript_path : undefined;
+  return named ?? join(folderOf(payload), `agent-${agentId.replace(/[^\w@.-]/g, '')}.jsonl`);
+}
+
+export function metaOf(payload: Payload, agentId: string): AgentMeta {
+  try {
+    return JSON.parse(readIfPresent(logFileOf(payload, agentId).replace(/\.jsonl$/, '.meta.json')) ?? '{}');
+  } catch {
+    return {}; // The host is rewriting it.
+  }
+}
+
+/** The worker that a call started, for a foreground one whose id no event has given yet. */
+export function agentOfCall(payload: Payload, callId: string): string | undefined {
+  try {
+    return readdirSync(folderOf(payload))
+      .flatMap((name) => /^agent-(.+)\.meta\.json$/.exec(name)?.[1] ?? [])
+      .find((agentId) => metaOf(payload, agentId).toolUseId === callId);
+  } catch {
+    return undefined; // No worker has started.
+  }
+}

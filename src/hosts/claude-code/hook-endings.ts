@@ -1,0 +1,172 @@
+import type { Ending } from '../../core/worker.js';
+import type { Context } from '../../dispatch/context.js';
+import { abandon } from '../../dispatch/slots.js';
+import { concludeWorker, type WorkerEnd } from '../../dispatch/subagent/conclude.js';
+import { type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
+import { type Delivery, verdictsFor } from '../../dispatch/subagent/tell.js';
+import type { HookOutput } from '../hook.js';
+import { agentOfCall, logFileOf, metaOf } from './agent-files.js';
+import { endingOfError, endingOfLog, TURN_LIMIT } from './endings.js';
+import { addContext, deny } from './hook-output.js';
+import { type Payload, textField } from './hook-payload.js';
+import { notificationsIn } from './notifications.js';
+import { readWorkerLog, type WorkerLog } from './worker-log.js';
+
+interface Event {
+  payload: Payload;
+  context: Context;
+  conversation: Conversation;
+}
+
+/** Every event that can end a worker's turn. They race and some never fire, so each is ready to settle it. */
+export async function handleEnding(payload: Payload, context: Context, base: Conversation): Promise<HookOutput | null> {
+  const trailOf: Conversation['trailOf'] = (attempt) => {
+    const agentId = attempt.agentId ?? agentOfCall(payload, attempt.callId ?? '');
+    return (agentId && readWorkerLog(logFileOf(payload, agentId))?.trail) || null;
+  };
+  const event = { payload, context, conversation: { ...base, trailOf } };
+  switch (payload.hook_event_name) {
+    case 'SubagentStop':
+      return stopped(event);
+    case 'PreToolUse':
+      return handedBack(event);
+    case 'StopFailure':
+      if (payload.agent_id)
+        await conclude(event, payload.agent_id, () => ({
+          ending: endingOfError(payload.error, payload.last_assistant_message ?? ''),
+        }));
+      return null;
+    case 'PostToolUse':
+    case 'PostToolUseFailure':
+      return tell(event, [await returned(event)]);
+    case 'UserPromptSubmit':
+      return tell(event, await notified(event));
+    default:
+      return null;
+  }
+}
+
+/** What the event does not say is taken from the worker's own log. */
+async function conclude(
+  { payload, context, conversation }: Event,
+  agentId: string | undefined,
+  said: (log: WorkerLog | null) => Partial<WorkerEnd>,
+): Promise<string | null> {
+  const log = agentId ? readWorkerLog(logFileOf(payload, agentId)) : null;
+  const meta = agentId ? metaOf(payload, agentId) : {};
+  const end: WorkerEnd = {
+    agentId,
+    callId: meta.toolUseId,
+    role: meta.agentType ?? payload.agent_type ?? null,
+    prompt: log?.prompt ?? null,
+    ending: endingOfLog(log),
+    answer: log?.handback ?? log?.lastText ?? '',
+    trail: log?.trail ?? null,
+    responses: log?.responses ?? null,
+    model: log?.model ?? null,
+    worktree: meta.worktreePath,
+    reachable: false,
+    ...said(log),
+  };
+  // The host's own helpers, such as the one that compacts a conversation, stop too, and leave no log.
+  if (!log && !latestAttempt(context.ledger, conversation.session, end)) return null;
+  return concludeWorker(context, conversation, end);
+}
+
+async function stopped(event: Event): Promise<HookOutput | null> {
+  const { agent_id: agentId, last_assistant_message: last = '', stop_hook_active: again, model } = event.payload;
+  const reason = await conclude(event, agentId, (log) => {
+    // After a handback the last message is a stub, and a block gives no further turn.
+    if (log?.handback != null) return {};
+    const logged = log?.end.kind === 'answer' ? (log.lastText ?? '') : '';
+    const answer =
+      logged.length > last.length && logged.includes(last.trim().slice(0, 200)) && last !== '' ? logged : last;
+    const faulty = log && ['api-error', 'max-tokens', 'refusal'].includes(log.end.kind);
+    const ending: Ending = faulty
+      ? endingOfLog(log)
+      : answer.trim()
+        ? { kind: 'whole' }
+        : { kind: 'empty', why: 'the worker gave no answer' };
+    return { ending, answer, model: log?.model ?? model ?? null, reachable: true, firstStop: again === false };
+  });
+  return reason === null ? null : { decision: 'block', reason };
+}
+
+async function handedBack(event: Event): Promise<HookOutput | null> {
+  const answer = textField(event.payload, 'message');
+  const ending: Ending =
+    answer === undefined
+      ? { kind: 'unknown', why: 'the handback has a shape that Waybill does not know' }
+      : { kind: 'whole' };
+  const reason = await conclude(event, event.payload.agent_id, () => ({
+    ending,
+    answer: answer ?? '',
+    reachable: answer !== undefined,
+  }));
+  return reason === null ? null : deny(reason);
+}
+
+/** A foreground worker's call has returned to the controller. */
+async function returned(event: Event): Promise<Delivery> {
+  const { payload, context, conversation } = event;
+  const { tool_use_id: callId = '', tool_response: response, error } = payload;
+  const agentId = response?.agentId ?? agentOfCall(payload, callId);
+  const attempt = latestAttempt(context.ledger, conversation.session, { agentId, callId });
+  if (attempt && error !== undefined && (payload.is_interrupt || !agentId)) {
+    abandon(
+      context.ledger,
+      attempt,
+      payload.is_interrupt ? 'it was interrupted' : `the host did not start it: ${endingOfError(undefined, error).why}`,
+    );
+    return {};
+  }
+  const texts = Array.isArray(response?.content) ? response.content.map(({ text }) => text ?? '') : [];
+  const failure =
+    error ?? (response?.harnessNoteCount ? texts.find((text) => text.startsWith('Agent terminated early')) : undefined);
+  let handedOver = false;
+  await conclude(event, agentId, (log) => {
+    handedOver = log?.handback != null;
+    const ending = response?.turnLimit
+      ? TURN_LIMIT
+      : failure === undefined
+        ? endingOfLog(log)
+        : endingOfError(undefined, failure);
+    const fromEvent = {
+      model: log?.model ?? response?.resolvedModel ?? null,
+      ...(response?.worktreePath && { worktree: response.worktreePath }),
+    };
+    return { callId, ending, ...fromEvent, ...(!log && { answer: texts.join('\n') }) };
+  });
+  return { agentId, callId, delivered: texts.length > 0 && !handedOver ? texts.join('\n') : undefined };
+}
+
+/** Background workers' results have reached the controller. */
+async function notified(event: Event): Promise<Delivery[]> {
+  const { payload, context, conversation } = event;
+  const deliveries: Delivery[] = [];
+  for (const [index, { agentId, callId, status, summary, result }] of notificationsIn(payload.prompt ?? '').entries()) {
+    const attempt = latestAttempt(context.ledger, conversation.session, { agentId, callId });
+    // Later ones may be text inside the first one's result, and an old one may arrive after the worker was woken again.
+    const trusted = index === 0 || metaOf(payload, agentId).finished;
+    const stale = attempt?.reason === 'resume' && attempt.endedAt === null && attempt.callId !== callId;
+    if (!attempt || !trusted || stale) continue;
+    let handedOver = false;
+    if (status === 'completed' || status === 'failed') {
+      await conclude(event, agentId, (log) => {
+        handedOver = log?.handback != null;
+        const limited = /stopped at its \d+-turn limit/.test(summary);
+        const ending =
+          status === 'failed' ? endingOfError(undefined, summary) : limited ? TURN_LIMIT : endingOfLog(log);
+        return { callId, ending, ...(!log && { answer: result }) };
+      });
+    } else if (status === 'killed' || status === 'stopped') {
+      abandon(context.ledger, attempt, 'it was stopped');
+    }
+    deliveries.push({ agentId, callId, delivered: handedOver ? undefined : result });
+  }
+  return deliveries;
+}
+
+function tell({ payload, context, conversation }: Event, deliveries: Delivery[]): HookOutput | null {
+  return addContext(payload.hook_event_name, verdictsFor(context, conversation, deliveries));
+}

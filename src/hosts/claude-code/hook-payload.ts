@@ -1,0 +1,36 @@
+import type { HookPayload } from '../hook.js';
+
+export interface AgentResponse {
+  status?: string;
+  agentId?: string;
+  resolvedModel?: string;
+  content?: { text?: string }[];
+  turnLimit?: { turns?: number };
+  /** Leading blocks of `content` that are the host's own notes. */
+  harnessNoteCount?: number;
+  worktreePath?: string;
+}
+
+/** The fields of Claude Code's hook events that Waybill reads. */
+export interface Payload extends HookPayload {
+  permission_mode?: string;
+  /** The model of the agent that the event is about. Before a dispatch, that is the caller. */
+  model?: string;
+  agent_id?: string;
+  agent_type?: string;
+  tool_name?: string;
+  tool_use_id?: string;
+  tool_input?: Record<string, unknown>;
+  tool_response?: AgentResponse;
+  prompt?: string;
+  error?: string;
+  is_interrupt?: boolean;
+  stop_hook_active?: boolean;
+  agent_transcript_path?: string;
+  last_assistant_message?: string;
+}
+
+export function textField(payload: Payload, key: string): string | undefined {
+  const value = payload.tool_input?.[key];
+  return typeof value === 'string' ? value : undefined;
+}

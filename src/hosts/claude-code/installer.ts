@@ -1,0 +1,52 @@
+import { join } from 'node:path';
+import type { Policy } from '../../core/policy/policy.js';
+import { packageRoot } from '../../system/package-root.js';
+import { readIfPresent, readText } from '../../system/read-text.js';
+import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand } from '../hook-settings.js';
+import type { FileEdit, Installer, Setup } from '../installer.js';
+import { configFolder } from './asked-model.js';
+
+/** By event. None matches Read, Edit, Write or Bash, which would slow every step of every agent. */
+const MATCHERS: Record<string, string | undefined> = {
+  SessionStart: undefined,
+  PreToolUse: 'Agent|SendMessage|SubagentHandback|Workflow',
+  SubagentStart: undefined,
+  SubagentStop: undefined,
+  StopFailure: undefined,
+  PostToolUse: 'Agent',
+  PostToolUseFailure: 'Agent',
+  UserPromptSubmit: undefined,
+  SessionEnd: undefined,
+};
+const SESSION_END_SECONDS = 60;
+const REVIEWER = 'agents/waybill-reviewer.md';
+
+const folderOf = ({ scope, root, env }: Setup): string =>
+  scope === 'user' ? configFolder(env) : join(root, '.claude');
+
+export const claudeCodeInstaller: Installer = {
+  title: 'Claude Code',
+  hookFile: (setup) => join(folderOf(setup), setup.scope === 'user' ? 'settings.json' : 'settings.local.json'),
+  hooks: (policy) =>
+    Object.fromEntries(Object.entries(MATCHERS).map(([event, matcher]) => [event, groupFor(event, matcher, policy)])),
+  extras: reviewerEdits,
+  nextSteps: ['Start a new Claude Code session.'],
+};
+
+function groupFor(event: string, matcher: string | undefined, { onError }: Policy): HookGroup {
+  const [command, ...args] = hookCommand('claude-code', event);
+  const timeout = event === 'SessionEnd' ? SESSION_END_SECONDS : HOOK_TIMEOUT_SECONDS;
+  // A hook that can't even start, as after a moved install, can't apply onError itself.
+  const failsClosed = event === 'PreToolUse' && onError === 'deny' ? { onFailure: 'block' } : {};
+  return { matcher, hooks: [{ type: 'command', command, args, timeout, ...failsClosed }] };
+}
+
+/** The read-only reviewer, for a policy that asks for one. A copy that the user has edited is theirs. */
+function reviewerEdits(setup: Setup, policy: Policy | null): FileEdit[] {
+  const file = join(folderOf(setup), REVIEWER);
+  const text = readText(join(packageRoot, 'plugin', REVIEWER));
+  const present = readIfPresent(file);
+  const what = 'the read-only reviewer agent';
+  if (!policy) return present === text ? [{ file, text: null, what }] : [];
+  return present === null && policy.rules.some(({ when }) => when.includes('reviewer')) ? [{ file, text, what }] : [];
+}

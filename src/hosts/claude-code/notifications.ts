@@ -1,0 +1,35 @@
+/** How a background worker's result reaches the controller: as a prompt. */
+export interface Notification {
+  agentId: string;
+  callId: string | undefined;
+  status: string;
+  summary: string;
+  result: string;
+}
+
+/** A prompt that only quotes a notification has none. */
+export function notificationsIn(prompt: string): Notification[] {
+  if (!prompt.trimStart().startsWith('<task-notification>')) return [];
+  return prompt
+    .split('<task-notification>')
+    .slice(1)
+    .flatMap((text) => {
+      const resultAt = text.indexOf('<result>');
+      const head = text.slice(0, resultAt < 0 ? undefined : resultAt);
+      const field = (name: string): string | undefined =>
+        new RegExp(`<${name}>([^]*?)</${name}>`).exec(head.slice(0, 10_000))?.[1];
+      const agentId = field('task-id');
+      const result = resultAt < 0 ? '' : text.slice(resultAt + '<result>'.length, text.lastIndexOf('</result>'));
+      return agentId
+        ? [
+            {
+              agentId,
+              callId: field('tool-use-id'),
+              status: field('status') ?? '',
+              summary: field('summary') ?? '',
+              result,
+            },
+          ]
+        : [];
+    });
+}

@@ -1,0 +1,82 @@
+import { join } from 'node:path';
+import type { HostName } from '../core/vocabulary.js';
+import { readJsonSettings, setJson } from '../system/json-settings.js';
+import { packageRoot } from '../system/package-root.js';
+
+export interface HookEntry {
+  type: 'command';
+  command: string;
+  args?: string[];
+  [key: string]: unknown;
+}
+
+export interface HookGroup {
+  matcher?: string;
+  hooks: HookEntry[];
+}
+
+/** Waybill's hooks by event, in the shape that all three hosts share. */
+export type HookGroups = Record<string, HookGroup>;
+
+const LAUNCHER = 'waybill-hook.cjs';
+
+/** Above the most that `checks.timeoutSeconds` can be, since a host lets everything through when a hook times out. */
+export const HOOK_TIMEOUT_SECONDS = 3120;
+
+export function hookCommand(host: HostName, event: string): [string, ...string[]] {
+  return [process.execPath, join(packageRoot, 'dist', LAUNCHER), host, event];
+}
+
+function isOurs(entry: HookEntry | null): boolean {
+  return [entry?.command, ...(Array.isArray(entry?.args) ? entry.args : [])].some((word) =>
+    String(word).includes(LAUNCHER),
+  );
+}
+
+function groupsIn(text: string, file: string): Record<string, HookGroup[]> {
+  const { hooks } = readJsonSettings(text, file) as { hooks?: Record<string, unknown> };
+  return Object.fromEntries(
+    Object.entries(hooks ?? {}).filter((pair): pair is [string, HookGroup[]] => Array.isArray(pair[1])),
+  );
+}
+
+function entriesOf(group: HookGroup | null): HookEntry[] {
+  return Array.isArray(group?.hooks) ? group.hooks : [];
+}
+
+/** Waybill's own entries in a host's settings. */
+export function hooksIn(text: string, file: string): { event: string; matcher?: string; entry: HookEntry }[] {
+  return Object.entries(groupsIn(text, file)).flatMap(([event, groups]) =>
+    groups.flatMap((group) =>
+      entriesOf(group)
+        .filter(isOurs)
+        .map((entry) => ({ event, matcher: group.matcher, entry })),
+    ),
+  );
+}
+
+/** The settings with Waybill's hooks replaced by `wanted`. Everything else stays as it was, comments included. */
+export function withHooks(original: string, file: string, wanted: HookGroups): string {
+  const present = hooksIn(original, file);
+  const asWanted = Object.entries(wanted).flatMap(([event, { matcher, hooks }]) =>
+    hooks.map((entry) => ({ event, matcher, entry })),
+  );
+  const sorted = (list: unknown[]): string =>
+    list
+      .map((each) => JSON.stringify(each))
+      .sort()
+      .join();
+  if (sorted(present) === sorted(asWanted)) return original;
+
+  let text = original;
+  for (const [event, groups] of Object.entries(groupsIn(original, file))) {
+    for (const [index, group] of [...groups.entries()].reverse()) {
+      const ours = [...entriesOf(group).entries()].filter(([, entry]) => isOurs(entry)).reverse();
+      if (ours.length === 0) continue;
+      const paths = ours.length === group.hooks.length ? [[index]] : ours.map(([place]) => [index, 'hooks', place]);
+      for (const path of paths) text = setJson(text, file, ['hooks', event, ...path], undefined);
+    }
+  }
+  for (const [event, group] of Object.entries(wanted)) text = setJson(text, file, ['hooks', event, -1], group);
+  return text;
+}

@@ -1,0 +1,31 @@
+import type { Policy } from '../core/policy/policy.js';
+import type { Environment } from '../system/home.js';
+import type { HookGroups } from './hook-settings.js';
+
+export interface Setup {
+  scope: 'project' | 'user';
+  /** The project's root. */
+  root: string;
+  env: Environment;
+}
+
+/** A file's text as it should be. Null removes it. */
+export interface FileEdit {
+  file: string;
+  text: string | null;
+  /** What it is for, in a few words. */
+  what: string;
+}
+
+/** How Waybill goes into one host. Every function only plans, so that nothing is written unless all of it can be. */
+export interface Installer {
+  /** The host's name for people. */
+  title: string;
+  /** The settings that take the hooks. Never a file that teams commit, since hooks name paths on this machine. */
+  hookFile(setup: Setup): string;
+  hooks(policy: Policy): HookGroups;
+  /** Files besides the hooks. With no policy, the edits that take them out again. */
+  extras?(setup: Setup, policy: Policy | null): FileEdit[];
+  /** What the user must still do in the host. */
+  nextSteps: readonly string[];
+}

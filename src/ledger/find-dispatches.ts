@@ -1,0 +1,77 @@
+import { WaybillError } from '../core/errors.js';
+import { type DispatchRow, dispatches } from './dispatches.js';
+import type { Ledger, SqlValue } from './ledger.js';
+
+export interface DispatchFilter {
+  /** Only those that wait for a person. */
+  waiting?: boolean;
+  verdict?: string;
+  class?: string;
+  /** Text to find in the id, the role, the description or the prompt. */
+  search?: string;
+  limit?: number;
+  offset?: number;
+}
+
+const WAITING = "next = 'person' AND resolvedAt IS NULL";
+
+function clauseOf({ waiting, verdict, class: workClass, search }: DispatchFilter): [string, ...SqlValue[]] {
+  const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
+  const like = "LIKE ? ESCAPE '\\'";
+  const inText = `(id ${like} OR role ${like} OR description ${like} OR (SELECT prompt FROM briefs WHERE dispatchId = id) ${like})`;
+  const parts: [unknown, string, ...SqlValue[]][] = [
+    [waiting, WAITING],
+    [verdict, 'verdict = ?', verdict ?? ''],
+    [workClass, 'class = ?', workClass ?? ''],
+    [search, inText, pattern, pattern, pattern, pattern],
+  ];
+  const used = parts.filter(([wanted]) => wanted);
+  return [used.map(([, sql]) => sql).join(' AND ') || '1', ...used.flatMap(([, , ...values]) => values)];
+}
+
+/** Newest first. */
+export function findDispatches(ledger: Ledger, filter: DispatchFilter = {}): DispatchRow[] {
+  const [clause, ...values] = clauseOf(filter);
+  return dispatches.where(
+    ledger,
+    `${clause} ORDER BY startedAt DESC, rowid DESC LIMIT ? OFFSET ?`,
+    ...values,
+    filter.limit ?? -1,
+    filter.offset ?? 0,
+  );
+}
+
+export function countDispatches(ledger: Ledger, filter: DispatchFilter = {}): number {
+  const [clause, ...values] = clauseOf(filter);
+  return (
+    ledger.get<{ total: number }>(`SELECT count(*) AS total FROM dispatches WHERE ${clause}`, ...values)?.total ?? 0
+  );
+}
+
+/** By its id, or by a start of the id that only one dispatch has. */
+export function dispatchNamed(ledger: Ledger, id: string): DispatchRow {
+  const [first, second] =
+    id === '' ? [] : dispatches.where(ledger, 'id >= ? AND id < ? ORDER BY id LIMIT 2', id, `${id}\uffff`);
+  if (first && (first.id === id || !second)) return first;
+  throw new WaybillError(first ? `more than one dispatch starts with \`${id}\`` : `no dispatch is named \`${id}\``, {
+    hint: '`waybill log` lists them.',
+  });
+}
+
+/** Closes a dispatch that waits for a person. Its verdict stays what the evidence said. */
+export function resolveDispatch(ledger: Ledger, id: string, note: string | null): DispatchRow {
+  return ledger.transaction(() => {
+    const row = dispatchNamed(ledger, id);
+    if (row.next !== 'person' || row.resolvedAt !== null) {
+      throw new WaybillError(
+        `dispatch ${row.id} ${row.resolvedAt === null ? 'does not wait for a person' : 'is resolved already'}`,
+        {
+          hint: '`waybill log --waiting` lists those that wait.',
+        },
+      );
+    }
+    const changes = { next: 'none', resolvedAt: Date.now(), resolution: note } as const;
+    dispatches.update(ledger, row.id, changes);
+    return { ...row, ...changes };
+  });
+}

@@ -1,0 +1,55 @@
+import { appendFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
+import { writeFileSync } from 'atomically';
+import { messageOf, WaybillError } from '../core/errors.js';
+import type { FileEdit, Setup } from '../hosts/installer.js';
+import { git } from '../system/git.js';
+import { readIfPresent } from '../system/read-text.js';
+
+export interface Change {
+  file: string;
+  what: string;
+  action: 'wrote' | 'removed' | 'unchanged';
+}
+
+/** Writes each file whole or not at all, keeping its mode and any link to it. */
+export function applyEdits(edits: readonly FileEdit[]): Change[] {
+  return edits.map(({ file, text, what }) => {
+    if (readIfPresent(file) === text) return { file, what, action: 'unchanged' };
+    try {
+      if (text === null) rmSync(file);
+      else writeFileSync(file, text, { timeout: 500 });
+    } catch (error) {
+      throw new WaybillError(`can't write the file: ${messageOf(error)}`, {
+        code: 'blocked',
+        location: { file },
+        cause: error,
+      });
+    }
+    return { file, what, action: text === null ? 'removed' : 'wrote' };
+  });
+}
+
+/** Hooks name paths on this machine, so they never go into a file that git tracks. */
+export async function refuseTracked({ root, env }: Setup, file: string): Promise<void> {
+  if (
+    !existsSync(join(root, '.git')) ||
+    (await git(['ls-files', '--', relative(root, file)], { cwd: root, env })) === ''
+  )
+    return;
+  throw new WaybillError("git tracks this file, and Waybill's hooks name paths on this machine", {
+    location: { file },
+    hint: `Install for yourself with \`waybill init --user\`, or stop tracking it: git rm --cached ${relative(root, file)}`,
+  });
+}
+
+/** Ignores the file in this clone alone, so that `git add -A` never picks it up. */
+export async function keepOutOfGit({ root, env }: Setup, file: string): Promise<void> {
+  if (!existsSync(join(root, '.git'))) return;
+  const options = { cwd: root, env };
+  const path = relative(root, file);
+  if ((await git(['check-ignore', '--', path], { ...options, answers: [0, 1] })) !== '') return;
+  const exclude = resolve(root, (await git(['rev-parse', '--git-path', 'info/exclude'], options)).trimEnd());
+  mkdirSync(dirname(exclude), { recursive: true });
+  appendFileSync(exclude, `\n/${path}\n`);
+}
