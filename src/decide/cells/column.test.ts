@@ -71,6 +71,10 @@ describe('numbers', () => {
     expect(read(cells, 'number', {}, ';')).toEqual([1.5, 1.5, 1234.5, 1234.5, 1234.5, 1234, -2, 1000, 0.125, 0.5]);
   });
 
+  it('reads full-width digits and the negatives of accounts', () => {
+    expect(read(['１２．５', '(3.5)', '3.5-'], 'number')).toEqual([12.5, -3.5, -3.5]);
+  });
+
   it('settles 1.234 and 1,234 only on evidence', () => {
     expect(read(['1,234'], 'number')).toEqual([unknown('ambiguous')]);
     expect(read(['1.234'], 'number', {}, ';')).toEqual([unknown('ambiguous')]);

@@ -9,7 +9,10 @@ const WITH_POINT = withMarks('.', ',');
 const WITH_COMMA = withMarks(',', '.');
 
 export function readNumber(cell: string): Reading {
-  const text = cell.replace(/^−/, '-');
+  // Accounts write a negative as (3.5) or 3.5-.
+  const text = cell
+    .replace(/[！-～]/g, (wide) => wide.normalize('NFKC'))
+    .replace(/^(?:−(.+)|\((.+)\)|(.+)-)$/, '-$1$2$3');
   if (/^[+-]?\d{1,300}$/.test(text)) return Number(text);
   const reading: Reading = {};
   if (WITH_POINT.test(text)) reading.point = Number(text.replace(/[,'’\s]/g, ''));
