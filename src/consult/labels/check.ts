@@ -15,7 +15,7 @@ import { type LabelRow, labelChecks, labels } from '../../ledger/labels.js';
 import { newId } from '../../ledger/table.js';
 import { blinded, LABEL_FORM } from './blind.js';
 import { draftContract } from './draft.js';
-import { isUnderClaim, type LabelResult, labelResult } from './result.js';
+import { isUnderClaim, type LabelResult, labelResult, likeliestModel } from './result.js';
 
 /** A brief says what it wants at its start and its end. What lies between a long one's is pasted material. */
 const LONGEST_BRIEF = 12_000;
@@ -129,7 +129,7 @@ function dearness(
   const costs = tasks.flatMap(({ dispatch }) => costOf(dispatch) ?? []).sort((a, b) => a - b);
   const median = costs[Math.floor((costs.length - 1) / 2)] ?? Number.POSITIVE_INFINITY;
   return (dispatch) => {
-    const model = dispatch.modelRan ?? dispatch.modelChosen ?? dispatch.modelAsked;
+    const model = likeliestModel(dispatch);
     const rank = compare(policy, { model }, policy.ladder.at(-1) ?? '');
     return rank === null ? (costOf(dispatch) ?? 0) > median : rank >= 0;
   };

@@ -5,7 +5,7 @@ import { clopperPearson, type Proportion } from '../../core/statistics/proportio
 import { count } from '../../core/text.js';
 import { CLASSES, type WorkClass } from '../../core/vocabulary.js';
 import { dispatchCost } from '../../ledger/costs.js';
-import { dispatches } from '../../ledger/dispatches.js';
+import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { type LabelRow, labelChecks, labels } from '../../ledger/labels.js';
 
 export interface Labelled extends Omit<LabelRow, 'checkId'> {
@@ -47,6 +47,10 @@ export function isUnderClaim({ declared, dear, label }: Opinion): boolean {
   return declared !== 'mechanical' && dear && label === 'mechanical';
 }
 
+export function likeliestModel({ modelRan, modelChosen, modelAsked }: DispatchRow): string | null {
+  return modelRan ?? modelChosen ?? modelAsked;
+}
+
 /** A stored check of the labels, with its figures. */
 export function labelResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string): LabelResult | undefined {
   const { ledger, prices } = books;
@@ -81,7 +85,8 @@ export function labelResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string)
     }),
     labels: rows
       .map(({ checkId: _, ...row }): Labelled => {
-        const { description = null, modelRan: model = null } = dispatches.get(ledger, row.dispatchId) ?? {};
+        const dispatch = dispatches.get(ledger, row.dispatchId);
+        const [description, model] = dispatch ? [dispatch.description, likeliestModel(dispatch)] : [null, null];
         return { ...row, description, model, costUsd: dispatchCost(ledger, prices, row.dispatchId).costUsd };
       })
       .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
