@@ -30,6 +30,8 @@ export async function buildHook(common) {
       format: 'cjs',
       minify: true,
       metafile: true,
+      define: { ...common.define, 'import.meta.url': 'bundleUrl' },
+      inject: ['scripts/bundle-url.mjs'],
       supported: { 'dynamic-import': false },
       plugins: [splitAtDynamicImports],
     });

@@ -25,7 +25,7 @@ export interface Inspected extends Inspection {
 
 /** Gathers Waybill's own evidence on an attempt: what changed, and what the check and the guard say now. */
 export async function inspectWork(frozen: Frozen, work: Work, options: CheckOptions): Promise<Inspected> {
-  const { root, base, items } = work;
+  const { root, base } = work;
   const doubts: string[] = [];
   let tree: string | null = null;
   let changed: string[] = [];
@@ -42,9 +42,16 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
 
   // With a protected file changed, the command may no longer be the one that was allowed.
   const unsafe = doubts.length > 0 || violations.some(({ kind }) => kind === 'protected');
-  const skipped = { ...refusals({ ...frozen, items: [...items] }, root), ...frozen.skipped };
+  const skipped = { ...refusals({ ...frozen, items: [...work.items] }, root), ...frozen.skipped };
   doubts.push(...describeSkipped(skipped), ...(work.hold ? [`nothing is run: ${work.hold}`] : []));
   const cwd = join(root, frozen.cwd);
+  const files = new Set(frozen.fileItems);
+  const missing = work.items.filter((item) => files.has(item) && !existsSync(resolve(cwd, item)));
+  // A host makes its worktrees from a commit, so an uncommitted item was never there for the worker.
+  const changedFolders = new Set(missing.length > 0 ? changed.flatMap((path) => path.split('/').map((_, index, parts) => join(root, ...parts.slice(0, index + 1)))) : []);
+  const neverThere = new Set(work.shared ? [] : missing.filter((item) => !changedFolders.has(resolve(cwd, item))));
+  if (neverThere.size > 0) doubts.push(`the worker's tree never held ${listSome([...neverThere], 5)}`);
+  const items = work.items.filter((item) => !neverThere.has(item));
   const run = async (key: CommandKey): Promise<CheckRun | null> => {
     const command = frozen.contract[key];
     return command && !skipped[key] && !unsafe && !work.hold
@@ -52,9 +59,8 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
       : null;
   };
 
-  const files = new Set(frozen.fileItems);
   return {
-    vanished: items.filter((item) => files.has(item) && !existsSync(resolve(cwd, item))),
+    vanished: missing.filter((item) => !neverThere.has(item)),
     check: await run('check'),
     guard: await run('guard'),
     violations,

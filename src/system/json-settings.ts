@@ -48,7 +48,7 @@ export function setJson(text: string, file: string, path: JSONPath, value: unkno
     if (plain.length > 0 || !plain.content.startsWith(','))
       return applyEdits(source, modify(source, path, value, { formattingOptions }));
     // The library would format the neighbour's whole line too, so only the new text is laid out.
-    const lead = /[ \t]*/.exec(source.slice(source.lastIndexOf('\n', plain.offset) + 1))?.[0] ?? '';
+    const lead = /[ \t]*/.exec(source.slice(source.lastIndexOf('\n', plain.offset - 1) + 1))?.[0] ?? '';
     const fresh = plain.content.slice(1);
     const added = JSON.stringify(JSON.parse(fresh.startsWith('"') ? `{${fresh}}` : `[${fresh}]`), null, indent);
     const lines = added

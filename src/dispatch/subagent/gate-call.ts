@@ -84,7 +84,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
         items: continues?.items,
         place: {
           machine: hostname(),
-          folder: call.isolated ? null : root,
+          folder: call.isolated ? null : (continues?.root ?? root),
           account: null,
           baseUrl: null,
           sandboxed: false,

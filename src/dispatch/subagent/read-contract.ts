@@ -128,7 +128,9 @@ function continuing(
   }
 
   const judgement = last.judgement as Judgement | null;
-  const items = judgement?.failing ?? last.items ?? frozen.items;
+  // Work in a host's worktree is not merged, so a worker in another tree starts without it.
+  const sameTree = !call.isolated && last.place?.folder === frozen.root;
+  const items = sameTree ? (judgement?.failing ?? last.items ?? frozen.items) : frozen.items;
   const above = stalled ? null : rungAbove(policy, standingOf(last), conversation.canStart);
   const spec = policy.workers[last.worker ?? ''];
   const first = briefs.get(ledger, row.id)?.prompt ?? '';
@@ -137,6 +139,7 @@ function continuing(
     facts,
     continues: {
       dispatchId: row.id,
+      root: frozen.root,
       worker: above ?? (spec && conversation.canStart(spec) ? last.worker : null),
       reason: above ? 'escalation' : 'retry',
       items,

@@ -32,7 +32,7 @@ export async function verifyWork(
   const folder = attempt.place?.folder;
   // A host removes a worktree in which nothing changed, and the project then shows the same.
   const worktree =
-    folder && folder !== conversation.root && folder !== frozen.root && existsSync(folder) ? folder : null;
+    folder && folder !== frozen.root && existsSync(folder) ? folder : null;
   const hadSibling = (): boolean => !worktree && siblingWriting(context, conversation, attempt);
   const siblingBefore = hadSibling();
   const inspection = await inspectWork(
