@@ -2,8 +2,15 @@ import { Command } from 'commander';
 import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
+
+
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
+
+
+import { addPolicyCommand } from './commands/policy.js';
+
+
 import { addReportCommand } from './commands/report.js';
 import { addTrustCommand } from './commands/trust.js';
 
@@ -20,6 +27,7 @@ export function buildProgram(): Command {
   // Set up
   addInitCommands(program);
   addTrustCommand(program);
+  addPolicyCommand(program);
 
   // Hand out work
 

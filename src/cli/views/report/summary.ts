@@ -53,12 +53,12 @@ export function summarySections(report: Report): Section[] {
   const more =
     findings.length > MOST_FINDINGS
       ? `${count(findings.length - MOST_FINDINGS, 'more finding')} and every table`
-      : 'Every table';
+      : 'every table';
   return [
     { blocks: [headline(report)] },
     ...(findings.length > 0
       ? [{ title: 'Act on', blocks: [findings.slice(0, MOST_FINDINGS).map(({ text }) => text)] }]
       : []),
-    { blocks: [...tables, ...inBrief(report), `A + marks a lower bound. ${more}: \`waybill report --full\`.`] },
+    { blocks: [...tables, ...inBrief(report), `A + marks a lower bound. Add --full for ${more}.`] },
   ];
 }
