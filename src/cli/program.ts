@@ -2,15 +2,9 @@ import { Command } from 'commander';
 import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
-
-
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
-
-
 import { addPolicyCommand } from './commands/policy.js';
-
-
 import { addReportCommand } from './commands/report.js';
 import { addTrustCommand } from './commands/trust.js';
 

@@ -5,7 +5,7 @@ import type { Tariff } from './tariffs.js';
 
 export const BILLED = [...TOKEN_KINDS, 'webSearches'] as const;
 
-/** Dollars for one token of each kind, and for one search. */
+/** Dollars for a million tokens of each kind, and for a million searches. */
 export type Rates = Record<(typeof BILLED)[number], number>;
 
 /** Null for a model with no known price. `loadPrices` gives the real one. */
@@ -41,7 +41,7 @@ function costOf(rows: readonly SpendRow[], prices: Prices): Cost {
   for (const row of rows.filter(({ requests }) => requests > 0)) {
     addTokens(tokens, row);
     const rates = prices(row);
-    if (rates) pricedUsd += BILLED.reduce((usd, kind) => usd + row[kind] * rates[kind], 0);
+    if (rates) pricedUsd += BILLED.reduce((usd, kind) => usd + row[kind] * rates[kind], 0) / 1e6;
     else whole = false;
   }
   return { tokens: rows.length > 0 ? tokens : null, costUsd: whole ? pricedUsd : null, pricedUsd };

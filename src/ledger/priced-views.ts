@@ -9,10 +9,10 @@ CREATE TEMP TABLE IF NOT EXISTS rates (id INTEGER PRIMARY KEY, model TEXT, ${BIL
 DELETE FROM rates;
 INSERT INTO rates VALUES (0, NULL, ${BILLED.map(() => 0)});
 CREATE TEMP VIEW IF NOT EXISTS pricedSpend AS
-  SELECT used.*, model, ${USD} AS usd, used.cacheRead * rates.cacheRead AS cacheReadUsd
+  SELECT used.*, model, (${USD}) / 1e6 AS usd, used.cacheRead * rates.cacheRead / 1e6 AS cacheReadUsd
   FROM spend AS used CROSS JOIN rates ON rates.id = tariffId;
 CREATE TEMP VIEW IF NOT EXISTS pricedResponses AS
-  SELECT used.*, model, ${USD} AS usd, used.cacheRead * rates.cacheRead AS cacheReadUsd
+  SELECT used.*, model, (${USD}) / 1e6 AS usd, used.cacheRead * rates.cacheRead / 1e6 AS cacheReadUsd
   FROM responseFacts AS used CROSS JOIN rates ON rates.id = tariffId;
 CREATE TEMP VIEW IF NOT EXISTS dispatchCosts AS
   SELECT dispatchId, total(usd) AS pricedUsd,

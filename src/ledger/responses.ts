@@ -33,7 +33,8 @@ function factsOf(response: ModelResponse, tariffId: number): Facts {
     variant,
     Math.round(at),
     tariffId,
-    context ?? 0,
+    // 0 marks what is no turn, so a turn for which a gateway counted no prompt has 1.
+    context === null ? 0 : context || 1,
     partial ? 1 : 0,
     input,
     output,

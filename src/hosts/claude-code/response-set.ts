@@ -73,7 +73,7 @@ export class ResponseSet {
     }
     const partial = kept.partial && response.partial;
     const gain = response.tokens.output - kept.tokens.output;
-    if (gain > 0 || (gain === 0 && kept.partial)) {
+    if (gain > 0 || (gain === 0 && (kept.partial || !kept.context))) {
       response.at = kept.at;
       response.key = kept.key;
       billed[0] = Object.assign(kept, response);

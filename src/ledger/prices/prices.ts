@@ -41,7 +41,7 @@ export function loadPrices(home: string): Prices {
     const prices = models.get(model);
     const speed = fast ? prices?.fast : 1;
     if (!prices || speed === undefined) return null;
-    const scale = (speed * (usOnly || prices.regional ? REGIONAL_MULTIPLIER : 1)) / 1e6;
+    const scale = speed * (usOnly || prices.regional ? REGIONAL_MULTIPLIER : 1);
     const { input, output, cacheRead, cacheWrite5m, cacheWrite1h, webSearches } = prices.list(day, promptOver);
     return {
       input: input * scale,
@@ -49,7 +49,7 @@ export function loadPrices(home: string): Prices {
       cacheRead: (cacheRead ?? input) * scale,
       cacheWrite5m: (cacheWrite5m ?? input) * scale,
       cacheWrite1h: (cacheWrite1h ?? cacheWrite5m ?? input) * scale,
-      webSearches: (webSearches ?? 0) / 1000,
+      webSearches: (webSearches ?? 0) * 1000,
     };
   };
 }
