@@ -69,7 +69,8 @@ function rollUp(ledger: Ledger, added: readonly Facts[], { dispatchId, attemptId
 function addNew(ledger: Ledger, responses: readonly ModelResponse[], owner: Required<Owner>): ModelResponse[] {
   const tariffOf = tariffFinder(ledger);
   const facts = responses.map((response) => factsOf(response, tariffOf(response)));
-  const byKey = responses.map(({ key }, index) => `${JSON.stringify(key)}:${JSON.stringify(facts[index])}`);
+  const lists = JSON.stringify(facts).slice(2, -2).split('],[');
+  const byKey = responses.map(({ key }, index) => `${JSON.stringify(key)}:[${lists[index]}]`);
   const count = ledger.run(INSERT, owner.dispatchId, owner.attemptId, owner.threadId, `{${byKey}}`);
   if (count === responses.length) {
     rollUp(ledger, facts, owner);

@@ -24,7 +24,7 @@ export function tariffFinder(ledger: Ledger): (response: ModelResponse) => numbe
   const known = new Map<string, Map<number, number>>();
   return ({ model, at, tokens, context, fast = false, usOnly = false }) => {
     const prompt = context ?? promptTokens(tokens);
-    const tier = PROMPT_TIERS.findLastIndex((size) => prompt > size);
+    const tier = prompt > PROMPT_TIERS[0] ? PROMPT_TIERS.findLastIndex((size) => prompt > size) : -1;
     const day = Math.floor(at / DAY_MS);
     const code = day * 64 + (tier + 1) * 4 + Number(fast) * 2 + Number(usOnly);
     const ofModel = known.get(model) ?? new Map<number, number>();

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 
-const CHUNK_BYTES = 1 << 20;
+const CHUNK_BYTES = 1 << 18;
 const LINE_FEED = 10;
 
 /** No host writes a record this long but for an image or a runaway output, and holding one would cost 4x in memory. */

@@ -1,6 +1,7 @@
+import type { ModelResponse } from '../../core/usage.js';
 import { AGENT_TOOLS } from './agent-calls.js';
 import { IDLE, type Transcript } from './transcript.js';
-import { PLAIN, plainResponse } from './usage-pattern.js';
+import { contentEnd, PLAIN, plainResponse } from './usage-pattern.js';
 
 // Most bytes of a transcript are file contents and tool output that no figure needs, and parsing them is most of an
 // import's time. These patterns know the key orders that Claude Code writes. Any other line is parsed whole.
@@ -22,8 +23,7 @@ const HEAD = new RegExp(
   ].join('|')})`,
 );
 const COMMAND = /"input":\{"command":("[^"\\]*(?:\\.[^"\\]*)*")/y;
-const ANOTHER_CALL = /\},\{"type":"tool_use"/;
-
+const MORE_THAN_ONE_BLOCK = /\{"(?:type":"tool_use"|parentUuid":)/g;
 const MIRRORED_AGENT = /"agentId":"([\w-]+)"\},/;
 const RECORD_START = Buffer.from('Uuid":');
 const RESULT_END = Buffer.from(']},"uuid"');
@@ -43,6 +43,7 @@ export class Skimmer {
   readonly #transcript: Transcript;
   /** One string for all of a model's responses: a piece cut from a line keeps the whole line in memory. */
   #model = '';
+  #last: { id: string; text: string; by: ModelResponse | undefined } | undefined;
 
   constructor(transcript: Transcript) {
     this.#transcript = transcript;
@@ -55,7 +56,7 @@ export class Skimmer {
     const opening = bytes.toString('latin1', start, Math.min(end, start + HEAD_BYTES));
     const head = HEAD.exec(opening);
     if (!head) return IDLE.has(TYPE_FIRST.exec(opening)?.[1] ?? '') && isOneRecord(bytes, start, end);
-    if ((kind === 'main' && head[1] === 'true') || !isOneRecord(bytes, start, end)) return false;
+    if ((kind === 'main' && head[1] === 'true') || !(head[6] || isOneRecord(bytes, start, end))) return false;
     if (head[9]) return this.#toolResult(bytes, start + head[0].length, end, head[9], head[10] !== undefined);
     if (head[11])
       return this.#transcript.hasOwnLog(
@@ -76,9 +77,9 @@ export class Skimmer {
     const model = head[2] ?? head[5] ?? '';
     if (model !== this.#model) this.#model = model;
     const line = end - start > HEAD_BYTES ? bytes.toString('latin1', start, end) : head.input;
-    const plain = plainResponse(line, head[3] ?? head[4] ?? '', this.#model);
     const contentStart = head[0].length;
-    if (!plain || ANOTHER_CALL.test(line)) return false;
+    MORE_THAN_ONE_BLOCK.lastIndex = contentStart;
+    if (MORE_THAN_ONE_BLOCK.test(line) || bytes[end - 1] !== CLOSING_BRACE) return false;
 
     let input: { command: string } | undefined;
     if (name === 'Bash' && own.thread.kind === 'main') {
@@ -88,11 +89,23 @@ export class Skimmer {
       const commandEnd = start + COMMAND.lastIndex;
       input = { command: JSON.parse(bytes.toString('utf8', commandEnd - command.length, commandEnd)) };
     }
-    const { response, requestId, timestamp } = plain;
-    const by = own.responses.addBilled([response], requestId, sidechain === 'true');
+    const by = this.#responseOf(line, head[3] ?? head[4] ?? '', sidechain === 'true');
+    if (by) own.onBlock({ type, id, name, input }, by.at, by);
+    return by !== undefined;
+  }
+
+  #responseOf(line: string, id: string, isSidechain: boolean): ModelResponse | undefined {
+    const from = contentEnd(line);
+    const last = this.#last;
+    // Each block of a response has a line, and most repeat the usage of the one before.
+    if (last?.id === id && line.slice(from, from + last.text.length) === last.text) return last.by;
+    const plain = plainResponse(line, from, id, this.#model);
+    if (!plain) return undefined;
+    const { response, requestId, timestamp, text } = plain;
+    const by = this.#transcript.own.responses.addBilled([response], requestId, isSidechain);
     if (by === response) response.at = this.#transcript.timeOf(timestamp);
-    own.onBlock({ type, id, name, input }, by?.at ?? 0, by);
-    return true;
+    this.#last = { id, text, by };
+    return by;
   }
 
   #toolResult(bytes: Buffer, contentStart: number, end: number, callId: string, isImage: boolean): boolean {

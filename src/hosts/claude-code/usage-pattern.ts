@@ -20,18 +20,27 @@ const PLAIN_RESPONSE = new RegExp(
     String.raw`(?:,"service_tier":"\w+")?(?:,${SPLIT})?(?:,"inference_geo":"(?!us")\w*")?`,
     String.raw`(?:,"iterations":\[(?:\{[^{}]*(?:\{[^{}]*\},)?"type":"message"\})?\])?(?:,"speed":"standard")?`,
     String.raw`(?:,"\w+":null)*\}(?:,"\w+":null)*\},(?:"\w+":\d+,)*"requestId":"([\w-]+)",`,
-    String.raw`(?:${PLAIN})*?"type":"assistant",(?:${PLAIN})*?"timestamp":"([^"\\]+)"`,
+    String.raw`(?=(?:${PLAIN})*?"type":"assistant",(?:${PLAIN})*?"timestamp":"([^"\\]+)")`,
   ].join(''),
   'y',
 );
 
-/** Reads what `responsesOf` would from a line's text, at a tenth of the cost. Null unless the response is plain. */
-export function plainResponse(
-  line: string,
-  id: string,
-  model: string,
-): { response: ModelResponse; requestId: string; timestamp: string } | null {
-  PLAIN_RESPONSE.lastIndex = line.indexOf('],"stop_reason":', line.length - LONGEST_TAIL);
+export interface PlainResponse {
+  response: ModelResponse;
+  requestId: string;
+  timestamp: string;
+  /** The line's text from the close of its content to its request id. */
+  text: string;
+}
+
+/** Where an assistant line's content closes. */
+export function contentEnd(line: string): number {
+  return line.indexOf('],"stop_reason":', line.length - LONGEST_TAIL);
+}
+
+/** Reads what `responsesOf` would from a line's text, at a fraction of the cost. Null unless the response is plain. */
+export function plainResponse(line: string, from: number, id: string, model: string): PlainResponse | null {
+  PLAIN_RESPONSE.lastIndex = from;
   const found = PLAIN_RESPONSE.exec(line);
   if (!found) return null;
   const { 1: stopped, 2: input, 3: written, 4: read, 6: output, 8: requestId = '', 9: timestamp = '' } = found;
@@ -56,5 +65,5 @@ export function plainResponse(
     usOnly: false,
     webSearches: 0,
   };
-  return { response, requestId, timestamp };
+  return { response, requestId, timestamp, text: found[0] };
 }

@@ -5,7 +5,7 @@ import { setImmediate, setTimeout } from 'node:timers/promises';
 import { Worker } from 'node:worker_threads';
 import type { Ledger } from '../../ledger/ledger.js';
 import { packageRoot } from '../../system/package-root.js';
-import { readBatch, writeBatch } from './batch.js';
+import { type ReadBatch, readBatch, writeBatch } from './batch.js';
 import type { PendingFile } from './plan.js';
 
 /**
@@ -24,7 +24,8 @@ const [TAKEN, WRITTEN] = [0, 1];
 /** Writing is a third of the work and can't be shared, so more threads would only wait. */
 const MOST_THREADS = 3;
 const BATCHES_PER_THREAD = 3;
-const WATCH_MS = 100;
+const READ_AHEAD = 2;
+const WATCH_MS = 400;
 
 /** Takes batches until none is left, and returns the files that it could not read. `between` may throw to stop it. */
 export async function runLeg(
@@ -34,20 +35,26 @@ export async function runLeg(
 ): Promise<string[]> {
   const unreadable: string[] = [];
   ledger.exec('PRAGMA cache_size = -24000; PRAGMA temp_store = MEMORY');
-  for (;;) {
-    const number = Atomics.add(counters, TAKEN, 1);
-    const files = batches[number];
-    if (!files) return unreadable;
-    const batch = await readBatch(files);
-    for (let written = Atomics.load(counters, WRITTEN); written < number; written = Atomics.load(counters, WRITTEN)) {
+  const read: { number: number; batch: ReadBatch }[] = [];
+  for (let more = true; more || read.length > 0; ) {
+    const written = Atomics.load(counters, WRITTEN);
+    const due = read[0]?.number === written ? read.shift() : undefined;
+    if (due) {
+      writeBatch(ledger, due.batch);
+      Atomics.add(counters, WRITTEN, 1);
+      Atomics.notify(counters, WRITTEN);
+      unreadable.push(...due.batch.unreadable);
+      await setImmediate().then(between);
+    } else if (more && read.length < READ_AHEAD) {
+      const number = Atomics.add(counters, TAKEN, 1);
+      const files = batches[number];
+      if (files) read.push({ number, batch: await readBatch(files) });
+      else more = false;
+    } else {
       Atomics.wait(counters, WRITTEN, written);
     }
-    writeBatch(ledger, batch);
-    Atomics.add(counters, WRITTEN, 1);
-    Atomics.notify(counters, WRITTEN);
-    unreadable.push(...batch.unreadable);
-    await setImmediate().then(between);
   }
+  return unreadable;
 }
 
 /** Imports the batches, on several threads if there are enough. `onWritten` is told how many are done, and may throw. */
