@@ -6,6 +6,7 @@ import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
 import { addPolicyCommand } from './commands/policy.js';
 import { addReportCommand } from './commands/report.js';
+import { addSavingsCommand } from './commands/savings.js';
 import { addTrustCommand } from './commands/trust.js';
 
 declare const WAYBILL_VERSION: string;
@@ -33,6 +34,7 @@ export function buildProgram(): Command {
   // Look back
   addLogCommands(program);
   addReportCommand(program);
+  addSavingsCommand(program);
 
   return program;
 }

@@ -20,3 +20,13 @@ export function clopperPearson(count: number, of: number): Proportion | null {
     high: count === of ? 1 : betaQuantile(0.975, count + 1, of - count),
   };
 }
+
+/** How far one share lies above another, with an interval built from their own (Newcombe's square-and-add). */
+export function excessOf(first: Proportion, second: Proportion): { estimate: number; low: number; high: number } {
+  const estimate = first.share - second.share;
+  return {
+    estimate,
+    low: estimate - Math.hypot(first.share - first.low, second.high - second.share),
+    high: estimate + Math.hypot(first.high - first.share, second.share - second.low),
+  };
+}

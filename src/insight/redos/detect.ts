@@ -1,0 +1,113 @@
+import { basename } from 'node:path';
+import type { Activity, Conversation } from '../../core/activity.js';
+import { clip, count, listSome, number } from '../../core/text.js';
+import type { AftermathRow } from '../../ledger/aftermaths.js';
+import { linesAdded, linesLost } from './overwrite.js';
+import { likeness, searchesIn, type Task, taskOf } from './repeats.js';
+
+/** A dispatch of one conversation that a worker ran. */
+export interface Handed {
+  id: string;
+  startedAt: number;
+  /** When its worker last returned. Null while it runs. */
+  returnedAt: number | null;
+  /** Empty for the main agent. */
+  dispatcher: string;
+  workers: string[];
+  prompt: string | null;
+  /** It had a send-back or an escalation, so nothing about it is silent. */
+  corrected: boolean;
+}
+
+type Found = Partial<AftermathRow> & Pick<AftermathRow, 'kind'>;
+
+const MOST_QUOTES = 5;
+const COMPARED_DISPATCHES = 50;
+const quoted = (texts: readonly string[]): string[] => texts.slice(0, MOST_QUOTES).map((text) => clip(text, 160));
+
+/** What followed each dispatch that can be observed, by its id. `handed` is in order of time. */
+export function aftermathsOf(handed: readonly Handed[], { activities, agents }: Conversation): Map<string, Found> {
+  const tasks = new Map<Handed, Task>();
+  const task = (of: Handed): Task => tasks.get(of) ?? (tasks.set(of, taskOf(of.prompt ?? '')).get(of) as Task);
+  const found = new Map<string, Found>();
+  for (const dispatch of handed) {
+    const { returnedAt, workers } = dispatch;
+    if (returnedAt === null || !agents.has(dispatch.dispatcher)) continue;
+    const end = activities.find(({ kind, at }) => kind === 'human' && at > returnedAt)?.at ?? Infinity;
+    const own = activities.filter(({ agentId }) => workers.includes(agentId));
+    const later = activities.filter(({ at, agentId }) => at >= returnedAt && at < end && !workers.includes(agentId));
+    const next = handed.filter((other) => other !== dispatch && other.startedAt >= returnedAt && other.startedAt < end);
+    // After an edit, the same question is about other code: a second review, or a search that checks the change.
+    const changedAt = later.find(({ kind }) => kind === 'edit')?.at ?? Infinity;
+
+    const signs = dispatch.corrected
+      ? []
+      : [
+          resent(dispatch, next.slice(0, COMPARED_DISPATCHES), changedAt, task),
+          overwritten(own, later, handed),
+          searchedAgain(
+            own,
+            later.filter(({ at, agentId }) => at < changedAt && agentId === dispatch.dispatcher),
+          ),
+        ];
+    const order = ['re-dispatch', 'overwrite', 'similar-prompt', 'repeated-search', 'touch-up'];
+    const [sign] = order.flatMap((kind) => signs.find((each) => each?.kind === kind) ?? []);
+    if (sign || workers.some((worker) => agents.has(worker))) found.set(dispatch.id, sign ?? { kind: 'none' });
+  }
+  return found;
+}
+
+function resent(first: Handed, next: readonly Handed[], changedAt: number, task: (of: Handed) => Task): Found | null {
+  const candidates = first.prompt ? next.filter(({ dispatcher }) => dispatcher === first.dispatcher) : [];
+  const same = candidates.find(
+    (other) =>
+      task(other).identity === task(first).identity && (task(first).hasContract || other.startedAt < changedAt),
+  );
+  if (same) {
+    const what = task(first).hasContract ? 'items, output and check' : 'prompt';
+    return {
+      kind: 're-dispatch',
+      at: same.startedAt,
+      byDispatch: same.id,
+      evidence: `It was sent again with the same ${what}.`,
+    };
+  }
+  for (const other of candidates.filter(({ startedAt }) => startedAt < changedAt)) {
+    const alike = likeness(task(first), task(other));
+    if (!alike) continue;
+    const evidence = `The next prompt was ${Math.round(alike.similarity * 100)}% alike and named the same paths.`;
+    return { kind: 'similar-prompt', at: other.startedAt, byDispatch: other.id, evidence, quotes: quoted(alike.paths) };
+  }
+  return null;
+}
+
+function overwritten(own: readonly Activity[], later: readonly Activity[], handed: readonly Handed[]): Found | null {
+  const added = linesAdded(own);
+  const lost = added.length > 0 ? linesLost(added, own, later) : [];
+  const [first] = lost;
+  if (!first) return null;
+  const { agentId, at } = first.by;
+  const files = listSome([...new Set(lost.map(({ path }) => basename(path)))], 3);
+  return {
+    kind: lost.length * 2 >= added.length ? 'overwrite' : 'touch-up',
+    at,
+    byDispatch: handed.find(({ workers }) => workers.includes(agentId))?.id ?? null,
+    evidence: `${agentId ? 'Another worker' : 'The controller'} took out ${number(lost.length)} of the ${count(added.length, 'line')} that it added, in ${files}.`,
+    quotes: quoted(lost.map(({ text }) => text)),
+    responses: [...new Set(lost.flatMap(({ by }) => by.response ?? []))],
+  };
+}
+
+/** One repeated search is a spot check. */
+function searchedAgain(own: readonly Activity[], dispatchers: readonly Activity[]): Found | null {
+  if (own.some(({ kind }) => kind === 'edit')) return null;
+  const searched = searchesIn(own);
+  const repeated = [...searchesIn(dispatchers)].filter(([query]) => searched.has(query));
+  if (repeated.length < 2 || repeated.length * 2 < searched.size) return null;
+  return {
+    kind: 'repeated-search',
+    at: repeated[0]?.[1].at,
+    evidence: `The controller ran ${number(repeated.length)} of its ${count(searched.size, 'search', 'searches')} again.`,
+    quotes: quoted(repeated.map(([query]) => query)),
+  };
+}

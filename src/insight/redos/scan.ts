@@ -1,0 +1,74 @@
+import { statSync } from 'node:fs';
+import { basename } from 'node:path';
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Conversation } from '../../core/activity.js';
+import { readConversation } from '../../hosts/claude-code/activity.js';
+import { claudeCodeHistory } from '../../hosts/claude-code/history.js';
+import { folderLister } from '../../hosts/history.js';
+import { recordAftermath } from '../../ledger/aftermaths.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import type { ImportOptions } from '../import/import-history.js';
+import { aftermathsOf, type Handed } from './detect.js';
+
+function handedIn(ledger: Ledger, session: string): Handed[] {
+  return ledger
+    .all<Omit<Handed, 'workers' | 'corrected'> & { workers: string; corrected: number }>(
+      `SELECT dispatches.id, dispatches.startedAt, coalesce(parentAgent, '') AS dispatcher,
+         (SELECT prompt FROM briefs WHERE briefs.dispatchId = dispatches.id) AS prompt,
+         iif(count(attempts.endedAt) = count(*), max(attempts.endedAt), NULL) AS returnedAt,
+         json_group_array(agentId) FILTER (WHERE agentId IS NOT NULL) AS workers,
+         max(attempts.reason IN ('send-back', 'retry', 'escalation')) AS corrected
+       FROM dispatches JOIN attempts ON dispatchId = dispatches.id
+       WHERE session = ? AND source IN ('hook', 'log') GROUP BY dispatches.id ORDER BY dispatches.startedAt`,
+      session,
+    )
+    .map((row) => ({ ...row, workers: JSON.parse(row.workers), corrected: row.corrected === 1 }));
+}
+
+/** Null when a file can't be read. The import has warned of it, and its dispatches stay unobserved. */
+function readIfAble(files: readonly string[]): Conversation | null {
+  try {
+    return readConversation(files);
+  } catch (error) {
+    if ((error as NodeJS.ErrnoException).syscall) return null;
+    throw error;
+  }
+}
+
+/** Looks for silent redos in the Claude Code conversations that changed since the last look. Import the logs first. */
+export async function scanForRedos(
+  ledger: Ledger,
+  { env = process.env, signal, onProgress }: ImportOptions = {},
+): Promise<void> {
+  const list = folderLister();
+  const conversations = claudeCodeHistory.folders(env).flatMap((folder) => claudeCodeHistory.find(folder, list));
+  const pending = conversations.flatMap((files) => {
+    const session = basename(files[0] ?? '', '.jsonl');
+    const known = ledger.get<{ dispatches: number; ended: number; state: string | null }>(
+      `SELECT count(*) AS dispatches, count(endedAt) AS ended, (SELECT state FROM aftermathScans WHERE session = ?1) AS state
+       FROM dispatches WHERE session = ?1`,
+      session,
+    );
+    if (!known?.dispatches) return [];
+    const bytes = files.reduce((total, file) => total + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
+    const state = `${bytes} ${known.dispatches} ${known.ended}`;
+    return state === known.state ? [] : [{ session, files, bytes, state }];
+  });
+
+  const total = pending.reduce((sum, { bytes }) => sum + bytes, 0);
+  let done = 0;
+  for (const { session, files, bytes, state } of pending) {
+    signal?.throwIfAborted();
+    const conversation = readIfAble(files);
+    if (conversation) {
+      const found = aftermathsOf(handedIn(ledger, session), conversation);
+      ledger.transaction(() => {
+        for (const [dispatchId, aftermath] of found) recordAftermath(ledger, { ...aftermath, dispatchId });
+        ledger.run('INSERT OR REPLACE INTO aftermathScans VALUES (?, ?)', session, state);
+      });
+    }
+    done += bytes;
+    onProgress?.(done, total);
+    await breathe();
+  }
+}
