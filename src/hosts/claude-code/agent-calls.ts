@@ -1,6 +1,7 @@
 import type { ModelResponse } from '../../core/usage.js';
 import type { Ending } from '../../core/worker.js';
 import { endingOfAnswer, type LoggedCall, text } from '../history.js';
+import { notificationsIn } from './notifications.js';
 import { type Block, type ToolOutcome, textOf } from './records.js';
 
 /** Tools whose input or result tells of a dispatch. `Task` became `Agent`. */
@@ -14,13 +15,6 @@ function endingOf(status: string | undefined, report: string, summary = ''): End
     return { kind: 'cut-off', why: 'the worker reached its turn limit' };
   }
   return endingOfAnswer(report);
-}
-
-function tag(notification: string, name: string): string | undefined {
-  const start = notification.indexOf(`<${name}>`);
-  // A report may quote these tags, and it is the only field that can.
-  const end = name === 'result' ? notification.lastIndexOf(`</${name}>`) : notification.indexOf(`</${name}>`);
-  return start < 0 || end < start ? undefined : notification.slice(start + name.length + 2, end);
 }
 
 /** Follows one agent's dispatches from the call to the report, which comes by one of three ways. */
@@ -84,18 +78,10 @@ export class AgentCalls {
 
   /** Takes any text that may hold a background worker's `<task-notification>`. Each comes several times. */
   onNotification(message: string, at: number): void {
-    if (!message.includes('<task-notification>')) return;
-    for (const notification of message.split(/^\s*<task-notification>/m).slice(1)) {
-      const agentId = tag(notification, 'task-id');
-      const call = this.#byId.get(tag(notification, 'tool-use-id') ?? '') ?? this.#latestOfAgent.get(agentId);
+    for (const { agentId, callId, status, result, summary } of notificationsIn(message)) {
+      const call = this.#byId.get(callId ?? '') ?? this.#latestOfAgent.get(agentId);
       if (call) call.agentId ??= agentId;
-      this.#finish(
-        call,
-        tag(notification, 'status'),
-        tag(notification, 'result') ?? '',
-        at,
-        tag(notification, 'summary'),
-      );
+      this.#finish(call, status, result, at, summary);
     }
   }
 

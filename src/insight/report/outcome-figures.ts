@@ -34,9 +34,11 @@ export function outcomeFigures(ledger: Ledger, scope: Scope, cells: readonly Cel
     falseDone: number;
     sentBack: number;
   }>(
-    `SELECT ending ->> 'kind' AS ending, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
+    `WITH brief AS MATERIALIZED (
+       SELECT ending ->> 'kind' AS ending, falseDone, reason FROM attempts INDEXED BY attemptsInBrief WHERE ${where})
+     SELECT ending, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
        total(reason IN ('send-back', 'retry')) AS sentBack
-     FROM attempts INDEXED BY attemptsInBrief WHERE ${where} GROUP BY 1 ORDER BY 2 DESC`,
+     FROM brief GROUP BY 1 ORDER BY 2 DESC`,
     ...values,
   );
   const name = 'coalesce(modelRan, modelChosen, worker)';
