@@ -17,20 +17,24 @@ export async function policyInForce({ policy }: { policy?: string }): Promise<Po
   return inForce;
 }
 
-/** Workers run in process groups of their own, which Ctrl-C does not reach: the asker's signal ends them. */
-export function openAsker({ policy }: PolicyInForce, hint?: string): Asker {
+/** Workers run in process groups of their own, which Ctrl-C does not reach: this signal ends them. */
+export function stopSignal(hint?: string): AbortSignal {
   const controller = new AbortController();
   // Every call in flight listens to it.
   setMaxListeners(0, controller.signal);
   for (const name of SIGNALS)
     process.once(name, () => controller.abort(new WaybillError('stopped', { code: 'blocked', hint })));
+  return controller.signal;
+}
+
+export function openAsker({ policy }: PolicyInForce, hint?: string): Asker {
   const ledger = new Ledger(waybillHome());
   return {
     ledger,
     prices: loadPrices(ledger.home),
     limits: policy.limits,
     env: process.env,
-    signal: controller.signal,
+    signal: stopSignal(hint),
   };
 }
 

@@ -2,10 +2,13 @@ import { Command } from 'commander';
 import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
+import { addDemoCommand } from './commands/demo.js';
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
 import { addPolicyCommand } from './commands/policy.js';
+import { addQueueCommand } from './commands/queue.js';
 import { addReportCommand } from './commands/report.js';
+import { addRunCommands } from './commands/run.js';
 import { addSavingsCommand } from './commands/savings.js';
 import { addTrustCommand } from './commands/trust.js';
 
@@ -25,6 +28,9 @@ export function buildProgram(): Command {
   addPolicyCommand(program);
 
   // Hand out work
+  addRunCommands(program);
+  addQueueCommand(program);
+  addDemoCommand(program);
 
   // Ask and decide
   addAuditCommand(program);

@@ -32,7 +32,7 @@ export function abandon(ledger: Ledger, attempt: AttemptRow, reason: string): vo
   });
 }
 
-function isAlive(pid: number): boolean {
+export function isAlive(pid: number): boolean {
   try {
     return process.kill(pid, 0);
   } catch (error) {

@@ -45,7 +45,7 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
   const perItem = mentionsItem(command);
   const run: CheckRun = { command, perItem, failures: [], error: null };
   if (!existsSync(subject.cwd)) return { ...run, error: `the folder ${subject.cwd} is gone` };
-  const scratch = mkdtempSync(join(tmpdir(), 'waybill-check-'));
+  const scratch = mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-check-'));
   const env = { ...allowedEnvironment(options.env), REPORT: join(scratch, 'report.md'), NO_COLOR: '1' };
   const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal, onSpawn } = options;
   try {

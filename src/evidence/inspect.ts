@@ -48,7 +48,11 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
   const files = new Set(frozen.fileItems);
   const missing = work.items.filter((item) => files.has(item) && !existsSync(resolve(cwd, item)));
   // A host makes its worktrees from a commit, so an uncommitted item was never there for the worker.
-  const changedFolders = new Set(missing.length > 0 ? changed.flatMap((path) => path.split('/').map((_, index, parts) => join(root, ...parts.slice(0, index + 1)))) : []);
+  const changedFolders = new Set(
+    missing.length > 0
+      ? changed.flatMap((path) => path.split('/').map((_, index, parts) => join(root, ...parts.slice(0, index + 1))))
+      : [],
+  );
   const neverThere = new Set(work.shared ? [] : missing.filter((item) => !changedFolders.has(resolve(cwd, item))));
   if (neverThere.size > 0) doubts.push(`the worker's tree never held ${listSome([...neverThere], 5)}`);
   const items = work.items.filter((item) => !neverThere.has(item));

@@ -108,6 +108,14 @@ export function changedPins(protection: Protection): string[] {
   return Object.entries(protection.pinned).flatMap(([path, hash]) => (hashOf(path) === hash ? [] : [path]));
 }
 
+/** The same protection, pinned to the files as they are now. */
+export function pinnedNow(protection: Protection): Protection {
+  return {
+    ...protection,
+    pinned: Object.fromEntries(Object.keys(protection.pinned).map((path) => [path, hashOf(path)])),
+  };
+}
+
 function hashOf(path: string): string | null {
   try {
     const content = readFileSync(path);

@@ -21,7 +21,7 @@ const HOST_WORKTREES = '.claude/worktrees/';
  */
 export async function snapshotTree(root: string, options: TreeOptions): Promise<string> {
   const base = await repositoryAt(root, options);
-  const scratch = mkdtempSync(join(tmpdir(), 'waybill-index-'));
+  const scratch = mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-index-'));
   const index = join(scratch, 'index');
   const own = { ...base, variables: { ...base.variables, GIT_INDEX_FILE: index } };
   try {

@@ -32,7 +32,7 @@ type SpendRow = Rates & Tariff & { attemptId: number; requests: number };
 
 /** A finished attempt that left no usage makes its dispatch's cost unknown. One that never started does not. */
 export const SHOULD_HAVE_USAGE = `(attempts.endedAt IS NOT NULL
-  AND (attempts.agentId IS NOT NULL OR attempts.verdict IS NOT 'abandoned'))`;
+  AND (attempts.agentId IS NOT NULL OR attempts.workerStarted OR attempts.verdict IS NOT 'abandoned'))`;
 
 function costOf(rows: readonly SpendRow[], prices: Prices): Cost {
   const tokens = noTokens();

@@ -41,5 +41,11 @@ export interface Reading {
   tell?: string[];
   refusal?: { rule: string; message: string };
   /** The dispatch that this call takes up again, and on which rung. */
-  continues?: { dispatchId: string; root: string; worker: string | null; reason: 'escalation' | 'retry'; items: string[] };
+  continues?: {
+    dispatchId: string;
+    root: string;
+    worker: string | null;
+    reason: 'escalation' | 'retry';
+    items: string[];
+  };
 }

@@ -34,7 +34,8 @@ export function attemptsIn(
   clause: string,
   ...values: (string | number)[]
 ): AttemptRow[] {
-  const inSession = 'dispatchId IN (SELECT id FROM dispatches WHERE session = ?)';
+  // A dispatch that `waybill run` took over keeps its session, and its attempts are that runner's to end.
+  const inSession = "dispatchId IN (SELECT id FROM dispatches WHERE session = ? AND source != 'run')";
   return attempts.where(ledger, `${inSession} AND ${clause} ORDER BY id`, session, ...values);
 }
 

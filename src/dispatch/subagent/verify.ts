@@ -31,8 +31,7 @@ export async function verifyWork(
   const options = { env, deadline };
   const folder = attempt.place?.folder;
   // A host removes a worktree in which nothing changed, and the project then shows the same.
-  const worktree =
-    folder && folder !== frozen.root && existsSync(folder) ? folder : null;
+  const worktree = folder && folder !== frozen.root && existsSync(folder) ? folder : null;
   const hadSibling = (): boolean => !worktree && siblingWriting(context, conversation, attempt);
   const siblingBefore = hadSibling();
   const inspection = await inspectWork(

@@ -2,6 +2,7 @@ import { ADVICE_TABLES } from './advice-tables.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { HISTORY_TABLES } from './history-tables.js';
 import { REDO_TABLES } from './redo-tables.js';
+import { RUN_TABLES } from './run-tables.js';
 import { USAGE_TABLES } from './usage-tables.js';
 
 /**
@@ -9,5 +10,5 @@ import { USAGE_TABLES } from './usage-tables.js';
  * A released entry never changes. To change the schema, add one.
  */
 export const MIGRATIONS: readonly string[] = [
-  [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES].join('\n'),
+  [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES, RUN_TABLES].join('\n'),
 ];

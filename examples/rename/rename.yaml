@@ -1,0 +1,6 @@
+items: src/*.js
+step: Rename fmt to formatMoney.
+output: The edited files.
+check: '! grep -w fmt "$ITEM"'
+guard: node test/lines.js
+protect: [test/**]

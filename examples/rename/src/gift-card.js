@@ -1,0 +1,3 @@
+import { fmt } from '../lib/money.js';
+
+export const line = (cents) => `Gift card: ${fmt(cents)}`;

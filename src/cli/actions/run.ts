@@ -1,0 +1,104 @@
+import { existsSync } from 'node:fs';
+import { WaybillError } from '../../core/errors.js';
+import { count, dollars, number } from '../../core/text.js';
+import type { Context } from '../../dispatch/context.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { digestOf } from '../../run/digest.js';
+import { previewRun } from '../../run/preview.js';
+import type { RunOptions } from '../../run/records.js';
+import type { RunRequest, Watching } from '../../run/request.js';
+import type { RunResult } from '../../run/result.js';
+import { resumeRun, runToResume } from '../../run/resume.js';
+import { runContract } from '../../run/start.js';
+import { waybillHome } from '../../system/home.js';
+import { readIfPresent } from '../../system/read-text.js';
+import { policyInForce, stopSignal } from '../asking.js';
+import type { RunFlags } from '../commands/run.js';
+import { confirm } from '../confirm.js';
+import { EXIT, print, printJson, warn } from '../output.js';
+import { startProgress } from '../progress.js';
+import { formatPreview, withAnswer } from '../views/run.js';
+
+export async function runAction(named: string | undefined, flags: RunFlags): Promise<number> {
+  // In `run --resume rename.yaml` the contract is read as the flag's value.
+  const isSwallowed = named === undefined && typeof flags.resume === 'string' && existsSync(flags.resume);
+  const [file, resume] = isSwallowed ? [flags.resume as string, true] : [named, flags.resume];
+  const works = [file && { file }, flags.dispatch && { dispatch: flags.dispatch }].flatMap((work) => work || []);
+  const [work] = works;
+  if (works.length + Number(typeof resume === 'string') > 1 || !(work || resume)) {
+    throw new WaybillError('name one of: a contract file, `--resume`, `--dispatch ID`', {
+      hint: 'For example: waybill run rename.yaml',
+    });
+  }
+  if (!work && (flags.worker || flags.chunkSize))
+    throw new WaybillError('a resumed run keeps its workers and chunks', {
+      hint: 'Leave out --worker and --chunk-size.',
+    });
+
+  const tellUser = (message: string): void => warn(`waybill: ${message}`);
+  const context = {
+    inForce: await policyInForce(flags),
+    ledger: new Ledger(waybillHome()),
+    env: process.env,
+    tellUser,
+  };
+  const { parallel, apply, partial, queue, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
+  const { stop, ...watching } = watch();
+  const options = { parallel, apply, partial, queue, checkTimeoutSeconds, ...watching };
+  const request: RunRequest | undefined = work && {
+    ...{ ...options, work, cwd: process.cwd(), author: 'person', worker, chunkSize },
+    confirm: flags.yes ? async () => true : process.stdin.isTTY ? (question) => confirm(question) : undefined,
+  };
+  if (request && flags.dryRun) {
+    const preview = await previewRun(context, request);
+    if (flags.json) printJson(preview);
+    else print(formatPreview(preview));
+    return preview.route.length > 0 ? EXIT.done : EXIT.no;
+  }
+
+  const result = await startOrResume(context, request, resume, options).finally(stop);
+  if (flags.json) printJson(result);
+  else print(withAnswer(digestOf(result), result, readIfPresent));
+  return exitCodeOf(result);
+}
+
+async function startOrResume(
+  context: Context,
+  request: RunRequest | undefined,
+  resume: string | boolean | undefined,
+  options: Partial<RunOptions> & Watching,
+): Promise<RunResult> {
+  const id = resume === true ? runToResume(context, process.cwd(), request) : resume;
+  if (id) return resumeRun(context, { ...options, id });
+  if (request) return runContract(context, request);
+  throw new WaybillError('this project has no run to resume', { hint: 'Start one: waybill run CONTRACT' });
+}
+
+function watch(): Watching & { stop(): void } {
+  const bar = startProgress('Working');
+  let refresh = (): void => {};
+  // An attempt takes minutes, and the bar would otherwise first show when one ends.
+  const timer = setInterval(() => refresh(), 1000).unref();
+  return {
+    signal: stopSignal(),
+    onStart({ dispatchId, worker, items, chunks }) {
+      const size = `${items > 0 ? count(items, 'item') : 'one task'}${chunks > 1 ? ` in ${number(chunks)} chunks` : ''}`;
+      warn(`Running ${dispatchId}: ${size}, starting on ${worker}.`);
+    },
+    onProgress({ done, total, costUsd, escalations }) {
+      const detail = `${number(done)} of ${number(total)}, cost ${dollars(costUsd)}, ${count(escalations, 'escalation')}`;
+      refresh = () => bar.update(done, total, detail);
+      refresh();
+    },
+    stop() {
+      clearInterval(timer);
+      bar.stop();
+    },
+  };
+}
+
+function exitCodeOf({ verdict, rule, run }: RunResult): number {
+  if (verdict === 'accepted') return run?.conflict ? EXIT.no : EXIT.done;
+  const isOverBudget = verdict === 'denied' && rule?.startsWith('limits.');
+  return verdict === 'blocked' || verdict === 'abandoned' || isOverBudget ? EXIT.blocked : EXIT.no;
+}

@@ -1,0 +1,103 @@
+import { clip, count, dollars, number, oneLine, shellQuote } from '../core/text.js';
+import type { AttemptSummary } from '../dispatch/describe.js';
+import type { Outcome } from './outcome.js';
+import type { RunResult } from './result.js';
+
+const MOST_CHARACTERS = 2000;
+const SHOWN = { unresolved: 10, attempts: 4, questions: 3, notes: 2 };
+/** The widths at which quoted text is tried, until the digest fits. */
+const WIDTHS = [240, 160, 110, 80, 60, 40, 24];
+
+type Shorten = (text: string, share?: number) => string;
+
+/** A run in under 2,000 characters, for a person or a controller: what stands, what does not, and where the rest is. */
+export function digestOf(result: RunResult): string {
+  const at = (width: number): string =>
+    linesOf(result, (text, share = 1) => clip(oneLine(text), Math.round(width * share)))
+      .filter(Boolean)
+      .join('\n');
+  return WIDTHS.map(at).find(({ length }) => length < MOST_CHARACTERS) ?? clip(at(16), MOST_CHARACTERS - 1);
+}
+
+function linesOf(result: RunResult, short: Shorten): (string | false | null)[] {
+  const { id, verdict, why, run, rule, next } = result;
+  // A denial's text is the policy's own, and may be a template of several lines.
+  if (!run) return [`Dispatch ${id}: ${verdict}${rule ? ` by rule ${rule}` : ''}`, clip(why?.trim() ?? '', 1800)];
+  const { weakCheck, questions, notes, resumable } = run;
+  const hidden = questions.length - SHOWN.questions;
+  return [
+    `Dispatch ${id}: ${verdict}. ${sentence(short(why ?? '', 4))}`,
+    itemsLine(run),
+    ...attemptLines(result.attempts, short),
+    `Cost: ${dollars(result.costUsd)}${result.costUsd === null ? '' : ' (API-equivalent)'}`,
+    ...unresolvedLines(result, run, short),
+    ...questions.slice(0, SHOWN.questions).map((question) => `Question: ${short(question, 1.5)}`),
+    hidden > 0 && `${count(hidden, 'more question')} in the log.`,
+    ...notes.slice(0, SHOWN.notes).map((note) => `Note: ${short(note)}`),
+    weakCheck && `Weak check: it still passes with ${short(weakCheck)} reverted, so it does not prove that change.`,
+    patchLine(result, run, short),
+    !run.patch && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
+    resumable && `To go on: waybill run --resume ${id}`,
+    next === 'person' && !resumable && `It waits for a person, who closes it with: waybill resolve ${id}`,
+    `Evidence: waybill log ${id}`,
+  ];
+}
+
+function sentence(text: string): string {
+  return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!…]$/.test(text) ? '' : '.'}`;
+}
+
+function itemsLine({ counts }: Outcome): string | false {
+  const { items, accepted, unresolved, alreadyDone, chunks } = counts;
+  const parts = [
+    `${number(accepted)} of ${number(items)} accepted`,
+    unresolved > 0 && `${number(unresolved)} unresolved`,
+    alreadyDone > 0 && `${number(alreadyDone)} more done before`,
+    chunks > 1 && `in ${number(chunks)} chunks`,
+  ];
+  return items > 0 && `Items: ${parts.filter(Boolean).join(', ')}`;
+}
+
+function attemptLines(attempts: readonly AttemptSummary[], short: Shorten): string[] {
+  if (attempts.length === 0) return [];
+  if (attempts.length <= SHOWN.attempts && attempts.every(({ chunk }) => chunk === null)) {
+    const last = attempts.at(-1);
+    const lines = attempts.map((attempt, index) => {
+      const { worker, reason, verdict, why } = attempt;
+      return `  ${index + 1}. ${short(worker ?? '')}, ${reason}: ${verdict}${why && attempt !== last ? ` (${short(why)})` : ''}`;
+    });
+    return ['Attempts:', ...lines];
+  }
+  const byWorker = new Map<string | null, number>();
+  for (const { worker } of attempts) byWorker.set(worker, (byWorker.get(worker) ?? 0) + 1);
+  const workers = [...byWorker].map(([worker, made]) => `${number(made)} by ${worker}`).join(', ');
+  const sentBack = attempts.filter(({ next }) => next === 'send-back').length;
+  const escalations = attempts.filter(({ reason }) => reason === 'escalation').length;
+  return [`Attempts: ${short(workers, 2)}; ${count(sentBack, 'send-back')}, ${count(escalations, 'escalation')}`];
+}
+
+function unresolvedLines({ verdict }: RunResult, { unresolved, unresolvedFile }: Outcome, short: Shorten): string[] {
+  if (unresolved.length === 0 || verdict === 'unverified' || verdict === 'abandoned') return [];
+  const shown = unresolved.slice(0, SHOWN.unresolved);
+  const common = shown.length > 1 && shown.every(({ why }) => why === shown[0]?.why) ? shown[0]?.why : undefined;
+  const rest = unresolved.length - shown.length;
+  return [
+    `Unresolved${common ? ` (${short(common)})` : ''}:`,
+    ...shown.map(({ item, why }) => `  ${short(item)}${common ? '' : `: ${short(why, 0.6)}`}`),
+    ...(rest > 0 ? [`  and ${number(rest)} more, in ${shellQuote(unresolvedFile ?? '')}`] : []),
+  ];
+}
+
+function patchLine({ id, attempts, verdict }: RunResult, run: Outcome, short: Shorten): string | false {
+  const files = count(run.changedFiles, 'file');
+  if (run.applied) return `Applied: ${files} changed in your working tree.`;
+  if (run.conflict)
+    return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. Set those edits aside, then: waybill apply ${id}`;
+  if (run.patch) {
+    const what =
+      verdict === 'accepted' ? 'the patch' : run.counts.accepted > 0 ? 'the accepted items' : 'the patch as it is';
+    return `Not applied. To apply ${what} (${files}): waybill apply ${id}`;
+  }
+  const kept = attempts.some(({ patch, chunk }) => patch && chunk === null);
+  return kept && `Not applied. To apply the last attempt as it is: waybill apply ${id}`;
+}

@@ -1,0 +1,85 @@
+import { rmSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Judgement } from '../core/verdict/judge.js';
+import { announceWaiting } from '../dispatch/notify.js';
+import { abandon } from '../dispatch/slots.js';
+import { attempts, attemptsOf } from '../ledger/attempts.js';
+import { addGap, dispatches } from '../ledger/dispatches.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { applyPatch } from './apply.js';
+import type { Job } from './job.js';
+import { type Outcome, rulingOf, unresolvedOf } from './outcome.js';
+import { runFolder, runs, storeFolder } from './records.js';
+import { changesBetween, writePatch } from './tree/trees.js';
+import { answersOf, unnoticedRevert, type Verification } from './verify.js';
+
+const MOST_NOTES = 20;
+
+/** Keeps the result, applies it if it is accepted, and gives the dispatch its verdict. */
+export async function finishRun(job: Job, verification: Verification | null): Promise<void> {
+  const { id, context, frozen, plan, chunks } = job;
+  const { ledger } = context;
+  const unresolved = unresolvedOf(job, verification);
+  const ruling = rulingOf(job, verification, unresolved.length);
+  const accepted = ruling.verdict === 'accepted';
+  const tree = verification?.tree ?? plan.snapshot;
+  const weakCheck = accepted ? await unnoticedRevert(job, tree) : null;
+
+  const changedFiles = (await changesBetween(job.source.store, plan.snapshot, tree)).length;
+  const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
+  if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
+  const applies = patch && plan.options.apply && (accepted || (plan.options.partial && verification?.itemized));
+  const conflict = applies ? await applyPatch(frozen.root, patch, plan.snapshot, job.workshop.env) : null;
+
+  const rows = attemptsOf(ledger, id);
+  const judgements = rows.flatMap(({ judgement }) => (judgement as Judgement | null) ?? []);
+  const standing = new Set(chunks.flatMap(({ answers }) => answers.map(({ attempt }) => attempt)));
+  const notes = rows.flatMap((row) => (standing.has(row.id) && (row.judgement as Judgement | null)?.notes) || []);
+  const items = frozen.items.length;
+  const outcome: Outcome = {
+    counts: {
+      ...{ items, alreadyDone: frozen.alreadyDone.length, accepted: items - unresolved.length },
+      ...{ unresolved: unresolved.length, chunks: chunks.filter(({ repair }) => !repair).length },
+    },
+    unresolved,
+    unresolvedFile: keep(job, 'unresolved.json', unresolved.length > 0 ? JSON.stringify(unresolved, null, 2) : ''),
+    ...{ patch, changedFiles, applied: Boolean(applies) && conflict === null, conflict },
+    answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
+    weakCheck,
+    questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
+    notes: [...new Set([...judgements.flatMap(({ citations }) => citations), ...notes])].slice(0, MOST_NOTES),
+    resumable: ruling.verdict === 'blocked' || ruling.verdict === 'abandoned',
+  };
+
+  ledger.transaction(() => {
+    abandonOpenAttempts(ledger, id);
+    if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
+    const modelRan = rows.find((row) => row.modelRan)?.modelRan;
+    dispatches.update(ledger, id, { ...ruling, modelRan, endedAt: Date.now() });
+    runs.update(ledger, id, { outcome, resumable: outcome.resumable, pid: null, folder: null });
+    if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
+  });
+  if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
+  if (ruling.next === 'person') await announceWaiting(context, id);
+}
+
+export function abandonOpenAttempts(ledger: Ledger, dispatchId: string): void {
+  for (const attempt of attempts.where(ledger, 'dispatchId = ? AND endedAt IS NULL', dispatchId))
+    abandon(ledger, attempt, 'its runner was killed');
+}
+
+function answerText(job: Job, lastReport: string): string {
+  const answers = answersOf(job);
+  const [only] = answers;
+  if (!only) return lastReport;
+  if (answers.length === 1 && only.items.length === job.frozen.items.length) return only.text;
+  // An answer may also speak of items that failed, and those parts of it count for nothing.
+  return answers.map(({ text, items }) => `## The answer for ${items.join(', ')}\n\n${text.trim()}\n`).join('\n');
+}
+
+function keep({ context, id }: Job, name: string, text: string): string | null {
+  const file = join(runFolder(context.ledger, id), name);
+  if (text.trim() === '') rmSync(file, { force: true });
+  else writeFileSync(file, text);
+  return text.trim() === '' ? null : file;
+}

@@ -1,0 +1,84 @@
+import type { Contract } from '../core/contract/schema.js';
+import { rungAbove } from '../core/policy/ladder.js';
+import type { Policy } from '../core/policy/policy.js';
+import type { WorkOrder, WorkResult } from '../core/worker.js';
+import type { WorkerSpec } from '../core/worker-spec.js';
+import type { Context } from '../dispatch/context.js';
+import type { CheckOptions } from '../evidence/check.js';
+import type { Frozen } from '../evidence/freeze.js';
+import { checkWrapper } from '../workers/sandbox.js';
+import type { Chunk, Ladder } from './chunk.js';
+import { type Plan, saveChunk } from './records.js';
+import type { Source } from './tree/worktree.js';
+import type { Bench, Workshop } from './workshop.js';
+
+/** One attempt's work, for this machine or another. */
+export interface Assignment {
+  /** The same if the attempt is made again after a kill. */
+  key: string;
+  worker: string;
+  order: Omit<WorkOrder, 'cwd' | 'root' | 'signal' | 'onSpawn'>;
+  /** The git tree that the worker starts from. */
+  start: string;
+}
+
+/** Whoever does the work leaves it in the bench's worktree, where it is verified. */
+export interface Crew {
+  work(assignment: Assignment, bench: Bench): Promise<WorkResult & { notes?: string[] }>;
+  /** The attempt is on the ledger, so nothing more need be held for it. */
+  release?(assignment: Assignment): Promise<void>;
+}
+
+/** A run under way. */
+export interface Job {
+  id: string;
+  context: Context;
+  frozen: Frozen;
+  plan: Plan;
+  source: Source;
+  workshop: Workshop;
+  /** By number, from 1. */
+  chunks: Chunk[];
+  signal: AbortSignal;
+  /** Why no more attempts may start. Those under way finish. */
+  halt: { reason: string; needsPerson: boolean } | null;
+  onChange(): void;
+}
+
+export function storeChunk(job: Job, chunk: Chunk): void {
+  saveChunk(job.context.ledger, job.id, chunk);
+  job.chunks[chunk.number - 1] = chunk;
+}
+
+export function isReadOnly({ scope }: Contract): boolean {
+  return scope?.length === 0;
+}
+
+export function readsReport(command = ''): boolean {
+  return /\$\{?REPORT\b/.test(command);
+}
+
+/** An `api` worker has no tools. */
+export function canDo(contract: Contract): (spec: WorkerSpec) => boolean {
+  return ({ kind }) => kind !== 'api' || isReadOnly(contract);
+}
+
+export function ladderOf({ context, frozen, plan }: Job): Ladder {
+  const { policy } = context.inForce;
+  return { hasContract: plan.hasContract, above: (worker) => rungAbove(policy, { worker }, canDo(frozen.contract)) };
+}
+
+interface Checking {
+  policy: Policy;
+  /** Whose work is checked. If any of them is sandboxed, so are the checks. */
+  workers: readonly string[];
+  seconds: number;
+  signal?: AbortSignal;
+}
+
+export function checkOptions({ env }: Workshop, { worktree, onSpawn }: Bench, checking: Checking): CheckOptions {
+  const { policy, workers, seconds, signal } = checking;
+  const confined = workers.map((name) => policy.workers[name]).find((spec) => spec?.kind !== 'api' && spec?.sandbox);
+  const wrap = confined && checkWrapper(confined, worktree.root);
+  return { env, signal, onSpawn, wrap, deadline: Date.now() + seconds * 1000 };
+}

@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import { findBlocks } from '../core/contract/block.js';
+import { type Declaration, oneKeyDeclaration } from '../core/contract/declaration.js';
+import { readBrief, readContract } from '../core/contract/read.js';
+import type { Contract } from '../core/contract/schema.js';
+import { WaybillError } from '../core/errors.js';
+import { clip, oneLine } from '../core/text.js';
+import type { Context } from '../dispatch/context.js';
+import { briefs, type DispatchRow } from '../ledger/dispatches.js';
+import { dispatchNamed } from '../ledger/find-dispatches.js';
+import { realPath } from '../system/project.js';
+import { readText } from '../system/read-text.js';
+import { describeTask } from './brief.js';
+import type { RunOptions } from './records.js';
+
+export interface RunProgress {
+  dispatchId: string;
+  /** Items that have passed, or been given up, of `total`. A single task counts as one. */
+  done: number;
+  total: number;
+  escalations: number;
+  /** Null while it is unknown. */
+  costUsd: number | null;
+}
+
+export interface Watching {
+  /** Stops the workers. The run is left ready to resume. */
+  signal?: AbortSignal;
+  onStart?(start: { dispatchId: string; worker: string; items: number; chunks: number }): void;
+  onProgress?(progress: RunProgress): void;
+}
+
+export interface RunRequest extends Partial<RunOptions>, Watching {
+  /** A contract's file or its text, or a dispatch that the hook sent offsite. */
+  work: { file: string } | { text: string } | { dispatch: string };
+  /** Where the contract's paths start. */
+  cwd: string;
+  /**
+   * Who chose the contract and the worker. A person's run as they are. A model's commands are held to `checks.allow`, its
+   * paths to the project, and its choice of a rung to the rules. A dispatch that is taken over is always a model's.
+   */
+  author: 'person' | 'model';
+  worker?: string;
+  /** Items in a chunk. */
+  chunkSize?: number;
+  /** Asks the person for an `ask` rule. Without it, such a dispatch is denied. */
+  confirm?(question: string): Promise<boolean>;
+}
+
+/** The text of the work, and where it came from. */
+export interface Submission {
+  text: string;
+  file: string | null;
+  cwd: string;
+  byModel: boolean;
+  /** The hook's denied dispatch that this run takes over. */
+  takenOver: DispatchRow | null;
+}
+
+export interface Work {
+  declaration: Declaration;
+  /** For work that declares none, one with no check. */
+  contract: Contract;
+  task: string;
+  description: string;
+}
+
+export function submissionOf({ ledger }: Context, { work, cwd, author }: RunRequest): Submission {
+  const given = { file: null, cwd, byModel: author === 'model', takenOver: null };
+  if ('text' in work) return { ...given, text: work.text };
+  if ('file' in work)
+    return { ...given, text: readText(resolve(cwd, work.file)), file: realPath(resolve(cwd, work.file)) };
+  const row = dispatchNamed(ledger, work.dispatch);
+  if (!awaitsTakeover(row)) throw notAwaiting(row);
+  const text = briefs.get(ledger, row.id)?.prompt;
+  if (!text) {
+    throw new WaybillError(`the host did not show Waybill the prompt of dispatch ${row.id}`, {
+      hint: 'Write the contract in a file, and run that.',
+    });
+  }
+  const isInProject = !row.project || `${realPath(cwd)}/`.startsWith(`${row.project}/`);
+  return { text, file: null, cwd: isInProject ? cwd : (row.project ?? cwd), byModel: true, takenOver: row };
+}
+
+export function awaitsTakeover({ action, verdict, route }: DispatchRow): boolean {
+  return action === 'offsite' && verdict === 'denied' && route !== 'offsite-run-locally';
+}
+
+export function notAwaiting({ id, verdict }: DispatchRow): WaybillError {
+  return new WaybillError(`dispatch ${id} is not waiting to go offsite: it is ${verdict ?? 'known only from a log'}`, {
+    hint: `Read \`waybill log ${id}\`. If it was stopped, \`waybill run --resume ${id}\` finishes it.`,
+  });
+}
+
+/** Reads a contract, a `judgment:` line, or a prompt with a `waybill` block. A fault is thrown. */
+export function workOf({ text, file, takenOver }: Submission): Work {
+  const [block] = findBlocks(text);
+  const declaration: Declaration =
+    block || takenOver
+      ? readBrief(text)
+      : (oneKeyDeclaration(text) ?? { kind: 'contract', contract: readContract(text, file ?? 'contract') });
+  if (declaration.kind === 'fault') throw new WaybillError(declaration.fault);
+  if (declaration.kind === 'continue') {
+    throw new WaybillError('`continue` is for a subagent of the host', {
+      hint: `To finish a run: waybill run --resume ${declaration.dispatchId}`,
+    });
+  }
+  const prose = block ? withoutBlocks(text) : takenOver ? text : '';
+  if (declaration.kind === 'contract') {
+    const { contract } = declaration;
+    return { declaration, contract, task: describeTask(contract, prose), description: titleOf(contract.step) };
+  }
+  const step = prose || (declaration.kind === 'judgment' ? declaration.why : text);
+  const isReview = declaration.kind === 'judgment' && declaration.review;
+  const contract = { step, output: 'An answer.', ...(isReview && { scope: [] }) };
+  return {
+    declaration,
+    contract,
+    task: isReview ? `Review, and change nothing: ${step}` : step,
+    description: titleOf(step),
+  };
+}
+
+/** A block may list every item, and each worker is to see only its own. */
+function withoutBlocks(prompt: string): string {
+  return findBlocks(prompt)
+    .reduce((rest, { text }) => rest.replace(text, ''), prompt)
+    .replace(/^[ \t]*(`{3,}|~{3,})[ \t]*waybill\s*(\1[`~]*|$)/gim, '')
+    .trim();
+}
+
+function titleOf(step: string): string {
+  return clip(oneLine(step.slice(0, 1000)), 120);
+}

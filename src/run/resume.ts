@@ -1,0 +1,88 @@
+import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
+import { WaybillError } from '../core/errors.js';
+import type { Context } from '../dispatch/context.js';
+import { fingerprintOf, frozenOf } from '../dispatch/same-work.js';
+import type { Frozen } from '../evidence/freeze.js';
+import { pinnedNow } from '../evidence/protection.js';
+import { dispatches } from '../ledger/dispatches.js';
+import { workerNamed } from '../policy/load.js';
+import { projectRoot } from '../system/project.js';
+import { execute, sweepKilledRuns, withQueue } from './execute.js';
+import { findRun, runsIn } from './find.js';
+import { isRunning, loadChunks, optionsOf, type RunOptions, runs, saveChunk, storeFolder } from './records.js';
+import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
+import { type RunResult, resultOf } from './result.js';
+import { findDependencies } from './tree/dependencies.js';
+import { storeAt } from './tree/store.js';
+import { Workshop } from './workshop.js';
+
+export interface ResumeRequest extends Partial<RunOptions>, Watching {
+  /** A dispatch's id, or the start of it. */
+  id: string;
+}
+
+/** Finishes a run that was stopped, killed or blocked. What was accepted is not done again. A finished one is only shown. */
+export async function resumeRun(context: Context, request: ResumeRequest): Promise<RunResult> {
+  const { ledger, inForce } = context;
+  await sweepKilledRuns(ledger);
+  const { dispatchId: id, plan, resumable } = findRun(ledger, request.id);
+  if (!resumable) {
+    context.tellUser(`dispatch ${id} has ended, so there is nothing to resume.`);
+    return resultOf(context, id);
+  }
+  const stored = frozenOf(ledger, id) as Frozen;
+  const gone = [stored.root, storeFolder(ledger, id)].find((path) => !existsSync(path));
+  if (gone) throw new WaybillError(`${gone} is gone`, { code: 'blocked', hint: 'Run the contract anew.' });
+  for (const { worker } of loadChunks(ledger, id)) workerNamed(inForce, worker);
+  // No worker ran in between, so whatever changed outside the tree, such as a raised budget, was the user's doing.
+  const protection = pinnedNow(stored.protection);
+  const frozen = { ...stored, protection, allow: stored.allow && inForce.policy.checks.allow };
+  const options = optionsOf(request, plan.options);
+
+  return withQueue(context, options.queue, async (queue) => {
+    const dependencies = await findDependencies(frozen.root, context.env);
+    const workshop = new Workshop(context.env);
+    try {
+      claim(context, id, workshop, { ...options, queue: queue?.address ?? null });
+      const source = { store: storeAt(storeFolder(ledger, id), workshop.env), commit: plan.commit, dependencies };
+      return await execute(context, { id, frozen, source, workshop, queue }, request);
+    } finally {
+      await workshop.close();
+    }
+  });
+}
+
+/** The run that `--resume` means when no id is given: the project's latest, of this contract if one is named. */
+export function runToResume(context: Context, cwd: string, request?: RunRequest): string | null {
+  const contract = request && workOf(submissionOf(context, request)).contract;
+  const run = runsIn(context.ledger, projectRoot(cwd), contract && fingerprintOf(contract)).find(
+    ({ dispatchId }) => !contract || isDeepStrictEqual(frozenOf(context.ledger, dispatchId)?.contract, contract),
+  );
+  return run?.dispatchId ?? null;
+}
+
+function claim({ ledger }: Context, id: string, { folder }: Workshop, options: RunOptions): void {
+  ledger.transaction(() => {
+    const run = findRun(ledger, id);
+    if (isRunning(run) || !run.resumable) {
+      throw new WaybillError(
+        `another process ${run.resumable ? `(${run.pid}) is running` : 'has finished'} dispatch ${id}`,
+        {
+          code: 'blocked',
+          hint: `\`waybill log ${id}\` shows how far it is.`,
+        },
+      );
+    }
+    runs.update(ledger, id, { pid: process.pid, folder, plan: { ...run.plan, options } });
+    const running = { verdict: 'running', next: null, reason: null, endedAt: null } as const;
+    dispatches.update(ledger, id, { ...running, resolvedAt: null, resolution: null });
+    for (const chunk of loadChunks(ledger, id)) {
+      if (chunk.status !== 'blocked' && chunk.reason !== 'send-back') continue;
+      // A conversation belongs to its worktree, which is gone. A fresh worker is never given another's forbidden change.
+      const afresh = chunk.last?.judgement.violations.length ? { start: chunk.kept, left: chunk.owed } : {};
+      const status = chunk.status === 'blocked' ? 'pending' : chunk.status;
+      saveChunk(ledger, id, { ...chunk, ...afresh, status, reason: 'retry' });
+    }
+  });
+}

@@ -1,0 +1,92 @@
+import { classOf } from '../core/contract/declaration.js';
+import { WaybillError } from '../core/errors.js';
+import type { DispatchFacts } from '../core/policy/facts.js';
+import { type Decision, gate } from '../core/policy/gate.js';
+import { type CanStart, modelOf, rungAbove, startableRungs } from '../core/policy/ladder.js';
+import type { Policy } from '../core/policy/policy.js';
+import type { Context } from '../dispatch/context.js';
+import { spendOf } from '../dispatch/spend.js';
+import { type Frozen, isCheckable } from '../evidence/freeze.js';
+import { workerNamed } from '../policy/load.js';
+import { canDo } from './job.js';
+import type { Submission, Work } from './request.js';
+
+/** Where a run would start with no gate, and what the gate may do about it. */
+export interface Start {
+  worker: string;
+  named: boolean;
+  /** Only a denial changes it. */
+  pinned: boolean;
+  canStart: CanStart;
+  /** The dearest rung that can do the work. */
+  top: string | undefined;
+  /** Rungs that can't do it. */
+  skipped: string[];
+}
+
+export function startOf({ inForce }: Context, submission: Submission, { contract }: Work, asked?: string): Start {
+  const { policy } = inForce;
+  const canStart = canDo(contract);
+  const rungs = startableRungs(policy, canStart);
+  const sentTo = policy.rules.find(
+    ({ id, action }) => id === submission.takenOver?.rule && action === 'offsite',
+  )?.value;
+  if (sentTo && asked && asked !== sentTo)
+    throw new WaybillError(`the policy sent this dispatch to ${sentTo}`, { hint: 'Leave the worker out.' });
+  const worker = sentTo ?? asked ?? rungs[0];
+  if (!worker || !canStart(workerNamed(inForce, worker).spec)) {
+    throw new WaybillError(
+      `${worker ? `\`${worker}\` is` : 'every rung is'} an \`api\` worker, which can't edit files`,
+      {
+        hint: 'Use an agent or a `command` worker, or say `scope: []` if the work only reads.',
+      },
+    );
+  }
+  const named = sentTo !== undefined || asked !== undefined;
+  const pinned = sentTo !== undefined || (named && (!submission.byModel || !policy.ladder.includes(worker)));
+  const skipped = policy.ladder.filter((rung) => !rungs.includes(rung));
+  return { worker, named, pinned, canStart, top: rungs.at(-1), skipped };
+}
+
+export function factsOf(
+  policy: Policy,
+  submission: Submission,
+  work: Work,
+  frozen: Frozen,
+  start: Start,
+): DispatchFacts {
+  const { takenOver, text } = submission;
+  const classing = classOf(work.declaration);
+  return {
+    ...classing,
+    checkable: isCheckable(frozen),
+    items: frozen.items.length,
+    // A review runs read-only here, which is what a policy means by a reviewer.
+    role: takenOver?.role ?? (classing.review ? 'waybill-reviewer' : 'waybill-worker'),
+    description: takenOver?.description ?? work.description,
+    prompt: text,
+    model: modelOf(policy, start.worker) ?? undefined,
+    modelNamed: start.named,
+    host: takenOver?.host ?? 'waybill',
+    offsite: true,
+    depth: takenOver?.depth ?? 1,
+  };
+}
+
+/** What the rules say, with nothing recorded. */
+export async function foresee(context: Context, id: string, facts: DispatchFacts, start: Start): Promise<Decision> {
+  return gate(context.inForce.policy, { dispatch: facts, spend: await spendOf(context, id) }, start);
+}
+
+/** Who makes the first attempt. */
+export function firstWorker(policy: Policy, start: Start, { action, worker }: Decision): string {
+  const stays = policy.mode === 'observe' || start.pinned || (action === 'offsite' && start.named);
+  const spec = worker === null ? undefined : policy.workers[worker];
+  return !stays && worker !== null && spec && start.canStart(spec) ? worker : start.worker;
+}
+
+/** A worker and the rungs that it can escalate to. */
+export function routeFrom(policy: Policy, worker: string, canStart: CanStart): string[] {
+  const above = rungAbove(policy, { worker }, canStart);
+  return above ? [worker, ...routeFrom(policy, above, canStart)] : [worker];
+}

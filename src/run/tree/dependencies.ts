@@ -1,0 +1,103 @@
+import {
+  constants,
+  copyFileSync,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readlinkSync,
+  symlinkSync,
+} from 'node:fs';
+import { basename, dirname, join, relative, resolve } from 'node:path';
+import { entriesOf, git } from '../../system/git.js';
+import type { Environment } from '../../system/home.js';
+
+/** Something that a worktree needs and git does not carry. */
+interface Loan {
+  /** From the project's root. */
+  path: string;
+  /** Copied whole. Otherwise each package in it is a link to the project's own. */
+  copied: boolean;
+}
+
+export interface Dependencies {
+  root: string;
+  loans: Loan[];
+}
+
+const INSTALLED = /(^|\/)(node_modules|bower_components|\.?venv|vendor|Pods|deps|\.pnp\.[\w.]+|\.yarn\/[^/]+)$/;
+/** Tools write to these as they run, so each worktree starts its own. */
+const CACHES = /^\.(cache|vite|vite-temp|vitest|tmp|git)$/;
+/** Copying is the only sure way to keep writes out of the project, and is done for every attempt. */
+const COPY_LIMITS = { files: 2000, bytes: 50e6 };
+/** Names more ignored files to copy, in the syntax of .gitignore. Claude Code reads it for its own worktrees. */
+const INCLUDE_FILE = '.worktreeinclude';
+
+export async function findDependencies(root: string, env: Environment): Promise<Dependencies> {
+  const options = { cwd: root, env };
+  const list = async (...args: string[]): Promise<string[]> =>
+    entriesOf(await git(['ls-files', '-z', ...args], options)).map((path) => path.replace(/\/$/, ''));
+  const ignored = ['--others', '--ignored', '--directory'];
+  const installed = (await list(...ignored, '--exclude-standard')).filter((path) => INSTALLED.test(path));
+  const submodules = existsSync(join(root, '.gitmodules'))
+    ? (await list('--stage')).flatMap((entry) => /^160000 .*?\t(.*)$/s.exec(entry)?.[1] ?? [])
+    : [];
+  const included = existsSync(join(root, INCLUDE_FILE)) ? await list(...ignored, `--exclude-from=${INCLUDE_FILE}`) : [];
+  const left = { ...COPY_LIMITS };
+  const loans = [...installed, ...submodules]
+    .filter((path) => existsSync(join(root, path)))
+    .map((path) => ({ path, copied: fits(join(root, path), left) }));
+  const unlent = included.filter((path) => !loans.some((loan) => `${path}/`.startsWith(`${loan.path}/`)));
+  return { root, loans: [...loans, ...unlent.map((path) => ({ path, copied: true }))] };
+}
+
+/** Sets them up in the worktree at `target`. Folders are real, so an install or a removal there stays there. */
+export function lendDependencies({ root, loans }: Dependencies, target: string): void {
+  const mirror = (from: string, to: string, deep: boolean): void => {
+    for (const entry of readdirSync(from, { withFileTypes: true })) {
+      if (!CACHES.test(entry.name) || (deep && entry.name !== '.git' && basename(from) !== 'node_modules'))
+        place(join(from, entry.name), join(to, entry.name), deep, /^(@|\.bin$)/.test(entry.name));
+    }
+  };
+  const place = (from: string, to: string, deep: boolean, opened: boolean): void => {
+    const stat = lstatSync(from, { throwIfNoEntry: false });
+    if (stat?.isDirectory() && (deep || opened)) {
+      mkdirSync(to, { recursive: true });
+      mirror(from, to, deep);
+    } else if (!stat || lstatSync(to, { throwIfNoEntry: false })) {
+      return;
+    } else if (stat.isFile()) {
+      copyFileSync(from, to, constants.COPYFILE_FICLONE);
+    } else if (stat.isSymbolicLink()) {
+      // A workspace's link must lead to the worktree's copy of that package, or tests would run the user's.
+      const goal = resolve(dirname(from), readlinkSync(from));
+      symlinkSync(goal.startsWith(`${root}/`) ? join(target, relative(root, goal)) : goal, to);
+    } else if (stat.isDirectory()) {
+      symlinkSync(from, to);
+    }
+  };
+  for (const { path, copied } of loans) {
+    mkdirSync(dirname(join(target, path)), { recursive: true });
+    place(join(root, path), join(target, path), copied, true);
+  }
+}
+
+/** Lines for git's `info/exclude`, so that no edit of .gitignore can bring the loans into a patch. */
+export function exclusionsOf({ loans }: Dependencies): string {
+  return loans.map(({ path }) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`).join('');
+}
+
+/** Takes what is at `path` out of `left`, if it all fits. */
+function fits(path: string, left: typeof COPY_LIMITS): boolean {
+  let { files, bytes } = left;
+  for (const queue = [path]; queue.length > 0; ) {
+    const next = queue.pop() as string;
+    const stat = lstatSync(next);
+    files--;
+    bytes -= stat.size;
+    if (files < queue.length || bytes < 0) return false;
+    if (stat.isDirectory()) for (const name of readdirSync(next)) queue.push(join(next, name));
+  }
+  Object.assign(left, { files, bytes });
+  return true;
+}

@@ -1,0 +1,117 @@
+import { join, posix } from 'node:path';
+import { mentionsItem } from '../core/contract/shell.js';
+import { seededRandom } from '../core/statistics/random.js';
+import { type CheckRun, passed } from '../core/verdict/evidence.js';
+import { type Judgement, judge } from '../core/verdict/judge.js';
+import { type CheckOptions, runCheck } from '../evidence/check.js';
+import { refusals } from '../evidence/freeze.js';
+import { inspectWork } from '../evidence/inspect.js';
+import { attempts } from '../ledger/attempts.js';
+import { checkOptions, type Job, readsReport } from './job.js';
+import { changesBetween, undone, withChanges } from './tree/trees.js';
+import type { Bench } from './workshop.js';
+
+/** What the merged result came to. */
+export interface Verification {
+  tree: string;
+  judgement: Judgement;
+  /** Each item passed or failed by itself, and nothing else is wrong: the items that pass can be applied. */
+  itemized: boolean;
+}
+
+export interface Answer {
+  text: string;
+  items: string[];
+}
+
+/** The answers that stand, each with the items that it was accepted for. */
+export function answersOf({ chunks, context }: Job): Answer[] {
+  return chunks
+    .flatMap(({ answers }) => answers)
+    .map(({ attempt, items }) => ({ text: attempts.get(context.ledger, attempt)?.report ?? '', items }));
+}
+
+/**
+ * Checks the merged tree on every item, in a clean worktree. Only this accepts a run: a chunk may have passed by a file
+ * that no patch carries, or been broken by another chunk.
+ */
+export function verifyMerged(job: Job, tree: string): Promise<Verification> {
+  const { frozen, plan } = job;
+  return job.workshop.withBench(async (bench) => {
+    await bench.worktree.checkOut(job.source, tree);
+    const { root } = bench.worktree;
+    const options = optionsFor(job, bench);
+    const byAnswer = checksEachAnswer(job) && !frozen.skipped.check && !refusals(frozen, root).check;
+    const contract = byAnswer ? { ...frozen.contract, check: undefined } : frozen.contract;
+    const work = {
+      root,
+      base: plan.snapshot,
+      shared: false,
+      trail: null,
+      items: frozen.items,
+      answer: wholeAnswer(job),
+    };
+    const found = await inspectWork({ ...frozen, contract }, work, options);
+    const sound = found.violations.length === 0 && found.doubts.length === 0;
+    const inspection = byAnswer && sound ? { ...found, check: await checkAll(job, root, options) } : found;
+    const { check, guard } = inspection;
+    return {
+      tree,
+      // No worker speaks here, so there is no report to hold against the items.
+      judgement: judge({ ending: { kind: 'whole' }, answer: 'merged', trail: null, items: [], inspection }),
+      itemized: sound && check?.perItem === true && check.error === null && (guard === null || passed(guard)),
+    };
+  });
+}
+
+/** Reverts one changed file of accepted work, drawn at random. Returns its path if the check does not notice. */
+export async function unnoticedRevert(job: Job, tree: string): Promise<string | null> {
+  const { frozen, source } = job;
+  const [change] = seededRandom(job.id).sample(await changesBetween(source.store, job.plan.snapshot, tree), 1);
+  if (!change) return null;
+  return job.workshop.withBench(async (bench) => {
+    await bench.worktree.checkOut(source, await withChanges(source.store, tree, [undone(change)]));
+    const { root } = bench.worktree;
+    const options = optionsFor(job, bench);
+    // The file's own item is the likeliest to notice, and spares a pass over all the others.
+    const own = frozen.items.filter((item) => posix.join(frozen.cwd, item) === change.path);
+    const quick = own.length > 0 && mentionsItem(frozen.contract.check ?? '');
+    if (quick && !passed(await checkAll(job, root, options, own))) return null;
+    return passed(await checkAll(job, root, options)) ? change.path : null;
+  });
+}
+
+function checksEachAnswer({ frozen: { contract } }: Job): boolean {
+  return readsReport(contract.check) && mentionsItem(contract.check ?? '');
+}
+
+function wholeAnswer(job: Job): string {
+  const { check, guard } = job.frozen.contract;
+  const answers = readsReport(`${check} ${guard}`) ? answersOf(job) : [];
+  return answers.map(({ text }) => text).join('\n\n');
+}
+
+/** Where the check reads the answer, each item is held to the one that it was accepted from. */
+async function checkAll(job: Job, root: string, options: CheckOptions, items = job.frozen.items): Promise<CheckRun> {
+  const { check: command = '' } = job.frozen.contract;
+  const cwd = join(root, job.frozen.cwd);
+  if (!checksEachAnswer(job)) return runCheck(command, { cwd, items, report: wholeAnswer(job) }, options);
+  const all: CheckRun = { command, perItem: true, failures: [], error: null };
+  const unanswered = new Set(items);
+  for (const answer of answersOf(job)) {
+    const own = answer.items.filter((item) => unanswered.delete(item));
+    const { failures, error } = await runCheck(command, { cwd, items: own, report: answer.text }, options);
+    all.failures.push(...failures);
+    all.error ??= error;
+  }
+  for (const item of unanswered) all.failures.push({ item, exitCode: 1, output: '' });
+  return all;
+}
+
+function optionsFor({ id, workshop, context, chunks, plan, signal }: Job, bench: Bench): CheckOptions {
+  const workers = context.ledger
+    .all<{ worker: string }>('SELECT DISTINCT worker FROM attempts WHERE dispatchId = ?', id)
+    .map(({ worker }) => worker);
+  const seconds = plan.options.checkTimeoutSeconds * chunks.length;
+  return checkOptions(workshop, bench, { policy: context.inForce.policy, workers, seconds, signal });
+}
