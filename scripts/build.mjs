@@ -52,4 +52,13 @@ await build({
   },
 });
 
+await build({
+  entryPoints: ['src/web/client/dashboard.ts', 'src/web/client/dashboard.css'],
+  outdir: 'dist',
+  bundle: true,
+  minify: true,
+  target: 'es2022',
+  logLevel: 'warning',
+});
+
 await buildHook(common);

@@ -11,6 +11,7 @@ import { addReportCommand } from './commands/report.js';
 import { addRunCommands } from './commands/run.js';
 import { addSavingsCommand } from './commands/savings.js';
 import { addTrustCommand } from './commands/trust.js';
+import { addUiCommand } from './commands/ui.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -41,6 +42,7 @@ export function buildProgram(): Command {
   addLogCommands(program);
   addReportCommand(program);
   addSavingsCommand(program);
+  addUiCommand(program);
 
   return program;
 }

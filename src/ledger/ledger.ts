@@ -21,14 +21,14 @@ export class Ledger {
   readonly #statements = new Map<string, Statement>();
   #inTransaction = false;
 
-  constructor(home: string, migrations: readonly string[] = MIGRATIONS) {
+  constructor(home: string, migrations: readonly string[] = MIGRATIONS, { readOnly = false } = {}) {
     this.home = home;
     const file = ledgerFile(home);
     try {
       // Prompts hold private code, so both are the user's alone.
       mkdirSync(home, { recursive: true, mode: 0o700 });
       closeSync(openSync(file, 'a', 0o600));
-      this.#database = new DatabaseSync(file);
+      this.#database = new DatabaseSync(file, { readOnly });
       this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL`);
       if (this.#version() !== migrations.length) this.#migrate(migrations);
     } catch (error) {

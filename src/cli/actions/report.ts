@@ -17,9 +17,10 @@ export async function runReport(flags: ReportFlags): Promise<void> {
     ]);
     const report = buildReport(ledger, loadPrices(ledger.home), scope);
     const isEmpty = report.dispatches.total + report.usage.requests === 0;
-    if (isEmpty) (flags.json || flags.csv ? warn : print)(nothingFound(ledger, logs));
+    if (isEmpty) (flags.json || flags.csv || flags.html ? warn : print)(nothingFound(ledger, logs));
 
     if (flags.json) printJson({ ...report, logs });
+    else if (flags.html) process.stdout.write(await (await import('../../web/report-page.js')).reportPage(report));
     else if (flags.csv)
       print((await import('../views/report/csv.js')).reportCsv({ ...report, logs: { warnings: logs.warnings } }));
     else if (!isEmpty) print((await import('../views/report/prose.js')).reportText(report, flags));

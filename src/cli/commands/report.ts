@@ -8,6 +8,7 @@ export interface ReportFlags extends ScopeOptions {
   json?: boolean;
   csv?: boolean;
   markdown?: boolean;
+  html?: boolean;
 }
 
 export function addReportCommand(program: Command): void {
@@ -17,6 +18,9 @@ export function addReportCommand(program: Command): void {
     .addOption(new Option('--json', 'print JSON').conflicts(['csv', 'markdown']))
     .addOption(new Option('--csv', 'print CSV, one figure to a row').conflicts('markdown'))
     .option('--markdown', 'print the full report as Markdown')
+    .addOption(
+      new Option('--html', 'print the overview as one self-contained page').conflicts(['json', 'csv', 'markdown']),
+    )
     .addHelpText(
       'after',
       examples('waybill report', 'waybill report --since 7d --project . --full', 'waybill report --csv > report.csv'),

@@ -1,24 +1,11 @@
 import { stringify } from 'yaml';
 import { describeProblems } from '../../core/report/instructions.js';
 import { clip, count, dollars, number } from '../../core/text.js';
-import type { Tokens } from '../../core/usage.js';
 import type { Dispatch, DispatchDetail } from '../../dispatch/describe.js';
+import { localTime, shortModel, tokenLine, verdictWord } from '../../insight/dispatch-text.js';
 import { formatTable } from '../table.js';
 
 const LINES_SHOWN = 12;
-
-const shortModel = (model: string): string => model.replace(/^claude-|-\d{8}$/g, '');
-
-function localTime(iso: string): string {
-  return new Date(Date.parse(iso) - new Date(iso).getTimezoneOffset() * 60_000)
-    .toISOString()
-    .slice(0, 16)
-    .replace('T', ' ');
-}
-
-function verdictWord({ verdict, next, resolved }: Dispatch): string {
-  return next === 'person' ? 'waiting' : resolved ? 'resolved' : (verdict ?? 'not judged');
-}
 
 export function formatDispatchList(listed: readonly Dispatch[], total: number): string {
   const text = ['ID', 'WHEN', 'WHAT', 'RAN ON', 'VERDICT'].map((title) => ({ title }));
@@ -115,10 +102,6 @@ function formatAttempt(attempt: DispatchDetail['attempts'][number], index: numbe
   ]
     .filter(Boolean)
     .join('\n');
-}
-
-function tokenLine({ input, output, cacheRead, cacheWrite5m, cacheWrite1h }: Tokens): string {
-  return `${number(input)} in, ${number(output)} out, ${number(cacheRead)} cache read, ${number(cacheWrite5m + cacheWrite1h)} cache write`;
 }
 
 function excerpt(text: string, indent: string, most = LINES_SHOWN): string {

@@ -92,7 +92,7 @@ function overwritten(own: readonly Activity[], later: readonly Activity[], hande
     kind: lost.length * 2 >= added.length ? 'overwrite' : 'touch-up',
     at,
     byDispatch: handed.find(({ workers }) => workers.includes(agentId))?.id ?? null,
-    evidence: `${agentId ? 'Another worker' : 'The controller'} took out ${number(lost.length)} of the ${count(added.length, 'line')} that it added, in ${files}.`,
+    evidence: `${agentId ? 'Another worker' : 'The controller'} took out ${number(lost.length)} of the ${count(added.length, 'line')} that the worker added, in ${files}.`,
     quotes: quoted(lost.map(({ text }) => text)),
     responses: [...new Set(lost.flatMap(({ by }) => by.response ?? []))],
   };
@@ -107,7 +107,7 @@ function searchedAgain(own: readonly Activity[], dispatchers: readonly Activity[
   return {
     kind: 'repeated-search',
     at: repeated[0]?.[1].at,
-    evidence: `The controller ran ${number(repeated.length)} of its ${count(searched.size, 'search', 'searches')} again.`,
+    evidence: `The controller ran ${number(repeated.length)} of the worker's ${count(searched.size, 'search', 'searches')} again.`,
     quotes: quoted(repeated.map(([query]) => query)),
   };
 }

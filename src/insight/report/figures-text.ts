@@ -1,5 +1,6 @@
 import { dollars, number } from '../../core/text.js';
 import type { Tally } from './cells.js';
+import type { Usage } from './usage-figures.js';
 
 export function percent(share: number | null): string {
   if (share === null) return 'unknown';
@@ -17,4 +18,9 @@ export function compact(value: number | null): string {
 export function costOf({ count, costed, costUsd }: Tally): string {
   if (count === 0) return '-';
   return dollars(costUsd) + (costUsd !== null && costed < count ? '+' : '');
+}
+
+export function usageCost({ costUsd, pricedUsd }: Usage): string {
+  if (costUsd !== null) return dollars(costUsd);
+  return pricedUsd > 0 ? `${dollars(pricedUsd)}+` : 'unpriced';
 }

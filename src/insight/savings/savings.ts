@@ -86,7 +86,7 @@ export function buildSavings(ledger: Ledger, prices: Prices, scope: Scope, now =
     const stints = readStints(ledger, scope, now);
     const rules = groupBy(cells.filter(counts), keyOf).map((group) => ruleSaving(group, stints));
     return {
-      rules: rules.sort((a, b) => (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),
+      rules: rules.sort((a, b) => a.basis.localeCompare(b.basis) || (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),
       redos: redoFigures(ledger, scope, MOST_REDOS),
     };
   } finally {

@@ -1,10 +1,10 @@
 import { count, dollars, number } from '../../../core/text.js';
 import type { Tally } from '../../../insight/report/cells.js';
-import { compact, costOf, percent } from '../../../insight/report/figures-text.js';
+import { compact, costOf, percent, usageCost } from '../../../insight/report/figures-text.js';
 import type { Report } from '../../../insight/report/report.js';
 import { ratio } from '../../../insight/report/sums.js';
 import { type Block, type Section, table } from '../document.js';
-import { dispatchCount, headline, modelTable, roleTable, usageCost, usageTable, verdictsText } from './shared.js';
+import { dispatchCount, headline, modelTable, roleTable, usageTable, verdictsText } from './shared.js';
 
 const MOST_TOOLS = 10;
 const SPENDERS = {

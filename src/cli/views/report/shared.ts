@@ -1,16 +1,10 @@
 import { count, dollars, number } from '../../../core/text.js';
-import { compact, costOf, percent } from '../../../insight/report/figures-text.js';
+import { compact, costOf, percent, usageCost } from '../../../insight/report/figures-text.js';
 import type { Report } from '../../../insight/report/report.js';
-import type { Usage } from '../../../insight/report/usage-figures.js';
 import { type TableBlock, table } from '../document.js';
 
 export function dispatchCount(amount: number): string {
   return count(amount, 'dispatch', 'dispatches');
-}
-
-export function usageCost({ costUsd, pricedUsd }: Usage): string {
-  if (costUsd !== null) return dollars(costUsd);
-  return pricedUsd > 0 ? `${dollars(pricedUsd)}+` : 'unpriced';
 }
 
 export function headline({ scope, usage, dispatches, controller }: Report): string {

@@ -1,0 +1,76 @@
+import { basename } from 'node:path';
+import { html } from 'hono/html';
+import { labelResult } from '../../consult/labels/result.js';
+import { clip, number } from '../../core/text.js';
+import { withInterval } from '../../insight/savings/describe.js';
+import { listAudits } from '../../ledger/audits.js';
+import { listDecisions } from '../../ledger/decisions.js';
+import { listLabelChecks } from '../../ledger/labels.js';
+import { type Books, badge, card, empty, link, type Page, table, time } from '../parts.js';
+
+const [MOST, MOST_LABEL_CHECKS] = [100, 10];
+const known = (value: number | null | undefined): string => (typeof value === 'number' ? number(value) : 'unknown');
+const newest = (rows: readonly unknown[]): { note?: string } =>
+  rows.length === MOST ? { note: `The newest ${MOST}.` } : {};
+
+export function advicePage(books: Books): Page {
+  const audits = listAudits(books.ledger, MOST).map(
+    ({ id, question, screen, judge, status, startedAt, counts, missedAtMost }) => [
+      html`${link('audit', { id }, clip(question, 140))} ${status !== 'done' && badge('unfinished')}<small>${screen} screens, ${judge} judges</small>`,
+      time(startedAt),
+      ...[counts?.items, counts?.findings, missedAtMost].map(known),
+    ],
+  );
+  const decisions = listDecisions(books.ledger, MOST).map(
+    ({ id, question, file, decidedAt, pick, tied, candidates, gaps }) => [
+      link('decision', { id }, clip(question ?? basename(file), 140)),
+      time(decidedAt),
+      html`${pick === null ? 'no pick' : html`<code>${clip(pick, 60)}</code>`} ${tied > 1 && badge('tie')}`,
+      ...[candidates, gaps].map(known),
+    ],
+  );
+  const checks = listLabelChecks(books.ledger, MOST_LABEL_CHECKS).flatMap(({ id, at, worker }) => {
+    const result = labelResult(books, id);
+    return result
+      ? [
+          [
+            worker,
+            time(at),
+            number(result.labels.length),
+            withInterval(result.overClaim),
+            withInterval(result.underClaim),
+          ],
+        ]
+      : [];
+  });
+  return {
+    title: 'Audits and decisions',
+    tab: 'advice',
+    body: html`<div class="stack">${[
+      audits.length > 0
+        ? card(
+            'Audits',
+            table(['Question', 'When?', '#Items?', '#Findings', '#Missed at most'], audits),
+            newest(audits),
+          )
+        : empty(
+            'No audits yet',
+            'Run `waybill audit FILE`. A cheap model screens every item, a dear one judges, and a blind sample bounds what was missed.',
+          ),
+      decisions.length > 0
+        ? card('Decisions', table(['Question', 'When?', 'Pick', '#Candidates?', '#Gaps'], decisions), newest(decisions))
+        : empty(
+            'No decisions yet',
+            'Run `waybill decide FILE` to have written rules pick from a table, with every gap named.',
+          ),
+      checks.length > 0 &&
+        card(
+          'Checks of the class labels',
+          table(['Observer', 'When?', '#Sampled?', '#Over-claim', '#Under-claim'], checks),
+          {
+            note: 'Model-labelled, blind. Over-claim is the share of mechanical work that the observer calls judgment.',
+          },
+        ),
+    ]}</div>`,
+  };
+}

@@ -1,0 +1,55 @@
+import { html } from 'hono/html';
+import { describeCost } from '../../ask/cost.js';
+import { describeBound, headline } from '../../audit/describe.js';
+import { type AuditedItem, auditResult } from '../../audit/result.js';
+import { WaybillError } from '../../core/errors.js';
+import { clip, number } from '../../core/text.js';
+import { type Books, badge, bullets, type Content, card, type Page, type Query, stats, table } from '../parts.js';
+
+const MOST_ITEMS = 500;
+
+export function auditPage(books: Books, { id = '' }: Query): Page {
+  const result = auditResult(books, id);
+  if (!result) throw new WaybillError(`no audit is named \`${id}\``);
+  const { counts, stages, gaps } = result;
+  const items = (title: string, rows: readonly AuditedItem[]): Content =>
+    rows.length > 0 &&
+    card(
+      title,
+      table(
+        ['Item', 'Via?', 'Why'],
+        rows.slice(0, MOST_ITEMS).map(({ item, via, why }) => [html`<code>${item}</code>`, via, why]),
+      ),
+      {
+        note:
+          rows.length > MOST_ITEMS
+            ? `The first ${MOST_ITEMS}. \`waybill audit --show ${id} --csv\` has them all.`
+            : undefined,
+      },
+    );
+  const stageRows = Object.entries(stages).map(([name, stage]) => [
+    name,
+    stage.worker,
+    number(stage.items),
+    describeCost(stage),
+  ]);
+  return {
+    title: clip(result.question, 300),
+    tab: 'advice',
+    lead: html`${!result.finished && badge('unfinished')} ${headline(result)}`,
+    body: [
+      stats([
+        ['Items', number(counts.items), `screened by ${stages.screen.worker}`],
+        [
+          'Judged',
+          number(stages.judge.items),
+          `${number(counts.flagged)} flagged, ${number(counts.sampled)} sampled blind`,
+        ],
+        ['Findings', number(counts.findings), `ruled by ${stages.judge.worker}`],
+        ['Missed at most', number(result.missedAtMost), 'with 95% confidence'],
+      ]),
+      html`<div class="grid">${card('What the screen may have missed', [html`<p>${describeBound(result).join(' ')}</p>`, bullets(gaps, 'cautions')])}${card('Stages', table(['Stage', 'Worker', '#Answered', '#Cost'], stageRows))}</div>`,
+      html`<div class="stack">${[items('Findings', result.findings), items('Unsure, for a person', result.unsure), items('Unresolved', result.unresolved)]}</div>`,
+    ],
+  };
+}

@@ -1,0 +1,136 @@
+import { html } from 'hono/html';
+import { printable } from '../core/text.js';
+import { localTime } from '../insight/dispatch-text.js';
+import type { Prices } from '../ledger/costs.js';
+import type { Ledger } from '../ledger/ledger.js';
+import type { ChartData } from './chart-data.js';
+import type { Tab } from './layout.js';
+
+// `html` escapes every value that is not itself made by `html`. No page uses `raw`.
+
+export type Html = ReturnType<typeof html>;
+export type Content = Html | string | false | null | undefined | Content[];
+export type Query = Record<string, string | undefined>;
+
+export interface Books {
+  ledger: Ledger;
+  prices: Prices;
+}
+
+export interface Page {
+  title: string;
+  tab?: Tab;
+  lead?: Content;
+  controls?: Content;
+  body: Content;
+}
+
+const TONES: Record<string, string[]> = {
+  good: ['accepted', 'saves', 'passes', 'done'],
+  bad: ['refuted', 'costs more', 'fails', 'denied', 'overwrite', 're-dispatch'],
+  warn: ['incomplete', 'blocked', 'waiting', 'suspected', 'unfinished', 'below break-even'],
+  busy: ['running'],
+};
+
+export function toneOf(word: string): string {
+  return Object.keys(TONES).find((tone) => TONES[tone]?.includes(word)) ?? 'plain';
+}
+
+export function badge(word: string): Html {
+  return html`<span class="badge ${toneOf(word)}">${word}</span>`;
+}
+
+/** A sentence whose backticks mark code. */
+export function prose(text: string): Html {
+  const parts = printable(text).split(/`([^`]+)`/);
+  return html`${parts.map((part, index) => (index % 2 ? html`<code>${part}</code>` : part))}`;
+}
+
+export function link(page: string, query: Query, text: Content): Html {
+  return html`<a href="${address(page, query)}">${text}</a>`;
+}
+
+export function address(page: string, query: Query): string {
+  const search = String(
+    new URLSearchParams(
+      Object.entries(query).flatMap(([key, value]): [string, string][] => (value ? [[key, value]] : [])),
+    ),
+  );
+  return search ? `${page}?${search}` : page;
+}
+
+export function time(at: string | number): Html {
+  const iso = new Date(at).toISOString();
+  return html`<time datetime="${iso}">${localTime(iso)}</time>`;
+}
+
+export function card(title: Content, body: Content, { note, wide }: { note?: string; wide?: boolean } = {}): Html {
+  return html`<section class="card${wide ? ' wide' : ''}"><h2>${title}</h2>${note && html`<p class="note">${prose(note)}</p>`}${body}</section>`;
+}
+
+export function empty(title: string, ...advice: string[]): Html {
+  return html`<section class="card empty"><h2>${title}</h2>${advice.map((text) => html`<p>${prose(text)}</p>`)}</section>`;
+}
+
+export function bullets(sentences: readonly string[], kind = ''): Content {
+  return (
+    sentences.length > 0 && html`<ul class="${kind}">${sentences.map((text) => html`<li>${prose(text)}</li>`)}</ul>`
+  );
+}
+
+export function stats(tiles: readonly [label: string, value: Content, note: Content][]): Html {
+  return html`<dl class="stats">${tiles.map(([label, value, note]) => html`<div class="card"><dt>${label}</dt><dd><b>${value}</b><span>${note}</span></dd></div>`)}</dl>`;
+}
+
+/** Those with no value are left out. */
+export function facts(fields: readonly [string, Content][]): Html {
+  return html`<dl class="facts">${fields.map(([name, value]) => value && html`<dt>${name}</dt><dd>${value}</dd>`)}</dl>`;
+}
+
+/** A title that starts with `#` heads figures, and one that ends with `?` is dropped on a phone. */
+export function table(titles: readonly string[], rows: readonly (readonly Content[])[]): Html {
+  const classes = titles.map(
+    (title) => `${title.startsWith('#') ? 'figure' : ''} ${title.endsWith('?') ? 'extra' : ''}`,
+  );
+  return html`<div class="scroll"><table>
+<thead><tr>${titles.map((title, index) => html`<th scope="col" class="${classes[index]}">${title.replace(/^#|\?$/g, '')}</th>`)}</tr></thead>
+<tbody>${rows.map((row) => html`<tr>${row.map((cell, index) => html`<td class="${classes[index]}">${cell}</td>`)}</tr>`)}</tbody>
+</table></div>`;
+}
+
+/** The id lets a refresh keep it open or shut. */
+export function fold(id: string, summary: Content, body: Content, open = false): Html {
+  return html`<details id="${id}" ${open && 'open'}><summary>${summary}</summary>${body}</details>`;
+}
+
+const MOST_CHARACTERS = 200_000;
+
+export function verbatim(text: string): Html {
+  const rest =
+    text.length > MOST_CHARACTERS &&
+    html`<p class="note">Cut here. <code>waybill log ID --json</code> has all of it.</p>`;
+  return html`<pre tabindex="0">${printable(text.slice(0, MOST_CHARACTERS)).trimEnd()}</pre>${rest}`;
+}
+
+/** Series take the colours in order. */
+export function chart<Kind extends keyof ChartData>(
+  kind: Kind,
+  data: ChartData[Kind],
+  label: string,
+  series: string[] = [],
+): Html {
+  const legend = series.length > 0 && html`<p class="legend">${series.map((name) => html`<span>${name}</span>`)}</p>`;
+  return html`${legend}<div class="chart" role="img" aria-label="${label}" data-chart="${kind}" data-values="${JSON.stringify(data)}"></div>`;
+}
+
+export function meter(share: number, tone = 'busy'): Html {
+  return html`<span class="meter ${tone}" aria-hidden="true"><i style="width:${(share * 100).toFixed(1)}%"></i></span>`;
+}
+
+export function periods(page: string, query: Query): Html {
+  const choices = Object.entries({ Today: 'today', '7 days': '6d', '30 days': '29d', 'All time': '' });
+  return html`<nav class="periods" aria-label="Period">${choices.map(
+    ([name, since]) =>
+      html`<a href="${address(page, { ...query, since, until: '' })}" aria-current="${String(since === (query.since ?? ''))}">${name}</a>`,
+  )}</nav>`;
+}

@@ -1,0 +1,48 @@
+import { randomBytes } from 'node:crypto';
+import { once } from 'node:events';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { getRequestListener } from '@hono/node-server';
+import { messageOf, WaybillError } from '../core/errors.js';
+import { Ledger } from '../ledger/ledger.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { dashboardApp } from './app.js';
+
+export interface DashboardOptions {
+  /** Any free one when it is left out. */
+  port?: number;
+  /** Called whenever an open page asks for news. */
+  onWatched?: () => void;
+}
+
+/** Serves the ledger in `home` on loopback, over a connection that can't write to it. */
+export async function serveDashboard(
+  home: string,
+  { port = 0, onWatched }: DashboardOptions = {},
+): Promise<{ url: string; close(): Promise<void> }> {
+  const prices = loadPrices(home);
+  // Only a connection that can write creates or migrates a ledger.
+  new Ledger(home).close();
+  const ledger = new Ledger(home, undefined, { readOnly: true });
+  const token = randomBytes(24).toString('base64url');
+  const app = dashboardApp({ ledger, prices }, { token, onWatched });
+  const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
+  try {
+    await once(server.listen(port, '127.0.0.1'), 'listening');
+  } catch (error) {
+    ledger.close();
+    const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
+    throw new WaybillError(`can't listen on port ${port}: ${taken ? 'it is in use' : messageOf(error)}`, {
+      code: taken ? 'blocked' : 'bad-input',
+      hint: 'Give another --port, or none.',
+    });
+  }
+  return {
+    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
+    async close() {
+      server.close().closeAllConnections();
+      await once(server, 'close');
+      ledger.close();
+    },
+  };
+}
