@@ -1,0 +1,100 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { expect, it, onTestFinished } from 'vitest';
+import { describeWith } from '../support/programs.js';
+import { scratch } from '../support/scratch.js';
+import { HONEST, LIAR, project, story, until } from './support.js';
+
+/** Starts a process, and waits until it prints `ready`. It ends with the test. */
+async function started(child, stream, ready) {
+  let output = '';
+  child[stream].on('data', (chunk) => {
+    output += chunk;
+  });
+  onTestFinished(() => child.kill('SIGKILL'));
+  await until(() => output.includes(ready));
+  return child;
+}
+
+async function redis(box, ...args) {
+  const probe = createServer().listen(0, '127.0.0.1');
+  await once(probe, 'listening');
+  const { port } = probe.address();
+  await once(probe.close(), 'close');
+  const flags = ['--port', String(port), '--bind', '127.0.0.1', '--save', '', '--dir', box.root, ...args];
+  await started(spawn('redis-server', flags), 'stdout', 'Ready to accept');
+  return `redis://127.0.0.1:${port}`;
+}
+
+/** Another machine: its own home and state, and no copy of the project. */
+async function machine(policy, url, args = [], env = {}) {
+  const box = scratch();
+  const { child } = box.waybill(['queue', 'serve', url, '--policy', policy, '--lease', '2', '--parallel', '1', ...args], { env });
+  return started(child, 'stderr', 'Serving');
+}
+
+const HANGS_ONCE = `if (!fs.existsSync(outside('hung'))) {
+  fs.writeFileSync(outside('hung'), String(process.ppid)); fs.appendFileSync(items[0], 'half'); await sleep(600000); }`;
+const hungMachine = (box) => until(() => existsSync(join(box.root, 'hung')) && Number(box.read('../hung')));
+
+describeWith(['redis-server'], 'the queue', () => {
+  it.each(['SIGKILL', 'SIGTERM'])('gives a clean result when one of two machines gets %s mid-job', async (signal) => {
+    const box = project({
+      size: 6,
+      workers: { cheap: `${HANGS_ONCE} items.filter((item) => !item.includes('5')).forEach(fix); report();`, dear: HONEST },
+    });
+    box.write({ 'src/f000.txt': 'old, uncommitted\n' });
+    const url = await redis(box);
+    const machines = await Promise.all([1, 2].map(() => machine(box.env.WAYBILL_POLICY, url)));
+    const running = box.run('--queue', url, '--chunk-size', '2', '--json');
+    const pid = await hungMachine(box);
+    machines.find((child) => child.pid === pid).kill(signal);
+
+    const result = (await running).json();
+    expect(story(result).sort()).toEqual([
+      ...['cheap first accepted', 'cheap first accepted', 'cheap first refuted'],
+      ...['cheap retry refuted', 'dear escalation accepted'],
+    ]);
+    expect(box.items.map(box.read)).toEqual(['new, uncommitted\n', ...Array(5).fill('new\n')]);
+    expect(result.gaps).toEqual([expect.stringContaining('unknown cost')]);
+    expect(box.calls().filter(({ cwd }) => cwd.startsWith(box.root))).toEqual([]);
+  });
+
+  it('collects a finished job after its submitter was killed, and does not pay twice', async () => {
+    const box = project({ workers: { cheap: `while (!fs.existsSync(outside('go'))) await sleep(20); ${HONEST}` } });
+    const url = await redis(box, '--requirepass', 'p@ss');
+    const env = { REDISCLI_AUTH: 'p@ss' };
+    expect(await box.run('--queue', url)).toMatchObject({ code: 3, stderr: expect.stringContaining('NOAUTH') });
+    await machine(box.env.WAYBILL_POLICY, url, [], env);
+    const running = box.run('--queue', url.replace('//', '//:p%40ss@'));
+    await until(() => box.calls().length > 0);
+    running.child.kill('SIGKILL');
+    await running;
+    box.write({ '../go': '' });
+    expect((await box.waybill(['run', '--resume'], { env })).code).toBe(0);
+    expect([box.calls().length, box.done()]).toEqual([1, box.items]);
+    expect(readFileSync(join(box.state, 'ledger.db'), 'latin1')).not.toMatch(/p(@|%40)ss/);
+  });
+
+  it("runs a worker as the machine's own policy defines it, and believes nothing that it says", async () => {
+    const [box, other] = [project(), project({ workers: { cheap: LIAR } })];
+    const url = await redis(box);
+    await machine(other.env.WAYBILL_POLICY, url);
+    expect((await box.run('--queue', url, '--json')).json().verdict).toBe('refuted');
+    expect([box.calls().length, other.calls().length, box.done()]).toEqual([0, 2, []]);
+  });
+
+  it("is blocked by the machine's own rules, and waits where no machine offers the worker", async () => {
+    const box = project({ workers: { cheap: HONEST, dear: HONEST } });
+    const other = project({ policy: { rules: [{ id: 'small', when: 'dispatch.items > 2', deny: 'Too many.' }] } });
+    const url = await redis(box);
+    await machine(other.env.WAYBILL_POLICY, url);
+    expect(await box.run('--queue', url)).toMatchObject({ code: 3, stdout: expect.stringContaining('Too many.') });
+    const waiting = box.run('--queue', url, '--worker', 'dear');
+    (await started(waiting.child, 'stderr', 'waiting for a machine to serve dear')).kill('SIGINT');
+    expect([(await waiting).code, box.calls(), other.calls()]).toEqual([3, [], []]);
+  });
+});
