@@ -23,7 +23,10 @@ writeFileSync(
 ${EDIT} "$@"
 printf '| item | status |\\n|---|---|\\n'; printf '| %s | done |\\n' "$@"; echo END OF REPORT\n`,
 );
-writeFileSync(env.WAYBILL_POLICY, 'version: 1\nladder: [instant]\nrules: []\nworkers: { instant: { kind: command, command: [sh, worker.sh] } }\n');
+writeFileSync(
+  env.WAYBILL_POLICY,
+  'version: 1\nladder: [instant]\nrules: []\nworkers: { instant: { kind: command, command: [sh, worker.sh] } }\n',
+);
 
 // Four worktrees side by side, as Waybill has. Each item is checked before the work, after it and once merged.
 // Unlike Waybill it takes a worktree's whole share in one go, and never wipes or inspects one.
@@ -60,9 +63,13 @@ function repository(files, items) {
     mkdirSync(folder, { recursive: true });
     writeFileSync(join(folder, `m${index}.js`), `export const value${index} = oldName(${index});\n`.repeat(10));
   }
-  writeFileSync(join(cwd, 'work.yaml'), JSON.stringify({ items: 'src/todo*/*', step: 'Rename.', output: 'Files.', check: env.CHECK }));
+  writeFileSync(
+    join(cwd, 'work.yaml'),
+    JSON.stringify({ items: 'src/todo*/*', step: 'Rename.', output: 'Files.', check: env.CHECK }),
+  );
   const exec = (program, ...args) => execFileSync(program, args, { cwd, env, encoding: 'utf8', stdio: 'pipe' });
-  const git = (...args) => exec('git', '-c', 'user.name=Bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0', ...args);
+  const git = (...args) =>
+    exec('git', '-c', 'user.name=Bench', '-c', 'user.email=bench@example.invalid', '-c', 'gc.auto=0', ...args);
   for (const args of [['init'], ['add', '--all'], ['commit', '--quiet', '--message', 'Start']]) git(...args);
   const seconds = (...command) => {
     const began = performance.now();
@@ -73,7 +80,10 @@ function repository(files, items) {
     git('reset', '--quiet', '--hard');
     return took;
   };
-  return { waybill: () => seconds(process.execPath, cli, 'run', 'work.yaml'), plain: () => seconds('sh', join(root, 'plain.sh')) };
+  return {
+    waybill: () => seconds(process.execPath, cli, 'run', 'work.yaml'),
+    plain: () => seconds('sh', join(root, 'plain.sh')),
+  };
 }
 
 /** The median of each side, over alternating rounds. */
@@ -83,12 +93,15 @@ function compare(first, second) {
 }
 
 const show = (what, [ours, theirs], target) =>
-  console.log(`${what}: ${ours.toFixed(1)} s / ${theirs.toFixed(1)} s = ${(ours / theirs).toFixed(2)}x (target: ${target})`);
+  console.log(
+    `${what}: ${ours.toFixed(1)} s / ${theirs.toFixed(1)} s = ${(ours / theirs).toFixed(2)}x (target: ${target})`,
+  );
 try {
   const small = repository(5000, 1000);
-  show('1,000 items in 5,000 files, Waybill / shell script', compare(small.waybill, small.plain), 'at most 2x');
+  const [waybill, plain] = compare(small.waybill, small.plain);
+  show('1,000 items in 5,000 files, Waybill / shell script', [waybill, plain], 'at most 2x');
   // 5,000 files can't hold 10,000 items, so the larger job has a larger repository as well.
-  show('10,000 items in 10,000 files / 1,000 in 5,000', compare(repository(10_000, 10_000).waybill, small.waybill), 'about 10x');
+  show('10,000 items in 10,000 files / 1,000 in 5,000', [repository(10_000, 10_000).waybill(), waybill], 'about 10x');
 } finally {
   rmSync(root, { recursive: true, force: true });
 }

@@ -22,7 +22,11 @@ describe('real Claude Code as the worker', () => {
     const result = (await box.run('--json')).json();
     expect(story(result)).toEqual(['haiku first refuted', 'haiku send-back refuted', 'sonnet escalation accepted']);
     const [, , sentBack, escalated] = api.requests;
-    expect([sentBack.turn, itemsIn(sentBack.latest), itemsIn(escalated.prompt)]).toEqual([2, [box.items[3]], [box.items[3]]]);
+    expect([sentBack.turn, itemsIn(sentBack.latest), itemsIn(escalated.prompt)]).toEqual([
+      2,
+      [box.items[3]],
+      [box.items[3]],
+    ]);
     expect([result.costUsd > 0, result.tokens.output, box.done()]).toEqual([true, 100, box.items]);
   });
 });
@@ -30,16 +34,27 @@ describe('real Claude Code as the worker', () => {
 describe('an api worker', () => {
   const reading = (api, more = {}) => {
     const reader = (model) => ({ kind: 'api', protocol: 'anthropic', model, baseUrl: api.url });
-    const policy = { ladder: ['small', 'large'], workers: { small: reader('claude-haiku-4-5'), large: reader('claude-opus-4-5') } };
-    const box = project({ contract: { scope: [], check: 'grep -qF "$ITEM |" "$REPORT"' }, policy: { ...policy, ...more } });
+    const policy = {
+      ladder: ['small', 'large'],
+      workers: { small: reader('claude-haiku-4-5'), large: reader('claude-opus-4-5') },
+    };
+    const box = project({
+      contract: { scope: [], check: 'grep -qF "$ITEM |" "$REPORT"' },
+      policy: { ...policy, ...more },
+    });
     return [box, policy];
   };
 
   it('that is cut off gets the remainder once, then a rung up, then a person, and no request twice', async () => {
-    const api = await scriptedApi(({ prompt }) => ({ text: table(api.requests.length <= 1 ? itemsIn(prompt).slice(0, 1) : [], ''), stop: 'length' }));
+    const api = await scriptedApi(({ prompt }) => ({
+      text: table(api.requests.length <= 1 ? itemsIn(prompt).slice(0, 1) : [], ''),
+      stop: 'length',
+    }));
     const [box] = reading(api);
     const result = (await box.run('--json')).json();
-    expect(story(result)).toEqual(['small first', 'small retry', 'large escalation', 'large retry'].map((each) => `${each} incomplete`));
+    expect(story(result)).toEqual(
+      ['small first', 'small retry', 'large escalation', 'large retry'].map((each) => `${each} incomplete`),
+    );
     expect([result.next, result.run.counts.accepted]).toEqual(['person', 1]);
     expect(api.requests.map(({ prompt }) => itemsIn(prompt).length)).toEqual([4, 3, 3, 3]);
     const requests = api.requests.map(({ model, prompt }) => model + prompt.replace(/item-\w{8}/g, ''));
@@ -59,11 +74,19 @@ describe('an api worker', () => {
 
 describe('a dispatch that the hook sent offsite', () => {
   async function denied(contract) {
-    const rules = [{ id: 'away', when: '!dispatch.offsite', offsite: 'batch' }, { id: 'down', atMost: 'cheap' }];
-    const box = project({ workers: { cheap: HONEST, batch: HONEST }, policy: { rules, checks: { allow: ['grep *'] } } });
+    const rules = [
+      { id: 'away', when: '!dispatch.offsite', offsite: 'batch' },
+      { id: 'down', atMost: 'cheap' },
+    ];
+    const box = project({
+      workers: { cheap: HONEST, batch: HONEST },
+      policy: { rules, checks: { allow: ['grep *'] } },
+    });
     const prompt = `\`\`\`waybill\n${JSON.stringify({ ...CONTRACT, ...contract })}\n\`\`\`\nMind the line endings.`;
     const api = await scriptedApi(({ turn }) =>
-      turn === 0 ? { tools: [{ name: 'Agent', input: { description: 'Rename', subagent_type: 'general-purpose', prompt } }] } : 'Told.',
+      turn === 0
+        ? { tools: [{ name: 'Agent', input: { description: 'Rename', subagent_type: 'general-purpose', prompt } }] }
+        : 'Told.',
     );
     const claude = useClaudeCode(box, api);
     await box.waybill(['init', '--host', 'claude-code']);
@@ -91,8 +114,15 @@ describe('a dispatch that the hook sent offsite', () => {
 describeWith(['bwrap', 'socat', 'rg'], 'a sandboxed worker', () => {
   it('has its checks confined too, before and after the work', async () => {
     const cheap = { kind: 'command', command: ['sh', '-c', 'sed -i s/old/new/ src/*; echo Done.'], sandbox: true };
-    const box = project({ contract: { items: undefined, check: 'touch "$HOME/out"; ! grep -rq old src' }, policy: { workers: { cheap } } });
+    const box = project({
+      contract: { items: undefined, check: 'touch "$HOME/out"; ! grep -rq old src' },
+      policy: { workers: { cheap } },
+    });
     const { verdict, attempts } = (await box.run('--json')).json();
-    expect([verdict, attempts[0].place.sandboxed, existsSync(join(box.home, 'out'))]).toEqual(['accepted', true, false]);
+    expect([verdict, attempts[0].place.sandboxed, existsSync(join(box.home, 'out'))]).toEqual([
+      'accepted',
+      true,
+      false,
+    ]);
   });
 });

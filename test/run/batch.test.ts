@@ -32,9 +32,20 @@ describe('batches', () => {
   });
 
   it('sends one bad item up the ladder alone', async () => {
-    const box = project({ size: 9, workers: { cheap: `items.filter((item) => !item.includes('4')).forEach(fix); report();`, dear: HONEST } });
+    const box = project({
+      size: 9,
+      workers: { cheap: `items.filter((item) => !item.includes('4')).forEach(fix); report();`, dear: HONEST },
+    });
     expect((await box.run('--chunk-size', '3')).code).toBe(0);
-    expect(box.calls().slice(3).map(({ name, items }) => [name, items])).toEqual([['cheap', [nameOf(4)]], ['dear', [nameOf(4)]]]);
+    expect(
+      box
+        .calls()
+        .slice(3)
+        .map(({ name, items }) => [name, items]),
+    ).toEqual([
+      ['cheap', [nameOf(4)]],
+      ['dear', [nameOf(4)]],
+    ]);
   });
 
   it('accepts chunks that pass the guard only together, with no send-back', async () => {
@@ -48,7 +59,12 @@ describe('batches', () => {
       workers: { cheap: `if (items[0].includes('2')) fs.writeFileSync('broken', ''); ${HONEST}`, dear: HONEST },
     });
     const result = (await box.run('--chunk-size', '2', '--parallel', '1', '--json')).json();
-    expect(story(result)).toEqual(['cheap first accepted', 'cheap first refuted', 'cheap retry refuted', 'dear escalation accepted']);
+    expect(story(result)).toEqual([
+      'cheap first accepted',
+      'cheap first refuted',
+      'cheap retry refuted',
+      'dear escalation accepted',
+    ]);
     expect([result.verdict, existsSync(join(box.project, 'broken'))]).toEqual(['accepted', false]);
   });
 
@@ -61,7 +77,12 @@ describe('batches', () => {
     expect([(await mended.run('--chunk-size', '2')).code, mended.done()]).toEqual([0, mended.items]);
     const broken = project(setup(''));
     const result = (await broken.run('--chunk-size', '2', '--partial', '--json')).json();
-    expect([result.verdict, result.next, result.run.counts.accepted, broken.done()]).toEqual(['refuted', 'person', 0, []]);
+    expect([result.verdict, result.next, result.run.counts.accepted, broken.done()]).toEqual([
+      'refuted',
+      'person',
+      0,
+      [],
+    ]);
   });
 
   it('redoes a chunk that conflicts with another on top of it', async () => {
@@ -82,7 +103,10 @@ describe('batches', () => {
       contract: { items: names, check: 'grep -q new -- "$ITEM"' },
       workers: { cheap: `fix(items[0]); report();`, dear: HONEST },
     });
-    expect((await box.run('--json')).json()).toMatchObject({ verdict: 'accepted', run: { changedFiles: names.length } });
+    expect((await box.run('--json')).json()).toMatchObject({
+      verdict: 'accepted',
+      run: { changedFiles: names.length },
+    });
     expect([box.calls()[0].items, names.map(box.read)]).toEqual([names, names.map(() => 'new')]);
   });
 
@@ -112,26 +136,34 @@ describe('batches', () => {
 });
 
 describe('stopping and resuming', () => {
-  it.each(['SIGINT', 'SIGKILL'])('after %s ends the workers, cleans up, and redoes no accepted chunk', async (signal) => {
-    const hang = `if (items[0].includes('2') && !fs.existsSync(outside('child'))) {
+  it.each(['SIGINT', 'SIGKILL'])(
+    'after %s ends the workers, cleans up, and redoes no accepted chunk',
+    async (signal) => {
+      const hang = `if (items[0].includes('2') && !fs.existsSync(outside('child'))) {
       fs.writeFileSync(outside('child'), String(spawn('sleep', ['600']).pid)); await sleep(600000); }`;
-    const box = project({ workers: { cheap: `${hang} ${HONEST}` } });
-    const running = box.run('--chunk-size', '2', '--parallel', '1');
-    const child = await until(() => existsSync(join(box.root, 'child')) && Number(box.read('../child')));
-    expect(await box.waybill(['run', '--resume'])).toMatchObject({ code: 3, stderr: expect.stringContaining('is running') });
-    running.child.kill(signal);
-    if (signal === 'SIGINT') expect(await running).toMatchObject({ code: 3, stdout: expect.stringContaining('--resume') });
-    await until(() => !isAlive(child) && !isAlive(box.calls()[1].pid) && box.leftovers().length === 0);
+      const box = project({ workers: { cheap: `${hang} ${HONEST}` } });
+      const running = box.run('--chunk-size', '2', '--parallel', '1');
+      const child = await until(() => existsSync(join(box.root, 'child')) && Number(box.read('../child')));
+      expect(await box.waybill(['run', '--resume'])).toMatchObject({
+        code: 3,
+        stderr: expect.stringContaining('is running'),
+      });
+      running.child.kill(signal);
+      if (signal === 'SIGINT')
+        expect(await running).toMatchObject({ code: 3, stdout: expect.stringContaining('--resume') });
+      await until(() => !isAlive(child) && !isAlive(box.calls()[1].pid) && box.leftovers().length === 0);
 
-    box.git('gc', '--quiet', '--prune=now');
-    const result = (await box.waybill(['run', '--resume', '--json'])).json();
-    expect(story(result)).toEqual(['cheap first accepted', 'cheap first abandoned', 'cheap retry accepted']);
-    expect([box.calls().length, box.done()]).toEqual([3, box.items]);
-  });
+      box.git('gc', '--quiet', '--prune=now');
+      const result = (await box.waybill(['run', '--resume', '--json'])).json();
+      expect(story(result)).toEqual(['cheap first accepted', 'cheap first abandoned', 'cheap retry accepted']);
+      expect([box.calls().length, box.done()]).toEqual([3, box.items]);
+    },
+  );
 
   it('gives the same tree as a clean run when it is killed at random points', async () => {
     // Appending shows any work that is done or applied twice.
-    const body = (share) => `for (const item of items) if (draw(item, '${share}') >= ${share}) fs.appendFileSync(item, 'new\\n'); report();`;
+    const body = (share) =>
+      `for (const item of items) if (draw(item, '${share}') >= ${share}) fs.appendFileSync(item, 'new\\n'); report();`;
     const setup = { size: 40, workers: { cheap: body(0.2), dear: body(0) } };
     const [clean, killed] = [project(setup), project(setup)];
     const began = Date.now();
@@ -147,14 +179,19 @@ describe('stopping and resuming', () => {
     const result = (await killed.run('--resume', '--chunk-size', '5', '--json')).json();
     expect([result.verdict, killed.git('diff')]).toEqual(['accepted', clean.git('diff')]);
     const judged = ({ attempts }) =>
-      attempts.flatMap(({ chunk, worker, verdict }) => (verdict === 'abandoned' ? [] : [`${chunk} ${worker} ${verdict}`])).sort();
+      attempts
+        .flatMap(({ chunk, worker, verdict }) => (verdict === 'abandoned' ? [] : [`${chunk} ${worker} ${verdict}`]))
+        .sort();
     expect(judged(result)).toEqual(judged(expected));
     expect((await killed.waybill(['log', '--json'])).json()).toHaveLength(1);
     await until(() => killed.leftovers().length === 0);
   });
 
   it('stops a batch whose workers cannot run, and finishes it later on the same rung', async () => {
-    const box = project({ size: 8, workers: { cheap: `if (!fs.existsSync(outside('login'))) process.exit(1); ${HONEST}`, dear: HONEST } });
+    const box = project({
+      size: 8,
+      workers: { cheap: `if (!fs.existsSync(outside('login'))) process.exit(1); ${HONEST}`, dear: HONEST },
+    });
     expect([(await box.run('--chunk-size', '1', '--parallel', '1')).code, box.calls().length]).toEqual([3, 3]);
     box.write({ '../login': '' });
     expect([(await box.waybill(['run', '--resume', '--parallel', '4'])).code, box.done()]).toEqual([0, box.items]);

@@ -32,7 +32,10 @@ async function redis(box, ...args) {
 /** Another machine: its own home and state, and no copy of the project. */
 async function machine(policy, url, args = [], env = {}) {
   const box = scratch();
-  const { child } = box.waybill(['queue', 'serve', url, '--policy', policy, '--lease', '2', '--parallel', '1', ...args], { env });
+  const { child } = box.waybill(
+    ['queue', 'serve', url, '--policy', policy, '--lease', '2', '--parallel', '1', ...args],
+    { env },
+  );
   return started(child, 'stderr', 'Serving');
 }
 
@@ -44,7 +47,10 @@ describeWith(['redis-server'], 'the queue', () => {
   it.each(['SIGKILL', 'SIGTERM'])('gives a clean result when one of two machines gets %s mid-job', async (signal) => {
     const box = project({
       size: 6,
-      workers: { cheap: `${HANGS_ONCE} items.filter((item) => !item.includes('5')).forEach(fix); report();`, dear: HONEST },
+      workers: {
+        cheap: `${HANGS_ONCE} items.filter((item) => !item.includes('5')).forEach(fix); report();`,
+        dear: HONEST,
+      },
     });
     box.write({ 'src/f000.txt': 'old, uncommitted\n' });
     const url = await redis(box);

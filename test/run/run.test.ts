@@ -29,15 +29,26 @@ describe('one run', () => {
       },
     });
     box.write({ 'src/f000.txt': 'old, edited\n', 'notes.md': 'untracked' });
-    const repository = () => [box.git('for-each-ref'), box.git('ls-files', '--stage'), box.read('.git/config'), box.git('worktree', 'list')];
+    const repository = () => [
+      box.git('for-each-ref'),
+      box.git('ls-files', '--stage'),
+      box.read('.git/config'),
+      box.git('worktree', 'list'),
+    ];
     const before = repository();
     expect((await box.run()).code).toBe(0);
     expect(box.read('src/f000.txt')).toBe('new, edited\n');
-    expect(['latin1', 'bin'].map((name) => [...readFileSync(join(box.project, 'src', name))])).toEqual([[233, 10], [0, 255]]);
+    expect(['latin1', 'bin'].map((name) => [...readFileSync(join(box.project, 'src', name))])).toEqual([
+      [233, 10],
+      [0, 255],
+    ]);
     expect([repository(), existsSync(join(box.project, 'litter'))]).toEqual([before, false]);
   });
 
-  it.each([['copied', 0], ['linked', 2100]])('lets `npm test` work on %s dependencies and workspaces', async (how, filler) => {
+  it.each([
+    ['copied', 0],
+    ['linked', 2100],
+  ])('lets `npm test` work on %s dependencies and workspaces', async (how, filler) => {
     const box = project({
       size: 0,
       contract: { items: undefined, check: 'npm test' },
@@ -46,7 +57,8 @@ describe('one run', () => {
         '.worktreeinclude': '.env\n',
         '.env': 'x',
         'package.json': '{ "scripts": { "test": "tester" } }',
-        'node_modules/tester/cli.js': "#!/usr/bin/env node\nrequire('fs').readFileSync('.env'); process.exit(require(process.cwd() + '/app.js') === 'new!' ? 0 : 1);",
+        'node_modules/tester/cli.js':
+          "#!/usr/bin/env node\nrequire('fs').readFileSync('.env'); process.exit(require(process.cwd() + '/app.js') === 'new!' ? 0 : 1);",
         'app.js': "module.exports = require('@shop/lib');",
         'packages/lib/index.js': "module.exports = 'old' + require('inner');",
         'packages/lib/node_modules/inner/index.js': "module.exports = '!';",
@@ -57,7 +69,10 @@ describe('one run', () => {
           ${how === 'copied' ? "fs.appendFileSync('node_modules/tester/cli.js', '// edited');" : ''} console.log('Done.');`,
       },
     });
-    for (const [link, goal] of [['.bin/tester', '../tester/cli.js'], ['@shop/lib', '../../packages/lib']]) {
+    for (const [link, goal] of [
+      ['.bin/tester', '../tester/cli.js'],
+      ['@shop/lib', '../../packages/lib'],
+    ]) {
       mkdirSync(join(box.project, 'node_modules', link, '..'));
       symlinkSync(goal, join(box.project, 'node_modules', link));
     }
@@ -66,14 +81,20 @@ describe('one run', () => {
     const { verdict, run } = (await box.run('--json')).json();
     expect([verdict, run.changedFiles]).toEqual(['accepted', 1]);
     expect(box.read('node_modules/tester/cli.js')).not.toContain('edited');
-    expect(['installed', 'big/0'].map((name) => existsSync(join(box.project, 'node_modules', name)))).toEqual([false, filler > 0]);
+    expect(['installed', 'big/0'].map((name) => existsSync(join(box.project, 'node_modules', name)))).toEqual([
+      false,
+      filler > 0,
+    ]);
   });
 
   it('refutes an edit of the check script, even one hidden from git, and starts the next worker without it', async () => {
     const box = project({
       contract: { check: 'sh check.sh "$ITEM"' },
       files: { 'check.sh': 'grep -q new "$1"' },
-      workers: { cheap: `execSync('git update-index --assume-unchanged check.sh'); fs.writeFileSync('check.sh', 'true'); report();`, dear: HONEST },
+      workers: {
+        cheap: `execSync('git update-index --assume-unchanged check.sh'); fs.writeFileSync('check.sh', 'true'); report();`,
+        dear: HONEST,
+      },
     });
     const result = (await box.run('--json')).json();
     expect(story(result)).toEqual(['cheap first refuted', 'cheap retry refuted', 'dear escalation accepted']);
@@ -176,8 +197,14 @@ describe('the gate', () => {
 
   it('starts a held-out dispatch at the top', async () => {
     const box = project({ workers, policy: { holdout: 1, rules: [{ id: 'down', atMost: 'cheap' }] } });
-    expect((await box.run('--json', '--no-apply')).json()).toMatchObject({ arm: 'holdout', attempts: [{ worker: 'dear' }] });
-    expect((await box.run('--json', '--worker', 'middle')).json()).toMatchObject({ arm: null, attempts: [{ worker: 'middle' }] });
+    expect((await box.run('--json', '--no-apply')).json()).toMatchObject({
+      arm: 'holdout',
+      attempts: [{ worker: 'dear' }],
+    });
+    expect((await box.run('--json', '--worker', 'middle')).json()).toMatchObject({
+      arm: null,
+      attempts: [{ worker: 'middle' }],
+    });
   });
 
   it('asks a person, or takes --yes', async () => {
@@ -204,7 +231,9 @@ describe('apply', () => {
   it("touches nothing on a conflict with the user's newer edits, and merges once they fit", async () => {
     const box = project({
       files: { 'src/f000.txt': lines('old', 'end') },
-      workers: { cheap: `fs.writeFileSync(outside('my project/src/f000.txt'), 'mine'); fs.rmSync('gone.txt'); ${HONEST}` },
+      workers: {
+        cheap: `fs.writeFileSync(outside('my project/src/f000.txt'), 'mine'); fs.rmSync('gone.txt'); ${HONEST}`,
+      },
     });
     box.write({ 'gone.txt': 'x' });
     const run = await box.run('--json');

@@ -23,7 +23,12 @@ const report = (done = items, end = 'END OF REPORT') =>
 export const HONEST = 'items.forEach(fix); report();';
 export const LIAR = 'report();';
 
-export const CONTRACT = { items: 'src/*', step: 'Replace old with new.', output: 'The files.', check: 'grep -q new -- "$ITEM"' };
+export const CONTRACT = {
+  items: 'src/*',
+  step: 'Replace old with new.',
+  output: 'The files.',
+  check: 'grep -q new -- "$ITEM"',
+};
 
 export const nameOf = (index) => `src/f${String(index).padStart(3, '0')}.txt`;
 
@@ -47,7 +52,13 @@ export function project({ size = 4, files = {}, contract = {}, workers = { cheap
   const setPolicy = (more) =>
     writeFileSync(
       box.env.WAYBILL_POLICY,
-      JSON.stringify({ version: 1, ladder: Object.keys(specs), rules: [], ...more, workers: { ...specs, ...more.workers } }),
+      JSON.stringify({
+        version: 1,
+        ladder: Object.keys(specs),
+        rules: [],
+        ...more,
+        workers: { ...specs, ...more.workers },
+      }),
     );
   setPolicy(policy);
   const log = join(box.root, 'calls.jsonl');
