@@ -43,7 +43,7 @@ done`;
 /** Runs a check or a guard with no keys in its environment: once for each item if it mentions `$ITEM`, else once. */
 export async function runCheck(command: string, subject: CheckSubject, options: CheckOptions): Promise<CheckRun> {
   const perItem = mentionsItem(command);
-  const run: CheckRun = { command, perItem, failures: [], error: null };
+  const run: CheckRun = { command, perItem, items: subject.items.length, failures: [], error: null };
   if (!existsSync(subject.cwd)) return { ...run, error: `the folder ${subject.cwd} is gone` };
   const scratch = mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-check-'));
   const env = { ...allowedEnvironment(options.env), REPORT: join(scratch, 'report.md'), NO_COLOR: '1' };

@@ -1,5 +1,17 @@
 import { describe, expect, it } from 'vitest';
-import { agentCall, bash, block, converse, installedProject, itemsGiven, renameContract, renaming, reportOn, sourceFiles, withOldName } from '../support/claude-project.js';
+import {
+  agentCall,
+  bash,
+  block,
+  converse,
+  installedProject,
+  itemsGiven,
+  renameContract,
+  renaming,
+  reportOn,
+  sourceFiles,
+  withOldName,
+} from '../support/claude-project.js';
 import { inTurn } from '../support/scripted-api.js';
 
 const FILES = sourceFiles(30);
@@ -25,13 +37,21 @@ describe.each([
           : inTurn(renaming(itemsGiven(request.prompt)), reportOn(itemsGiven(request.prompt)))(request),
     });
 
-    expect(workers.map(({ model }) => /haiku|sonnet|opus/.exec(model)[0])).toEqual(['haiku', 'haiku', 'haiku', 'sonnet', 'sonnet']);
+    expect(workers.map(({ model }) => /haiku|sonnet|opus/.exec(model)[0])).toEqual([
+      'haiku',
+      'haiku',
+      'haiku',
+      'sonnet',
+      'sonnet',
+    ]);
     expect(controller[0].text).toContain('Waybill routes and verifies');
     expect(itemsGiven(workers[0].prompt)).toEqual(FILES);
     expect([...new Set(workers[2].latest.match(/src\/f\d+\.js/g))]).toEqual(FILES.slice(20));
     expect(itemsGiven(workers[3].prompt)).toEqual(FILES.slice(20));
     expect(workers[3].prompt).toContain('Keep the formatting.');
-    expect(told).toMatch(/runs on haiku, not claude-opus[\s\S]*is refuted: the check fails on 10 of 30[\s\S]*is accepted/);
+    expect(told).toMatch(
+      /runs on haiku, not claude-opus[\s\S]*is refuted: the check fails on 10 of 30[\s\S]*is accepted/,
+    );
 
     const [dispatch, ...others] = await box.log();
     expect(others).toEqual([]);
@@ -55,21 +75,40 @@ describe.each([
   });
 });
 
-it.each([false, true])('lands each of three parallel verdicts on its own dispatch (background: %s)', async (run_in_background) => {
-  const parts = ['honest', 'lazy', 'asking'];
-  const box = await installedProject({ files: withOldName(parts.flatMap((part) => sourceFiles(2, part))) });
-  const { told } = await converse(box, {
-    controller: inTurn({ tools: parts.map((part) => agentCall(renameContract(`${part}/*.js`), { description: part, run_in_background })) }, 'Done.'),
-    worker(request) {
-      const items = itemsGiven(request.prompt);
-      if (items[0].startsWith('honest')) return inTurn({ ...renaming(items), delayMs: 300 }, reportOn(items))(request);
-      return reportOn(items, items[0].startsWith('asking') ? { status: 'blocked', question: 'Which name?' } : {});
-    },
-  });
-  const outcomes = (await box.log()).map(({ description, verdict, attempts }) => [description, [verdict, attempts.length]]);
-  expect(Object.fromEntries(outcomes)).toEqual({ honest: ['accepted', 1], lazy: ['refuted', 2], asking: ['blocked', 1] });
-  for (const line of ['(honest) is accepted', '(lazy) is refuted', '(asking) is blocked', 'Which name?']) expect(told).toContain(line);
-});
+it.each([false, true])(
+  'lands each of three parallel verdicts on its own dispatch (background: %s)',
+  async (run_in_background) => {
+    const parts = ['honest', 'lazy', 'asking'];
+    const box = await installedProject({ files: withOldName(parts.flatMap((part) => sourceFiles(2, part))) });
+    const { told } = await converse(box, {
+      controller: inTurn(
+        {
+          tools: parts.map((part) =>
+            agentCall(renameContract(`${part}/*.js`), { description: part, run_in_background }),
+          ),
+        },
+        'Done.',
+      ),
+      worker(request) {
+        const items = itemsGiven(request.prompt);
+        if (items[0].startsWith('honest'))
+          return inTurn({ ...renaming(items), delayMs: 300 }, reportOn(items))(request);
+        return reportOn(items, items[0].startsWith('asking') ? { status: 'blocked', question: 'Which name?' } : {});
+      },
+    });
+    const outcomes = (await box.log()).map(({ description, verdict, attempts }) => [
+      description,
+      [verdict, attempts.length],
+    ]);
+    expect(Object.fromEntries(outcomes)).toEqual({
+      honest: ['accepted', 1],
+      lazy: ['refuted', 2],
+      asking: ['blocked', 1],
+    });
+    for (const line of ['(honest) is accepted', '(lazy) is refuted', '(asking) is blocked', 'Which name?'])
+      expect(told).toContain(line);
+  },
+);
 
 describe('contracts as real briefs need them', () => {
   const dispatchOnce = async (box, prompt, worker, more = {}) => {
@@ -88,15 +127,23 @@ describe('contracts as real briefs need them', () => {
 
   it('checks a read-only extraction through $REPORT', async () => {
     const box = await installedProject({ files: { 'config.ini': 'port=8080\n' } });
-    const prompt = block(`step: Find the port.\noutput: A line port=N.\nscope: []\ncheck: grep -Eq '^port=[0-9]+$' "$REPORT"`);
+    const prompt = block(
+      `step: Find the port.\noutput: A line port=N.\nscope: []\ncheck: grep -Eq '^port=[0-9]+$' "$REPORT"`,
+    );
     const { dispatch } = await dispatchOnce(box, prompt, inTurn('It is in the config.', 'port=8080'));
     expect(dispatch.attempts.map(({ verdict }) => verdict)).toEqual(['refuted', 'accepted']);
   });
 
   it('accepts a worker that adds files and commits', async () => {
     const box = await installedProject({ files: { ...MANIFEST, ...withOldName(sourceFiles(2)) } });
-    const work = bash('sed -i s/oldName/newName/ src/*.js && echo note > NOTES.md && git add -A && git commit -qm Rename');
-    const { dispatch, told } = await dispatchOnce(box, renameContract('src/*.js', 'guard: npm test'), inTurn(work, reportOn(sourceFiles(2))));
+    const work = bash(
+      'sed -i s/oldName/newName/ src/*.js && echo note > NOTES.md && git add -A && git commit -qm Rename',
+    );
+    const { dispatch, told } = await dispatchOnce(
+      box,
+      renameContract('src/*.js', 'guard: npm test'),
+      inTurn(work, reportOn(sourceFiles(2))),
+    );
     expect(box.git('log', '-1', '--format=%s')).toBe('Rename\n');
     expect(dispatch.verdict).toBe('accepted');
     expect(told).toContain('it also changed NOTES.md');
@@ -113,7 +160,11 @@ describe('contracts as real briefs need them', () => {
 
   it('denies a check that is `true`, with the reason, and starts no worker', async () => {
     const box = await installedProject();
-    const { dispatch, workers, told } = await dispatchOnce(box, block('step: Fix it.\noutput: Code.\ncheck: true'), () => 'Done.');
+    const { dispatch, workers, told } = await dispatchOnce(
+      box,
+      block('step: Fix it.\noutput: Code.\ncheck: true'),
+      () => 'Done.',
+    );
     expect(workers).toEqual([]);
     expect(told).toContain("prompt:4:8: the check `true` can't fail");
     expect(dispatch).toMatchObject({ class: 'unstated', verdict: 'denied', rule: 'broken-contract' });
@@ -125,7 +176,11 @@ describe('contracts as real briefs need them', () => {
     expect(plain.controller[1].latest).not.toContain('Waybill');
     expect(plain.dispatch).toMatchObject({ class: 'unstated', action: 'allow', rule: null, verdict: 'unverified' });
 
-    const strict = await dispatchOnce(await installedProject({ init: ['--preset', 'strict'] }), 'Look around.', () => 'Nothing.');
+    const strict = await dispatchOnce(
+      await installedProject({ init: ['--preset', 'strict'] }),
+      'Look around.',
+      () => 'Nothing.',
+    );
     expect(strict.workers).toEqual([]);
     expect(strict.controller[1].latest).toMatch(/needs-a-block[\s\S]*```waybill\nitems:[\s\S]*check:/);
   });

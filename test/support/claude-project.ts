@@ -11,7 +11,9 @@ export const withOldName = (paths) => Object.fromEntries(paths.map((path) => [pa
 export const block = (body) => `\`\`\`waybill\n${body}\n\`\`\``;
 
 export const renameContract = (items = 'src/*.js', more = '') =>
-  block(`items: ${items}\nstep: Rename oldName to newName.\noutput: The edited files.\ncheck: '! grep -qw oldName "$ITEM"'\n${more}`);
+  block(
+    `items: ${items}\nstep: Rename oldName to newName.\noutput: The edited files.\ncheck: '! grep -qw oldName "$ITEM"'\n${more}`,
+  );
 
 export const reportOn = (items, { status = 'done', verified = '', question = '' } = {}) =>
   [

@@ -11,6 +11,8 @@ export interface CheckFailure {
 export interface CheckRun {
   command: string;
   perItem: boolean;
+  /** How many items it answers for, which after an escalation is more than the worker was given. */
+  items?: number;
   failures: CheckFailure[];
   /** Why it could not run to its end. Then it has neither passed nor failed. */
   error: string | null;

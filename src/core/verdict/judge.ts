@@ -70,7 +70,8 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
     ];
   }
   if (passed(check) && (guard === null || passed(guard)) && vanished.length === 0 && doubts.length === 0) {
-    const scope = items.length > 1 ? ` on all ${number(items.length)} items` : '';
+    const checked = check?.items ?? items.length;
+    const scope = checked > 1 ? ` on all ${number(checked)} items` : '';
     return ['accepted', `Waybill's own check passes${scope}${guard ? ', and so does the guard' : ''}`];
   }
 

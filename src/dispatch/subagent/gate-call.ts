@@ -139,9 +139,9 @@ async function read(context: Context, conversation: Conversation, call: Call, id
   if (call.prompt.length > MAX_PROMPT_CHARACTERS) {
     const problem = `the prompt is over the limit of ${number(MAX_PROMPT_CHARACTERS)} characters`;
     const hint = 'Put the bulk in a file, and name the file in the prompt.';
-    if (context.inForce.policy.onError === 'deny')
-      return { refusal: { rule: 'onError', message: `${problem}. ${hint}` } };
-    context.tellUser(`${problem}, so only rules that need no text applied. ${hint}`);
+    const denies = context.inForce.policy.onError === 'deny';
+    context.tellUser(`${problem}, so ${denies ? 'onError denies it' : 'only rules that need no text applied'}.`);
+    if (denies) return { refusal: { rule: 'onError', message: `${problem}. ${hint}` } };
     return { gaps: [`${problem}, so it was not read and only its start is kept`] };
   }
   const found = declarationOrBlock(call.prompt);
