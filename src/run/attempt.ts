@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { mentionsItem } from '../core/contract/shell.js';
 import type { WorkResult } from '../core/worker.js';
 import { settleAttempt } from '../dispatch/settle.js';
 import { COMMAND_KEYS } from '../evidence/freeze.js';
@@ -7,7 +8,7 @@ import { attempts } from '../ledger/attempts.js';
 import { recordResponses } from '../ledger/responses.js';
 import { assess } from './assess.js';
 import { followUp, freshBrief } from './brief.js';
-import { advance, type Chunk } from './chunk.js';
+import { advance, type Chunk, halve } from './chunk.js';
 import { type Assignment, type Crew, isReadOnly, type Job, ladderOf, readsReport, storeChunk } from './job.js';
 import { runFolder } from './records.js';
 import { beginAttempt, type Slot } from './slot.js';
@@ -34,6 +35,7 @@ export async function makeAttempt(
   before: Made | null,
 ): Promise<Made | null> {
   const { ledger } = job.context;
+  bench.onIdle();
   const talk = chunk.reason === 'send-back' ? before : null;
   // A report that overran once would overrun again, and an answer that a check reads is kept in parts.
   const remainder = talk?.result.ending.kind === 'cut-off' || readsReport(job.frozen.contract.check);
@@ -65,12 +67,16 @@ export async function makeAttempt(
   }
 
   const patch = await keepPatch(job, slot, chunk.base, assessment.tree);
-  const resumable = conversation !== null && !(ending.kind === 'cut-off' && CONTEXT_FULL.test(ending.why));
+  const overflowed = ending.kind === 'cut-off' && CONTEXT_FULL.test(ending.why);
+  const resumable = conversation !== null && !overflowed;
   const [after, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable }, ladderOf(job));
   const judgement = { ...assessment.recorded, notes: [...assessment.recorded.notes, ...(result.notes ?? [])] };
   ledger.transaction(() => {
     settleAttempt(ledger, slot.attempt, { ...seen, judgement, next, responses, patch });
-    storeChunk(job, after);
+    // With nothing done, the remainder is the same input and would overflow again.
+    const splits =
+      overflowed && next === 'send-back' && !assessment.proven && mentionsItem(job.frozen.contract.check ?? '');
+    for (const part of splits ? halve(after, job.chunks.length + 1) : [after]) storeChunk(job, part);
   });
   await crew.release?.(assignment);
   return { result, given };

@@ -40,6 +40,7 @@ export async function runBatch(job: Job, crew: Crew): Promise<Verification | nul
     await inParallel(job, drive);
     if (job.signal.aborted || job.chunks.every(({ answers }) => answers.length === 0)) return null;
     const tree = await mergeChunks(job, drive);
+    if (!job.halt && job.chunks.some(({ status }) => status === 'pending')) continue;
     const verification = await verifyMerged(job, tree);
     if (job.signal.aborted) return null;
     if (!job.context.ledger.transaction(() => followMerge(job, verification))) return verification;
@@ -54,8 +55,10 @@ async function inParallel(job: Job, drive: (chunk: Chunk) => Promise<Chunk>): Pr
       errors.push(error);
       job.halt ??= { reason: 'Waybill failed', needsPerson: false };
     });
-  const pending = job.chunks.filter(({ status }) => status === 'pending');
-  await pMap(pending, guarded, { concurrency: job.plan.options.parallel });
+  const pending = (): Chunk[] => job.chunks.filter(({ status }) => status === 'pending');
+  // A chunk that splits adds one.
+  while (pending().length > 0 && !job.halt && !job.signal.aborted)
+    await pMap(pending(), guarded, { concurrency: job.plan.options.parallel });
   if (errors.length > 0) throw errors[0];
 }
 

@@ -30,6 +30,10 @@ export function freshBrief({ plan, frozen, chunks }: Job, chunk: Chunk): string 
       ? 'Other workers have done this work, in parts. Their parts are merged here, and fail together. Mend that.'
       : chunks.length > 1 && 'Other workers have the other items, in their own copies of the project. Do only yours.',
     last && handoverMessage(last.judgement),
+    // This also keeps the request from being the one that just failed.
+    last &&
+      chunk.sentBack &&
+      `You have one turn for this.${last.judgement.verdict === 'incomplete' ? ' Keep the answer short.' : ''}`,
     ownRows && `The rows of your items, as data:\n${stringify(ownRows, { lineWidth: 0 }).trimEnd()}`,
     plan.hasContract && workerInstructions(frozen.contract, left, frozen.protection.files),
   ]

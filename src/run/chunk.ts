@@ -120,6 +120,24 @@ function afterFailure(chunk: Chunk, { verdict }: Judgement, resumable: boolean, 
   return [{ ...chunk, ...fresh, status: 'pending' }, next];
 }
 
+/** Gives half of what a chunk still owes to a new one, which has had its one more turn too. */
+export function halve(chunk: Chunk, number: number): Chunk[] {
+  if (chunk.owed.length < 2 || chunk.repair) return [chunk];
+  const moved = new Set(chunk.owed.slice(Math.ceil(chunk.owed.length / 2)));
+  const part = (isMoved: boolean): Pick<Chunk, 'items' | 'rows' | 'owed' | 'left' | 'last' | 'alone'> => {
+    const has = (item: string | null | undefined): boolean => moved.has(item ?? '') === isMoved;
+    const owed = chunk.owed.filter(has);
+    const rows = chunk.rows?.filter((_, index) => has(chunk.items[index])) ?? null;
+    const problems = chunk.last?.judgement.problems.filter(({ item }) => item === null || has(item)) ?? [];
+    const last = chunk.last && { ...chunk.last, judgement: { ...chunk.last.judgement, problems } };
+    return { items: chunk.items.filter(has), rows, owed, left: owed, last, alone: false };
+  };
+  return [
+    { ...chunk, ...part(false), start: chunk.kept },
+    { ...chunk, ...part(true), number, start: chunk.base, kept: chunk.base, answers: [] },
+  ];
+}
+
 /** The chunk to be done again on top of `base`, because its changes conflict with what is there. */
 export function redoneOn(chunk: Chunk, base: string, order: number): Chunk {
   const { turns, sentBack } = chunk;

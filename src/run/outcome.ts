@@ -65,7 +65,7 @@ export function rulingOf(job: Job, verification: Verification | null, unresolved
 }
 
 /** Every item that Waybill can't vouch for. Those that failed by themselves come first. */
-export function unresolvedOf({ chunks, frozen, signal }: Job, verification: Verification | null): Unresolved[] {
+export function unresolvedOf({ chunks, signal }: Job, verification: Verification | null): Unresolved[] {
   if (verification?.judgement.verdict === 'accepted') return [];
   const whys = new Map<string, string>();
   for (const { owed, last, repair } of chunks) {
@@ -84,7 +84,11 @@ export function unresolvedOf({ chunks, frozen, signal }: Job, verification: Veri
   const held = verification
     ? (found.get(null) ?? verification.judgement.reason)
     : `${signal.aborted ? 'it was stopped' : 'it failed'} before the merged result was checked`;
-  const rest = frozen.items.filter((item) => !whys.has(item));
+  // Short of a merged result, an item stands on its own chunk's evidence.
+  const unproven = verification
+    ? chunks
+    : chunks.filter(({ status }) => status === 'deferred' || status === 'unverified');
+  const rest = unproven.flatMap(({ items, repair }) => (repair ? [] : items.filter((item) => !whys.has(item))));
   return [...whys.keys(), ...rest].map((item) => entry(item, held));
 }
 

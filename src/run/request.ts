@@ -8,7 +8,7 @@ import { clip, oneLine } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
 import { briefs, type DispatchRow } from '../ledger/dispatches.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
-import { realPath } from '../system/project.js';
+import { isInside, projectRoot, realPath } from '../system/project.js';
 import { readText } from '../system/read-text.js';
 import { describeTask } from './brief.js';
 import type { RunOptions } from './records.js';
@@ -68,8 +68,14 @@ export interface Work {
 export function submissionOf({ ledger }: Context, { work, cwd, author }: RunRequest): Submission {
   const given = { file: null, cwd, byModel: author === 'model', takenOver: null };
   if ('text' in work) return { ...given, text: work.text };
-  if ('file' in work)
-    return { ...given, text: readText(resolve(cwd, work.file)), file: realPath(resolve(cwd, work.file)) };
+  if ('file' in work) {
+    const file = realPath(resolve(cwd, work.file));
+    if (given.byModel && !isInside(projectRoot(cwd), cwd, file))
+      throw new WaybillError(`\`${work.file}\` lies outside the project`, {
+        hint: "Pass the contract's text instead.",
+      });
+    return { ...given, text: readText(file), file };
+  }
   const row = dispatchNamed(ledger, work.dispatch);
   if (!awaitsTakeover(row)) throw notAwaiting(row);
   const text = briefs.get(ledger, row.id)?.prompt;

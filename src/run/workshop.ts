@@ -24,6 +24,8 @@ done`;
 export interface Bench {
   worktree: Worktree;
   onSpawn(pid: number): void;
+  /** Nothing is running in it, so the last id may go to another process. */
+  onIdle(): void;
 }
 
 /** The temporary side of a run: its worktrees, scratch files and processes. None of it survives the runner. */
@@ -57,11 +59,13 @@ export class Workshop {
       this.#groups.set(worktree, pid);
       this.#tellReaper();
     };
+    const onIdle = (): void => {
+      if (this.#groups.delete(worktree)) this.#tellReaper();
+    };
     try {
-      return await use({ worktree, onSpawn });
+      return await use({ worktree, onSpawn, onIdle });
     } finally {
-      this.#groups.delete(worktree);
-      this.#tellReaper();
+      onIdle();
       this.#idle.push(worktree);
     }
   }

@@ -31,6 +31,24 @@ describe('real Claude Code as the worker', () => {
   });
 });
 
+describe('a worker whose context fills up', () => {
+  it('gets its items again in two halves, in fresh conversations', async () => {
+    const box = project({ policy: { ladder: ['haiku', 'sonnet'] } });
+    const api = await scriptedApi(({ turn, prompt }) => {
+      const items = itemsIn(prompt);
+      if (items.length > 2) return { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
+      return turn > 0 ? table(items) : edit(items);
+    });
+    useClaudeCode(box, api);
+    expect(story((await box.run('--json')).json())).toEqual([
+      'haiku first incomplete',
+      'haiku retry accepted',
+      'haiku retry accepted',
+    ]);
+    expect(box.done()).toEqual(box.items);
+  });
+});
+
 describe('an api worker', () => {
   const reading = (api, more = {}) => {
     const reader = (model) => ({ kind: 'api', protocol: 'anthropic', model, baseUrl: api.url });

@@ -150,7 +150,7 @@ describe('stopping and resuming', () => {
       });
       running.child.kill(signal);
       if (signal === 'SIGINT')
-        expect(await running).toMatchObject({ code: 3, stdout: expect.stringContaining('--resume') });
+        expect(await running).toMatchObject({ code: 3, stdout: expect.stringMatching(/2 of 4 accepted.*--resume/s) });
       await until(() => !isAlive(child) && !isAlive(box.calls()[1].pid) && box.leftovers().length === 0);
 
       box.git('gc', '--quiet', '--prune=now');

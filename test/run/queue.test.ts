@@ -4,8 +4,10 @@ import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
+import { useClaudeCode } from '../support/agents.js';
 import { describeWith } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
+import { inTurn, scriptedApi } from '../support/scripted-api.js';
 import { HONEST, LIAR, project, story, until } from './support.js';
 
 /** Starts a process, and waits until it prints `ready`. It ends with the test. */
@@ -91,6 +93,24 @@ describeWith(['redis-server'], 'the queue', () => {
     await machine(other.env.WAYBILL_POLICY, url);
     expect((await box.run('--queue', url, '--json')).json().verdict).toBe('refuted');
     expect([box.calls().length, other.calls().length, box.done()]).toEqual([0, 2, []]);
+  });
+
+  it("lets an agent run only the checks that the machine's own policy allows", async () => {
+    const contract = { items: undefined, check: 'sh check.sh', guard: 'sh guard.sh' };
+    const files = { 'check.sh': 'echo CHECK RAN; grep -q new src/f000.txt', 'guard.sh': 'echo GUARD RAN' };
+    const box = project({ contract, files, policy: { ladder: ['haiku'] } });
+    const commands = ['sed -i s/old/new/ src/f000.txt', contract.check, contract.guard];
+    const api = await scriptedApi(
+      inTurn({ tools: commands.map((command) => ({ name: 'Bash', input: { command } })) }, 'Done.'),
+    );
+    const other = project({ policy: { ladder: ['haiku'], checks: { allow: ['sh guard.sh'] } } });
+    useClaudeCode(other, api);
+    const url = await redis(box);
+    await machine(other.env.WAYBILL_POLICY, url, [], other.env);
+    const result = (await box.run('--queue', url, '--json')).json();
+    expect(api.requests[1].latest.match(/\w+ RAN/g)).toEqual(['GUARD RAN']);
+    expect([result.verdict, result.costUsd > 0]).toEqual(['accepted', true]);
+    expect(result.run.notes).toEqual([expect.stringContaining('did not grant the worker `sh check.sh`')]);
   });
 
   it("is blocked by the machine's own rules, and waits where no machine offers the worker", async () => {
