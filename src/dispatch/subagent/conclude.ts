@@ -50,7 +50,10 @@ export async function concludeWorker(
   if (end.responses) recordResponses(ledger, end.responses, { dispatchId, attemptId });
   if (attempt.endedAt !== null) return null;
 
-  const frozen = context.inForce.policy.mode === 'enforce' ? frozenOf(ledger, dispatchId) : null;
+  // A worker that ran though denied was never given its instructions.
+  const instructed =
+    context.inForce.policy.mode === 'enforce' && dispatches.get(ledger, dispatchId)?.verdict !== 'denied';
+  const frozen = instructed ? frozenOf(ledger, dispatchId) : null;
   const deadline = Date.now() + context.inForce.policy.checks.timeoutSeconds * 1000;
   const { ending, answer, trail, worktree = null } = end;
   const place = attempt.place && { ...attempt.place, folder: worktree ?? attempt.place.folder };

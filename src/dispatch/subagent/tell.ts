@@ -49,7 +49,7 @@ function linesFor(
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
   const judgement = attempt.judgement as Judgement;
   const { verdict, reason, citations, questions, notes } = judgement;
-  const hasContract = dispatch.class === 'mechanical' && conversation.verifies;
+  const hasContract = dispatch.class === 'mechanical' && dispatch.verdict !== 'denied' && conversation.verifies;
   const details = [
     ...(hasContract ? problemLines(judgement) : []),
     ...(citations.length > 0 ? [`Do not rely on these citations:\n${bullets(citations)}`] : []),

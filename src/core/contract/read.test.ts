@@ -1,0 +1,108 @@
+import { describe, expect, it } from 'vitest';
+import { describeError } from '../errors.js';
+import { classOf } from './declaration.js';
+import { readBrief, readContract } from './read.js';
+
+const BODY = 'step: Rename.\noutput: Files.\ncheck: npm test';
+const fenced = (body, fence = '```') => `${fence}waybill\n${body}\n${fence}`;
+const errorOf = (text) => {
+  try {
+    return readContract(text, 'c.yaml');
+  } catch (error) {
+    return describeError(error);
+  }
+};
+
+describe('a block', () => {
+  it.each([
+    ['opens the prompt', `\n  ${fenced(BODY)}\nMore words.`],
+    ['closes the prompt', `Some words.\n\`\`\`js\ncode\n\`\`\`\n${fenced(BODY)}\n\n`],
+    ['has Windows line ends', `${fenced(BODY)}\nMore.`.replaceAll('\n', '\r\n')],
+    ['has tildes and capitals', fenced(BODY, '~~~').replace('waybill', ' Waybill')],
+    ['is indented', fenced(BODY).replace(/^/gm, '  ')],
+    ['is left open', `Words.\n\`\`\`waybill\n${BODY}`],
+  ])('is a contract when it %s', (_how, prompt) => {
+    expect(readBrief(prompt)).toEqual({
+      kind: 'contract',
+      contract: { step: 'Rename.', output: 'Files.', check: 'npm test' },
+    });
+  });
+
+  it.each([
+    ['in the middle', `Read this:\n${fenced(BODY)}\nThanks.`],
+    ['inside another fence', `Read this:\n\`\`\`\`md\n${fenced(BODY)}\n\`\`\`\``],
+    ['in a quotation', fenced(BODY).replace(/^/gm, '> ')],
+  ])('is only text %s', (_where, prompt) => {
+    expect(readBrief(prompt)).toEqual({ kind: 'none' });
+  });
+
+  it.each([
+    ['judgment: API design: naming', { class: 'judgment', review: false }],
+    ['Judgement: "hard"', { class: 'judgment', review: false }],
+    ['review: the parser,\n  and its tests', { class: 'judgment', review: true }],
+    ['judgment:', { class: 'unstated', fault: expect.stringContaining('empty') }],
+    [`judgment: hard\n${BODY}`, { class: 'unstated', fault: expect.stringContaining('nothing else') }],
+    ['', { class: 'unstated', fault: expect.stringContaining('`step` is missing') }],
+  ])('holding %j is classed', (body, classing) => {
+    expect(classOf(readBrief(fenced(body)))).toMatchObject(classing);
+  });
+
+  it('is a fault when the two ends of a prompt disagree', () => {
+    expect(readBrief(`${fenced(BODY)}\nWords.\n${fenced('judgment: hard')}`).kind).toBe('fault');
+  });
+});
+
+describe('a contract', () => {
+  it.each([
+    ['step: a\noutput: b\ncheck: ! grep -q x y', /^c\.yaml:3:8: .*tag.*\n.*single quotes/],
+    ['step: a\noutput: b\nchek: npm test', /^c\.yaml:3:1: unknown key `chek`\n {2}Did you mean `check`\?/],
+    ['step: a\ncheck: npm test', /`output` is missing\n.*what comes back/],
+    ['step: a\noutput: b', /`check` is missing/],
+    ['step: a\noutput: b\ncheck:', /^c\.yaml:3:\d+: `check`.*empty/],
+    [`items: **/*.ts\n${BODY}`, /not valid YAML.*\n.*[Qq]uote/],
+    ['step: a\noutput: b\ncheck: grep -q x "$ITEM"', /^c\.yaml:3:8: .*no `items`/],
+    ['items: a\nstep: a\noutput: b\nguard: test -e "$ITEM"', /^c\.yaml:4:8: a guard runs once/],
+    ['step: a\noutput: b\ncheck: grep "x', /not valid shell/],
+  ])('says where and how to mend %j', (text, expected) => {
+    expect(errorOf(text)).toMatch(expected);
+  });
+
+  it('keeps names as they were typed', () => {
+    expect(readContract(`items: [007, true, 1.10]\nscope: src\n${BODY}`, 'c.yaml')).toMatchObject({
+      items: ['007', 'true', '1.10'],
+      scope: ['src'],
+    });
+  });
+
+  const withCheck = (check) => errorOf(`step: a\noutput: b\ncheck: ${JSON.stringify(check)}`);
+
+  it.each([
+    'true',
+    ':',
+    '/bin/true',
+    'echo ok',
+    'exit 0',
+    'npm test || true',
+    'npm test || echo failed',
+    'npm test; echo done',
+    'npm test | cat',
+    'npm test 2>&1 | tail -20',
+    '(npm test || :)',
+    'npm test &',
+    '! false',
+    '# later',
+    'a && b || true',
+  ])("finds that `%s` can't fail", (check) => expect(withCheck(check)).toContain("can't fail"));
+
+  it.each([
+    'npm test',
+    'npm test && echo ok',
+    'echo a | grep -q b',
+    'cat file',
+    'true && npm test',
+    'npm test || exit 1',
+    'set -e; npm test; echo ok',
+    'npm test || exit 1; echo ok',
+    '! true',
+  ])('lets `%s` through', (check) => expect(withCheck(check)).toMatchObject({ check }));
+});
