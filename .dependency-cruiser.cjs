@@ -8,6 +8,7 @@ const layers = [
   ['workers'],
   ['ask', 'setup'],
   ['run', 'audit', 'consult', 'decide', 'insight'],
+  ['doctor'],
   ['cli', 'mcp', 'web', 'hook'],
 ];
 const folders = (names) => `^src/(${names.join('|')})/`;

@@ -3,6 +3,7 @@ import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
 import { addDemoCommand } from './commands/demo.js';
+import { addDoctorCommand } from './commands/doctor.js';
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
 import { addPolicyCommand } from './commands/policy.js';
@@ -27,6 +28,7 @@ export function buildProgram(): Command {
   addInitCommands(program);
   addTrustCommand(program);
   addPolicyCommand(program);
+  addDoctorCommand(program);
 
   // Hand out work
   addRunCommands(program);

@@ -7,8 +7,10 @@ import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { type Environment, waybillHome } from '../system/home.js';
 
-const HOOKS: Partial<Record<HostName, () => Promise<HostHook>>> = {
+const HOOKS: Record<HostName, () => Promise<HostHook>> = {
   'claude-code': async () => claudeCodeHook as HostHook,
+  codex: async () => (await import('../hosts/codex/hook.js')).codexHook as HostHook,
+  gemini: async () => (await import('../hosts/gemini/hook.js')).geminiHook as HostHook,
 };
 
 export interface HookRequest {

@@ -88,7 +88,7 @@ export function endingOf(answer: string): Ending {
 }
 
 /** The ending of a program that gave no result of its own. */
-export function crashOf({ exitCode, stderr, stdout }: ProcessResult): Ending {
+export function crashOf({ exitCode, stderr, stdout }: ProcessResult): Ending & { why: string } {
   const said = (stderr.trim() || stdout.trim())
     .split('\n')
     .filter((line) => line.trim() && !/^\s+at |^warning:|^Node\.js v/i.test(line))

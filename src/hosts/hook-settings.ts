@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { shellQuote } from '../core/text.js';
 import type { HostName } from '../core/vocabulary.js';
 import { readJsonSettings, setJson } from '../system/json-settings.js';
 import { packageRoot } from '../system/package-root.js';
@@ -27,7 +28,12 @@ export function hookCommand(host: HostName, event: string): [string, ...string[]
   return [process.execPath, join(packageRoot, 'dist', LAUNCHER), host, event];
 }
 
-function isOurs(entry: HookEntry | null): boolean {
+/** For a host that runs its hooks through a shell, whose parent is then the host itself. */
+export function shellHookCommand(host: HostName, event: string): string {
+  return `WAYBILL_HOST_PID=$PPID ${hookCommand(host, event).map(shellQuote).join(' ')}`;
+}
+
+export function isOurs(entry: { command?: string; args?: string[] } | null): boolean {
   return [entry?.command, ...(Array.isArray(entry?.args) ? entry.args : [])].some((word) =>
     String(word).includes(LAUNCHER),
   );

@@ -5,7 +5,7 @@ import { PRESETS, type Preset, presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import type { HostName } from '../core/vocabulary.js';
 import { withHooks } from '../hosts/hook-settings.js';
-import type { Installer, Setup } from '../hosts/installer.js';
+import type { Setup } from '../hosts/installer.js';
 import { trustPolicy } from '../policy/compile.js';
 import { loadPolicy, PROJECT_POLICY } from '../policy/load.js';
 import { trustedTexts } from '../policy/store.js';
@@ -35,7 +35,7 @@ export interface InitResult {
 /** Writes a policy where there is none, and installs the hooks. Running it again changes nothing. */
 export async function init(request: InitRequest): Promise<InitResult> {
   const { scope, root, env } = request;
-  const installer = INSTALLERS[request.host] as Installer;
+  const installer = INSTALLERS[request.host];
   const home = waybillHome(env);
   const policyFile = scope === 'user' ? join(home, 'policy.yaml') : join(root, PROJECT_POLICY);
   const existing = readIfPresent(policyFile);

@@ -10,7 +10,6 @@ import { INSTALLERS } from './installers.js';
 export function uninstall(setup: Setup, host?: HostName): Change[] {
   const edits = (host ? [host] : HOSTS).flatMap((name): FileEdit[] => {
     const installer = INSTALLERS[name];
-    if (!installer) return [];
     const file = installer.hookFile(setup);
     const before = readIfPresent(file);
     const after = before && withHooks(before, file, {});

@@ -15,7 +15,7 @@ import { listedKey, withLoginHint } from './credentials.js';
 import { type Outcome, publicAddress } from './outcome.js';
 import { runProgram } from './program.js';
 
-const AGENTS: Record<HostName, HeadlessAgent> = {
+export const AGENTS: Record<HostName, HeadlessAgent> = {
   'claude-code': claudeCodeWorker,
   codex: codexWorker,
   gemini: geminiWorker,

@@ -40,7 +40,7 @@ function endingOfExit(output: ProcessResult): Ending {
  * The program, and an interpreter's script, are found from the policy's folder. Other arguments stay as they are:
  * they may name files to change, and those must be the worktree's.
  */
-function locate([program = '', ...args]: readonly string[], folder: string, env: Environment): string[] {
+export function locate([program = '', ...args]: readonly string[], folder: string, env: Environment): string[] {
   const fromPolicy = (path: string): string => resolveUserPath(path, folder, env);
   const script = INTERPRETERS.test(basename(program)) ? args.findIndex((arg) => !/^(-|run$)/.test(arg)) : -1;
   return [

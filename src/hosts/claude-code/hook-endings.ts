@@ -5,9 +5,9 @@ import { concludeWorker, type WorkerEnd } from '../../dispatch/subagent/conclude
 import { type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
 import { type Delivery, verdictsFor } from '../../dispatch/subagent/tell.js';
 import type { HookOutput } from '../hook.js';
+import { addContext, deny } from '../hook-output.js';
 import { agentOfCall, logFileOf, metaOf } from './agent-files.js';
 import { endingOfError, endingOfLog, TURN_LIMIT } from './endings.js';
-import { addContext, deny } from './hook-output.js';
 import { type Payload, textField } from './hook-payload.js';
 import { notificationsIn } from './notifications.js';
 import { readWorkerLog, type WorkerLog } from './worker-log.js';

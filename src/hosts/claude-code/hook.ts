@@ -14,9 +14,9 @@ import {
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
+import { addContext, deny } from '../hook-output.js';
 import { metaOf } from './agent-files.js';
 import { askedModel } from './asked-model.js';
-import { addContext, deny } from './hook-output.js';
 import { type Payload, textField } from './hook-payload.js';
 
 const projectFolder = ({ cwd }: Payload, env: Environment): string => env.CLAUDE_PROJECT_DIR || cwd;

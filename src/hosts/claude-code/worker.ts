@@ -5,6 +5,7 @@ import { userHome } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { commandPrefixes, type HeadlessAgent, type Job, type Launch, systemPrompt } from '../headless.js';
+import { configFolder } from './asked-model.js';
 import { readWorkerLog } from './worker-log.js';
 import { readStream } from './worker-stream.js';
 
@@ -22,7 +23,7 @@ const RETRIES = '4';
 export const claudeCodeWorker: HeadlessAgent = {
   program: 'claude',
   package: '@anthropic-ai/claude-code',
-  ownAccount: (env) => resolve(env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude')),
+  ownAccount: (env) => resolve(configFolder(env)),
   keyVariable: 'ANTHROPIC_API_KEY',
   preferences: /^(DISABLE_(TELEMETRY|ERROR_REPORTING)|DO_NOT_TRACK|CLAUDE_CODE_MAX_(RETRIES|OUTPUT_TOKENS))$/,
   routing:

@@ -1,6 +1,8 @@
+import { join } from 'node:path';
 import { type ModelResponse, tokenCount } from '../../core/usage.js';
 import type { Ending, Trail } from '../../core/worker.js';
 import { visitRecords } from '../../system/json-lines.js';
+import { listFolder } from '../../system/list-folder.js';
 import { endingOf } from '../headless.js';
 
 interface Payload {
@@ -14,6 +16,7 @@ interface Payload {
   error?: { message?: string } | null;
   response_id?: string;
   model?: string;
+  subagent_history_start_ordinal?: number;
   usage?: Record<string, number>;
 }
 
@@ -24,6 +27,8 @@ export interface WorkerLog {
   answer: string;
   /** Null while the last turn is still open. */
   ending: Ending | null;
+  /** When the last turn began. */
+  turnAt: number;
   /** In the last turn: what the sandbox refused, and whether any tool got past it. */
   refused: string[];
   didWork: boolean;
@@ -40,10 +45,11 @@ export function endingOfFailure(why: string): Ending {
 /** Reads one thread's rollout file. Null when it can't be read. */
 export function readWorkerLog(file: string): WorkerLog | null {
   const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
-  const log: WorkerLog = { trail, responses: [], answer: '', ending: null, refused: [], didWork: false };
+  const log: WorkerLog = { trail, responses: [], answer: '', ending: null, turnAt: 0, refused: [], didWork: false };
 
-  const onEvent = ({ type, item, error }: Payload): void => {
-    if (type === 'task_started') Object.assign(log, { answer: '', ending: null, refused: [], didWork: false });
+  const onEvent = ({ type, item, error }: Payload, at: number): void => {
+    if (type === 'task_started')
+      Object.assign(log, { answer: '', ending: null, turnAt: at, refused: [], didWork: false });
     if (type === 'task_complete') log.ending = error ? endingOfFailure(error.message ?? '') : endingOf(log.answer);
     if (type === 'turn_aborted') log.ending = { kind: 'cut-off', why: 'it was interrupted' };
     if (type !== 'item_completed') return;
@@ -71,13 +77,23 @@ export function readWorkerLog(file: string): WorkerLog | null {
     }
   };
 
-  const readable = visitRecords<{ type?: string; timestamp?: string; payload?: Payload }>(file, (record) => {
-    const { type, timestamp = '', payload } = record;
-    if (!payload) return;
-    if (type === 'event_msg') onEvent(payload);
-    if (type === 'response_item') onItem(payload);
-    if (type === 'token_usage_record') log.responses.push(responseOf(payload, Date.parse(timestamp)));
-  });
+  let ownFrom: number | undefined;
+  const readable = visitRecords<{ type?: string; timestamp?: string; ordinal?: number; payload?: Payload }>(
+    file,
+    (record) => {
+      const { type, timestamp = '', ordinal = Infinity, payload } = record;
+      if (!payload) return;
+      ownFrom ??= payload.subagent_history_start_ordinal ?? 0;
+      // A child may open with its parent's history: it was shown that, and did none of it.
+      if (ordinal < ownFrom) {
+        if (payload.role !== 'developer') trail.shown.push(textOf(payload.output ?? payload.content));
+        return;
+      }
+      if (type === 'event_msg') onEvent(payload, Date.parse(timestamp));
+      if (type === 'response_item') onItem(payload);
+      if (type === 'token_usage_record') log.responses.push(responseOf(payload, Date.parse(timestamp)));
+    },
+  );
   return readable ? log : null;
 }
 
@@ -101,4 +117,14 @@ function unwrap(text: string): string {
   } catch {
     return text;
   }
+}
+
+/** Rollouts are filed under year, month and day, and the one sought is nearly always today's. */
+export function rolloutOf(home: string, thread: string): string | undefined {
+  const days = listFolder(join(home, 'sessions')).flatMap(listFolder).flatMap(listFolder);
+  for (const day of days.toReversed()) {
+    const file = listFolder(day).find((path) => path.endsWith(`-${thread}.jsonl`));
+    if (file) return file;
+  }
+  return undefined;
 }

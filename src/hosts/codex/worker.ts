@@ -1,11 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import type { Ending } from '../../core/worker.js';
 import { recordsIn } from '../../system/json-lines.js';
-import { listFolder } from '../../system/list-folder.js';
 import type { ProcessResult } from '../../system/process.js';
 import { crashOf, endingOf, type HeadlessAgent, type Job, type Launch, systemPrompt, type Turn } from '../headless.js';
 import { codexHome } from './config.js';
-import { endingOfFailure, readWorkerLog } from './worker-log.js';
+import { endingOfFailure, readWorkerLog, rolloutOf } from './worker-log.js';
 import { loginOf } from './worker-login.js';
 
 interface StreamEvent {
@@ -104,7 +104,7 @@ function readTurn(output: ProcessResult, { account, order }: Job): Turn {
   const last = events.findLast(({ type }) => type === 'turn.completed' || type === 'turn.failed');
   const lastItem = events.findLast(({ item }) => item && item.type !== 'error' && item.type !== 'reasoning')?.item;
   const answer = lastItem?.type === 'agent_message' ? (lastItem.text ?? '') : '';
-  let ending = last ? endingOf(answer) : crashOf({ ...output, stdout: '' });
+  let ending: Ending = last ? endingOf(answer) : crashOf({ ...output, stdout: '' });
   if (last?.type === 'turn.failed') ending = endingOfFailure(last.error?.message ?? 'Codex reported a failure');
   // A reader that is refused an edit has lost nothing that it was meant to have.
   const refused = log?.refused.filter((why) => order.access === 'edit' || why.startsWith('bwrap')) ?? [];
@@ -116,14 +116,4 @@ function readTurn(output: ProcessResult, { account, order }: Job): Turn {
     conversation: log && thread ? thread : null,
     stoppedBy: log?.didWork ? [] : refused.map((why) => `a tool ("${why}")`),
   };
-}
-
-/** Rollouts are filed under year, month and day, and the one sought is nearly always today's. */
-export function rolloutOf(home: string, thread: string): string | undefined {
-  const days = listFolder(join(home, 'sessions')).flatMap(listFolder).flatMap(listFolder);
-  for (const day of days.toReversed()) {
-    const file = listFolder(day).find((path) => path.endsWith(`-${thread}.jsonl`));
-    if (file) return file;
-  }
-  return undefined;
 }

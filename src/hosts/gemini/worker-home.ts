@@ -1,17 +1,11 @@
 import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseEnv } from 'node:util';
-import { parse } from 'jsonc-parser';
 import type { Environment } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import type { Job } from '../headless.js';
-
-interface Settings {
-  security?: { auth?: object };
-  general?: { maxAttempts?: number };
-  model?: { name?: string };
-}
+import { readSettings, type Settings } from './settings.js';
 
 interface Home {
   home: string;
@@ -46,7 +40,7 @@ export function prepareHome(job: Job, conversation: string): Home {
   for (const name of present) {
     if (!existsSync(join(own, name))) symlinkSync(join(account, name), join(own, name));
   }
-  const settings: Settings = parse(readIfPresent(join(account, 'settings.json')) ?? '') ?? {};
+  const settings = readSettings(account);
   const env = {
     ...UNSET,
     ...parseEnv(readIfPresent(join(account, '.env')) ?? ''),

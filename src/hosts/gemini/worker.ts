@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Ending } from '../../core/worker.js';
-import { userHome } from '../../system/home.js';
 import { recordsIn } from '../../system/json-lines.js';
 import { listFolder } from '../../system/list-folder.js';
 import type { ProcessResult } from '../../system/process.js';
@@ -18,6 +17,7 @@ import {
   systemPrompt,
   type Turn,
 } from '../headless.js';
+import { geminiFolder } from './settings.js';
 import { prepareHome } from './worker-home.js';
 import { EDIT_TOOLS, readWorkerLog, resultOf, SHELL_TOOL, type ToolCall } from './worker-log.js';
 
@@ -34,7 +34,7 @@ const TOOLS = { edit: [...READ_TOOLS, ...EDIT_TOOLS], read: READ_TOOLS, none: []
 export const geminiWorker: HeadlessAgent = {
   program: 'gemini',
   package: '@google/gemini-cli',
-  ownAccount: (env) => resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini'),
+  ownAccount: geminiFolder,
   keyVariable: 'GEMINI_API_KEY',
   preferences: /^GEMINI_CLI_SYSTEM_(SETTINGS|DEFAULTS)_PATH$/,
   routing: /^GOOGLE_(GEMINI_BASE_URL|GENAI_USE_\w+|CLOUD_(PROJECT|LOCATION))$/,

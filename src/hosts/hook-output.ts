@@ -1,4 +1,4 @@
-import type { HookOutput } from '../hook.js';
+import type { HookOutput } from './hook.js';
 
 export function deny(reason: string): HookOutput {
   return {

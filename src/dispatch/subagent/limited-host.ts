@@ -1,0 +1,31 @@
+// Steps for hosts that let Waybill gate and watch a worker, but not check its work or ask the user.
+import { dispatches } from '../../ledger/dispatches.js';
+import type { Context } from '../context.js';
+import { type Conversation, latestAttempt } from './conversation.js';
+
+/** What their controllers are told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
+export const RUN_LESSON = `Waybill gates subagents here, but can't verify their work. If a task's rule can be written down, save it as YAML and run \`waybill run FILE\`, which has it done cheaply and checks it:
+items: src/**/*.ts # omit for one task
+step: Rename old to new
+output: Edited files
+check: '! grep -qw old "$ITEM"' # fails now, passes after
+guard: npm test # optional
+For other work, open the subagent's prompt with a fenced \`waybill\` block that holds only \`judgment: why\` or \`review: what\`. Lookups need none.`;
+
+/** Turns an `ask` that the gate has admitted into a denial, since the host would run the call unasked. Returns its text. */
+export function refuseUnasked(
+  { ledger }: Context,
+  { session }: Conversation,
+  callId: string,
+  question: string,
+): string {
+  const reason = "it needs the user's approval, which this host's hooks can't ask for";
+  ledger.transaction(() => {
+    const attempt = latestAttempt(ledger, session, { callId });
+    if (!attempt) return;
+    ledger.run('DELETE FROM attempts WHERE id = ?', attempt.id);
+    const denied = { verdict: 'denied', next: 'none', modelChosen: null } as const;
+    dispatches.update(ledger, attempt.dispatchId, { ...denied, reason, endedAt: Date.now() });
+  });
+  return `${question}\nIt is denied: ${reason}. Tell the user, and do not send it again.`;
+}

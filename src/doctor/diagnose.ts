@@ -1,0 +1,96 @@
+import { type Finding, problem, warning } from '../core/finding.js';
+import type { Policy } from '../core/policy/policy.js';
+import { presetText } from '../core/policy/presets.js';
+import { readPolicy } from '../core/policy/read.js';
+import { HOSTS, type HostName } from '../core/vocabulary.js';
+import { claudeCodeDiagnosis } from '../hosts/claude-code/diagnosis.js';
+import { codexDiagnosis } from '../hosts/codex/diagnosis.js';
+import type { HostDiagnosis } from '../hosts/diagnosis.js';
+import { geminiDiagnosis } from '../hosts/gemini/diagnosis.js';
+import { type ImportOptions, importHistory } from '../insight/import/import-history.js';
+import { INSTALLERS } from '../setup/installers.js';
+import { type Environment, waybillHome } from '../system/home.js';
+import { projectRoot } from '../system/project.js';
+import { failure } from './failure.js';
+import { examineInstall } from './installs.js';
+import { examineLedger } from './ledger.js';
+import { examinePolicy } from './policy.js';
+import { examineLogs, type Watch } from './unseen.js';
+import { examineWorkers } from './workers.js';
+
+export interface DoctorRequest extends ImportOptions {
+  cwd: string;
+  policyFile?: string;
+}
+
+export interface Diagnosis {
+  /** No finding is a problem. */
+  ok: boolean;
+  /** `host` is null for what concerns Waybill itself. */
+  findings: (Finding & { host: HostName | null })[];
+}
+
+const DIAGNOSES: Record<HostName, HostDiagnosis> = {
+  'claude-code': claudeCodeDiagnosis,
+  codex: codexDiagnosis,
+  gemini: geminiDiagnosis,
+};
+
+/** Examines Waybill's set-up as seen from `cwd`. It calls no model, and changes nothing but to import the hosts' logs. */
+export async function diagnose(request: DoctorRequest): Promise<Diagnosis> {
+  const { cwd, env = process.env } = request;
+  const { inForce, findings: own } = await examinePolicy({ cwd, env, file: request.policyFile });
+  const policy = inForce?.policy ?? readPolicy(presetText('default'), 'the default policy');
+  const hosts = (await Promise.all(HOSTS.map((host) => examineHost(host, projectRoot(cwd), env, policy)))).flat();
+
+  const { ledger, findings: ofLedger } = examineLedger(waybillHome(env));
+  own.push(...ofLedger);
+  try {
+    if (ledger && hosts.length > 0) {
+      await importHistory(ledger, request);
+      for (const { watch, findings } of hosts) findings.push(...examineLogs(ledger, watch));
+    }
+  } finally {
+    ledger?.close();
+  }
+  if (inForce) own.push(...(await examineWorkers(inForce, cwd, env)));
+  if (hosts.length === 0) {
+    const fix = 'Run `waybill init`, with `--host codex` or `--host gemini` if that is your agent.';
+    own.push(problem('install', 'No hook is installed for this project or this user, so no subagent is gated.', fix));
+  }
+
+  const findings = [
+    ...own.map((finding) => ({ host: null, ...finding })),
+    ...hosts.flatMap(({ watch: { host }, findings: its }) => its.map((finding) => ({ host, ...finding }))),
+  ];
+  return { ok: findings.every(({ status }) => status !== 'problem'), findings };
+}
+
+/** Nothing for a host in which Waybill is not installed. */
+async function examineHost(
+  host: HostName,
+  root: string,
+  env: Environment,
+  policy: Policy,
+): Promise<{ watch: Watch; findings: Finding[] }[]> {
+  const diagnosis = DIAGNOSES[host];
+  const [user, project] = [{ scope: 'user', root, env } as const, { scope: 'project', root, env } as const];
+  // In the home folder, the project's settings are the user's.
+  const setups = INSTALLERS[host].hookFile(user) === INSTALLERS[host].hookFile(project) ? [user] : [user, project];
+  const installs = (await Promise.all(setups.map((setup) => examineInstall(host, diagnosis, setup, policy)))).flatMap(
+    (install) => install ?? [],
+  );
+  const [widest] = installs;
+  if (!widest) return [];
+
+  const findings = installs.flatMap((install) => install.findings);
+  if (installs.length > 1) {
+    const fix = `Run \`waybill uninstall --host ${host}\` here. The project's policy still applies.`;
+    findings.push(warning('install', 'The hook is installed both for you and for this project.', fix));
+  }
+  const setting = { project: root, scope: widest.scope, env, policy };
+  findings.push(
+    ...(await diagnosis.obstacles(setting).catch((error: unknown) => [failure('settings', error, 'Fix the file.')])),
+  );
+  return [{ watch: { host, since: widest.since, project: widest.scope === 'user' ? null : root }, findings }];
+}

@@ -1,0 +1,75 @@
+import { existsSync, statSync } from 'node:fs';
+import { simpleCommands, wordsOf } from '../core/contract/shell.js';
+import { type Finding, fine, problem, warning } from '../core/finding.js';
+import type { Policy } from '../core/policy/policy.js';
+import type { HostName } from '../core/vocabulary.js';
+import type { HostDiagnosis } from '../hosts/diagnosis.js';
+import { type HookEntry, hookCommand, hooksIn, withHooks } from '../hosts/hook-settings.js';
+import type { Setup } from '../hosts/installer.js';
+import { refuseTracked } from '../setup/edits.js';
+import { INSTALLERS } from '../setup/installers.js';
+import { readIfPresent } from '../system/read-text.js';
+import { failure } from './failure.js';
+import { fireSample } from './sample.js';
+
+export interface Install {
+  scope: Setup['scope'];
+  file: string;
+  /** When its settings last changed. The hook has been there at least since then. */
+  since: number;
+  findings: Finding[];
+}
+
+/** Examines the hooks in one of a host's settings files. Null when it holds none of Waybill's. */
+export async function examineInstall(
+  host: HostName,
+  diagnosis: HostDiagnosis,
+  setup: Setup,
+  policy: Policy,
+): Promise<Install | null> {
+  const { scope, root, env } = setup;
+  const installer = INSTALLERS[host];
+  const file = installer.hookFile(setup);
+  const flags = [...(host === 'claude-code' ? [] : ['--host', host]), ...(scope === 'user' ? ['--user'] : [])];
+  const reinstall = `Run \`${['waybill', 'init', ...flags].join(' ')}\`.`;
+  const found = (...findings: Finding[]): Install => ({ scope, file, since: statSync(file).mtimeMs, findings });
+  try {
+    const text = readIfPresent(file);
+    // Settings that can't be parsed are no concern of Waybill's unless it is in them.
+    const hooks = text?.includes('waybill') ? hooksIn(text, file) : [];
+    if (!text || hooks.length === 0) return null;
+    // A file that came with the repository could name any program, so nothing in it is run.
+    if (scope === 'project') await refuseTracked(setup, file);
+
+    const gate = hooks.find(({ event }) => event === diagnosis.sample(root).hook_event_name)?.entry;
+    if (!gate) return found(problem('install', `${file} has no hook before a dispatch.`, reinstall));
+    const [node = '', script = ''] = argumentsOf(gate);
+    const gone = [node, script].find((path) => path.startsWith('/') && !existsSync(path));
+    if (gone)
+      return found(
+        problem('install', `The hook in ${file} runs ${gone}, which is gone. Waybill or Node has moved.`, reinstall),
+      );
+
+    const command = gate.args ? [gate.command, ...gate.args] : ['sh', '-c', gate.command];
+    const fault = await fireSample(command, diagnosis, env);
+    if (fault) return found(problem('sample', `The hook in ${file} failed a sample dispatch: ${fault}`, reinstall));
+    const works = fine('sample', `The hook in ${file} gated and recorded a sample dispatch.`);
+
+    const [ownNode, ownScript] = hookCommand(host, '');
+    if (script !== ownScript)
+      return found(works, warning('install', `It belongs to another copy of Waybill: ${script}`, reinstall));
+    // Another Node runs the same hook just as well.
+    const current = text.replaceAll(node, () => ownNode ?? node);
+    if (withHooks(current, file, installer.hooks(policy)) === current) return found(works);
+    return found(
+      works,
+      problem('install', `The hooks in ${file} are not those that this Waybill and policy need.`, reinstall),
+    );
+  } catch (error) {
+    return found(failure('install', error, `Fix the file. ${reinstall}`));
+  }
+}
+
+function argumentsOf({ command, args }: HookEntry): string[] {
+  return args ? [command, ...args] : simpleCommands(command).flatMap(wordsOf);
+}

@@ -1,0 +1,31 @@
+import { join } from 'node:path';
+import { shellHookCommand } from '../hook-settings.js';
+import type { Installer } from '../installer.js';
+import { codexHome } from './config.js';
+
+/** The agent tools carry a prefix that depends on the model, and the plain names never match. */
+const MATCHERS: Record<string, string | undefined> = {
+  SessionStart: undefined,
+  PreToolUse: '.*(spawn_agent|followup_task|send_input)',
+  SubagentStart: undefined,
+  SubagentStop: undefined,
+  PostToolUse: '.*(spawn_agent|followup_task|send_input|wait_agent|list_agents)',
+  Stop: undefined,
+  SessionEnd: undefined,
+};
+
+export const TRUST_HOOKS = "Start `codex` here, enter /hooks, and trust each of Waybill's hooks.";
+
+export const codexInstaller: Installer = {
+  title: 'Codex',
+  hookFile: ({ scope, root, env }) => join(scope === 'user' ? codexHome(env) : join(root, '.codex'), 'hooks.json'),
+  hooks: () =>
+    Object.fromEntries(
+      Object.entries(MATCHERS).map(([event, matcher]) => {
+        // Codex gives the end of a session three seconds at most.
+        const timeout = event === 'SessionEnd' ? 3 : 600;
+        return [event, { matcher, hooks: [{ type: 'command', command: shellHookCommand('codex', event), timeout }] }];
+      }),
+    ),
+  nextSteps: [`${TRUST_HOOKS} Until then Codex skips them without a word.`, 'Run `waybill doctor`.'],
+};

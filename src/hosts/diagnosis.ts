@@ -1,0 +1,23 @@
+import type { Finding } from '../core/finding.js';
+import type { Policy } from '../core/policy/policy.js';
+import type { Environment } from '../system/home.js';
+import type { HookPayload } from './hook.js';
+
+/** What `waybill doctor` needs to know of a host. */
+export interface HostDiagnosis {
+  /** The event that the host sends before a dispatch. */
+  sample(cwd: string): HookPayload & Record<string, unknown>;
+  /** Whatever, in the host's own settings, keeps an installed hook from running or its decision from holding. */
+  obstacles(setting: Setting): Promise<Finding[]>;
+}
+
+export interface Setting {
+  /** The project's root. */
+  project: string;
+  env: Environment;
+  policy: Policy;
+  /** `user` if the hook is installed there, whether or not it is in the project too. */
+  scope: 'project' | 'user';
+}
+
+export const SAMPLE_PROMPT = 'A sample dispatch from waybill doctor. No agent runs it.';

@@ -1,0 +1,54 @@
+import { join } from 'node:path';
+import type { Environment } from '../../system/home.js';
+import { listFolder } from '../../system/list-folder.js';
+import { readIfPresent } from '../../system/read-text.js';
+import { geminiFolder, readSettings } from './settings.js';
+
+export interface Agent {
+  /** Null when it takes the main agent's. */
+  model: string | null;
+  /** Gemini CLI loads a project's agent only once the user has accepted it, so none of those is a safe place to send work. */
+  isUsers: boolean;
+}
+
+/** They have no instructions of the user's, so any agent may stand in for them. */
+const BUILT_IN = ['generalist', 'codebase_investigator'];
+
+/** The agents defined in files or given a model in settings, by name. */
+export function readAgents(project: string, env: Environment): Map<string, Agent> {
+  const folders = [...new Set([geminiFolder(env), join(project, '.gemini')])];
+  const agents = new Map<string, Agent>();
+  for (const folder of folders) {
+    for (const file of listFolder(join(folder, 'agents')).filter((path) => path.endsWith('.md'))) {
+      const [, head = ''] = /^\uFEFF?---\r?\n(.*?)\n---/s.exec(readIfPresent(file) ?? '') ?? [];
+      const field = (key: string): string | undefined =>
+        new RegExp(`^${key}:[ \\t]*["']?([^\\s"'#]+)`, 'm').exec(head)?.[1];
+      const [name, model = 'inherit'] = [field('name'), field('model')];
+      if (name) agents.set(name, { model: model === 'inherit' ? null : model, isUsers: folder === folders[0] });
+    }
+  }
+  for (const [name, override] of folders.flatMap((folder) =>
+    Object.entries(readSettings(folder).agents?.overrides ?? {}),
+  )) {
+    const model = override?.modelConfig?.model;
+    if (override?.enabled === false) agents.delete(name);
+    else if (model) agents.set(name, { isUsers: false, ...agents.get(name), model });
+  }
+  return agents;
+}
+
+/**
+ * A call names no model, so work moves to another model only by moving to another agent: the `<role>-<worker>` copy of
+ * the one that was called or, for a built-in role, the agent named after the worker.
+ */
+export function standIn(
+  agents: Map<string, Agent>,
+  role: string,
+  worker: string,
+  model: string | undefined,
+): string | undefined {
+  return [`${role}-${worker}`, ...(BUILT_IN.includes(role) ? [worker] : [])].find((name) => {
+    const agent = agents.get(name);
+    return agent?.isUsers && agent.model === model;
+  });
+}

@@ -1,0 +1,76 @@
+import { dirname, join } from 'node:path';
+import { parse } from 'jsonc-parser';
+import { type Finding, problem, warning } from '../../core/finding.js';
+import { isInside, realPath } from '../../system/project.js';
+import { readIfPresent } from '../../system/read-text.js';
+import { type HostDiagnosis, SAMPLE_PROMPT, type Setting } from '../diagnosis.js';
+import { isOurs } from '../hook-settings.js';
+import { readAgents, standIn } from './agents.js';
+import { geminiFolder, readSettings } from './settings.js';
+
+export const geminiDiagnosis: HostDiagnosis = {
+  sample: (cwd) => ({
+    hook_event_name: 'BeforeTool',
+    session_id: 'doctor',
+    cwd,
+    tool_name: 'invoke_agent',
+    tool_input: { agent_name: 'generalist', prompt: SAMPLE_PROMPT },
+  }),
+
+  obstacles: async (setting) => [...switches(setting), ...distrust(setting), ...unroutable(setting)],
+};
+
+function switches({ project, env }: Setting): Finding[] {
+  const sources = [...new Set([join(project, '.gemini'), geminiFolder(env)])].map((folder) => ({
+    file: join(folder, 'settings.json'),
+    ...readSettings(folder).hooksConfig,
+  }));
+  const master = sources.find(({ enabled }) => enabled !== undefined);
+  const listing = sources.find(
+    ({ disabled }) =>
+      Array.isArray(disabled) && disabled.some((name) => name === 'waybill' || isOurs({ command: name })),
+  );
+  return [
+    ...(master?.enabled === false
+      ? [problem('hooks-off', `\`hooksConfig.enabled\` is false in ${master.file}.`, 'Remove that setting.')]
+      : []),
+    ...(listing
+      ? [problem('hooks-off', `\`hooksConfig.disabled\` in ${listing.file} lists the hook.`, 'Take it off that list.')]
+      : []),
+  ];
+}
+
+/** Gemini CLI reads a project's settings only in a trusted folder. The nearest entry decides. */
+function distrust({ project, env, scope }: Setting): Finding[] {
+  const folder = geminiFolder(env);
+  const isOff =
+    readSettings(folder).security?.folderTrust?.enabled === false || env.GEMINI_CLI_TRUST_WORKSPACE === 'true';
+  if (scope === 'user' || isOff) return [];
+  const file = env.GEMINI_CLI_TRUSTED_FOLDERS_PATH ?? join(folder, 'trustedFolders.json');
+  const [nearest] = Object.entries(parse(readIfPresent(file) ?? '') ?? {})
+    .filter(([path, level]) => isInside(realPath(level === 'TRUST_PARENT' ? dirname(path) : path), project, '.'))
+    .sort(([one], [other]) => other.length - one.length);
+  if (nearest && nearest[1] !== 'DO_NOT_TRUST') return [];
+  const fix =
+    'Start `gemini` here and trust the folder (`--skip-trust` is not enough), or run `waybill init --host gemini --user`.';
+  return [problem('trust', 'Gemini CLI does not load the hooks, because it does not trust this folder.', fix)];
+}
+
+function unroutable({ project, env, policy }: Setting): Finding[] {
+  const rungs = policy.ladder.filter((name) => policy.workers[name]?.kind === 'gemini');
+  if (rungs.length === 0) {
+    const fix =
+      'Put workers of kind `gemini` on the ladder, each with an agent of its name, and name them in the rules.';
+    return [warning('routing', 'No rung of the ladder is a Gemini model, so no dispatch is rerouted.', fix)];
+  }
+  const agents = readAgents(project, env);
+  const targets = rungs.filter((name) =>
+    policy.rules.some(({ action, value }) => action.startsWith('at') && value === name),
+  );
+  return targets.flatMap((name) => {
+    const { model } = policy.workers[name] ?? {};
+    if (standIn(agents, 'generalist', name, model)) return [];
+    const fix = `Create ${join(geminiFolder(env), 'agents', `${name}.md`)} with \`name: ${name}\` and \`model: ${model}\`.`;
+    return warning('routing', `A rule routes to \`${name}\`, and no agent of yours runs its model.`, fix);
+  });
+}

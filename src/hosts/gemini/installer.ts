@@ -1,0 +1,32 @@
+import { join } from 'node:path';
+import { shellHookCommand } from '../hook-settings.js';
+import type { Installer } from '../installer.js';
+import { geminiFolder } from './settings.js';
+
+const MATCHERS: Record<string, string | undefined> = {
+  SessionStart: undefined,
+  BeforeTool: 'invoke_agent',
+  AfterTool: 'invoke_agent',
+  AfterAgent: undefined,
+  SessionEnd: undefined,
+};
+const TIMEOUT_MS = 600_000;
+
+export const geminiInstaller: Installer = {
+  title: 'Gemini CLI',
+  hookFile: ({ scope, root, env }) =>
+    join(scope === 'user' ? geminiFolder(env) : join(root, '.gemini'), 'settings.json'),
+  hooks: () =>
+    Object.fromEntries(
+      Object.entries(MATCHERS).map(([event, matcher]) => [
+        event,
+        {
+          matcher,
+          hooks: [
+            { type: 'command', name: 'waybill', command: shellHookCommand('gemini', event), timeout: TIMEOUT_MS },
+          ],
+        },
+      ]),
+    ),
+  nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.', 'Run `waybill doctor`.'],
+};
