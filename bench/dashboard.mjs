@@ -1,6 +1,7 @@
-// What each page of the dashboard costs on a large ledger, in CPU time beside a bare Node start. Nothing is cached:
-// every request runs the page's queries and renders it. Usage: node bench/dashboard.mjs [dispatches]
-import { spawnSync } from 'node:child_process';
+// How soon the real `waybill ui` answers for each page on a large ledger that is being written to, beside a bare Node
+// start, and how long its two summaries take to compute. Usage: node bench/dashboard.mjs [dispatches]
+import { spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -8,50 +9,71 @@ import { loadSource } from './load-source.mjs';
 import { fillLedger } from './sample-ledger.mjs';
 
 const [TOTAL, RUNS, TARGET] = [Number(process.argv[2] ?? 100_000), 5, 10];
-const { dashboardApp, Ledger, loadPrices } = await loadSource('web/app', 'ledger/ledger', 'ledger/prices/prices');
+const { Ledger, recordDispatch } = await loadSource('ledger/ledger', 'ledger/dispatches');
 const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
-function bareStart() {
-  const { stdout } = spawnSync('bash', ['-c', '"$0" -e 0; times', process.execPath], { env: {}, encoding: 'utf8' });
-  return [...stdout.split('\n')[1].matchAll(/m([\d.]+)s/g)].reduce((ms, [, seconds]) => ms + seconds * 1000, 0);
+async function timed(work) {
+  const began = performance.now();
+  await work();
+  return performance.now() - began;
 }
 
 const home = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
+fillLedger(home, TOTAL);
+const ledger = new Ledger(home);
+const server = spawn(process.execPath, ['dist/cli.js', 'ui'], { env: { HOME: home, WAYBILL_HOME: home } });
 try {
-  fillLedger(home, TOTAL);
-  const ledger = new Ledger(home, undefined, { readOnly: true });
-  const app = dashboardApp({ ledger, prices: loadPrices(home) }, { token: 'bench' });
+  const [url] = /http\S+/.exec(await once(server.stdout, 'data'));
+  const get = async (path) => {
+    const response = await fetch(url + path);
+    const page = await response.text();
+    if (!response.ok) throw new Error(`${path}: ${page}`);
+    return page;
+  };
+  const untilCurrent = async (path) => {
+    const version = `data-version="${await get('version')}"`;
+    while (!(await get(path)).includes(version));
+  };
+  const settle = async () => {
+    for (const path of ['', 'savings']) await untilCurrent(path);
+  };
+  await settle();
+  const starts = [];
+  for (let run = 0; run < 15; run++)
+    starts.push(await timed(() => spawnSync(process.execPath, ['-e', '0'], { env: {} })));
+  const bare = median(starts);
+  console.log(`dashboard: ${TOTAL.toLocaleString('en')} dispatches; a bare Node start takes ${bare.toFixed(0)} ms`);
+
+  const measure = async (name, pathOf, write) => {
+    const times = [];
+    for (let run = 0; run < RUNS; run++) {
+      if (write) recordDispatch(ledger, { source: 'hook' }, 'More work.');
+      times.push(await timed(() => get(pathOf(run))));
+    }
+    const ratio = median(times) / bare;
+    const figures = `${median(times).toFixed(0).padStart(5)} ms ${ratio.toFixed(1).padStart(5)}x`;
+    console.log(`  ${name.padEnd(28)} ${figures} (target: under ${TARGET}x)${ratio < TARGET ? '' : ' MISSED'}`);
+    await settle();
+  };
   const { id } = ledger.get("SELECT dispatchId AS id FROM attempts WHERE reason = 'escalation'");
   const pages = {
-    overview: '',
-    'overview, 7 days': '?since=6d',
     dispatches: 'dispatches',
     'dispatches, last page': 'dispatches?page=999999',
     'dispatches, filtered': 'dispatches?verdict=refuted&class=mechanical',
     'dispatches, rare word': `dispatches?search=${id}`,
     'one dispatch': `dispatch?id=${id}`,
-    savings: 'savings',
     'audits and decisions': 'advice',
     waiting: 'waiting',
+    'overview, latest sums': '',
+    'savings, latest sums': 'savings',
   };
-  const bare = median(Array.from({ length: 15 }, bareStart));
-  console.log(`dashboard: ${TOTAL.toLocaleString('en')} dispatches; a bare Node start takes ${bare.toFixed(0)} ms`);
-  for (const [name, path] of Object.entries(pages)) {
-    const times = [];
-    for (let run = 0; run < RUNS; run++) {
-      const before = process.cpuUsage();
-      const response = await app.request(`/bench/${path}`, { headers: { host: 'localhost' } });
-      const page = await response.text();
-      const { user, system } = process.cpuUsage(before);
-      if (!response.ok) throw new Error(`${name}: ${page}`);
-      times.push((user + system) / 1000);
-    }
-    const ratio = median(times) / bare;
-    console.log(
-      `  ${name.padEnd(22)} ${median(times).toFixed(0).padStart(5)} ms ${ratio.toFixed(1).padStart(5)}x (target: under ${TARGET}x)${ratio < TARGET ? '' : ' MISSED'}`,
-    );
-  }
-  ledger.close();
+  for (const [name, path] of Object.entries(pages)) await measure(name, () => path, true);
+  // A zone that it has not been asked for leaves the server nothing to reuse.
+  await measure('overview, summed afresh', (run) => `?timezone=Etc/GMT-${run + 1}`, false);
+  await measure('savings, summed afresh', (run) => `savings?timezone=Etc/GMT-${run + 1}`, false);
 } finally {
+  server.kill();
+  await once(server, 'close');
+  ledger.close();
   rmSync(home, { recursive: true });
 }

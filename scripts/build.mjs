@@ -42,6 +42,7 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     'import-thread': 'src/insight/import/import-thread.ts',
+    'sums-thread': 'src/web/sums-thread.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
   },
   outdir: 'dist',

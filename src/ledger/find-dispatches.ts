@@ -18,7 +18,7 @@ const WAITING = "next = 'person' AND resolvedAt IS NULL";
 function clauseOf({ waiting, verdict, class: workClass, search }: DispatchFilter): [string, ...SqlValue[]] {
   const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
   const like = "LIKE ? ESCAPE '\\'";
-  const inText = `(id ${like} OR role ${like} OR description ${like} OR (SELECT prompt FROM briefs WHERE dispatchId = id) ${like})`;
+  const inText = `(id ${like} OR role ${like} OR description ${like} OR id IN (SELECT dispatchId FROM briefs WHERE prompt ${like}))`;
   const parts: [unknown, string, ...SqlValue[]][] = [
     [waiting, WAITING],
     [verdict, 'verdict = ?', verdict ?? ''],
@@ -39,6 +39,13 @@ export function findDispatches(ledger: Ledger, filter: DispatchFilter = {}): Dis
     filter.limit ?? -1,
     filter.offset ?? 0,
   );
+}
+
+/** The ids of all that match, newest first. A search reads every prompt, and this needs only one pass to count and page. */
+export function matchingIds(ledger: Ledger, filter: DispatchFilter): string[] {
+  const [clause, ...values] = clauseOf(filter);
+  const sql = `SELECT json_group_array(id ORDER BY startedAt DESC, rowid DESC) AS ids FROM dispatches WHERE ${clause}`;
+  return JSON.parse(ledger.get<{ ids: string }>(sql, ...values)?.ids ?? '[]');
 }
 
 export function countDispatches(ledger: Ledger, filter: DispatchFilter = {}): number {

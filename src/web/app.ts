@@ -13,9 +13,10 @@ import { overviewPage } from './pages/overview.js';
 import { savingsPage } from './pages/savings.js';
 import { waitingPage } from './pages/waiting.js';
 import { type Books, empty, type Page, type Query } from './parts.js';
+import { versionOf } from './sums.js';
 
 /** All at one depth, so that relative links carry the token. */
-const PAGES: Record<string, (books: Books, query: Query) => Page> = {
+const PAGES: Record<string, (books: Books, query: Query) => Page | Promise<Page>> = {
   '': overviewPage,
   dispatches: dispatchesPage,
   dispatch: dispatchPage,
@@ -31,7 +32,7 @@ const LOOPBACK = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
 /** The token is the first part of every path. A cookie would be sent to every other server on this machine too. */
 export function dashboardApp(books: Books, { token, onWatched }: { token: string; onWatched?: () => void }): Hono {
-  const version = (): string => String(books.ledger.get<{ data_version: number }>('PRAGMA data_version')?.data_version);
+  const version = (): string => versionOf(books.ledger);
   const app = new Hono();
   const [self, none] = [["'self'"], ["'none'"]];
   app.use(
@@ -80,10 +81,10 @@ export function dashboardApp(books: Books, { token, onWatched }: { token: string
   });
   const failure = (title: string, advice: string): Page => ({ title, body: empty('This page can’t be shown', advice) });
   for (const [name, page] of Object.entries(PAGES)) {
-    app.get(`/:token/${name}`, (context) => {
+    app.get(`/:token/${name}`, async (context) => {
       // The version is read first, so that a write during the queries brings another refresh.
       const state = frame();
-      return context.html(dashboardPage(page(books, context.req.query()), state));
+      return context.html(dashboardPage(await page(books, context.req.query()), state));
     });
   }
   app.notFound((context) =>

@@ -7,6 +7,7 @@ import { messageOf, WaybillError } from '../core/errors.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { dashboardApp } from './app.js';
+import { openToRead, Sums } from './sums.js';
 
 export interface DashboardOptions {
   /** Any free one when it is left out. */
@@ -23,13 +24,15 @@ export async function serveDashboard(
   const prices = loadPrices(home);
   // Only a connection that can write creates or migrates a ledger.
   new Ledger(home).close();
-  const ledger = new Ledger(home, undefined, { readOnly: true });
+  const ledger = openToRead(home);
+  const sums = new Sums(ledger);
   const token = randomBytes(24).toString('base64url');
-  const app = dashboardApp({ ledger, prices }, { token, onWatched });
+  const app = dashboardApp({ ledger, prices, sums }, { token, onWatched });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {
+    await sums.close();
     ledger.close();
     const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
     throw new WaybillError(`can't listen on port ${port}: ${taken ? 'it is in use' : messageOf(error)}`, {
@@ -37,11 +40,13 @@ export async function serveDashboard(
       hint: 'Give another --port, or none.',
     });
   }
+  sums.prepare();
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
+      await sums.close();
       ledger.close();
     },
   };

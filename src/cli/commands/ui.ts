@@ -7,12 +7,15 @@ export interface UiFlags {
   open?: boolean;
 }
 
+export function withUiOptions(command: Command): Command {
+  return command
+    .option('--port <port>', 'serve the dashboard on this port of 127.0.0.1 (default: any free one)', wholeNumber(0))
+    .option('--no-open', "print the dashboard's address, and open no browser");
+}
+
 export function addUiCommand(program: Command): void {
-  program
-    .command('ui')
+  withUiOptions(program.command('ui'))
     .description('Open a local, read-only dashboard that follows the ledger')
-    .option('--port <port>', 'listen on this port of 127.0.0.1 (default: any free one)', wholeNumber(0))
-    .option('--no-open', 'print the address, and open no browser')
     .addHelpText('after', examples('waybill ui', 'waybill ui --port 7878 --no-open'))
     .action(async (flags: UiFlags) => (await import('../actions/ui.js')).runUi(flags));
 }

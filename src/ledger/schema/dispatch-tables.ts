@@ -42,6 +42,7 @@ CREATE TABLE dispatches (
 CREATE INDEX dispatchesByTime ON dispatches (startedAt);
 CREATE INDEX dispatchesByCall ON dispatches (session, callId);
 CREATE INDEX dispatchesByFingerprint ON dispatches (fingerprint) WHERE fingerprint IS NOT NULL;
+CREATE INDEX dispatchesWaiting ON dispatches (startedAt) WHERE next = 'person' AND resolvedAt IS NULL;
 CREATE INDEX dispatchesByGroup ON dispatches (groupId) WHERE groupId IS NOT NULL;
 
 CREATE TABLE briefs (

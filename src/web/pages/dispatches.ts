@@ -3,7 +3,8 @@ import { clip, dollars, number, oneLine } from '../../core/text.js';
 import { CLASSES, DISPATCH_VERDICTS } from '../../core/vocabulary.js';
 import { type Dispatch, describeDispatch } from '../../dispatch/describe.js';
 import { shortModel, verdictWord } from '../../insight/dispatch-text.js';
-import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
+import { dispatches } from '../../ledger/dispatches.js';
+import { countDispatches, findDispatches, matchingIds } from '../../ledger/find-dispatches.js';
 import {
   type Books,
   badge,
@@ -62,7 +63,8 @@ function rowOf(dispatch: Dispatch): Content[] {
 export function dispatchesPage({ ledger, prices }: Books, query: Query): Page {
   const filter = { search: query.search?.trim().slice(0, 200), verdict: query.verdict, class: query.class };
   const isFiltered = Object.values(filter).some(Boolean);
-  const total = countDispatches(ledger, filter);
+  const ids = filter.search ? matchingIds(ledger, filter) : null;
+  const total = ids?.length ?? countDispatches(ledger, filter);
   const page = { title: 'Dispatches', tab: 'dispatches' } as const;
   if (total === 0 && !isFiltered) {
     return {
@@ -74,10 +76,10 @@ export function dispatchesPage({ ledger, prices }: Books, query: Query): Page {
     };
   }
   const { pager, ...window } = paging('dispatches', query, total);
-  const rows =
-    total === 0
-      ? []
-      : findDispatches(ledger, { ...filter, ...window }).map((row) => rowOf(describeDispatch(ledger, prices, row)));
+  const found =
+    ids?.slice(window.offset, window.offset + window.limit).flatMap((id) => dispatches.get(ledger, id) ?? []) ??
+    findDispatches(ledger, { ...filter, ...window });
+  const rows = found.map((row) => rowOf(describeDispatch(ledger, prices, row)));
   return {
     ...page,
     controls: html`<form action="dispatches" role="search">

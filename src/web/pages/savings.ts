@@ -14,8 +14,7 @@ import {
   settingOf,
   withInterval,
 } from '../../insight/savings/describe.js';
-import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
-import { scopeOf } from '../../insight/scope.js';
+import type { RuleSaving } from '../../insight/savings/savings.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
 import {
   type Books,
@@ -91,9 +90,13 @@ function redosCard(redos: RedoFigures): Html {
   );
 }
 
-export function savingsPage({ ledger, prices }: Books, query: Query): Page {
-  const { rules, redos } = buildSavings(ledger, prices, scopeOf(query));
+export async function savingsPage({ sums }: Books, query: Query): Promise<Page> {
+  const {
+    value: { rules, redos },
+    version,
+  } = await sums.get('savings', query);
   return {
+    version,
     title: 'Savings',
     tab: 'savings',
     lead: 'Each rule against a random holdout, with every send-back, escalation and redo charged. Brackets hold 95% intervals.',

@@ -1,0 +1,65 @@
+import { request } from 'node:http';
+import { expect, it } from 'vitest';
+import { recordDispatch } from '../../src/ledger/dispatches.js';
+import { openToRead } from '../../src/web/sums.js';
+import { history } from '../support/claude-logs.js';
+import { serve } from './support.js';
+
+const ask = (url, options = {}) =>
+  new Promise((done, fail) => {
+    request(url, options, async (response) =>
+      done({ status: response.statusCode, headers: response.headers, text: (await response.toArray()).join('') }),
+    )
+      .on('error', fail)
+      .end();
+  });
+
+it('shows a prompt only to a GET with the token and a loopback Host', async () => {
+  const box = history();
+  const id = recordDispatch(box.ledger, { source: 'hook' }, 'private code');
+  const { url, stop } = await serve(box);
+  const { origin, port, hostname } = new URL(url);
+  const page = `dispatch?id=${id}`;
+  expect(hostname).toBe('127.0.0.1');
+  expect(await ask(url + page)).toMatchObject({
+    status: 200,
+    text: expect.stringContaining('private code'),
+    headers: {
+      'referrer-policy': 'no-referrer',
+      'cache-control': 'no-store',
+      'content-security-policy': expect.stringContaining("default-src 'none'"),
+    },
+  });
+  expect((await ask(url + page, { headers: { host: `localhost:${port}` } })).status).toBe(200);
+
+  for (const [status, address, options] of [
+    [401, `${origin}/`],
+    [401, `${origin}/${page}`],
+    [401, `${url.slice(0, -2)}/${page}`],
+    [403, url + page, { headers: { host: `rebound.example:${port}` } }],
+    [403, url + page, { headers: { host: 'localhost.example' } }],
+    [405, url + page, { method: 'POST' }],
+    [404, `${url}ledger.db`],
+    [400, `${url}dispatch?id=nothing`],
+    [400, `${url}?since=soon`],
+  ]) {
+    expect(await ask(address, options), address).toMatchObject({
+      status,
+      text: expect.not.stringContaining('private code'),
+    });
+  }
+
+  expect(await box.waybill(['ui', '--port', port])).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('in use'),
+  });
+  expect((await box.waybill(['ui', '--port', '70000'])).code).toBe(2);
+  expect((await stop()).code).toBe(0);
+  await serve(box, ['ui', '--port', port]);
+  expect((await ask(url)).status).toBe(401);
+});
+
+it('reads over a connection that can not write', () => {
+  const { state } = history();
+  expect(() => recordDispatch(openToRead(state), { source: 'hook' }, '')).toThrow(/readonly/);
+});
