@@ -19,7 +19,7 @@ const grep = (pattern) => ['Grep', { pattern }];
 const shell = (command) => ['Bash', { command }];
 
 /** Steps are `[tool, input, failed]`, a person's words, or `{prompt, does}` for a dispatch. Gives the first one's aftermath. */
-async function after(steps, prepare = () => {}) {
+async function aftermathOf(steps, prepare = () => {}) {
   const box = history();
   let clock = 0;
   const tick = (more) => ({ at: START + ++clock * 1000, ...more });
@@ -87,11 +87,11 @@ describe('a worker adds ten lines, then', () => {
     ['they are taken out and put back', [replace(10), edit(['const prices = table();'], LINES)], 'none'],
     ['they are committed, and the tree is cleaned', [shell('git commit -am x'), shell('git reset --hard')], 'none'],
   ])('%s', async (_, steps, kind) => {
-    expect((await after([worker, ...steps])).kind).toBe(kind);
+    expect((await aftermathOf([worker, ...steps])).kind).toBe(kind);
   });
 
   it('keeps the evidence, and the response to charge', async () => {
-    expect(await after([worker, replace(6)])).toMatchObject({
+    expect(await aftermathOf([worker, replace(6)])).toMatchObject({
       evidence: 'The controller took out 6 of the 10 lines that the worker added, in cart.ts.',
       quotes: LINES.slice(0, 5),
       responses: [expect.stringMatching(/^claude-code:msg_t/)],
@@ -101,11 +101,11 @@ describe('a worker adds ten lines, then', () => {
   it('a recorded escalation replaces 10', async () => {
     const escalate = (ledger, dispatchId) =>
       attempts.insert(ledger, { dispatchId, reason: 'escalation', startedAt: START, endedAt: START });
-    expect((await after([worker, replace(10)], escalate)).kind).toBe('none');
+    expect((await aftermathOf([worker, replace(10)], escalate)).kind).toBe('none');
   });
 
   it('its transcript is missing', async () => {
-    expect((await after([{ ...worker, logged: false }, replace(10)])).kind).toBe('unobservable');
+    expect((await aftermathOf([{ ...worker, logged: false }, replace(10)])).kind).toBe('unobservable');
   });
 });
 
@@ -128,7 +128,7 @@ describe('work that is asked for again', () => {
     ['one of its searches', [lookup, grep('getUser')], 'none'],
     ['its searches, to check a change', [lookup, write(LINES), grep('getUser'), grep('findUser')], 'none'],
   ])('%s', async (_, steps, kind) => {
-    expect((await after(steps)).kind).toBe(kind);
+    expect((await aftermathOf(steps)).kind).toBe(kind);
   });
 });
 
