@@ -18,12 +18,16 @@ interface Columns<Row> {
 
 export function defineTable<Row>(name: string, { key, json = [], boolean = [] }: Columns<Row>): Table<Row> {
   const encode = (row: Partial<Row>): [string[], SqlValue[]] => {
-    const entries = Object.entries(row).filter(([, value]) => value !== undefined);
-    const values = entries.map(([column, value]) => {
-      if (value !== null && (json as readonly string[]).includes(column)) return JSON.stringify(value);
-      return typeof value === 'boolean' ? Number(value) : (value as SqlValue);
-    });
-    return [entries.map(([column]) => column), values];
+    const columns: string[] = [];
+    const values: SqlValue[] = [];
+    for (const column in row) {
+      const value = row[column];
+      if (value === undefined) continue;
+      columns.push(column);
+      if (value !== null && json.includes(column)) values.push(JSON.stringify(value));
+      else values.push(typeof value === 'boolean' ? Number(value) : (value as SqlValue));
+    }
+    return [columns, values];
   };
   const decode = (stored: Record<string, unknown>): Row => {
     const row = { ...stored };

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
 import { userHome } from '../../system/home.js';
 import {
@@ -24,10 +24,13 @@ function workerFiles(sessionFolder: string, list: ListFolder): string[] {
 }
 
 function metaOf(file: string): { toolUseId?: unknown; spawnDepth?: unknown } {
+  const meta = file.replace(/\.jsonl$/, '.meta.json');
+  // Versions before 2.1.139 write none.
+  if (!existsSync(meta)) return {};
   try {
-    return JSON.parse(readFileSync(file.replace(/\.jsonl$/, '.meta.json'), 'utf8')) ?? {};
+    return JSON.parse(readFileSync(meta, 'utf8')) ?? {};
   } catch {
-    // Versions before 2.1.139 write none, and the parent's log names the worker too.
+    // The parent's log names the worker too.
     return {};
   }
 }

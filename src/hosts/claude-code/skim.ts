@@ -23,7 +23,6 @@ const HEAD = new RegExp(
   ].join('|')})`,
 );
 const COMMAND = /"input":\{"command":("[^"\\]*(?:\\.[^"\\]*)*")/y;
-const MORE_THAN_ONE_BLOCK = /\{"(?:type":"tool_use"|parentUuid":)/g;
 const MIRRORED_AGENT = /"agentId":"([\w-]+)"\},/;
 const RECORD_START = Buffer.from('Uuid":');
 const RESULT_END = Buffer.from(']},"uuid"');
@@ -78,8 +77,9 @@ export class Skimmer {
     if (model !== this.#model) this.#model = model;
     const line = end - start > HEAD_BYTES ? bytes.toString('latin1', start, end) : head.input;
     const contentStart = head[0].length;
-    MORE_THAN_ONE_BLOCK.lastIndex = contentStart;
-    if (MORE_THAN_ONE_BLOCK.test(line) || bytes[end - 1] !== CLOSING_BRACE) return false;
+    const holdsMore =
+      line.includes('{"type":"tool_use"', contentStart) || line.includes('{"parentUuid":', contentStart);
+    if (holdsMore || bytes[end - 1] !== CLOSING_BRACE) return false;
 
     let input: { command: string } | undefined;
     if (name === 'Bash' && own.thread.kind === 'main') {

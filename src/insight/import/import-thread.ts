@@ -1,6 +1,10 @@
+import { setFlagsFromString } from 'node:v8';
 import { parentPort, workerData } from 'node:worker_threads';
 import { Ledger } from '../../ledger/ledger.js';
 import { type Relay, runLeg } from './relay.js';
+
+// Each thread compiles for itself, and in a job of seconds deep inlining takes longer than it saves.
+setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 
 const relay: Relay = workerData;
 const ledger = new Ledger(relay.home);

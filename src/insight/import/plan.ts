@@ -30,10 +30,10 @@ export interface Plan {
 
 /**
  * Batches begin large, since a commit costs much the same whatever it holds, and shrink so that threads finish together.
- * The largest holds the ledger's lock for about a tenth of a second.
+ * The largest holds the ledger's lock for about a fifth of a second.
  */
 function batchBytes(left: number): number {
-  return Math.max(8e6, Math.min(50e6, left / 5));
+  return Math.max(8e6, Math.min(100e6, left / 4));
 }
 
 export function bytesIn(files: readonly PendingFile[]): number {
