@@ -42,10 +42,7 @@ export interface Ruling {
 export function rulingOf(job: Job, verification: Verification | null, unresolved: number): Ruling {
   const { chunks, halt, frozen, plan } = job;
   const merged = verification?.judgement;
-  if (merged?.verdict === 'accepted') {
-    const scope = frozen.items.length > 1 ? ` on all ${number(frozen.items.length)} items` : '';
-    return { verdict: 'accepted', next: 'none', reason: merged.reason.replace('passes', `passes${scope}`) };
-  }
+  if (merged?.verdict === 'accepted') return { verdict: 'accepted', next: 'none', reason: merged.reason };
   if (job.signal.aborted) return { verdict: 'abandoned', next: 'none', reason: 'it was stopped' };
   const first = (status: Chunk['status']) => chunks.find((chunk) => chunk.status === status);
   const failed = first('unresolved')?.last?.judgement;

@@ -96,7 +96,7 @@ async function checkAll(job: Job, root: string, options: CheckOptions, items = j
   const { check: command = '' } = job.frozen.contract;
   const cwd = join(root, job.frozen.cwd);
   if (!checksEachAnswer(job)) return runCheck(command, { cwd, items, report: wholeAnswer(job) }, options);
-  const all: CheckRun = { command, perItem: true, failures: [], error: null };
+  const all: CheckRun = { command, perItem: true, items: items.length, failures: [], error: null };
   const unanswered = new Set(items);
   for (const answer of answersOf(job)) {
     const own = answer.items.filter((item) => unanswered.delete(item));
