@@ -27,11 +27,17 @@ it('draws the share asked for, the same way each time, and differently under ano
 
 it('leaves a held-out subagent on its model, to face the same check', async () => {
   const box = await installedProject({ files: withOldName(['src/a.js']), policy: `holdout: 1\n${ALLOW}` });
+  const heard = [];
   const { workers } = await converse(box, {
-    controller: inTurn({ tools: [agentCall(renameContract())] }, 'Done.'),
+    controller(request) {
+      heard.push(request.latest);
+      return inTurn({ tools: [agentCall(renameContract())] }, 'Done.')(request);
+    },
     worker: inTurn(reportOn(['src/a.js']), renaming(['src/a.js']), reportOn(['src/a.js'])),
   });
   expect(workers.map(({ model }) => familyOf(model))).toEqual(['opus', 'opus', 'opus']);
+  expect(heard.join()).toContain('END OF REPORT');
+  expect([...heard, ...workers.map(({ prompt }) => prompt)].join()).not.toMatch(/holdout|held.out/i);
   expect(await box.log()).toMatchObject([
     {
       arm: 'holdout',
@@ -91,20 +97,24 @@ it('finds a controller that overwrites accepted work in a real conversation', as
 it.each([
   [1, 'holdout', 'opus'],
   [0.000000001, 'routed', 'haiku'],
-])('with a holdout of %s, `run` is in the %s arm and starts on %s', async (share, arm, family) => {
+])('with a holdout of %s, `run` is in the %s arm, and is checked and sent back on %s', async (share, arm, family) => {
   const files = { ...withOldName(['src/a.js']), 'rename.yaml': renameContract().split('\n').slice(1, -1).join('\n') };
   const box = await installedProject({ files, policy: `holdout: ${share.toFixed(9)}` });
   const api = await scriptedApi((request) => {
     const items = itemsGiven(request.prompt);
     const edit = { name: 'Edit', input: { file_path: items[0], old_string: 'oldName', new_string: 'newName' } };
     return inTurn(
+      reportOn(items),
       { tools: [{ name: 'Read', input: { file_path: items[0] } }] },
       { tools: [edit] },
       reportOn(items),
     )(request);
   });
   useClaudeCode(box, api);
-  expect((await box.waybill(['run', 'rename.yaml', '--json'])).json()).toMatchObject({ arm, verdict: 'accepted' });
+  expect((await box.waybill(['run', 'rename.yaml', '--json'])).json()).toMatchObject({
+    arm,
+    attempts: [{ verdict: 'refuted' }, { reason: 'send-back', verdict: 'accepted' }],
+  });
   expect([...new Set(api.requests.map(({ model }) => familyOf(model)))]).toEqual([family]);
   const [rule] = (await box.waybill(['savings', '--json'])).json().rules;
   expect(rule).toMatchObject({ source: 'run', [arm]: { accepted: { count: 1, of: 1 } } });

@@ -161,6 +161,7 @@ it('shows open and unpriced dispatches, and charges an escalation that nobody to
     dispatches: 4,
     open: 1,
     unpriced: 1,
+    accepted: { count: 2, of: 3 },
     costPerAcceptedUsd: expect.closeTo(3),
     unobservable: 3,
   });

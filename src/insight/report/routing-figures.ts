@@ -5,7 +5,7 @@ import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cell
 import { groupBy, modelName } from './sums.js';
 
 export interface RoutingFigures {
-  /** Named no model, and ran on the parent's. */
+  /** Named no model, and ran on the parent's with no rule choosing it. */
   inherited: Tally;
   /** Those of them that ran on Opus or Fable. */
   inheritedDear: Tally;
@@ -32,6 +32,10 @@ function wasMoved({ action, modelAsked, modelChosen }: Cell): boolean {
   );
 }
 
+function ruleChoseModel({ mode, action }: Cell): boolean {
+  return mode === 'enforce' && (action === 'atMost' || action === 'atLeast');
+}
+
 function chosenFor(cell: Cell): string | null {
   if (cell.mode !== 'observe' && cell.verdict !== 'denied' && wasMoved(cell)) return cell.modelChosen;
   return cell.modelNamed && cell.modelAsked !== 'inherit' ? cell.modelAsked : null;
@@ -52,10 +56,12 @@ function countDrifted(ledger: Ledger, scope: Scope): number {
 export function routingFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): RoutingFigures {
   const mostFirst = (a: { count: number }, b: typeof a): number => b.count - a.count;
   const ran = cells.filter((cell) => cell.ran);
-  const inherited = ran.filter(
-    ({ route, modelNamed, modelAsked, modelRan }) =>
-      route !== 'offsite' && modelNamed === 0 && modelAsked && modelRan && isSame(modelRan, modelAsked),
-  );
+  const inherited = ran
+    .filter((cell) => !ruleChoseModel(cell))
+    .filter(
+      ({ route, modelNamed, modelAsked, modelRan }) =>
+        route !== 'offsite' && modelNamed === 0 && modelAsked && modelRan && isSame(modelRan, modelAsked),
+    );
   const denied = cells.filter(
     ({ verdict, mode, action }) =>
       verdict === 'denied' || (mode === 'observe' && (action === 'deny' || action === 'offsite')),

@@ -16,9 +16,10 @@ export type Outcome = (typeof OUTCOMES)[number];
 
 export interface ArmFigures {
   dispatches: number;
-  /** Left out of the cost and the acceptance rate, and never counted as free. */
+  /** Left out of the cost, and never counted as free. */
   open: number;
   unpriced: number;
+  /** Of those that are not open. */
   accepted: Proportion | null;
   /** Every attempt and every linked redo. */
   costUsd: number | null;
@@ -65,7 +66,7 @@ export function armFigures(cells: readonly TaskCell[]): ArmFigures {
     dispatches,
     open: dispatches - countOf(closed),
     unpriced: countOf(closed) - compared,
-    accepted: clopperPearson(accepted.count, compared),
+    accepted: clopperPearson(countOf(closed.filter(({ state }) => state === 'accepted')), countOf(closed)),
     costUsd,
     costPerAcceptedUsd: ratio(costUsd, accepted.count),
     outcomes: OUTCOMES.flatMap((outcome) => {

@@ -42,7 +42,7 @@ export function conclusionOf(rule: RuleSaving): string {
   if (rule.tooManyLeftOut) {
     return 'Over a tenth of an arm is open or has no known cost, and those may be the dear ones. `waybill report --full` names what is unpriced.';
   }
-  const held = holdout.accepted?.of ?? 0;
+  const held = holdout.dispatches - holdout.open - holdout.unpriced;
   if (held < LEAST_HELD_OUT) {
     return `A figure needs ${LEAST_HELD_OUT} held-out dispatches, and there ${held === 1 ? 'is' : 'are'} ${held}. That takes about ${dispatchCount(moreNeeded ?? 0)}.`;
   }
