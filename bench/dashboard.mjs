@@ -37,12 +37,22 @@ try {
   const settle = async () => {
     for (const path of ['', 'savings']) await untilCurrent(path);
   };
+  const firstPage = await timed(() => get(''));
   await settle();
   const starts = [];
   for (let run = 0; run < 15; run++)
     starts.push(await timed(() => spawnSync(process.execPath, ['-e', '0'], { env: {} })));
   const bare = median(starts);
   console.log(`dashboard: ${TOTAL.toLocaleString('en')} dispatches; a bare Node start takes ${bare.toFixed(0)} ms`);
+  const figures = (ms) => `${ms.toFixed(0).padStart(5)} ms ${(ms / bare).toFixed(1).padStart(5)}x`;
+  const show = (name, times) => {
+    const [first, typical] = [times[0], median(times)];
+    const missed = Math.max(first, typical) / bare < TARGET ? '' : ' MISSED';
+    console.log(
+      `  ${name.padEnd(26)} first ${figures(first)}, median ${figures(typical)} (target: under ${TARGET}x)${missed}`,
+    );
+  };
+  show('overview, right at start', [firstPage]);
 
   const measure = async (name, pathOf, write) => {
     const times = [];
@@ -50,9 +60,7 @@ try {
       if (write) recordDispatch(ledger, { source: 'hook' }, 'More work.');
       times.push(await timed(() => get(pathOf(run))));
     }
-    const ratio = median(times) / bare;
-    const figures = `${median(times).toFixed(0).padStart(5)} ms ${ratio.toFixed(1).padStart(5)}x`;
-    console.log(`  ${name.padEnd(28)} ${figures} (target: under ${TARGET}x)${ratio < TARGET ? '' : ' MISSED'}`);
+    show(name, times);
     await settle();
   };
   const { id } = ledger.get("SELECT dispatchId AS id FROM attempts WHERE reason = 'escalation'");
@@ -64,8 +72,8 @@ try {
     'one dispatch': `dispatch?id=${id}`,
     'audits and decisions': 'advice',
     waiting: 'waiting',
-    'overview, latest sums': '',
-    'savings, latest sums': 'savings',
+    'overview, cached sums': '',
+    'savings, cached sums': 'savings',
   };
   for (const [name, path] of Object.entries(pages)) await measure(name, () => path, true);
   // A zone that it has not been asked for leaves the server nothing to reuse.

@@ -176,7 +176,9 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     const { url, stop } = await serve(scratch(), ['demo', '--ui']);
     const { page, faults, follow } = await visit(url);
     for (const tab of TABS.toReversed().slice(0, -1)) await follow(tab);
-    expect(await follow(await page.innerText('tbody a'))).toMatch(/refuted[\s\S]*Escalated[\s\S]*accepted/);
+    expect(await follow(await page.innerText('tbody a'))).toMatch(
+      /accepted Waybill's own check passes on all 30 items, and[\s\S]*refuted[\s\S]*Escalated[\s\S]*accepted/,
+    );
     expect(faults).toEqual([]);
     expect((await stop()).code).toBe(0);
   });

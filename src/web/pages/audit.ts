@@ -33,10 +33,11 @@ export function auditPage(books: Books, { id = '' }: Query): Page {
     number(stage.items),
     describeCost(stage),
   ]);
+  const [opening = '', ...details] = clip(result.question, 1000).split(/(?<=\?)\s/);
   return {
-    title: clip(result.question, 300),
+    title: clip(opening, 300),
     tab: 'advice',
-    lead: html`${!result.finished && badge('unfinished')} ${headline(result)}`,
+    lead: html`${details.length > 0 && html`${details.join(' ')}<br>`}${!result.finished && badge('unfinished')} <b>${headline(result)}</b>`,
     body: [
       stats([
         ['Items', number(counts.items), `screened by ${stages.screen.worker}`],

@@ -58,7 +58,7 @@ export function overviewOf(report: Report): Page {
     title: 'Overview',
     lead: [days && `${days} (${scope.timezone})`, scope.project, 'API-equivalent dollars'].filter(Boolean).join(' · '),
     body: html`${headline(report)}<div class="grid">${[
-      dispatches.ran.count > 0 && sharesCard(report),
+      knowsModels(report) && sharesCard(report),
       usage.byDay.length > 0 && daysCard(report),
       texts.length > 0 &&
         card(
@@ -77,11 +77,16 @@ export function overviewOf(report: Report): Page {
   };
 }
 
-function headline({ dispatches, usage, controller, outcomes }: Report): Html {
+function knowsModels({ dispatches }: Report): boolean {
+  return dispatches.byModel.some(({ model }) => model !== null);
+}
+
+function headline(report: Report): Html {
+  const { dispatches, usage, controller, outcomes } = report;
   const { falseDone } = outcomes;
   const { total, ran, cheap } = dispatches;
   return stats([
-    ['Dispatches', number(total), cheap.share !== null && `${percent(cheap.share)} began on Haiku or Sonnet`],
+    ['Dispatches', number(total), knowsModels(report) && `${percent(cheap.share)} began on Haiku or Sonnet`],
     ['Their cost', costOf(ran), ran.meanUsd !== null && `${dollars(ran.meanUsd)} each, on average`],
     [
       'All usage',
@@ -172,7 +177,10 @@ function verdictsCard({ outcomes: { verdicts, sendBacks, escalations }, dispatch
 function spendersCard({ usage, controller: { baseContext, meanContext, reread } }: Report): Html {
   const rows = usage.bySpender.map((row) => [
     SPENDERS[row.spender],
-    meter(ratio(row.pricedUsd, usage.pricedUsd) ?? 0),
+    meter(
+      ratio(row.pricedUsd, usage.pricedUsd) ?? 0,
+      ['controller', 'side'].includes(row.spender) ? 'busy' : 'workers',
+    ),
     number(row.requests),
     usageCost(row),
   ]);

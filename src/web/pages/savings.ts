@@ -99,7 +99,7 @@ export async function savingsPage({ sums }: Books, query: Query): Promise<Page> 
     version,
     title: 'Savings',
     tab: 'savings',
-    lead: 'Each rule against a random holdout, with every send-back, escalation and redo charged. Brackets hold 95% intervals.',
+    lead: 'Each rule against a random holdout, with all rework charged. Brackets hold 95% intervals.',
     controls: periods('savings', query),
     body: html`<div class="stack">${rules.length > 0 ? rules.map(ruleCard) : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE)}${redosCard(redos)}</div>`,
   };
