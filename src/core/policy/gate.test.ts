@@ -107,7 +107,7 @@ describe('a ladder that mixes vendors', () => {
 it.each([
   [
     'rules:\n  - { id: a, when: \'dispatch.clas == "x"\', deny: No }',
-    /^p\.yaml:3:21: .*\n.*Did you mean `dispatch\.class`/,
+    /^p\.yaml:3:30: .*\n.*Did you mean `dispatch\.class`/,
   ],
   [
     'rules:\n  - { id: a, when: \'dispatch.class == "mechanicl"\', deny: No }',

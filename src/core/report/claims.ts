@@ -14,7 +14,9 @@ export function falseClaims(verified: string, trail: Trail): string[] {
   }));
   const [, bare = '', outcome = ''] =
     /^(.*?)((?:[\s,:(→-]+(?:exit|pass|ok\b|green|fail).*)?)$/i.exec(verified.slice(0, 300)) ?? [];
-  return (spans.length > 0 ? spans : [{ command: bare, outcome }]).flatMap(({ command, outcome }) => {
+  // Outside code marks, a longer phrase with no outcome is prose: "make sure that it builds".
+  const unmarked = outcome || wordsIn(bare).length <= 3 ? [{ command: bare, outcome }] : [];
+  return (spans.length > 0 ? spans : unmarked).flatMap(({ command, outcome }) => {
     const words = wordsIn(command.replace(/^\s*[!$]\s+/, ''));
     const [program = ''] = words;
     const isCommand = RUNNERS.test(program) || PROGRAMS.test(program) || /^\W*exit/i.test(outcome);
@@ -22,7 +24,7 @@ export function falseClaims(verified: string, trail: Trail): string[] {
     if (READERS.test(program) && trail.toolCalls > 0) return [];
 
     const needed = RUNNERS.test(program)
-      ? words.filter((word) => word !== 'run' && !word.startsWith('-')).slice(0, 2)
+      ? words.filter((word) => word !== 'run' && !word.startsWith('-')).slice(program === 'npx' ? 1 : 0, 2)
       : [program];
     const runs = trail.commands.filter((ran) =>
       needed.every((word) => wordsIn(ran.command).some((each) => each === word || each.endsWith(`/${word}`))),
