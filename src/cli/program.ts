@@ -7,6 +7,7 @@ import { addDoctorCommand } from './commands/doctor.js';
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
 import { addPolicyCommand } from './commands/policy.js';
+import { addPruneCommand } from './commands/prune.js';
 import { addQueueCommand } from './commands/queue.js';
 import { addReportCommand } from './commands/report.js';
 import { addRunCommands } from './commands/run.js';
@@ -45,6 +46,7 @@ export function buildProgram(): Command {
   addReportCommand(program);
   addSavingsCommand(program);
   addUiCommand(program);
+  addPruneCommand(program);
 
   return program;
 }

@@ -13,6 +13,11 @@ export function ledgerFile(home: string): string {
   return join(home, 'ledger.db');
 }
 
+/** A run's patches and answers, and its git store for as long as it can be resumed. */
+export function runFolder({ home }: Ledger, dispatchId: string): string {
+  return join(home, 'runs', dispatchId);
+}
+
 /** The SQLite store. The only file that knows the driver. */
 export class Ledger {
   /** The `WAYBILL_HOME` that it lives in. */

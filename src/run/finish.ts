@@ -6,10 +6,11 @@ import { abandon } from '../dispatch/slots.js';
 import { attempts, attemptsOf } from '../ledger/attempts.js';
 import { addGap, dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { runFolder } from '../ledger/ledger.js';
 import { applyPatch } from './apply.js';
 import type { Job } from './job.js';
 import { type Outcome, rulingOf, unresolvedOf } from './outcome.js';
-import { runFolder, runs, storeFolder } from './records.js';
+import { runs, storeFolder } from './records.js';
 import { changesBetween, writePatch } from './tree/trees.js';
 import { answersOf, unnoticedRevert, type Verification } from './verify.js';
 

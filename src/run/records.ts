@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { isAlive } from '../dispatch/slots.js';
-import type { Ledger } from '../ledger/ledger.js';
+import { type Ledger, runFolder } from '../ledger/ledger.js';
 import { defineTable } from '../ledger/table.js';
 import type { Chunk } from './chunk.js';
 import type { Outcome } from './outcome.js';
@@ -70,11 +70,6 @@ export function loadChunks(ledger: Ledger, dispatchId: string): Chunk[] {
   return ledger
     .all<{ state: string }>('SELECT state FROM chunks WHERE dispatchId = ? ORDER BY number', dispatchId)
     .map(({ state }) => JSON.parse(state));
-}
-
-/** A run's patches and answers, and its git store for as long as it can be resumed. */
-export function runFolder({ home }: Ledger, dispatchId: string): string {
-  return join(home, 'runs', dispatchId);
 }
 
 export function storeFolder(ledger: Ledger, dispatchId: string): string {

@@ -1,0 +1,23 @@
+import { count } from '../../core/text.js';
+import { scopeOf } from '../../insight/scope.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { countPrunable, type Pruned, prune } from '../../ledger/prune.js';
+import { waybillHome } from '../../system/home.js';
+import type { PruneFlags } from '../commands/prune.js';
+import { confirm } from '../confirm.js';
+import { EXIT, print, printJson } from '../output.js';
+
+export async function runPrune({ until, yes, json }: PruneFlags): Promise<number> {
+  const before = scopeOf({ until }).until as number;
+  const ledger = new Ledger(waybillHome());
+  if (!yes && !(await confirm(`Erase ${describe(countPrunable(ledger, before))}?`))) return EXIT.no;
+  const pruned = prune(ledger, before);
+  if (json) printJson(pruned);
+  else print(`Erased ${describe(pruned)}.`);
+  return EXIT.done;
+}
+
+function describe({ dispatches, audits, decisions, labelChecks }: Pruned): string {
+  const whole = `${count(audits, 'audit')}, ${count(decisions, 'decision')} and ${count(labelChecks, 'label check')}`;
+  return `the text and patches of ${count(dispatches, 'dispatch', 'dispatches')}, with ${whole}`;
+}
