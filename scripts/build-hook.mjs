@@ -3,10 +3,13 @@ import { build } from 'esbuild';
 
 /**
  * Builds the hook as CommonJS, which starts faster than ES modules. Each `import()` becomes a bundle of its own, so an
- * event loads only what it needs. Returns each bundle's size and inputs.
+ * event loads only what it needs.
  */
 export async function buildHook(common) {
-  const names = new Map([['src/hook/launcher.ts', 'waybill-hook.cjs']]);
+  const names = new Map([
+    ['src/hook/launcher.ts', 'waybill-hook.cjs'],
+    ['src/hook/main.ts', 'hook.main.cjs'],
+  ]);
   const splitAtDynamicImports = {
     name: 'split-at-dynamic-imports',
     setup(bundler) {
@@ -20,24 +23,18 @@ export async function buildHook(common) {
     },
   };
 
-  const bundles = {};
   // The map grows while it is walked, until no bundle names a new one.
   for (const [source, name] of names) {
-    const { metafile } = await build({
+    await build({
       ...common,
       entryPoints: [source],
       outfile: `dist/${name}`,
       format: 'cjs',
       minify: true,
-      metafile: true,
       define: { ...common.define, 'import.meta.url': 'bundleUrl' },
       inject: ['scripts/bundle-url.mjs'],
       supported: { 'dynamic-import': false },
       plugins: [splitAtDynamicImports],
     });
-    const [{ bytes, inputs, imports }] = Object.values(metafile.outputs);
-    const used = Object.keys(inputs).filter((input) => inputs[input].bytesInOutput > 0);
-    bundles[name] = { bytes, inputs: used, imports: [...new Set(imports.map(({ path }) => path))] };
   }
-  return bundles;
 }

@@ -1,18 +1,21 @@
 // The program that hosts run: `node waybill-hook.cjs HOST EVENT`. Most events are ordinary prompts, which load nothing more.
 import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { withCachedBundle } from '../system/cached-bundle.js';
+import { waybillHome } from '../system/home.js';
+import type * as main from './main.js';
 
 const [host = '', event] = process.argv.slice(2);
 const input = readFileSync(0, 'utf8');
 
 if (event !== 'UserPromptSubmit' || input.includes('task-notification')) {
-  import('./main.js')
-    .then(({ runHook }) => runHook({ host, event, input, env: process.env }))
-    .then(
-      (output) => writeFileSync(1, output),
-      (error) => {
-        // Hosts show the stderr of a hook that exits 1.
-        writeFileSync(2, `Waybill could not start: ${error.message}\nRun \`waybill doctor\`.\n`);
-        process.exitCode = 1;
-      },
-    );
+  // Each event runs other functions, so each has its own cache.
+  const cache = { home: waybillHome(), name: `${host}.${event}` };
+  withCachedBundle(join(__dirname, 'hook.main.cjs'), cache, async ({ runHook }: typeof main) =>
+    writeFileSync(1, await runHook({ host, event, input, env: process.env })),
+  ).catch((error) => {
+    // Hosts show the stderr of a hook that exits 1.
+    writeFileSync(2, `Waybill could not start: ${error.message}\nRun \`waybill doctor\`.\n`);
+    process.exitCode = 1;
+  });
 }

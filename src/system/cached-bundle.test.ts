@@ -1,4 +1,4 @@
-import { statSync, truncateSync } from 'node:fs';
+import { readFileSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { scratch } from '../../test/support/scratch.js';
@@ -6,15 +6,19 @@ import { withCachedBundle } from './cached-bundle.js';
 
 it('reuses compiled code, but never that of another source or a damaged file', async () => {
   const box = scratch({ files: { 'b.cjs': 'module.exports = () => 1;' } });
-  const run = () => withCachedBundle(join(box.project, 'b.cjs'), box.home, async (answer) => answer());
-  const cache = join(box.home, 'b.cjs.cache');
+  const run = () =>
+    withCachedBundle(join(box.project, 'b.cjs'), { home: box.home, name: 'b' }, async (answer) => answer());
+  const cache = join(box.home, 'cache/b');
   expect(await run()).toBe(1);
   const { ino } = statSync(cache);
   expect([await run(), statSync(cache).ino]).toEqual([1, ino]);
 
   box.write({ 'b.cjs': 'module.exports = () => 2;' });
   expect(await run()).toBe(2);
-  truncateSync(cache, 100);
-  expect(await run()).toBe(2);
-  expect(statSync(cache).size).toBeGreaterThan(100);
+  const whole = readFileSync(cache);
+  for (const damaged of [whole.subarray(0, 100), Buffer.from(whole).fill(7, 80, 120)]) {
+    writeFileSync(cache, damaged);
+    expect(await run()).toBe(2);
+    expect(readFileSync(cache).equals(damaged)).toBe(false);
+  }
 });

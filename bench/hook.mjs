@@ -1,0 +1,80 @@
+// What the hook costs on each event, in CPU time beside a bare Node start.
+import { execFileSync } from 'node:child_process';
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, resolve } from 'node:path';
+import { fillLedger } from './sample-ledger.mjs';
+
+const ROUNDS = 21;
+const STARTS = 5;
+const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
+const project = join(root, 'project');
+const hook = [resolve('dist/waybill-hook.cjs'), 'claude-code'];
+const envOf = (state) => ({ PATH: '/usr/bin:/bin', HOME: root, WAYBILL_HOME: join(root, state) });
+const waybill = (state, ...args) =>
+  execFileSync(process.execPath, [resolve('dist/cli.js'), ...args], { cwd: project, env: envOf(state), stdio: 'pipe' });
+
+mkdirSync(project);
+execFileSync('git', ['init', '--quiet'], { cwd: project, env: envOf('new') });
+waybill('new', 'init');
+fillLedger(join(root, 'full'), 100_000);
+waybill('full', 'trust', '--yes');
+
+let calls = 0;
+const event = (name, fields) => ({ hook_event_name: name, session_id: 'bench', cwd: project, ...fields });
+// A lookup, which only the default policy's last rule matches, so that every rule is evaluated.
+const dispatch = () =>
+  event('PreToolUse', {
+    model: 'claude-opus-4-8',
+    tool_name: 'Agent',
+    tool_use_id: `toolu_${++calls}`,
+    tool_input: { subagent_type: 'Explore', description: 'Find it', prompt: 'Who writes to the cache? '.repeat(80) },
+  });
+const prompt = () => event('UserPromptSubmit', { prompt: 'Go on.' });
+
+const gate = {
+  args: [...hook, 'PreToolUse'],
+  payload: dispatch,
+  answer: /"model":"sonnet"/,
+  target: '2.5x, then under 2x',
+};
+const cases = [
+  { args: ['-e', '0'], state: 'new', payload: prompt, answer: /^$/ },
+  { ...gate, name: 'gating a dispatch with no contract', state: 'new' },
+  { ...gate, name: 'the same with 100,000 dispatches', state: 'full' },
+  {
+    name: 'an ordinary prompt',
+    args: [...hook, 'UserPromptSubmit'],
+    state: 'new',
+    payload: prompt,
+    answer: /^$/,
+    target: '1.3x',
+  },
+];
+
+/** User and system milliseconds of one start. Node can't read a child's CPU time, and the shell's `times` can. */
+function cpuOf({ args, state, payload, answer }) {
+  for (let start = 0; start < STARTS; start++) writeFileSync(join(root, `${start}.json`), JSON.stringify(payload()));
+  const script = 'for payload in ../*.json; do "$@" <"$payload"; echo; done; times';
+  const lines = execFileSync('bash', ['-c', script, 'bash', process.execPath, ...args], {
+    cwd: project,
+    env: envOf(state),
+  })
+    .toString()
+    .split('\n');
+  const wrong = lines.slice(0, STARTS).find((line) => !answer.test(line));
+  if (wrong !== undefined) throw new Error(`the hook answered: ${wrong}`);
+  return [...lines.at(-2).matchAll(/m([\d.]+)s/g)].reduce((sum, [, seconds]) => sum + seconds * 1000, 0) / STARTS;
+}
+
+// In turn, so that all meet the same load. The first round fills the caches.
+const rounds = Array.from({ length: ROUNDS + 1 }, () => cases.map(cpuOf)).slice(1);
+const median = (values) => values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
+console.log(
+  `hook: a bare start of Node ${process.version} takes ${median(rounds.map(([bare]) => bare)).toFixed(1)} ms of CPU`,
+);
+cases.forEach(({ name, target }, index) => {
+  const ratio = median(rounds.map((round) => round[index] / round[0]));
+  if (name) console.log(`  ${name}: ${ratio.toFixed(2)}x (target: at most ${target})`);
+});
+rmSync(root, { recursive: true, force: true });
