@@ -1,0 +1,10 @@
+// Builds after an install from source. For `npm install --global` of a git URL, npm leaves out the build's own tools.
+import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
+
+if (!existsSync('node_modules/esbuild')) {
+  execFileSync('npm', ['ci', '--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'], {
+    stdio: 'inherit',
+  });
+}
+await import('./build.mjs');
