@@ -10,6 +10,7 @@ import {
   sourceFiles,
   withOldName,
 } from '../support/claude-project.js';
+import { playHost } from '../support/hook-events.js';
 import { inTurn } from '../support/scripted-api.js';
 
 const FILES = sourceFiles(2);
@@ -129,4 +130,21 @@ it('names false citations to the controller, and carries a long prompt whole', a
   ]);
   expect(told).toMatch(/is refuted[\s\S]*src\/parser\.js:40[\s\S]*src\/f01\.js:90/);
   expect(await box.log()).toMatchObject([{ verdict: 'refuted', next: 'none' }]);
+});
+
+// Teams need the interactive interface, so the host's side is played from its captured events.
+it('gates a teammate, which starts under its own name, and verifies its work', async () => {
+  const files = sourceFiles(2);
+  const box = await installedProject({ files: withOldName(files) });
+  const host = playHost(box);
+  const bob = await host.dispatch(renameContract(), { name: 'bob', callId: 'toolu_bob' });
+  expect(bob.input).toMatchObject({ name: 'bob', model: 'haiku' });
+  await host.fire('SubagentStart', { agent_id: bob.agentId, agent_type: 'bob' });
+  const tool_response = { status: 'teammate_spawned', agentId: bob.agentId, resolvedModel: 'claude-haiku-5-5' };
+  await host.fire('PostToolUse', { tool_name: 'Agent', tool_use_id: 'toolu_bob', tool_response });
+
+  expect((await bob.stop(reportOn(files))).sendBack).toContain('the check fails on 2 of 2 items');
+  await bob.run(`sed -i s/oldName/newName/ ${files.join(' ')}`);
+  await bob.stop(reportOn(files));
+  expect(await box.log()).toMatchObject([{ gated: true, verdict: 'accepted' }]);
 });
