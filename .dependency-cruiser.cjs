@@ -8,7 +8,7 @@ const layers = [
   ['workers'],
   ['ask', 'setup'],
   ['run', 'audit', 'consult', 'decide', 'insight'],
-  ['doctor'],
+  ['doctor', 'library'],
   ['cli', 'mcp', 'web', 'hook'],
 ];
 const folders = (names) => `^src/(${names.join('|')})/`;

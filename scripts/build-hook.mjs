@@ -8,6 +8,7 @@ import { build } from 'esbuild';
 export async function buildHook(common) {
   const names = new Map([
     ['src/hook/launcher.ts', 'waybill-hook.cjs'],
+    ['src/hook/plugin.ts', 'plugin-hook.cjs'],
     ['src/hook/main.ts', 'hook.main.cjs'],
   ]);
   const splitAtDynamicImports = {

@@ -3,6 +3,8 @@ import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { buildHook } from './build-hook.mjs';
+import { buildSchemas } from './build-schemas.mjs';
+import { buildTypes } from './build-types.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 rmSync('dist', { recursive: true, force: true });
@@ -41,6 +43,7 @@ await build({
   ...common,
   entryPoints: {
     cli: 'src/cli/main.ts',
+    index: 'src/index.ts',
     'import-thread': 'src/insight/import/import-thread.ts',
     'sums-thread': 'src/web/sums-thread.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
@@ -63,3 +66,5 @@ await build({
 });
 
 await buildHook(common);
+await buildSchemas();
+buildTypes();

@@ -6,6 +6,7 @@ import { addDemoCommand } from './commands/demo.js';
 import { addDoctorCommand } from './commands/doctor.js';
 import { addInitCommands } from './commands/init.js';
 import { addLogCommands } from './commands/log.js';
+import { addMcpCommand } from './commands/mcp.js';
 import { addPolicyCommand } from './commands/policy.js';
 import { addPruneCommand } from './commands/prune.js';
 import { addQueueCommand } from './commands/queue.js';
@@ -34,6 +35,7 @@ export function buildProgram(): Command {
   // Hand out work
   addRunCommands(program);
   addQueueCommand(program);
+  addMcpCommand(program);
   addDemoCommand(program);
 
   // Ask and decide

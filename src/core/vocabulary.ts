@@ -11,8 +11,8 @@ export type Action = (typeof ACTIONS)[number];
 export const VERDICTS = ['accepted', 'refuted', 'incomplete', 'blocked', 'unverified'] as const;
 export type Verdict = (typeof VERDICTS)[number];
 
-export const DISPATCH_VERDICTS = [...VERDICTS, 'denied', 'running', 'abandoned'] as const;
-export type DispatchVerdict = (typeof DISPATCH_VERDICTS)[number];
+export type DispatchVerdict = Verdict | 'denied' | 'running' | 'abandoned';
+export const DISPATCH_VERDICTS: readonly DispatchVerdict[] = [...VERDICTS, 'denied', 'running', 'abandoned'];
 
 export type Next = 'none' | 'send-back' | 'escalate' | 'person';
 

@@ -14,7 +14,9 @@ import { projectRoot } from '../system/project.js';
 import { failure } from './failure.js';
 import { examineInstall } from './installs.js';
 import { examineLedger } from './ledger.js';
+import { examinePlugin } from './plugin.js';
 import { examinePolicy } from './policy.js';
+import { examineServer } from './server.js';
 import { examineLogs, type Watch } from './unseen.js';
 import { examineWorkers } from './workers.js';
 
@@ -80,10 +82,14 @@ async function examineHost(
   const installs = (await Promise.all(setups.map((setup) => examineInstall(host, diagnosis, setup, policy)))).flatMap(
     (install) => install ?? [],
   );
-  const [widest] = installs;
+  const plugin = await examinePlugin(diagnosis, root, env);
+  const all = plugin ? [...installs, plugin] : installs;
+  const widest = all.find(({ scope }) => scope === 'user') ?? all[0];
   if (!widest) return [];
 
-  const findings = installs.flatMap((install) => install.findings);
+  const findings = all.flatMap((install) => install.findings);
+  // The plugin brings a server of its own. A project's entry hides the user's.
+  if (installs.length > 0) findings.push(examineServer(host, setups.toReversed(), widest.scope, policy));
   if (installs.length > 1) {
     const fix = `Run \`waybill uninstall --host ${host}\` here. The project's policy still applies.`;
     findings.push(warning('install', 'The hook is installed both for you and for this project.', fix));

@@ -30,8 +30,7 @@ export async function examineInstall(
   const { scope, root, env } = setup;
   const installer = INSTALLERS[host];
   const file = installer.hookFile(setup);
-  const flags = [...(host === 'claude-code' ? [] : ['--host', host]), ...(scope === 'user' ? ['--user'] : [])];
-  const reinstall = `Run \`${['waybill', 'init', ...flags].join(' ')}\`.`;
+  const reinstall = reinstallAdvice(host, scope);
   const found = (...findings: Finding[]): Install => ({ scope, file, since: statSync(file).mtimeMs, findings });
   try {
     const text = readIfPresent(file);
@@ -68,6 +67,11 @@ export async function examineInstall(
   } catch (error) {
     return found(failure('install', error, `Fix the file. ${reinstall}`));
   }
+}
+
+export function reinstallAdvice(host: HostName, scope: Setup['scope']): string {
+  const flags = [...(host === 'claude-code' ? [] : ['--host', host]), ...(scope === 'user' ? ['--user'] : [])];
+  return `Run \`${['waybill', 'init', ...flags].join(' ')}\`.`;
 }
 
 function argumentsOf({ command, args }: HookEntry): string[] {

@@ -9,6 +9,16 @@ export interface HostDiagnosis {
   sample(cwd: string): HookPayload & Record<string, unknown>;
   /** Whatever, in the host's own settings, keeps an installed hook from running or its decision from holding. */
   obstacles(setting: Setting): Promise<Finding[]>;
+  /** Waybill's plugin, for a host that has one and has it on. */
+  plugin?(project: string, env: Environment): Plugin | null;
+}
+
+export interface Plugin {
+  /** The settings that turn it on. */
+  file: string;
+  scope: 'project' | 'user';
+  /** The command that it runs before a dispatch. */
+  gate: string[];
 }
 
 export interface Setting {

@@ -1,6 +1,7 @@
 import type { Policy } from '../core/policy/policy.js';
 import type { Environment } from '../system/home.js';
 import type { HookGroups } from './hook-settings.js';
+import type { ServerEntry } from './server-settings.js';
 
 export interface Setup {
   scope: 'project' | 'user';
@@ -15,6 +16,17 @@ export interface FileEdit {
   text: string | null;
   /** What it is for, in a few words. */
   what: string;
+  /** Its permissions, if it has to be made. */
+  newMode?: number;
+}
+
+/** A host's list of MCP servers. It may share a file with the hooks. */
+export interface ServerSettings {
+  file(setup: Setup): string;
+  /** The entry named waybill. */
+  read(text: string, setup: Setup): ServerEntry | undefined;
+  /** The text with Waybill's server in it or, with no policy, out of it. */
+  edit(text: string, setup: Setup, policy: Policy | null): string;
 }
 
 /** How Waybill goes into one host. Every function only plans, so that nothing is written unless all of it can be. */
@@ -24,6 +36,7 @@ export interface Installer {
   /** The settings that take the hooks. Never a file that teams commit, since hooks name paths on this machine. */
   hookFile(setup: Setup): string;
   hooks(policy: Policy): HookGroups;
+  server: ServerSettings;
   /** Files besides the hooks. With no policy, the edits that take them out again. */
   extras?(setup: Setup, policy: Policy | null): FileEdit[];
   /** What the user must still do in the host. */

@@ -9,13 +9,15 @@ export interface DispatchFilter {
   class?: string;
   /** Text to find in the id, the role, the description or the prompt. */
   search?: string;
+  /** A real path. Only those of this folder, or of one inside it. */
+  project?: string;
   limit?: number;
   offset?: number;
 }
 
 const WAITING = "next = 'person' AND resolvedAt IS NULL";
 
-function clauseOf({ waiting, verdict, class: workClass, search }: DispatchFilter): [string, ...SqlValue[]] {
+function clauseOf({ waiting, verdict, class: workClass, search, project }: DispatchFilter): [string, ...SqlValue[]] {
   const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
   const like = "LIKE ? ESCAPE '\\'";
   const inText = `(id ${like} OR role ${like} OR description ${like} OR id IN (SELECT dispatchId FROM briefs WHERE prompt ${like}))`;
@@ -23,6 +25,7 @@ function clauseOf({ waiting, verdict, class: workClass, search }: DispatchFilter
     [waiting, WAITING],
     [verdict, 'verdict = ?', verdict ?? ''],
     [workClass, 'class = ?', workClass ?? ''],
+    [project, "instr(project || '/', ?) = 1", `${project}/`],
     [search, inText, pattern, pattern, pattern, pattern],
   ];
   const used = parts.filter(([wanted]) => wanted);

@@ -10,16 +10,22 @@ const WIDTHS = [240, 160, 110, 80, 60, 40, 24];
 
 type Shorten = (text: string, share?: number) => string;
 
+/** How the reader resumes this run and reads its evidence, where that is not by the command line. */
+interface Calls {
+  resume?: string;
+  log?: string;
+}
+
 /** A run in under 2,000 characters, for a person or a controller: what stands, what does not, and where the rest is. */
-export function digestOf(result: RunResult): string {
+export function digestOf(result: RunResult, calls: Calls = {}): string {
   const at = (width: number): string =>
-    linesOf(result, (text, share = 1) => clip(oneLine(text), Math.round(width * share)))
+    linesOf(result, calls, (text, share = 1) => clip(oneLine(text), Math.round(width * share)))
       .filter(Boolean)
       .join('\n');
   return WIDTHS.map(at).find(({ length }) => length < MOST_CHARACTERS) ?? clip(at(16), MOST_CHARACTERS - 1);
 }
 
-function linesOf(result: RunResult, short: Shorten): (string | false | null)[] {
+function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | false | null)[] {
   const { id, verdict, why, run, rule, next } = result;
   // A denial's text is the policy's own, and may be a template of several lines.
   if (!run) return [`Dispatch ${id}: ${verdict}${rule ? ` by rule ${rule}` : ''}`, clip(why?.trim() ?? '', 1800)];
@@ -37,9 +43,9 @@ function linesOf(result: RunResult, short: Shorten): (string | false | null)[] {
     weakCheck && `Weak check: it still passes with ${short(weakCheck)} reverted, so it does not prove that change.`,
     patchLine(result, run, short),
     !run.patch && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
-    resumable && `To go on: waybill run --resume ${id}`,
+    resumable && `To go on: ${calls.resume ?? `waybill run --resume ${id}`}`,
     next === 'person' && !resumable && `It waits for a person, who closes it with: waybill resolve ${id}`,
-    `Evidence: waybill log ${id}`,
+    `Evidence: ${calls.log ?? `waybill log ${id}`}`,
   ];
 }
 

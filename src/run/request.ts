@@ -6,9 +6,11 @@ import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
 import { clip, oneLine } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
+import { frozenOf } from '../dispatch/same-work.js';
+import type { Frozen } from '../evidence/freeze.js';
 import { briefs, type DispatchRow } from '../ledger/dispatches.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
-import { isInside, projectRoot, realPath } from '../system/project.js';
+import { ancestorsInProject, isInside, projectRoot, realPath } from '../system/project.js';
 import { readText } from '../system/read-text.js';
 import { describeTask } from './brief.js';
 import type { RunOptions } from './records.js';
@@ -85,7 +87,15 @@ export function submissionOf({ ledger }: Context, { work, cwd, author }: RunRequ
     });
   }
   const isInProject = !row.project || `${realPath(cwd)}/`.startsWith(`${row.project}/`);
-  return { text, file: null, cwd: isInProject ? cwd : (row.project ?? cwd), byModel: true, takenOver: row };
+  const from = folderGivenIn(frozenOf(ledger, row.id)) ?? (isInProject ? cwd : (row.project ?? cwd));
+  return { text, file: null, cwd: from, byModel: true, takenOver: row };
+}
+
+/** Where the controller stood when it wrote the contract. A server that takes it over may stand elsewhere. */
+function folderGivenIn(frozen: Frozen | null): string | undefined {
+  if (!frozen) return undefined;
+  const folder = resolve(frozen.root, frozen.cwd);
+  return ancestorsInProject(folder).find((from) => resolve(from, frozen.contract.cwd ?? '.') === folder);
 }
 
 export function awaitsTakeover({ action, verdict, route }: DispatchRow): boolean {

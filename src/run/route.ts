@@ -2,7 +2,7 @@ import { classOf } from '../core/contract/declaration.js';
 import { WaybillError } from '../core/errors.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import { type Decision, gate } from '../core/policy/gate.js';
-import { type CanStart, modelOf, rungAbove, startableRungs } from '../core/policy/ladder.js';
+import { type CanStart, FAMILIES, modelOf, rungAbove, startableRungs } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Context } from '../dispatch/context.js';
 import { spendOf } from '../dispatch/spend.js';
@@ -43,7 +43,9 @@ export function startOf({ inForce }: Context, submission: Submission, { contract
     );
   }
   const named = sentTo !== undefined || asked !== undefined;
-  const pinned = sentTo !== undefined || (named && (!submission.byModel || !policy.ladder.includes(worker)));
+  // A built-in worker off the ladder can still be ranked, so naming it is no way for a model round `atMost`.
+  const isRanked = policy.ladder.includes(worker) || FAMILIES.includes(worker);
+  const pinned = sentTo !== undefined || (named && (!submission.byModel || !isRanked));
   const skipped = policy.ladder.filter((rung) => !rungs.includes(rung));
   return { worker, named, pinned, canStart, top: rungs.at(-1), skipped };
 }

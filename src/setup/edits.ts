@@ -14,11 +14,11 @@ export interface Change {
 
 /** Writes each file whole or not at all, keeping its mode and any link to it. */
 export function applyEdits(edits: readonly FileEdit[]): Change[] {
-  return edits.map(({ file, text, what }) => {
+  return edits.map(({ file, text, what, newMode }) => {
     if (readIfPresent(file) === text) return { file, what, action: 'unchanged' };
     try {
       if (text === null) rmSync(file);
-      else writeFileSync(file, text, { timeout: 500 });
+      else writeFileSync(file, text, { timeout: 500, mode: existsSync(file) ? undefined : newMode });
     } catch (error) {
       throw new WaybillError(`can't write the file: ${messageOf(error)}`, {
         code: 'blocked',
@@ -30,16 +30,18 @@ export function applyEdits(edits: readonly FileEdit[]): Change[] {
   });
 }
 
+export async function isTracked({ root, env }: Setup, file: string): Promise<boolean> {
+  return (
+    existsSync(join(root, '.git')) && (await git(['ls-files', '--', relative(root, file)], { cwd: root, env })) !== ''
+  );
+}
+
 /** Hooks name paths on this machine, so they never go into a file that git tracks. */
-export async function refuseTracked({ root, env }: Setup, file: string): Promise<void> {
-  if (
-    !existsSync(join(root, '.git')) ||
-    (await git(['ls-files', '--', relative(root, file)], { cwd: root, env })) === ''
-  )
-    return;
+export async function refuseTracked(setup: Setup, file: string): Promise<void> {
+  if (!(await isTracked(setup, file))) return;
   throw new WaybillError("git tracks this file, and Waybill's hooks name paths on this machine", {
     location: { file },
-    hint: `Install for yourself with \`waybill init --user\`, or stop tracking it: git rm --cached ${relative(root, file)}`,
+    hint: `Install for yourself with \`waybill init --user\`, or stop tracking it: git rm --cached ${relative(setup.root, file)}`,
   });
 }
 

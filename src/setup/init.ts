@@ -1,10 +1,10 @@
-import { join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { WaybillError } from '../core/errors.js';
 import type { Policy } from '../core/policy/policy.js';
 import { PRESETS, type Preset, presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import type { HostName } from '../core/vocabulary.js';
-import { withHooks } from '../hosts/hook-settings.js';
 import type { Setup } from '../hosts/installer.js';
 import { trustPolicy } from '../policy/compile.js';
 import { loadPolicy, PROJECT_POLICY } from '../policy/load.js';
@@ -12,8 +12,13 @@ import { trustedTexts } from '../policy/store.js';
 import { waybillHome } from '../system/home.js';
 import { readIfPresent } from '../system/read-text.js';
 import { projectCommands, READ_ONLY_CHECKS } from './allowed-checks.js';
-import { applyEdits, type Change, keepOutOfGit, refuseTracked } from './edits.js';
+import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
 import { INSTALLERS } from './installers.js';
+import { settingsEdits } from './settings-edits.js';
+
+/** Only a project that depends on Waybill has the schema at a path that is the same for its whole team. */
+const SCHEMA = 'node_modules/waybill/schemas/policy.json';
+const SCHEMA_LINE = `# yaml-language-server: $schema=${SCHEMA}\n`;
 
 export interface InitRequest extends Setup {
   host: HostName;
@@ -32,7 +37,7 @@ export interface InitResult {
   nextSteps: readonly string[];
 }
 
-/** Writes a policy where there is none, and installs the hooks. Running it again changes nothing. */
+/** Writes a policy where there is none, and installs the hooks and the MCP server. Running it again changes nothing. */
 export async function init(request: InitRequest): Promise<InitResult> {
   const { scope, root, env } = request;
   const installer = INSTALLERS[request.host];
@@ -51,16 +56,24 @@ export async function init(request: InitRequest): Promise<InitResult> {
 
   const hookFile = installer.hookFile(request);
   if (scope === 'project') await refuseTracked(request, hookFile);
-  const hooks = withHooks(readIfPresent(hookFile) ?? '', hookFile, installer.hooks(policy));
+  const serverFile = installer.server.file(request);
+  const isLocal = scope === 'project' && serverFile.startsWith(`${dirname(hookFile)}/`);
+  const isShared = isLocal && (await isTracked(request, serverFile));
   const changes = applyEdits([
     { file: policyFile, text: written ?? existing, what: 'the policy' },
-    { file: hookFile, text: hooks, what: `the hooks for ${installer.title}` },
+    ...settingsEdits(installer, request, policy, { server: !isShared }),
     ...(installer.extras?.(request, policy) ?? []),
   ]);
   // Only text that init wrote is trusted unseen.
   if (scope === 'project' && written !== null) trustPolicy(home, policyFile, written);
   if (scope === 'project') await keepOutOfGit(request, hookFile);
-  return { changes, policy, notices: inForce?.notices ?? [], nextSteps: installer.nextSteps };
+  if (isLocal && !isShared) await keepOutOfGit(request, serverFile);
+  const notices = [...(inForce?.notices ?? [])];
+  if (isShared)
+    notices.push(
+      `git tracks ${serverFile}, so the MCP server was left out. \`waybill init --host ${request.host} --user\` registers it for you alone.`,
+    );
+  return { changes, policy, notices, nextSteps: installer.nextSteps };
 }
 
 /** Null keeps the file. One that still reads as `init` wrote it may be rewritten when a flag asks for something else. */
@@ -81,11 +94,12 @@ function policyToWrite(request: InitRequest, file: string, existing: string | nu
   if (request.offsite && preset !== 'strict')
     throw new WaybillError('`--offsite` belongs to the strict preset', { hint: 'Add `--preset strict`.' });
   const offsite = request.offsite ?? (preset === earlier?.preset ? earlier.offsite : undefined);
-  return presetText(preset, {
+  const text = presetText(preset, {
     allow: (!force && earlier?.allow) || allow,
     mode: request.mode ?? earlier?.mode,
     offsite,
   });
+  return scope === 'project' && existsSync(join(root, SCHEMA)) ? SCHEMA_LINE + text : text;
 }
 
 function presetOf(
@@ -95,7 +109,7 @@ function presetOf(
   try {
     const { mode, checks, rules } = readPolicy(text, file);
     const options = { allow: checks.allow, mode, offsite: rules.find(({ action }) => action === 'offsite')?.value };
-    const preset = PRESETS.find((each) => presetText(each, options) === text);
+    const preset = PRESETS.find((each) => presetText(each, options) === text.replace(SCHEMA_LINE, ''));
     return preset && { preset, ...options };
   } catch {
     return undefined; // No preset is a broken file.

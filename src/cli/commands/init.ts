@@ -18,7 +18,7 @@ export type UninstallFlags = Partial<Pick<InitFlags, 'host' | 'user' | 'json'>>;
 export function addInitCommands(program: Command): void {
   program
     .command('init')
-    .description('Write a policy and install the hooks')
+    .description('Write a policy, and install the hooks and the MCP server')
     .addOption(new Option('--host <host>', 'the agent to hook into').choices(HOSTS).default('claude-code'))
     .option('--user', 'for all of your projects, not this one alone')
     .addOption(new Option('--preset <preset>', 'the rules to start from').choices(PRESETS))
@@ -33,7 +33,7 @@ export function addInitCommands(program: Command): void {
 
   program
     .command('uninstall')
-    .description('Remove the hooks; the policy and the ledger stay')
+    .description('Remove the hooks and the MCP server; the policy and the ledger stay')
     .addOption(new Option('--host <host>', 'from this agent only').choices(HOSTS))
     .option('--user', 'undo `init --user`')
     .option('--json', 'print JSON')

@@ -17,6 +17,8 @@ export interface Conversation {
   canStart: CanStart;
   /** The host lets Waybill instruct a worker, check it at its stop and tell the controller. */
   verifies: boolean;
+  /** The MCP tool `run`, as the host names it to its model. */
+  runTool: string;
   /** What a worker of this conversation has done so far. */
   trailOf?(attempt: AttemptRow): Trail | null;
 }

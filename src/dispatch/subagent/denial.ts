@@ -4,7 +4,7 @@ import type { Context } from '../context.js';
 const DENIALS_BEFORE_TELLING = 3;
 
 /** What the controller reads of a denied dispatch. A denial stays a denial, but the third alike tells the user too. */
-export function denialFor({ ledger, tellUser }: Context, id: string): string {
+export function denialFor({ ledger, tellUser }: Context, id: string, runTool: string): string {
   const { rule, reason, fault, action, session } = dispatches.get(ledger, id) as DispatchRow;
   const alike = ledger.get<{ total: number }>(
     `SELECT count(*) AS total FROM dispatches JOIN briefs ON dispatchId = id
@@ -18,5 +18,5 @@ export function denialFor({ ledger, tellUser }: Context, id: string): string {
   }
   const opening = `Waybill denied this dispatch (rule ${rule}): ${reason?.trimEnd()}`;
   if (action !== 'offsite') return fault ? `${opening}\nThe fault: ${fault}` : opening;
-  return `${opening}. Call the waybill MCP tool \`run\` with {"dispatch": "${id}"}, or run \`waybill run --dispatch ${id}\`. Either returns one verified digest.`;
+  return `${opening}. Call the tool ${runTool} with {"dispatch": "${id}"}. If you have no such tool, run \`waybill run --dispatch ${id}\`. Either returns one verified digest.`;
 }

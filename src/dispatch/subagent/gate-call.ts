@@ -19,7 +19,7 @@ const MAX_PROMPT_CHARACTERS = 1_000_000;
 export async function gateCall(context: Context, conversation: Conversation, call: Call): Promise<CallAnswer> {
   const { ledger } = context;
   const { policy } = context.inForce;
-  const { host, session, root, canStart } = conversation;
+  const { host, session, root, canStart, runTool } = conversation;
   const { callId, parentAgent, role, description } = call;
   const row = {
     source: 'hook',
@@ -42,7 +42,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     if (!earlier) recordDispatch(ledger, { ...row, id, verdict: 'running', gaps: ['the gate did not finish'] }, prompt);
     return earlier;
   });
-  if (seen) return seen.verdict === 'denied' ? { deny: denialFor(context, seen.id) } : {};
+  if (seen) return seen.verdict === 'denied' ? { deny: denialFor(context, seen.id, runTool) } : {};
 
   const reading = await read(context, conversation, call, id);
   const { continues } = reading;
@@ -97,7 +97,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
       dispatches.update(ledger, continues.dispatchId, { verdict: 'running', next: null, reason: null, endedAt: null });
     },
   });
-  if (refused) return { deny: denialFor(context, id) };
+  if (refused) return { deny: denialFor(context, id, runTool) };
   if (!enforced) return {};
 
   const worker = workerOf(decision);

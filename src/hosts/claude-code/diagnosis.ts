@@ -6,6 +6,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Setting } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { configFolder } from './asked-model.js';
+import { enabledPlugin } from './plugin.js';
 
 interface Settings {
   env?: Record<string, string | undefined>;
@@ -41,6 +42,8 @@ export const claudeCodeDiagnosis: HostDiagnosis = {
     tool_use_id: 'toolu_doctor',
     tool_input: { description: 'Sample', prompt: SAMPLE_PROMPT },
   }),
+
+  plugin: enabledPlugin,
 
   async obstacles(setting) {
     const { project, env } = setting;

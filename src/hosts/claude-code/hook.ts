@@ -42,6 +42,7 @@ export const claudeCodeHook: HostHook<Payload> = {
       return denial ? deny(denial) : null;
     }
     if (event === 'SessionStart') {
+      if (!context.env.CLAUDE_PLUGIN_ROOT) (await import('./presence.js')).markPresent(context.env);
       abandonOrphans(context.ledger);
       return policy.mode === 'enforce' ? addContext(event, lesson(policy.checks.allow)) : null;
     }
@@ -77,6 +78,7 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
       !spec.baseUrl &&
       !spec.sandbox,
     verifies: true,
+    runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
   };
 }
 

@@ -5,6 +5,7 @@ import { readIfPresent, readText } from '../../system/read-text.js';
 import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand } from '../hook-settings.js';
 import type { FileEdit, Installer, Setup } from '../installer.js';
 import { configFolder } from './asked-model.js';
+import { claudeCodeServer } from './server.js';
 
 /** By event. None matches Read, Edit, Write or Bash, which would slow every step of every agent. */
 const MATCHERS: Record<string, string | undefined> = {
@@ -29,6 +30,7 @@ export const claudeCodeInstaller: Installer = {
   hookFile: (setup) => join(folderOf(setup), setup.scope === 'user' ? 'settings.json' : 'settings.local.json'),
   hooks: (policy) =>
     Object.fromEntries(Object.entries(MATCHERS).map(([event, matcher]) => [event, groupFor(event, matcher, policy)])),
+  server: claudeCodeServer,
   extras: reviewerEdits,
   nextSteps: ['Start a new Claude Code session.'],
 };

@@ -26,8 +26,12 @@ export function codexHome(env: Environment): string {
 
 export function readConfig(folder: string): CodexConfig {
   const file = join(folder, 'config.toml');
+  return parseConfig(readIfPresent(file) ?? '', file);
+}
+
+export function parseConfig(text: string, file: string): CodexConfig {
   try {
-    return parse(readIfPresent(file) ?? '');
+    return parse(text);
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const { message, line, column } = error;

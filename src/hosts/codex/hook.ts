@@ -33,6 +33,7 @@ export const codexHook: HostHook<Payload> = {
       canStart: (spec) =>
         spec.kind === 'codex' && Boolean(spec.model) && !spec.account && !spec.baseUrl && !spec.sandbox,
       verifies: false,
+      runTool: 'mcp__waybill__run',
     };
     const concludeSilent = async (): Promise<void> => (await endings()).concludeSilent(payload, context, conversation);
 

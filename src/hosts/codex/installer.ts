@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { shellHookCommand } from '../hook-settings.js';
 import type { Installer } from '../installer.js';
 import { codexHome } from './config.js';
+import { codexServer } from './server.js';
 
 /** The agent tools carry a prefix that depends on the model, and the plain names never match. */
 const MATCHERS: Record<string, string | undefined> = {
@@ -27,5 +28,6 @@ export const codexInstaller: Installer = {
         return [event, { matcher, hooks: [{ type: 'command', command: shellHookCommand('codex', event), timeout }] }];
       }),
     ),
+  server: codexServer,
   nextSteps: [`${TRUST_HOOKS} Until then Codex skips them without a word.`, 'Run `waybill doctor`.'],
 };

@@ -33,6 +33,7 @@ export const geminiHook: HostHook<Payload> = {
       planMode: false,
       canStart: () => false,
       verifies: false,
+      runTool: 'mcp_waybill_run',
     };
     if (payload.tool_name === 'invoke_agent') {
       if (event === 'BeforeTool') return beforeAgent(payload, context, conversation);

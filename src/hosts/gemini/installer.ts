@@ -1,7 +1,6 @@
-import { join } from 'node:path';
 import { shellHookCommand } from '../hook-settings.js';
 import type { Installer } from '../installer.js';
-import { geminiFolder } from './settings.js';
+import { geminiServer, settingsFile } from './server.js';
 
 const MATCHERS: Record<string, string | undefined> = {
   SessionStart: undefined,
@@ -14,8 +13,7 @@ const TIMEOUT_MS = 600_000;
 
 export const geminiInstaller: Installer = {
   title: 'Gemini CLI',
-  hookFile: ({ scope, root, env }) =>
-    join(scope === 'user' ? geminiFolder(env) : join(root, '.gemini'), 'settings.json'),
+  hookFile: settingsFile,
   hooks: () =>
     Object.fromEntries(
       Object.entries(MATCHERS).map(([event, matcher]) => [
@@ -28,5 +26,6 @@ export const geminiInstaller: Installer = {
         },
       ]),
     ),
+  server: geminiServer,
   nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.', 'Run `waybill doctor`.'],
 };

@@ -1,0 +1,65 @@
+import { join } from 'node:path';
+import type { Policy } from '../core/policy/policy.js';
+import { readJsonSettings, setJson } from '../system/json-settings.js';
+import { packageRoot } from '../system/package-root.js';
+
+/** How a host starts an MCP server, in the shape that all three share. */
+export interface ServerEntry {
+  command?: string;
+  args?: string[];
+  [key: string]: unknown;
+}
+
+export const SERVER_NAME = 'waybill';
+
+/** A host cancels a call that takes longer. A run that is cancelled can be resumed. */
+export const CALL_TIMEOUT_SECONDS = 6 * 3600;
+
+/** Where Waybill's state and its workers' logins are. */
+const PLACES = [
+  'WAYBILL_HOME',
+  'WAYBILL_POLICY',
+  'XDG_DATA_HOME',
+  'CLAUDE_CONFIG_DIR',
+  'CODEX_HOME',
+  'GEMINI_CLI_HOME',
+];
+
+/** A key that arrived without its address would be sent to the wrong server. */
+const ADDRESSES = ['ANTHROPIC_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'];
+
+export function serverCommand(): Required<Pick<ServerEntry, 'command' | 'args'>> {
+  return { command: process.execPath, args: [join(packageRoot, 'dist', 'cli.js'), 'mcp'] };
+}
+
+/** An entry of that name which starts anything else is the user's own, and is left alone. */
+export function isOurServer(entry: ServerEntry | undefined): entry is ServerEntry {
+  return Array.isArray(entry?.args) && /\/dist\/cli\.js$/.test(String(entry.args[0])) && entry.args[1] === 'mcp';
+}
+
+/** The names of the variables that the server needs, for a host that would not pass them on by itself. */
+export function serverVariables({ workers }: Policy): string[] {
+  return [...new Set([...PLACES, ...ADDRESSES, ...Object.values(workers).flatMap(({ env }) => env ?? [])])];
+}
+
+/** `parents` lead to the object that holds `mcpServers`. */
+export function serverInJson(text: string, file: string, parents: string[]): ServerEntry | undefined {
+  return [...parents, 'mcpServers', SERVER_NAME].reduce<ServerEntry | undefined>(
+    (value, key) => value?.[key] as ServerEntry | undefined,
+    readJsonSettings(text, file),
+  );
+}
+
+/** The settings with Waybill's server as `wanted` makes it of the present one, or without it. Other keys stay. */
+export function withServerInJson(
+  text: string,
+  file: string,
+  parents: string[],
+  wanted: ((present: ServerEntry) => ServerEntry) | null,
+): string {
+  const present = serverInJson(text, file, parents);
+  if (present ? !isOurServer(present) : !wanted) return text;
+  const entry = wanted ? { ...present, ...wanted(present ?? {}) } : undefined;
+  if (JSON.stringify(entry) === JSON.stringify(present)) return text;
+  return setJson(text, file, [...parents, 'mcpServers', SERVER_NAME], entry);
+}

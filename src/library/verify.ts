@@ -1,0 +1,49 @@
+import { WaybillError } from '../core/errors.js';
+import { workerInstructions } from '../core/report/instructions.js';
+import { judge } from '../core/verdict/judge.js';
+import type { Ending } from '../core/worker.js';
+import type { CheckOptions } from '../evidence/check.js';
+import { inspectWork } from '../evidence/inspect.js';
+import { probeContract } from '../evidence/probe.js';
+import { snapshotTree } from '../evidence/snapshot.js';
+import { freezeWork } from '../run/prepare.js';
+import { optionsOf } from '../run/records.js';
+import { submissionOf, workOf } from '../run/request.js';
+import { confinement, withContext } from './context.js';
+import type { Document, Verification, Worker, WorkOptions } from './types.js';
+
+/**
+ * Judges work that your own code does in the project. The check must fail before `worker` is called and pass after it.
+ * Every change in between counts as the worker's. Nothing is recorded, sent back or undone.
+ */
+export function verify(contract: Document, worker: Worker, options: WorkOptions): Promise<Verification> {
+  const { signal } = options;
+  return withContext(options, async (context) => {
+    const { cwd, env } = context;
+    const submission = submissionOf(context, {
+      work: contract,
+      cwd,
+      author: confinement(options) ? 'model' : 'person',
+    });
+    const work = workOf(submission);
+    if (work.declaration.kind !== 'contract')
+      throw new WaybillError('only a contract can be verified', { hint: 'Give `step`, `output` and `check`.' });
+    const checking = (): CheckOptions => ({
+      ...{ env, signal },
+      deadline: Date.now() + optionsOf({}).checkTimeoutSeconds * 1000,
+    });
+
+    const listed = await freezeWork(context, submission, work);
+    const frozen = await probeContract(listed, listed.root, checking());
+    const { root, items } = frozen;
+    const base = await snapshotTree(root, checking());
+    const brief = `${work.task}\n\n${workerInstructions(frozen.contract, items, frozen.protection.files)}`;
+    const answer = (await worker({ brief, items })) ?? '';
+
+    const ending: Ending = answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the worker gave no answer' };
+    const place = { root, base, shared: false, trail: null };
+    const inspection = await inspectWork({ ...frozen, snapshot: base }, { ...place, items, answer }, checking());
+    signal?.throwIfAborted();
+    return judge({ ending, answer, trail: null, items, inspection });
+  });
+}

@@ -1,0 +1,58 @@
+import * as z from 'zod';
+import { formatDispatch } from '../../cli/views/dispatch.js';
+import { quoted } from '../../cli/views/prose.js';
+import { WaybillError } from '../../core/errors.js';
+import { clip, dollars, number, oneLine } from '../../core/text.js';
+import { type Dispatch, describeDispatch, describeInFull } from '../../dispatch/describe.js';
+import { abandonOrphans } from '../../dispatch/slots.js';
+import { localTime, verdictWord } from '../../insight/dispatch-text.js';
+import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
+import { loadPrices } from '../../ledger/prices/prices.js';
+import { withLedger } from '../../library/context.js';
+import { dispatchWithin } from '../../library/run.js';
+import { projectRoot } from '../../system/project.js';
+import { SHOWN } from '../some.js';
+import { defineTool } from '../tool.js';
+
+export const logTool = defineTool({
+  name: 'log',
+  description: "List this project's dispatches and their verdicts, or show one with its evidence.",
+  input: z.strictObject({
+    dispatch: z.string().optional().describe('An id'),
+    report: z.boolean().optional().describe("That dispatch's last answer, whole"),
+    search: z.string().optional(),
+    waiting: z.boolean().optional().describe('Only those that wait for a person'),
+  }),
+  readOnly: true,
+  call: ({ dispatch: named, report, search, waiting }, options) =>
+    withLedger(options, (ledger) => {
+      const project = projectRoot(options.cwd);
+      const prices = loadPrices(ledger.home);
+      abandonOrphans(ledger);
+      if (named !== undefined) {
+        const dispatch = describeInFull(ledger, prices, dispatchWithin(ledger, project, named));
+        const { id, verdict, next, costUsd, attempts } = dispatch;
+        const answer = attempts.findLast((attempt) => attempt.report)?.report;
+        const digest = !report ? formatDispatch(dispatch) : answer ? quoted(answer) : 'No answer was recorded.';
+        return { digest, facts: { id, verdict, next, costUsd } };
+      }
+      if (report) throw new WaybillError('`report` needs a `dispatch`');
+      const filter = { project, search, waiting };
+      const total = countDispatches(ledger, filter);
+      const listed = findDispatches(ledger, { ...filter, limit: SHOWN }).map((row) =>
+        describeDispatch(ledger, prices, row),
+      );
+      const rest = total > SHOWN ? [`and ${number(total - SHOWN)} older`] : [];
+      return {
+        digest: [...listed.map(lineOf), ...rest].join('\n') || 'No dispatch of this project matches.',
+        facts: { total, ids: listed.map(({ id }) => id) },
+      };
+    }),
+});
+
+function lineOf(dispatch: Dispatch): string {
+  const { id, startedAt, description, role, attempts, costUsd } = dispatch;
+  const cost = attempts.length > 0 ? `, cost ${dollars(costUsd)}` : '';
+  const what = clip(oneLine(description || role || dispatch.class), 80);
+  return `${id} ${localTime(startedAt)} ${verdictWord(dispatch)}${cost}: ${what}`;
+}
