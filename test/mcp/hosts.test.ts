@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync, writeFileSync } from 'node:fs';
+import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { gatedHost, HOSTS } from '../hosts/hosts.js';
@@ -83,6 +83,12 @@ it('registers the server where Claude Code looks for it in a linked worktree', a
   expect((await box.exec(['claude', 'mcp', 'list'], { cwd })).stdout).toMatch(/^waybill: .*Connected/m);
 });
 
+/** Codex offers MCP tools to the scripts that its model writes. */
+const MAKES_CALL = {
+  codex: ({ name, input }) => ({ name: 'exec', input: `text(await tools.${name}(${JSON.stringify(input)}))` }),
+  gemini: (call) => call,
+};
+
 it.each(['codex', 'gemini'])(
   'lets %s make the call that its denial names, with the keys of the worker',
   async (host) => {
@@ -96,7 +102,7 @@ it.each(['codex', 'gemini'])(
       },
       script: inTurn(
         { tools: [HOSTS[host].dispatch('```waybill\nstep: Make it.\noutput: A file.\ncheck: test -s made.txt\n```')] },
-        ({ latest }) => ({ tools: [callNamedIn(latest)] }),
+        ({ latest }) => ({ tools: [MAKES_CALL[host](callNamedIn(latest))] }),
         'Finished.',
       ),
     });
@@ -108,7 +114,7 @@ it.each(['codex', 'gemini'])(
     await session('Go.', approved[host], { env });
 
     expect(api.requests.at(-1).latest).toContain("accepted. Waybill's own check passes");
-    expect(existsSync(join(box.project, 'made.txt')) && box.read('made.txt')).toBe('from the shell\n');
+    expect(box.read('made.txt')).toBe('from the shell\n');
     expect(recorded()).toMatchObject([{ verdict: 'accepted', route: 'offsite' }]);
   },
 );

@@ -18,10 +18,8 @@ export async function connect(box, { cwd = box.project } = {}) {
 
 /** The call that an `offsite` denial names, taken word for word. */
 export function callNamedIn(denial) {
-  const [, namespace, name, input] = /Call the tool (?:(\w+)\.)?(\w+) with (\{.*?\})/.exec(
-    denial.replaceAll('\\"', '"'),
-  );
-  return { name, ...(namespace && { namespace }), input: JSON.parse(input) };
+  const [, name, input] = /Call the tool (\w+) with (\{.*?\})/.exec(denial.replaceAll('\\"', '"'));
+  return { name, input: JSON.parse(input) };
 }
 
 /** Claude Code lists deferred tools by name in a message, and the others in the request's `tools`. */
