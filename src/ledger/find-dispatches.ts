@@ -11,13 +11,21 @@ export interface DispatchFilter {
   search?: string;
   /** A real path. Only those of this folder, or of one inside it. */
   project?: string;
+  since?: number;
   limit?: number;
   offset?: number;
 }
 
 const WAITING = "next = 'person' AND resolvedAt IS NULL";
 
-function clauseOf({ waiting, verdict, class: workClass, search, project }: DispatchFilter): [string, ...SqlValue[]] {
+function clauseOf({
+  waiting,
+  verdict,
+  class: workClass,
+  search,
+  project,
+  since,
+}: DispatchFilter): [string, ...SqlValue[]] {
   const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
   const like = "LIKE ? ESCAPE '\\'";
   const inText = `(id ${like} OR role ${like} OR description ${like} OR id IN (SELECT dispatchId FROM briefs WHERE prompt ${like}))`;
@@ -26,6 +34,7 @@ function clauseOf({ waiting, verdict, class: workClass, search, project }: Dispa
     [verdict, 'verdict = ?', verdict ?? ''],
     [workClass, 'class = ?', workClass ?? ''],
     [project, "instr(project || '/', ?) = 1", `${project}/`],
+    [since, 'startedAt >= ?', since ?? 0],
     [search, inText, pattern, pattern, pattern, pattern],
   ];
   const used = parts.filter(([wanted]) => wanted);

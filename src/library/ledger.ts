@@ -6,15 +6,19 @@ import { buildReport } from '../insight/report/report.js';
 import { scopeOf } from '../insight/scope.js';
 import { findDispatches } from '../ledger/find-dispatches.js';
 import { loadPrices } from '../ledger/prices/prices.js';
+import { projectRoot } from '../system/project.js';
 import { withLedger } from './context.js';
 import type { Dispatch, LogFilter, Options, Report, ReportScope } from './types.js';
 
-/** The dispatches of all projects, newest first, as `waybill log --json` lists them. */
-export function log({ waiting, verdict, search, limit }: LogFilter = {}, options: Options = {}): Promise<Dispatch[]> {
+/** Dispatches, newest first, as `waybill log --json` lists them. */
+export function log(filter: LogFilter = {}, options: Options = {}): Promise<Dispatch[]> {
+  const { waiting, verdict, search, limit } = filter;
   return withLedger(options, (ledger) => {
     abandonOrphans(ledger);
     const prices = loadPrices(ledger.home);
-    const rows = findDispatches(ledger, { waiting, verdict, search, limit });
+    const project = filter.project && projectRoot(resolve(options.cwd ?? '.', filter.project));
+    const since = scopeOf({ since: filter.since }).since ?? undefined;
+    const rows = findDispatches(ledger, { project, since, waiting, verdict, search, limit });
     return rows.map((row) => describeDispatch(ledger, prices, row));
   });
 }

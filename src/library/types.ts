@@ -148,6 +148,10 @@ export interface Decision {
 }
 
 export interface LogFilter {
+  /** A folder. Only the dispatches of the project around it. */
+  project?: string;
+  /** As `waybill report` takes it: `7d`, a date, or an ISO time. */
+  since?: string;
   /** Only those that wait for a person. */
   waiting?: boolean;
   verdict?: DispatchVerdict;
