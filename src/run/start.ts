@@ -87,13 +87,15 @@ async function launch(
 
 async function unconfirmed(
   context: Context,
-  { confirm }: RunRequest,
+  { confirm, author }: RunRequest,
   { decision }: Survey,
 ): Promise<Survey['refusal']> {
   const { action, rule, message } = decision;
   if (action !== 'ask' || context.inForce.policy.mode === 'observe' || (await confirm?.(message ?? '')))
     return undefined;
-  const how = confirm ? 'The answer was no.' : 'A person must agree: run it in a terminal, or with --yes.';
+  const way =
+    author === 'model' ? 'tell the user, who can run it in a terminal' : 'run it in a terminal, or with --yes';
+  const how = confirm ? 'The answer was no.' : `A person must agree: ${way}.`;
   return { rule: rule ?? 'ask', message: `The policy asks: ${message?.trim().replace(/[^.?!]$/, '$&.')} ${how}` };
 }
 

@@ -111,6 +111,15 @@ describe('run', () => {
     expect(await call('log', {})).toMatchObject({ total: 0 });
   });
 
+  it('denies what the policy would ask a person about', async () => {
+    const box = project({ policy: { ...policy, rules: [{ id: 'sure', ask: 'Sure?' }] } });
+    expect(await (await connect(box)).call('run', { file: 'work.yaml' })).toMatchObject({
+      verdict: 'denied',
+      text: expect.stringContaining('A person must agree: tell the user'),
+    });
+    expect(box.calls()).toEqual([]);
+  });
+
   it('takes up a policy only once it is trusted, with no restart', async () => {
     const box = project({ policy });
     box.write({ '../state/policy.yaml': '{ version: 1, rules: [{ id: mine, deny: Not today. }] }' });

@@ -4,7 +4,7 @@ import type { Context } from '../context.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 
 /** What their controllers are told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
-export const RUN_LESSON = `Waybill gates subagents here, but can't verify their work. If a task's rule can be written down, save it as YAML and run \`waybill run FILE\`, which has it done cheaply and checks it:
+export const RUN_LESSON = `Waybill gates subagents here, but can't verify their work. If a task's rule can be written down, pass it as YAML to Waybill's MCP tool \`run\` (or \`waybill run FILE\`), which has it done cheaply and checks it:
 items: src/**/*.ts # omit for one task
 step: Rename old to new
 output: Edited files
