@@ -28,7 +28,7 @@ export function readDocument<Schema extends z.ZodType>(
   if (text.length > MAX_DOCUMENT_CHARACTERS) {
     throw new WaybillError('the file is over the limit of 10 MB', {
       location: { file },
-      hint: 'Keep long lists in a table file and name it with `{ file: rows.csv }`.',
+      hint: 'Keep long lists in a table file and name it with `{ file: rows.csv, key: id }`.',
     });
   }
   const lineCounter = new LineCounter();
@@ -91,7 +91,7 @@ export function readDocument<Schema extends z.ZodType>(
   const name = issue.path.length > 0 ? `\`${issue.path.join('.')}\`` : 'the file';
   const missing = issue.code === 'invalid_type' && (issue.input === undefined || issue.input === null);
   const detail = issue.message.replace(/^Invalid (input|option):? ?/, '') || 'not a value that it takes';
-  throw errorAt(issue.path, missing ? `${name} is missing` : `${name}: ${detail}`, field?.description);
+  throw errorAt(issue.path, missing ? `${name} is missing` : `${name}: ${detail}`, hintOf(field));
 }
 
 /** A hint for a name that is not among the `known` ones. */
@@ -114,6 +114,11 @@ function definitionOf(schema: z.ZodType | undefined): Definition {
   const definition = (schema?.def ?? {}) as Definition;
   const inner = definition.innerType ?? definition.in;
   return inner ? definitionOf(inner) : definition;
+}
+
+/** `.optional()` wraps a field that was described before it. */
+function hintOf(schema: z.ZodType | undefined): string | undefined {
+  return schema && (schema.description ?? hintOf((schema.def as Definition).innerType));
 }
 
 function shapeOf(schema: z.ZodType | undefined): Definition['shape'] {

@@ -48,11 +48,15 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
   const scratch = mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-check-'));
   const env = { ...allowedEnvironment(options.env), REPORT: join(scratch, 'report.md'), NO_COLOR: '1' };
   const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal, onSpawn } = options;
+  // A file named `-v` would be read as an option, unless the check ends its options itself.
+  const endsOptions = /\s--\s/.test(command);
+  const asArgument = (item: string): string =>
+    item.startsWith('-') && !endsOptions && existsSync(join(subject.cwd, item)) ? `./${item}` : item;
   try {
     writeFileSync(env.REPORT, subject.report);
     for (const batch of perItem ? batchesOf(subject.items) : [['']]) {
       const mark = randomUUID();
-      const argv = wrap(['/bin/sh', '-c', EACH_ITEM, 'sh', command, mark, ...batch]);
+      const argv = wrap(['/bin/sh', '-c', EACH_ITEM, 'sh', command, mark, ...batch.map(asArgument)]);
       const result = await runProcess(argv, {
         cwd: subject.cwd,
         env,

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import { isAbsolute, join, relative, resolve } from 'node:path';
+import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { glob } from 'tinyglobby';
 import type { ItemSource } from '../core/contract/schema.js';
@@ -31,17 +31,30 @@ export function pathOutside(source: ItemSource, cwd: string, root: string): stri
 export async function listItems(source: ItemSource, cwd: string, options: TreeOptions): Promise<Items> {
   const table =
     typeof source === 'object' && !Array.isArray(source) ? readKeyedTable(resolve(cwd, source.file), source.key) : null;
-  const found = table ? table.rows.map(({ key }) => key) : await expand(source as string | string[], cwd, options);
+  const found = table
+    ? table.rows.map(({ key }) => itemName(key, cwd))
+    : await expand(source as string | string[], cwd, options);
   const names = [...new Set(found)];
   if (names.length === 0) {
     throw new WaybillError(table ? 'the table of items has no rows' : `no items match ${JSON.stringify(source)}`, {
       hint: table
         ? undefined
-        : `Globs start from ${cwd}. Write several as a list, or leave \`items\` out for a single task.`,
+        : `Globs start from ${cwd}, and take forward slashes. Write several as a list, or leave \`items\` out for a single task.`,
     });
   }
   if (names.some((name) => name.includes('\0'))) throw new WaybillError('an item holds a NUL character');
   return { names, files: names.filter((name) => existsSync(resolve(cwd, name))), table };
+}
+
+/**
+ * A file's path from `cwd`, however it was written: an absolute one would lead out of a worktree, and Windows writes
+ * backslashes. Any other name stays as it is.
+ */
+export function itemName(written: string, cwd: string): string {
+  if (isAbsolute(written)) return isInside(projectRoot(cwd), cwd, written) ? relative(cwd, written) : written;
+  if (!written.includes('\\') || existsSync(resolve(cwd, written))) return written;
+  const path = posix.normalize(written.replaceAll('\\', '/'));
+  return existsSync(resolve(cwd, path)) && isInside(projectRoot(cwd), cwd, path) ? itemName(path, cwd) : written;
 }
 
 async function expand(source: string | string[], cwd: string, options: TreeOptions): Promise<string[]> {
@@ -53,8 +66,7 @@ async function expand(source: string | string[], cwd: string, options: TreeOptio
   const ignore = entries.filter((entry) => entry.startsWith('!') && isGlob(entry)).map((entry) => entry.slice(1));
   const names: string[] = [];
   for (const entry of entries) {
-    if (!isGlob(entry))
-      names.push(isAbsolute(entry) && isInside(projectRoot(cwd), cwd, entry) ? relative(cwd, entry) : entry);
+    if (!isGlob(entry)) names.push(itemName(entry, cwd));
     else if (!entry.startsWith('!'))
       for (const match of await matchesOf(entry, ignore, cwd, options)) names.push(match);
     refuseTooMany(names.length);

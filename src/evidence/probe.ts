@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { leavesItemUnquoted } from '../core/contract/shell.js';
 import { WaybillError } from '../core/errors.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
 import { type CheckOptions, OUT_OF_TIME, runCheck } from './check.js';
@@ -23,6 +24,12 @@ export async function probeContract(frozen: Frozen, root: string, options: Check
   };
   const tooSlow = "it needs more than the policy's checks.timeoutSeconds; hand long work to `waybill run`";
 
+  const spaced = frozen.items.find((item) => /\s/.test(item));
+  if (spaced && !frozen.skipped.check && leavesItemUnquoted(frozen.contract.check ?? '')) {
+    throw new WaybillError(`the check would split the item \`${spaced}\` at its space`, {
+      hint: 'Write "$ITEM", in double quotes.',
+    });
+  }
   const check = await probe('check');
   if (check?.error) return skipAll(frozen, tooSlow);
   if (check?.failures.length === 0) {

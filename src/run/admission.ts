@@ -63,7 +63,12 @@ export async function admitRun(
 }
 
 /** Records work that never reached the gate: its contract has a fault, or its probe could not run. */
-export function recordUnstarted(context: Context, { text, cwd }: Submission, error: unknown): string {
+export function recordUnstarted(
+  context: Context,
+  { text, cwd }: Submission,
+  error: unknown,
+  description?: string,
+): string {
   const reason = faultOf(error);
   const outcome: Partial<DispatchRow> =
     isWaybillError(error) && error.code === 'bad-input'
@@ -74,6 +79,7 @@ export function recordUnstarted(context: Context, { text, cwd }: Submission, err
     source: 'run',
     route: 'offsite',
     project: projectRoot(cwd),
+    description,
     gated: true,
     mode,
     next: 'none',

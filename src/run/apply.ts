@@ -13,11 +13,19 @@ import { findRun } from './find.js';
 import { isRunning, runs } from './records.js';
 import { APPLY, mergeTrees, withPatch, withScratchFile, writePatch } from './tree/trees.js';
 
+interface Applied {
+  /** Why it could not be applied. */
+  conflict: string | null;
+  /** False on a conflict, and when the tree held the patch already. */
+  changed: boolean;
+}
+
 /**
  * Merges a patch into the working tree at `root`, and leaves the index alone. It applies whole or not at all, and a second
- * time changes nothing. Returns why it could not, or null.
+ * time changes nothing.
  */
-export async function applyPatch(root: string, patch: string, base: string, env: Environment): Promise<string | null> {
+export async function applyPatch(root: string, patch: string, base: string, env: Environment): Promise<Applied> {
+  const untouched = (conflict: string | null): Applied => ({ conflict, changed: false });
   const project = { cwd: root, env };
   const now = await snapshotTree(root, { env });
   // `git gc` may have dropped the base, and then the patch's own context has to do.
@@ -26,22 +34,22 @@ export async function applyPatch(root: string, patch: string, base: string, env:
   const theirs = hasBase ? await withPatch(project, base, patch) : null;
   const direct = theirs ? null : await withPatch(project, now, patch);
   const merge = theirs ? await mergeTrees(project, base, now, theirs) : direct ? { tree: direct } : null;
-  if (!merge) return 'it no longer fits the tree';
-  if ('conflicts' in merge) return `it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`;
-  if (merge.tree === now) return null;
+  if (!merge) return untouched('it no longer fits the tree');
+  if ('conflicts' in merge) return untouched(`it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`);
+  if (merge.tree === now) return untouched(null);
   return withScratchFile(project, async (file) => {
     await writePatch(project, now, merge.tree, file);
     try {
       await git([...APPLY, file], project);
-      return null;
+      return { conflict: null, changed: true };
     } catch (error) {
-      if (isWaybillError(error)) return error.message;
+      if (isWaybillError(error)) return untouched(error.message);
       throw error;
     }
   });
 }
 
-export interface Application {
+export interface Application extends Applied {
   dispatchId: string;
   project: string;
   patch: string;
@@ -49,8 +57,6 @@ export interface Application {
   verdict: DispatchVerdict | null;
   /** What it changes that its contract forbade. */
   violations: string[];
-  /** Why nothing was changed. Null when it was applied. */
-  conflict: string | null;
 }
 
 /** Applies a run's result, or its last attempt's patch where nothing stood. `attempt` counts from 1, as `log` shows them. */
@@ -88,9 +94,17 @@ export async function applyKept(
   const gone = [patch, project].find((path) => !existsSync(path));
   if (gone !== undefined) throw new WaybillError(`${gone} is gone`, { code: 'blocked' });
 
-  const conflict = await applyPatch(project, patch, run.plan.snapshot, env);
+  const { conflict, changed } = await applyPatch(project, patch, run.plan.snapshot, env);
   if (whole && outcome)
     runs.update(ledger, dispatchId, { outcome: { ...outcome, applied: conflict === null, conflict } });
   const violations = whole ? [] : ((row?.judgement as Judgement | null)?.violations ?? []);
-  return { dispatchId, project, patch, verdict: (whole ? dispatch : row)?.verdict ?? null, violations, conflict };
+  return {
+    dispatchId,
+    project,
+    patch,
+    verdict: (whole ? dispatch : row)?.verdict ?? null,
+    violations,
+    conflict,
+    changed,
+  };
 }

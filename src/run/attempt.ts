@@ -98,7 +98,11 @@ function assignmentOf(
 
 async function keepPatch(job: Job, { attempt }: Slot, base: string, tree: string): Promise<string | null> {
   if (tree === base) return null;
-  const file = join(runFolder(job.context.ledger, job.id), `attempt-${attempt}.patch`);
+  const { ledger } = job.context;
+  // Numbered as `waybill log` and `waybill apply --attempt` number it.
+  const upTo = 'SELECT count(*) AS place FROM attempts WHERE dispatchId = ? AND id <= ?';
+  const place = ledger.get<{ place: number }>(upTo, job.id, attempt)?.place;
+  const file = join(runFolder(ledger, job.id), `attempt-${place}.patch`);
   await writePatch(job.source.store, base, tree, file);
   return file;
 }

@@ -30,6 +30,7 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
   // A denial's text is the policy's own, and may be a template of several lines.
   if (!run) return [`Dispatch ${id}: ${verdict}${rule ? ` by rule ${rule}` : ''}`, clip(why?.trim() ?? '', 1800)];
   const { weakCheck, questions, notes, resumable } = run;
+  const edited = run.patch !== null || (resumable && result.attempts.some(({ patch }) => patch));
   const hidden = questions.length - SHOWN.questions;
   return [
     `Dispatch ${id}: ${verdict}. ${sentence(short(why ?? '', 4))}`,
@@ -42,7 +43,7 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
     ...notes.slice(0, SHOWN.notes).map((note) => `Note: ${short(note)}`),
     weakCheck && `Weak check: it still passes with ${short(weakCheck)} reverted, so it does not prove that change.`,
     patchLine(result, run, short),
-    !run.patch && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
+    !edited && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
     resumable && `To go on: ${calls.resume ?? `waybill run --resume ${id}`}`,
     next === 'person' && !resumable && `It waits for a person, who closes it with: waybill resolve ${id}`,
     `Evidence: ${calls.log ?? `waybill log ${id}`}`,
@@ -82,13 +83,17 @@ function attemptLines(attempts: readonly AttemptSummary[], short: Shorten): stri
   return [`Attempts: ${short(workers, 2)}; ${count(sentBack, 'send-back')}, ${count(escalations, 'escalation')}`];
 }
 
-function unresolvedLines({ verdict }: RunResult, { unresolved, unresolvedFile }: Outcome, short: Shorten): string[] {
+function unresolvedLines(
+  { verdict, why: cause }: RunResult,
+  { unresolved, unresolvedFile }: Outcome,
+  short: Shorten,
+): string[] {
   if (unresolved.length === 0 || verdict === 'unverified' || verdict === 'abandoned') return [];
   const shown = unresolved.slice(0, SHOWN.unresolved);
   const common = shown.length > 1 && shown.every(({ why }) => why === shown[0]?.why) ? shown[0]?.why : undefined;
   const rest = unresolved.length - shown.length;
   return [
-    `Unresolved${common ? ` (${short(common)})` : ''}:`,
+    `Unresolved${common && common !== cause ? ` (${short(common)})` : ''}:`,
     ...shown.map(({ item, why }) => `  ${short(item)}${common ? '' : `: ${short(why, 0.6)}`}`),
     ...(rest > 0 ? [`  and ${number(rest)} more, in ${shellQuote(unresolvedFile ?? '')}`] : []),
   ];

@@ -1,19 +1,16 @@
 import { setMaxListeners } from 'node:events';
-import { rm } from 'node:fs/promises';
 import { faultOf } from '../core/contract/read.js';
 import { isWaybillError } from '../core/errors.js';
 import type { Context } from '../dispatch/context.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { dispatchCost } from '../ledger/costs.js';
-import { dispatches } from '../ledger/dispatches.js';
-import type { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { runBatch } from './batch.js';
-import { abandonOpenAttempts, finishRun } from './finish.js';
+import { finishRun } from './finish.js';
 import type { Job } from './job.js';
 import { localCrew } from './local-crew.js';
 import type { QueueClient } from './queue/submit.js';
-import { isRunning, loadChunks, type RunRow, runs } from './records.js';
+import { loadChunks, type RunRow, runs } from './records.js';
 import type { RunProgress, Watching } from './request.js';
 import { type RunResult, resultOf } from './result.js';
 import type { Source } from './tree/worktree.js';
@@ -70,27 +67,6 @@ export async function withQueue<T>(
   } finally {
     await queue?.close();
   }
-}
-
-/** Closes the books of runners that were killed, and removes any folder that outlived one, as after a power cut. */
-export async function sweepKilledRuns(ledger: Ledger): Promise<void> {
-  const killed = (): RunRow[] => runs.where(ledger, 'pid IS NOT NULL').filter((run) => !isRunning(run));
-  const swept = ledger.transaction(() =>
-    killed().flatMap(({ dispatchId, folder }) => {
-      abandonOpenAttempts(ledger, dispatchId);
-      const ended = {
-        verdict: 'abandoned',
-        next: 'none',
-        reason: 'its runner was killed',
-        endedAt: Date.now(),
-      } as const;
-      dispatches.update(ledger, dispatchId, ended);
-      runs.update(ledger, dispatchId, { pid: null, folder: null });
-      return folder ?? [];
-    }),
-  );
-  // The killed runner's reaper may be at it too.
-  await Promise.allSettled(swept.map((folder) => rm(folder, { recursive: true, force: true })));
 }
 
 function progressReporter(job: Job, report: (progress: RunProgress) => void): () => void {

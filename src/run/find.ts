@@ -1,4 +1,7 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
+import { fingerprintOf, frozenOf } from '../dispatch/same-work.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { type RunRow, runs } from './records.js';
@@ -12,15 +15,17 @@ export function findRun(ledger: Ledger, id: string): RunRow {
   });
 }
 
-/** The project's runs, newest first, with those that can be resumed before the others. */
-export function runsIn(ledger: Ledger, project: string, fingerprint?: string): RunRow[] {
-  return ledger
-    .all<{ id: string }>(
-      `SELECT id FROM runs JOIN dispatches ON id = dispatchId
-       WHERE project = ?1 AND (?2 IS NULL OR fingerprint = ?2)
-       ORDER BY resumable AND resolvedAt IS NULL DESC, startedAt DESC LIMIT 20`,
-      project,
-      fingerprint ?? null,
-    )
-    .flatMap(({ id }) => runs.get(ledger, id) ?? []);
+const OF_PROJECT = 'FROM runs JOIN dispatches ON id = dispatchId WHERE project = ?';
+
+/** The project's latest run that can be resumed, else its latest. */
+export function latestRunIn(ledger: Ledger, project: string): string | null {
+  const sql = `SELECT id ${OF_PROJECT} ORDER BY resumable AND resolvedAt IS NULL DESC, startedAt DESC`;
+  return ledger.get<{ id: string }>(sql, project)?.id ?? null;
+}
+
+/** The latest run of this very contract. It takes the place of any earlier one that was left unfinished. */
+export function latestRunOf(ledger: Ledger, project: string, contract: Contract): string | null {
+  const sql = `SELECT id ${OF_PROJECT} AND fingerprint = ? ORDER BY startedAt DESC LIMIT 20`;
+  const alike = ledger.all<{ id: string }>(sql, project, fingerprintOf(contract));
+  return alike.find(({ id }) => isDeepStrictEqual(frozenOf(ledger, id)?.contract, contract))?.id ?? null;
 }

@@ -2,15 +2,15 @@ import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Judgement } from '../core/verdict/judge.js';
 import { announceWaiting } from '../dispatch/notify.js';
-import { abandon } from '../dispatch/slots.js';
-import { attempts, attemptsOf } from '../ledger/attempts.js';
+import { attemptsOf } from '../ledger/attempts.js';
 import { addGap, dispatches } from '../ledger/dispatches.js';
-import type { Ledger } from '../ledger/ledger.js';
 import { runFolder } from '../ledger/ledger.js';
 import { applyPatch } from './apply.js';
 import type { Job } from './job.js';
 import { type Outcome, rulingOf, unresolvedOf } from './outcome.js';
 import { runs, storeFolder } from './records.js';
+import { doubtAboutDone } from './survey.js';
+import { abandonOpenAttempts } from './sweep.js';
 import { changesBetween, writePatch } from './tree/trees.js';
 import { answersOf, unnoticedRevert, type Verification } from './verify.js';
 
@@ -30,12 +30,13 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
   if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
   const applies = patch && plan.options.apply && (accepted || (plan.options.partial && verification?.itemized));
-  const conflict = applies ? await applyPatch(frozen.root, patch, plan.snapshot, job.workshop.env) : null;
+  const conflict = applies ? (await applyPatch(frozen.root, patch, plan.snapshot, job.workshop.env)).conflict : null;
 
   const rows = attemptsOf(ledger, id);
   const judgements = rows.flatMap(({ judgement }) => (judgement as Judgement | null) ?? []);
   const standing = new Set(chunks.flatMap(({ answers }) => answers.map(({ attempt }) => attempt)));
   const notes = rows.flatMap((row) => (standing.has(row.id) && (row.judgement as Judgement | null)?.notes) || []);
+  const citations = judgements.flatMap((judgement) => judgement.citations);
   const items = frozen.items.length;
   const outcome: Outcome = {
     counts: {
@@ -48,7 +49,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
-    notes: [...new Set([...judgements.flatMap(({ citations }) => citations), ...notes])].slice(0, MOST_NOTES),
+    notes: [...new Set([doubtAboutDone(frozen) ?? [], citations, notes].flat())].slice(0, MOST_NOTES),
     resumable: ruling.verdict === 'blocked' || ruling.verdict === 'abandoned',
   };
 
@@ -62,11 +63,6 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   });
   if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
   if (ruling.next === 'person') await announceWaiting(context, id);
-}
-
-export function abandonOpenAttempts(ledger: Ledger, dispatchId: string): void {
-  for (const attempt of attempts.where(ledger, 'dispatchId = ? AND endedAt IS NULL', dispatchId))
-    abandon(ledger, attempt, 'its runner was killed');
 }
 
 function answerText(job: Job, lastReport: string): string {

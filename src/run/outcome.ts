@@ -52,8 +52,7 @@ export function rulingOf(job: Job, verification: Verification | null, unresolved
   if (merged?.verdict === 'blocked') return { verdict: 'blocked', next, reason: merged.reason };
   if (failed) {
     const share = `${number(unresolved)} of ${count(frozen.items.length, 'item')} failed at the top of the ladder`;
-    const isCounted = chunks.length > 1 && verification?.itemized;
-    return { verdict: failed.verdict, next, reason: isCounted ? share : failed.reason };
+    return { verdict: failed.verdict, next, reason: verification?.itemized ? share : failed.reason };
   }
   if (merged?.verdict === 'refuted' && plan.hasContract)
     return { verdict: 'refuted', next: 'person', reason: `in the merged result, ${merged.reason}` };

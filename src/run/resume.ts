@@ -1,18 +1,18 @@
 import { existsSync } from 'node:fs';
-import { isDeepStrictEqual } from 'node:util';
 import { WaybillError } from '../core/errors.js';
 import type { Context } from '../dispatch/context.js';
-import { fingerprintOf, frozenOf } from '../dispatch/same-work.js';
+import { frozenOf } from '../dispatch/same-work.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { pinnedNow } from '../evidence/protection.js';
 import { dispatches } from '../ledger/dispatches.js';
 import { workerNamed } from '../policy/load.js';
 import { projectRoot } from '../system/project.js';
-import { execute, sweepKilledRuns, withQueue } from './execute.js';
-import { findRun, runsIn } from './find.js';
+import { execute, withQueue } from './execute.js';
+import { findRun, latestRunIn, latestRunOf } from './find.js';
 import { isRunning, loadChunks, optionsOf, type RunOptions, runs, saveChunk, storeFolder } from './records.js';
 import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
 import { type RunResult, resultOf } from './result.js';
+import { sweepKilledRuns } from './sweep.js';
 import { findDependencies } from './tree/dependencies.js';
 import { storeAt } from './tree/store.js';
 import { Workshop } from './workshop.js';
@@ -55,11 +55,8 @@ export async function resumeRun(context: Context, request: ResumeRequest): Promi
 
 /** The run that `--resume` means when no id is given: the project's latest, of this contract if one is named. */
 export function runToResume(context: Context, cwd: string, request?: RunRequest): string | null {
-  const contract = request && workOf(submissionOf(context, request)).contract;
-  const run = runsIn(context.ledger, projectRoot(cwd), contract && fingerprintOf(contract)).find(
-    ({ dispatchId }) => !contract || isDeepStrictEqual(frozenOf(context.ledger, dispatchId)?.contract, contract),
-  );
-  return run?.dispatchId ?? null;
+  if (!request) return latestRunIn(context.ledger, projectRoot(cwd));
+  return latestRunOf(context.ledger, projectRoot(cwd), workOf(submissionOf(context, request)).contract);
 }
 
 function claim({ ledger }: Context, id: string, { folder }: Workshop, options: RunOptions): void {

@@ -2,13 +2,14 @@ import { resolve } from 'node:path';
 import { isWaybillError } from '../core/errors.js';
 import type { Context } from '../dispatch/context.js';
 import type { Frozen } from '../evidence/freeze.js';
+import { itemName } from '../evidence/items.js';
 import { runFolder } from '../ledger/ledger.js';
 import { newId } from '../ledger/table.js';
 import { readKeyedTable } from '../table/read.js';
 import { recordOf } from '../table/table.js';
 import { admitRun, recordUnstarted } from './admission.js';
 import { newChunk } from './chunk.js';
-import { execute, sweepKilledRuns, withQueue } from './execute.js';
+import { execute, withQueue } from './execute.js';
 import { repositoryAround } from './prepare.js';
 import type { QueueClient } from './queue/submit.js';
 import { optionsOf, type Plan, runs, saveChunk, storeFolder } from './records.js';
@@ -16,6 +17,7 @@ import { type RunRequest, submissionOf, type Work, workOf } from './request.js';
 import { type RunResult, resultOf } from './result.js';
 import { startOf } from './route.js';
 import { type Proposal, type Survey, survey } from './survey.js';
+import { sweepKilledRuns } from './sweep.js';
 import { Workshop } from './workshop.js';
 
 /**
@@ -25,13 +27,13 @@ import { Workshop } from './workshop.js';
 export async function runContract(context: Context, request: RunRequest): Promise<RunResult> {
   const { ledger } = context;
   const submission = submissionOf(context, request);
+  let work: Work | undefined;
   const unstarted = (error: unknown): RunResult => {
     if (!isWaybillError(error) || request.signal?.aborted) throw error;
-    const id = recordUnstarted(context, submission, error);
+    const id = recordUnstarted(context, submission, error, work?.description);
     if (error.code === 'bad-input') throw error;
     return resultOf(context, id);
   };
-  let work: Work;
   try {
     work = workOf(submission);
   } catch (error) {
@@ -103,5 +105,6 @@ async function unconfirmed(
 function rowsOf({ contract: { items }, root, cwd }: Frozen): Map<string, unknown> | null {
   if (typeof items !== 'object' || Array.isArray(items)) return null;
   const table = readKeyedTable(resolve(root, cwd, items.file), items.key);
-  return table.columns.length > 1 ? new Map(table.rows.map((row) => [row.key, recordOf(table, row)])) : null;
+  if (table.columns.length === 1) return null;
+  return new Map(table.rows.map((row) => [itemName(row.key, resolve(root, cwd)), recordOf(table, row)]));
 }

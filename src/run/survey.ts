@@ -1,14 +1,15 @@
 import { mentionsItem } from '../core/contract/shell.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import type { Decision } from '../core/policy/gate.js';
-import { count } from '../core/text.js';
+import { count, listSome } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
 import { earlierSendings, waitingRefusal } from '../dispatch/same-work.js';
 import { describeSkipped, type Frozen } from '../evidence/freeze.js';
 import { splitEvenly } from './chunk.js';
+import { latestRunOf } from './find.js';
 import { readsReport } from './job.js';
 import { freezeWork, openSource, probeInWorktree } from './prepare.js';
-import { optionsOf, runs } from './records.js';
+import { isRunning, optionsOf, runs } from './records.js';
 import type { RunRequest, Submission, Work } from './request.js';
 import { factsOf, firstWorker, foresee, type Start } from './route.js';
 import type { Source } from './tree/worktree.js';
@@ -54,9 +55,11 @@ export async function survey(context: Context, proposal: Proposal, workshop: Wor
 
   const earlier = work.declaration.kind === 'contract' ? earlierSendings(context.ledger, frozen) : [];
   const waiting = earlier.find(({ next }) => next === 'person');
-  const stopped = earlier.find((row) => runs.get(context.ledger, row.id)?.resumable);
+  const latest = runs.get(context.ledger, latestRunOf(context.ledger, frozen.root, frozen.contract));
+  const stopped = latest?.resumable && !isRunning(latest) && latest.dispatchId;
   const refusal = waiting && waitingRefusal(waiting);
-  if (refusal && waiting === stopped) refusal.message += ` \`waybill run --resume ${stopped.id}\` goes on with it.`;
+  if (refusal && runs.get(context.ledger, waiting.id)?.resumable)
+    refusal.message += ` \`waybill run --resume ${waiting.id}\` goes on with it.`;
 
   const { check, guard } = frozen.contract;
   // One answer to one check can't be put together from parts.
@@ -68,7 +71,18 @@ export async function survey(context: Context, proposal: Proposal, workshop: Wor
       `${count(start.skipped.length, 'rung')} skipped, since an \`api\` worker can't edit: ${start.skipped.join(', ')}`,
     frozen.guardWasRed &&
       `the guard \`${guard}\` is red before the work, in a worktree. The work is accepted only if it turns green. If it needs ignored files, list them in .worktreeinclude`,
-    stopped && `dispatch ${stopped.id} was the same work, and \`waybill run --resume ${stopped.id}\` would finish it`,
+    stopped &&
+      `this starts afresh. Dispatch ${stopped} was the same work, and \`waybill run --resume ${stopped}\` would finish it`,
+    doubtAboutDone(frozen),
   ].flatMap((notice) => (notice ? [`${notice}.`] : []));
   return { frozen, source, ...(await decide(frozen)), parts, refusal, notices };
+}
+
+/** A check such as `! grep old "$ITEM"` passes on a misspelt path, which would then count as done without a word. */
+export function doubtAboutDone({ items, alreadyDone, fileItems }: Frozen): string | null {
+  const files = new Set(fileItems);
+  const absent = alreadyDone.filter((item) => !files.has(item));
+  const mostAreFiles = files.size * 2 >= items.length + alreadyDone.length;
+  if (absent.length === 0 || !mostAreFiles) return null;
+  return `no such file, yet left out as done because the check passes: ${listSome(absent, 5)}`;
 }

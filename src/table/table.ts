@@ -62,9 +62,10 @@ export function recordOf({ columns }: Table, { cells }: Row): Record<string, unk
 
 export function noKeyColumn({ file, key }: Pick<TableRequest, 'file' | 'key'>, columns: string[]): WaybillError {
   const names = columns.slice(0, 20).map((column) => clip(oneLine(column), 40));
+  const near = suggest(key, names.filter(Boolean));
   return new WaybillError(`no column is named \`${key}\``, {
     location: { file },
-    hint: suggest(key, names.filter(Boolean)),
+    hint: near && names.length === 1 ? `${near} If that is a value, add a first line that says \`${key}\`.` : near,
   });
 }
 

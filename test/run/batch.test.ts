@@ -110,6 +110,40 @@ describe('batches', () => {
     expect([box.calls()[0].items, names.map(box.read)]).toEqual([names, names.map(() => 'new')]);
   });
 
+  it('never lets a check read a file as an option', async () => {
+    const box = project({
+      size: 0,
+      files: { '-v': 'old', '--help': 'old' },
+      contract: { items: '-*', check: '! grep -q old "$ITEM"' },
+    });
+    const { run } = (await box.run('--json')).json();
+    expect([run.counts.alreadyDone, box.read('-v'), box.read('--help')]).toEqual([0, 'new', 'new']);
+  });
+
+  it.each([
+    ['! grep -q old $ITEM', 2],
+    [`test -n "$(sed -n /new/p \${ITEM})"`, 2],
+    ['test -n "$(sed -n /new/p "$ITEM")"', 0],
+  ])('with a space in an item, `%s` exits %i', async (check, code) => {
+    const run = await project({ files: { 'src/a b': 'old' }, contract: { check } }).run('--dry-run');
+    expect([run.code, run.stderr.includes('would split the item `src/a b`')]).toEqual([code, code === 2]);
+  });
+
+  it('names a misspelt path that passes the check by not being there', async () => {
+    const box = project({ size: 1, contract: { items: [nameOf(0), 'src/typo'], check: '! grep -q old "$ITEM"' } });
+    expect((await box.run()).stdout).toMatch(/Note: no such file.*src\/typo/);
+  });
+
+  it("takes a table's absolute and Windows paths as the worktree's files", async () => {
+    const box = project({ size: 2, contract: { items: { file: 'rows.csv', key: 'path' } } });
+    box.write({ 'rows.csv': `path,owner\n${join(box.project, nameOf(0))},Ann\n.\\src\\f001.txt,Bo\n` });
+    expect((await box.run('--no-apply')).code).toBe(0);
+    expect([box.calls()[0], box.done()]).toMatchObject([
+      { items: box.items, brief: expect.stringMatching(/Ann.*Bo/s) },
+      [],
+    ]);
+  });
+
   it('reads items as Excel saves them, and gives each worker its own rows', async () => {
     const box = project({
       size: 2,
@@ -152,6 +186,9 @@ describe('stopping and resuming', () => {
       if (signal === 'SIGINT')
         expect(await running).toMatchObject({ code: 3, stdout: expect.stringMatching(/2 of 4 accepted.*--resume/s) });
       await until(() => !isAlive(child) && !isAlive(box.calls()[1].pid) && box.leftovers().length === 0);
+
+      expect((await box.waybill(['log', '--json'])).json()).toMatchObject([{ verdict: 'abandoned' }]);
+      expect((await box.run('--dry-run')).stdout).toMatch(/was the same work.*--resume/);
 
       box.git('gc', '--quiet', '--prune=now');
       const result = (await box.waybill(['run', '--resume', '--json'])).json();

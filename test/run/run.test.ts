@@ -242,7 +242,8 @@ describe('apply', () => {
     expect([box.done(), box.read('gone.txt'), (await box.waybill(['apply', id])).code]).toEqual([[], 'x', 1]);
 
     box.write({ 'src/f000.txt': lines('old', 'mine') });
-    for (const _time of [1, 2]) expect((await box.waybill(['apply', id])).code).toBe(0);
+    for (const said of [/^Applied/, /^Nothing changed/])
+      expect(await box.waybill(['apply', id])).toMatchObject({ code: 0, stdout: expect.stringMatching(said) });
     expect([box.read('src/f000.txt'), box.done()]).toEqual([lines('new', 'mine'), box.items]);
   });
 });

@@ -4,6 +4,7 @@ import { abandonOrphans } from '../../dispatch/slots.js';
 import { countDispatches, dispatchNamed, findDispatches, resolveDispatch } from '../../ledger/find-dispatches.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
+import { sweepKilledRuns } from '../../run/sweep.js';
 import { waybillHome } from '../../system/home.js';
 import type { LogFlags, ResolveFlags } from '../commands/log.js';
 import { print, printJson } from '../output.js';
@@ -11,9 +12,10 @@ import { formatDispatch, formatDispatchList } from '../views/dispatch.js';
 
 const SHOWN = 20;
 
-export function runLog(id: string | undefined, flags: LogFlags): void {
+export async function runLog(id: string | undefined, flags: LogFlags): Promise<void> {
   const ledger = new Ledger(waybillHome());
   const prices = loadPrices(ledger.home);
+  await sweepKilledRuns(ledger);
   abandonOrphans(ledger);
   if (id !== undefined) {
     const dispatch = describeInFull(ledger, prices, dispatchNamed(ledger, id));

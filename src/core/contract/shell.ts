@@ -6,10 +6,9 @@ export function simpleCommands(line: string): Command[] {
   const walk = (node: unknown): void => {
     if (typeof node !== 'object' || node === null) return;
     if ((node as Command).type === 'Command') found.push(node as Command);
-    // A word works out its parts only when asked, so they are not among its own values.
-    const isWord = (node as { type?: string }).type === 'Word';
-    const children = isWord ? ((node as { parts?: unknown[] }).parts ?? []) : Object.values(node);
-    for (const child of children) walk(child);
+    // A word works out its parts, and a substitution its script, only when asked, so they are not among its own values.
+    const { type, parts = [], script } = node as { type?: string; parts?: unknown[]; script?: unknown };
+    for (const child of type === 'Word' ? parts : script ? [script] : Object.values(node)) walk(child);
   };
   walk(parse(line));
   return [...new Set(found)];
@@ -24,4 +23,11 @@ export function wordsOf(command: Command): string[] {
 /** Whether a check runs once for each item. */
 export function mentionsItem(command: string): boolean {
   return /\$\{?ITEM\b/.test(command);
+}
+
+/** Whether the shell would split an item that holds a space. */
+export function leavesItemUnquoted(command: string): boolean {
+  return simpleCommands(command)
+    .flatMap(({ args }) => args.flatMap((argument) => (argument.type === 'Word' && argument.parts) || []))
+    .some(({ text }) => /^\$\{?ITEM\b/.test(text));
 }

@@ -6,9 +6,9 @@ import { withContext } from '../../library/context.js';
 import { runWork } from '../../library/run.js';
 import type { Document } from '../../library/types.js';
 import { digestOf } from '../../run/digest.js';
-import { sweepKilledRuns } from '../../run/execute.js';
 import { resultOf } from '../../run/result.js';
 import { runToResume } from '../../run/resume.js';
+import { sweepKilledRuns } from '../../run/sweep.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type CallOptions, defineTool, documentOf } from '../tool.js';
 

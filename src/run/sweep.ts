@@ -1,0 +1,33 @@
+import { rm } from 'node:fs/promises';
+import { abandon } from '../dispatch/slots.js';
+import { attempts } from '../ledger/attempts.js';
+import { dispatches } from '../ledger/dispatches.js';
+import type { Ledger } from '../ledger/ledger.js';
+import { isRunning, type RunRow, runs } from './records.js';
+
+/** Closes the books of runners that were killed, and removes any folder that outlived one, as after a power cut. */
+export async function sweepKilledRuns(ledger: Ledger): Promise<void> {
+  const killed = (): RunRow[] => runs.where(ledger, 'pid IS NOT NULL').filter((run) => !isRunning(run));
+  if (killed().length === 0) return;
+  const swept = ledger.transaction(() =>
+    killed().flatMap(({ dispatchId, folder }) => {
+      abandonOpenAttempts(ledger, dispatchId);
+      const ended = {
+        verdict: 'abandoned',
+        next: 'none',
+        reason: 'its runner was killed',
+        endedAt: Date.now(),
+      } as const;
+      dispatches.update(ledger, dispatchId, ended);
+      runs.update(ledger, dispatchId, { pid: null, folder: null });
+      return folder ?? [];
+    }),
+  );
+  // The killed runner's reaper may be at it too.
+  await Promise.allSettled(swept.map((folder) => rm(folder, { recursive: true, force: true })));
+}
+
+export function abandonOpenAttempts(ledger: Ledger, dispatchId: string): void {
+  for (const attempt of attempts.where(ledger, 'dispatchId = ? AND endedAt IS NULL', dispatchId))
+    abandon(ledger, attempt, 'its runner was killed');
+}
