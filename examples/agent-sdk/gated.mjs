@@ -17,6 +17,6 @@ for await (const message of query({ prompt: process.argv[2], options })) {
 
 // The agent's own word is a claim. The ledger holds what Waybill checked.
 for (const { id, class: kind, model, verdict } of await log({ project: '.', since })) {
-  console.log(`${id}: ${kind} work on ${model.ran}, ${verdict}`);
+  console.log(`${id}: ${kind} work on ${model.ran ?? 'an unknown model'}, ${verdict}`);
   if (kind === 'mechanical' && verdict !== 'accepted') process.exitCode = 1;
 }

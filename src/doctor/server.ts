@@ -1,4 +1,5 @@
 import { existsSync } from 'node:fs';
+import { isDeepStrictEqual } from 'node:util';
 import { type Finding, fine, problem, warning } from '../core/finding.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { HostName } from '../core/vocabulary.js';
@@ -29,7 +30,7 @@ export function examineServer(
       if (gone) return problem('mcp', `The MCP server in ${file} runs ${gone}, which is gone.`, fix);
       // Another Node runs the same server just as well.
       const wanted = { ...server.read(server.edit(text, setup, policy), setup), command: entry.command };
-      return JSON.stringify(wanted) === JSON.stringify(entry)
+      return isDeepStrictEqual(wanted, entry)
         ? fine('mcp', `The MCP server is registered in ${file}.`)
         : warning('mcp', `The MCP server in ${file} is another copy's, or lacks a variable that a worker needs.`, fix);
     }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { isDeepStrictEqual } from 'node:util';
 import type { Policy } from '../core/policy/policy.js';
 import { readJsonSettings, setJson } from '../system/json-settings.js';
 import { packageRoot } from '../system/package-root.js';
@@ -60,6 +61,6 @@ export function withServerInJson(
   const present = serverInJson(text, file, parents);
   if (present ? !isOurServer(present) : !wanted) return text;
   const entry = wanted ? { ...present, ...wanted(present ?? {}) } : undefined;
-  if (JSON.stringify(entry) === JSON.stringify(present)) return text;
+  if (isDeepStrictEqual(entry, present)) return text;
   return setJson(text, file, [...parents, 'mcpServers', SERVER_NAME], entry);
 }

@@ -1,4 +1,4 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { gatedHost, HOSTS } from '../hosts/hosts.js';
@@ -13,6 +13,7 @@ import {
   sourceFiles,
   withOldName,
 } from '../support/claude-project.js';
+import { scratch } from '../support/scratch.js';
 import { inTurn, scriptedApi } from '../support/scripted-api.js';
 import { callNamedIn, toolsShown } from './support.js';
 
@@ -81,6 +82,21 @@ it('registers the server where Claude Code looks for it in a linked worktree', a
   await box.waybill(['init'], { cwd });
   useClaudeCode(box, await scriptedApi(() => 'Unused.'));
   expect((await box.exec(['claude', 'mcp', 'list'], { cwd })).stdout).toMatch(/^waybill: .*Connected/m);
+});
+
+it.each([
+  ['codex', /^waybill .*enabled/m],
+  ['gemini', /waybill: .*Connected/],
+])('registers the server where %s finds it in a trusted project', async (host, listed) => {
+  const box = scratch({ git: true });
+  HOSTS[host].use(box, await scriptedApi(() => 'Unused.'));
+  const trust = `\n[projects.${JSON.stringify(box.project)}]\ntrust_level = "trusted"\n`;
+  appendFileSync(join(box.env.CODEX_HOME, 'config.toml'), trust);
+  await box.waybill(['init', '--host', host]);
+  const { stdout, stderr } = await box.exec([host, 'mcp', 'list'], { env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' } });
+  expect(stdout + stderr).toMatch(listed);
+  const { findings } = (await box.waybill(['doctor', '--json'])).json();
+  expect(findings.find(({ check }) => check === 'mcp')).toMatchObject({ status: 'ok' });
 });
 
 /** Codex offers MCP tools to the scripts that its model writes. */

@@ -2,7 +2,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { CONTRACT, HONEST, isAlive, LIAR, project, until } from '../run/support.js';
-import { askerWith, tableFor } from '../support/asker.js';
+import { askerWith, exhibitsIn, tableFor } from '../support/asker.js';
 import { checkout, scratch } from '../support/scratch.js';
 import { connect } from './support.js';
 
@@ -111,6 +111,17 @@ describe('run', () => {
     expect(await call('log', {})).toMatchObject({ total: 0 });
   });
 
+  it('serves calls side by side', async () => {
+    // Neither worker finishes until both have started.
+    const meets = `while (fs.readFileSync(outside('calls.jsonl'), 'utf8').trim().split('\\n').length < 2) await sleep(20);`;
+    const box = project({ policy, workers: { cheap: meets + HONEST } });
+    const { call } = await connect(box);
+    const halves = [box.items.slice(0, 2), box.items.slice(2)];
+    const results = await Promise.all(halves.map((items) => call('run', { contract: contractOf({ items }) })));
+    expect(results).toMatchObject([{ applied: true }, { applied: true }]);
+    expect(box.done()).toEqual(box.items);
+  });
+
   it('denies what the policy would ask a person about', async () => {
     const box = project({ policy: { ...policy, rules: [{ id: 'sure', ask: 'Sure?' }] } });
     expect(await (await connect(box)).call('run', { file: 'work.yaml' })).toMatchObject({
@@ -204,6 +215,20 @@ it('audits many rows into a short digest, and consults', async () => {
   expect(advice).toMatchObject({ advisers: [{ worker: 'adviser', status: 'answered' }] });
   expect(advice.text).toContain('> No.\n');
   expect(briefs.adviser[0]).toContain('the plan');
+});
+
+it('goes on with a cancelled audit, and asks about nothing that was answered', async () => {
+  const cancel = new AbortController();
+  const screen = (brief) =>
+    briefs.screen.length === 2 ? (cancel.abort() ?? { hang: true }) : tableFor(brief, () => 'seen |');
+  const { box, briefs, ledger } = await askerWith({ screen }, { files: { 'rows.csv': 'id\n1\n2\n' } });
+  const audit =
+    '{ items: { file: rows.csv, key: id }, question: Bad?, screen: screen, judge: screen, sample: 0, parallel: 1, chunk: { items: 1 } }';
+  const { call } = await connect(box);
+  await expect(call('audit', { audit }, { signal: cancel.signal })).rejects.toThrow();
+  await until(() => ledger.get('SELECT 1 FROM audits WHERE pid IS NULL'));
+  expect(await call('audit', { audit })).toMatchObject({ finished: true });
+  expect(briefs.screen.map((brief) => exhibitsIn(brief)[0][0])).toEqual(['1', '2', '2']);
 });
 
 it('decides as the command line does', async () => {

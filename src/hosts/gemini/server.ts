@@ -24,7 +24,7 @@ export const geminiServer: ServerSettings = {
         (({ env, timeout = CALL_TIMEOUT_SECONDS * 1000 }) => {
           // Gemini CLI keeps from a server whatever looks like a key, unless it is named here.
           const passed = Object.fromEntries(serverVariables(policy).map((name) => [name, `\${${name}:-}`]));
-          return { ...serverCommand(), env: { ...(env as object), ...passed, ...(env as object) }, timeout };
+          return { ...serverCommand(), env: { ...passed, ...(env as object) }, timeout };
         }),
     ),
 };
