@@ -2,6 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type * as z from 'zod';
 import { type Location, messageOf, WaybillError } from './errors.js';
+import { unfenced } from './text.js';
 
 export const MAX_DOCUMENT_CHARACTERS = 10_000_000;
 
@@ -20,17 +21,18 @@ export interface Document<T> {
  * With `allText`, `true` and `007` stay the text that was typed.
  */
 export function readDocument<Schema extends z.ZodType>(
-  text: string,
+  source: string,
   file: string,
   schema: Schema,
   { allText = false }: { allText?: boolean } = {},
 ): Document<z.output<Schema>> {
-  if (text.length > MAX_DOCUMENT_CHARACTERS) {
+  if (source.length > MAX_DOCUMENT_CHARACTERS) {
     throw new WaybillError('the file is over the limit of 10 MB', {
       location: { file },
       hint: 'Keep long lists in a table file and name it with `{ file: rows.csv, key: id }`.',
     });
   }
+  const text = asTyped(source);
   const lineCounter = new LineCounter();
   const yaml = parseDocument(text, { lineCounter, prettyErrors: false, schema: allText ? 'failsafe' : 'core' });
   const locate = (position: number): Location => {
@@ -92,6 +94,13 @@ export function readDocument<Schema extends z.ZodType>(
   const missing = issue.code === 'invalid_type' && (issue.input === undefined || issue.input === null);
   const detail = issue.message.replace(/^Invalid (input|option):? ?/, '') || 'not a value that it takes';
   throw errorAt(issue.path, missing ? `${name} is missing` : `${name}: ${detail}`, hintOf(field));
+}
+
+/** Undoes what pasting adds: a code fence, and no-break spaces in an indent or after a key. A lone CR ends a line. */
+function asTyped(source: string): string {
+  return unfenced(source)
+    .replace(/\r(?!\n)/g, '\n')
+    .replace(/^[ \u00a0-]*(?:\w[\w.-]*:[ \u00a0]*)?/gm, (lead) => lead.replaceAll('\u00a0', ' '));
 }
 
 /** A hint for a name that is not among the `known` ones. */

@@ -52,3 +52,11 @@ export function dollars(usd: number | null): string {
 export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
+
+/** A file that was pasted from a chat or a page, without the code fence around it. Its lines keep their numbers. */
+export function unfenced(text: string): string {
+  const opening = /^\s*(```[\w-]*)[ \t]*[\r\n]/.exec(text);
+  const end = text.trimEnd().length - '```'.length;
+  if (!opening || end < opening[0].length || !/^[\r\n]```/.test(text.slice(end - 1))) return text;
+  return text.slice(0, end).replace(opening[1] ?? '', '');
+}

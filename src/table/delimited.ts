@@ -5,6 +5,8 @@ import { cutOff, foldName, noKeyColumn, type Row, type Table, type TableRequest,
 const SEPARATORS = [',', ';', '\t', '|'];
 /** Separates nothing, so that a comma in a one-column table is part of its cell. */
 const NO_SEPARATOR = '\u0001';
+/** What spreadsheets call the row that they add under a table. */
+const TOTAL = /^(?:(?:grand )?totals?|sum|summe|合計|合计|總計|总计):?$/i;
 const HEADER_WITHIN = { rows: 50, characters: 200_000 };
 
 interface Header {
@@ -52,6 +54,12 @@ export function parseDelimited(source: string, request: TableRequest): Table {
       `row ${last.number}, the last, has ${last.cells.length} of ${width} cells`,
       'Save or fetch it again, whole. If that row is a footer, remove it; if it is complete, add its empty cells.',
     );
+  }
+  if (last && rows.length > 1 && TOTAL.test(String(last.cells.find(Boolean)))) {
+    throw new WaybillError(`row ${last.number}, the last, looks like a total of the others`, {
+      location: { file },
+      hint: 'Remove it. If it is a row like any other, move it up.',
+    });
   }
   return { file, columns, rows, separator };
 }

@@ -1,5 +1,5 @@
 import { WaybillError } from '../core/errors.js';
-import { clip, oneLine } from '../core/text.js';
+import { clip, oneLine, unfenced } from '../core/text.js';
 import { readText } from '../system/read-text.js';
 import { parseDelimited } from './delimited.js';
 import { parseJsonTable } from './json.js';
@@ -20,7 +20,7 @@ export interface KeyedTable extends Table {
 /** Reads CSV, TSV, JSON or JSON Lines, told apart by content. Throws a `WaybillError` that names the row. */
 export function parseTable(source: string, request: TableRequest): KeyedTable {
   const { file, key } = request;
-  const text = source.replace(/^\ufeff/, '');
+  const text = unfenced(source.replace(/^\ufeff/, ''));
   if (!/\S/.test(text)) throw new WaybillError('the table is empty: it has no header', { location: { file } });
   const isJson = /\.(jsonl?|ndjson)$/i.test(file) || /^\s*(\{\s*["}]|\[\s*([{"\]]|-?\d+\s*[,\]]|$))/.test(text);
   const table = isJson ? parseJsonTable(text, request) : parseDelimited(text, request);
