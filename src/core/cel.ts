@@ -15,7 +15,7 @@ export function checkExpression(
   types?: readonly string[],
 ): ExpressionProblem | null {
   const { error, type } = environment.check(expression);
-  if (error) return { message: error.summary, offset: error.range?.start ?? 0 };
+  if (error) return { message: error.summary.replace(/\u00a0$/, 'a no-break space'), offset: error.range?.start ?? 0 };
   if (types && !types.includes(type ?? '')) {
     return { message: `it gives ${type}, where ${types.join(' or ')} is needed`, offset: 0 };
   }

@@ -46,7 +46,8 @@ export function promptTokens(tokens: Tokens): number {
   return tokens.input + tokens.cacheWrite5m + tokens.cacheWrite1h + tokens.cacheRead;
 }
 
-/** A count from a log, where anything but a whole, positive number counts as none. */
+/** A count from a log, where anything but a whole, positive number counts as none. A gateway may have quoted it. */
 export function tokenCount(value: unknown): number {
-  return Number.isSafeInteger(value) && (value as number) > 0 ? (value as number) : 0;
+  const count = typeof value === 'string' ? Number(value) : value;
+  return Number.isSafeInteger(count) && (count as number) > 0 ? (count as number) : 0;
 }

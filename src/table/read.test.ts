@@ -23,6 +23,7 @@ describe('a table as people save it', () => {
       'a title that is the key': 'ID,\nid,due_date\n1,"a, b"\n2,c\n',
       'header case and spaces': ' ID , Due Date \n 1 ,"a, b"\n2, c\n',
       'empty columns': ',id,due_date,,\n,1,"a, b",,\n,2,c\n',
+      'a code fence': '```csv\nid,due_date\n1,"a, b"\n2,c\n```\n',
       JSON: '[{"id":1,"due_date":"a, b"},{"due_date":"c","id":"2"}]',
       'wrapped JSON': '{"errors":[],"rows":[{"id":1,"dueDate":"a, b"},{"id":2,"dueDate":"c"}]}',
       'JSON Lines': '{"id":1,"due_date":"a, b"}\r\n\r\n{"id":2,"due_date":"c"}\r\n',
@@ -32,6 +33,11 @@ describe('a table as people save it', () => {
       ['1', 'a, b'],
       ['2', 'c'],
     ]);
+  });
+
+  it('refuses a last row of totals, and keeps a row of that name elsewhere', () => {
+    expect(() => parse('id,n\na,1\nb,2\nTotal,3\n')).toThrow(/row 4, the last, looks like a total/);
+    expect(parse('id,n\ntotal,3\nb,2\n').rows).toHaveLength(2);
   });
 
   it('reads one column, commas and all', () => {

@@ -29,6 +29,13 @@ it('warns of a torn last line, and counts it once it is whole', async () => {
   expect(await outcome(box)).toEqual({ requests: 2 });
 });
 
+it('reads counts that a gateway quoted', async () => {
+  const box = history();
+  const quoted = JSON.stringify(assistant('b', { output: 70 })).replace(/(_tokens":)(\d+)/g, '$1"$2"');
+  box.log('s1.jsonl', [answer('a'), quoted]);
+  expect((await box.report()).usage.byModel).toMatchObject([{ requests: 2, tokens: { output: 71 } }]);
+});
+
 it('counts junk and unknown records, every time, and reads on', async () => {
   const box = history();
   const glued = JSON.stringify(result('t', 'x'.repeat(99))).slice(0, 200) + JSON.stringify(answer('lost'));

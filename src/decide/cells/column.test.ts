@@ -35,6 +35,7 @@ describe('timestamps', () => {
   it.each([
     ['03/04/2026', 'ambiguous'],
     ['25/03/26', 'ambiguous'],
+    ['46095', 'day number'],
     ['2026-02-30', 'not a date'],
     ['2026-03-25 25:00', 'not a date'],
     ['2026-03-25 14:30 IST', 'zone'],
@@ -109,4 +110,15 @@ it('reads bools, listed values and lists', () => {
     unknown('error'),
     unknown('never closes'),
   ]);
+});
+
+describe('money', () => {
+  it('is read when a column has one currency', () => {
+    expect(read(['$1,200.50', '-$3', '($4.25)', '7'], 'number')).toEqual([1200.5, -3, -4.25, 7]);
+    expect(read(['1.200,50\u00a0€', '3 €'], 'number', {}, ';')).toEqual([1200.5, 3]);
+  });
+
+  it('is never compared across currencies', () => {
+    expect(read(['$3', '£3'], 'number')).toEqual(Array(2).fill(unknown('mixes')));
+  });
 });

@@ -66,8 +66,12 @@ export function readColumn(
       // Where a comma separates cells, or in JSON, a point is the decimal mark unless the column shows otherwise.
       const usual = (index: number): string | undefined =>
         (separator ?? ',') === ',' && !String(cells[index]).includes(',') ? 'point' : undefined;
-      const read = (text: string, index: number): Reading =>
-        typeof cells[index] === 'number' ? Number(text) : readNumber(text);
+      const currencies = new Set(texts.flatMap((text) => (typeof text === 'string' && text.match(/\p{Sc}/u)) || []));
+      const read = (text: string, index: number): Reading => {
+        if (typeof cells[index] === 'number') return Number(text);
+        if (currencies.size > 1) return `is in a column that mixes ${[...currencies].join(' and ')}`;
+        return readNumber(currencies.size > 0 ? text.replace(/\s?\p{Sc}\s?/u, '') : text);
+      };
       return settled(read, { chosen: source.decimal, setting: 'decimal', usual }, Number);
     }
     case 'timestamp': {

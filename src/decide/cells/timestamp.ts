@@ -18,6 +18,9 @@ const FILLER =
  */
 export function readTimestamp(cell: string, zone: string, onZoneless?: () => void): Reading {
   if (/^\d{10}(\.\d+)?$|^\d{13}$/.test(cell)) return Math.round(Number(cell) * (Number(cell) < 1e10 ? 1000 : 1));
+  // Spreadsheets count from 1900 or from 1904, and the number does not say which.
+  if (/^\d{5}([.,]\d+)?$/.test(cell))
+    return "is a spreadsheet's day number: format the column as dates, and save it again";
   if (cell.length > 80) return NOT_A_DATE;
   const text = cell
     .toLowerCase()
