@@ -15,6 +15,7 @@ import { addRunCommands } from './commands/run.js';
 import { addSavingsCommand } from './commands/savings.js';
 import { addTrustCommand } from './commands/trust.js';
 import { addUiCommand } from './commands/ui.js';
+import { examples } from './output.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -24,7 +25,8 @@ export function buildProgram(): Command {
     .description('Gate, verify and record the work that coding agents hand to other agents.')
     .version(WAYBILL_VERSION)
     .exitOverride()
-    .showSuggestionAfterError();
+    .showSuggestionAfterError()
+    .addHelpText('after', examples('waybill demo', 'waybill report', 'waybill init --mode observe'));
 
   // Set up
   addInitCommands(program);

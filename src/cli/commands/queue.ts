@@ -15,6 +15,7 @@ export function addQueueCommand(program: Command): void {
   program
     .command('queue')
     .description('Take work from other machines')
+    .addHelpText('after', examples('waybill queue serve redis://build-box:6379'))
     .command('serve')
     .description("Run this machine's workers for `waybill run --queue`")
     .argument('[url]', 'the Redis or Valkey server')
