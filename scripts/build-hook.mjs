@@ -1,5 +1,6 @@
 import { basename, relative } from 'node:path';
 import { build } from 'esbuild';
+import { noteBundledPackages } from './licences.mjs';
 
 /**
  * Builds the hook as CommonJS, which starts faster than ES modules. Each `import()` becomes a bundle of its own, so an
@@ -35,7 +36,7 @@ export async function buildHook(common) {
       define: { ...common.define, 'import.meta.url': 'bundleUrl' },
       inject: ['scripts/bundle-url.mjs'],
       supported: { 'dynamic-import': false },
-      plugins: [splitAtDynamicImports],
+      plugins: [splitAtDynamicImports, noteBundledPackages],
     });
   }
 }

@@ -5,6 +5,7 @@ import { build } from 'esbuild';
 import { buildHook } from './build-hook.mjs';
 import { buildSchemas } from './build-schemas.mjs';
 import { buildTypes } from './build-types.mjs';
+import { noteBundledPackages, writeLicences } from './licences.mjs';
 
 const manifest = JSON.parse(readFileSync('package.json', 'utf8'));
 rmSync('dist', { recursive: true, force: true });
@@ -26,7 +27,7 @@ const common = {
   mainFields: ['module', 'main'],
   external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
   define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
-  plugins: [zodForLibraries],
+  plugins: [zodForLibraries, noteBundledPackages],
   logLevel: 'warning',
 };
 
@@ -62,9 +63,11 @@ await build({
   bundle: true,
   minify: true,
   target: 'es2022',
+  plugins: [noteBundledPackages],
   logLevel: 'warning',
 });
 
 await buildHook(common);
 await buildSchemas();
 buildTypes();
+writeLicences();

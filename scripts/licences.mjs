@@ -1,0 +1,25 @@
+import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+
+const folders = new Set();
+
+/** Notes the package of every file that goes into a bundle. */
+export const noteBundledPackages = {
+  name: 'note-bundled-packages',
+  setup: (bundler) =>
+    bundler.onLoad({ filter: /\/node_modules\// }, ({ path }) => {
+      folders.add(/^.*\/node_modules\/(@[^/]+\/)?[^/]+/.exec(path)[0]);
+    }),
+};
+
+/** The bundles hold other people's code, and their licences ask that the notices go with it. */
+export function writeLicences() {
+  const packagesByText = new Map();
+  for (const folder of [...folders].sort()) {
+    const { name, version, license } = JSON.parse(readFileSync(`${folder}/package.json`, 'utf8'));
+    const files = readdirSync(folder).filter((file) => /^(licen[cs]e|notice|copying)/i.test(file));
+    const text = files.map((file) => readFileSync(`${folder}/${file}`, 'utf8')).join('\n');
+    packagesByText.set(text, `${packagesByText.get(text) ?? ''}${name} ${version} (${license})\n`);
+  }
+  const notices = [...packagesByText].map(([text, packages]) => `${packages}\n${text}`);
+  writeFileSync('dist/THIRD-PARTY-LICENCES.txt', notices.join('\n----------\n\n'));
+}
