@@ -1,10 +1,8 @@
 // How often the audit's bound covers a real screen's misses. The screen is a Haiku judge's score of Haiku's own MBPP
 // solutions, and the judge is the hidden tests. The data is from dshakes/firstpass (Apache-2.0).
-import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { buildSync } from 'esbuild';
+import { existsSync, readFileSync } from 'node:fs';
 import Papa from 'papaparse';
+import { loadSource } from './load-source.mjs';
 
 const SEEDS = 1000;
 const file = process.argv[2] ?? '../shared/outcomes/screener.csv';
@@ -13,12 +11,7 @@ if (!existsSync(file)) {
   process.exit(0);
 }
 
-const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
-const outfile = join(root, 'audit.cjs');
-const contents = "export * from './src/audit/sample.ts'; export * from './src/audit/result.ts';";
-buildSync({ stdin: { contents, resolveDir: '.' }, bundle: true, platform: 'node', outfile });
-const { drawSample, boundOf } = (await import(outfile)).default;
-rmSync(root, { recursive: true });
+const { drawSample, boundOf } = await loadSource('audit/sample', 'audit/result');
 
 const tasks = Papa.parse(readFileSync(file, 'utf8'), { header: true, skipEmptyLines: true }).data.map((row) => ({
   item: row.task,

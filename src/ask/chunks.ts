@@ -1,4 +1,4 @@
-import type { Exhibit } from './quote.js';
+import type { Exhibit } from '../core/quote.js';
 
 export interface ChunkSize {
   items: number;

@@ -1,6 +1,7 @@
+import { type Exhibit, quote } from '../core/quote.js';
 import { asCell, END_MARKER, isEndMarker, plain, readAnswerTable } from '../core/report/answer-table.js';
 import { clip, count, oneLine } from '../core/text.js';
-import { type Exhibit, quote, withoutEchoedRows } from './quote.js';
+import { withoutEchoedRows } from './echoes.js';
 
 const LONGEST_REASON = 1000;
 

@@ -8,7 +8,7 @@ import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.j
 import type { Ending, WorkResult } from '../core/worker.js';
 import type { NamedWorker } from '../core/worker-spec.js';
 import { attempts } from '../ledger/attempts.js';
-import { dispatchSpendSince, type Prices } from '../ledger/costs.js';
+import { dispatchSpendToday, type Prices } from '../ledger/costs.js';
 import { dispatches, recordDispatch } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { recordResponses } from '../ledger/responses.js';
@@ -81,8 +81,7 @@ export class Inquiry {
     const { ledger, limits, prices, signal } = this.#asker;
     const { worker } = this.#topic;
     signal?.throwIfAborted();
-    const dayUsd =
-      limits.dayUsd === undefined ? undefined : dispatchSpendSince(ledger, prices, new Date().setHours(0, 0, 0, 0));
+    const dayUsd = limits.dayUsd === undefined ? undefined : dispatchSpendToday(ledger, prices);
     const limit = limitReached(limits, { dayUsd });
     if (limit) return read({ answer: '', model: null, ending: { kind: 'blocked', why: limit.message } });
 

@@ -1,9 +1,9 @@
+import type { Exhibit } from '../core/quote.js';
 import { itemFinder } from '../core/report/item-names.js';
 import { count } from '../core/text.js';
 import { type ChunkSize, chunksOf, partsOf } from './chunks.js';
 import { briefOf, type Entry, type Form, readForm } from './form.js';
 import { type Answer, type Asker, Inquiry, type Question, type Topic } from './inquiry.js';
-import type { Exhibit } from './quote.js';
 import { sideBySide } from './side-by-side.js';
 
 /** A worker that fails this many calls in a row is not called again. */

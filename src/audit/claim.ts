@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { WaybillError } from '../core/errors.js';
+import { isAlive } from '../dispatch/slots.js';
 import { type AuditRow, auditItems, audits } from '../ledger/audits.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { newId } from '../ledger/table.js';
@@ -50,7 +51,7 @@ export function claimAudit(ledger: Ledger, plan: AuditPlan, fresh: boolean): { a
 }
 
 function takeOver(ledger: Ledger, { id, pid, judge }: AuditRow, newJudge: string): void {
-  if (pid !== null && isRunning(pid)) {
+  if (pid !== null && isAlive(pid)) {
     throw new WaybillError(`this audit is already running, as ${id} in process ${pid}`, {
       code: 'blocked',
       hint: 'Wait for it, or start another with --fresh.',
@@ -75,14 +76,6 @@ function takeOver(ledger: Ledger, { id, pid, judge }: AuditRow, newJudge: string
     audits.update(ledger, id, { status: 'screening' });
   }
   audits.update(ledger, id, { pid: process.pid, judge: newJudge });
-}
-
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch {
-    return false;
-  }
 }
 
 function hashOf(values: readonly unknown[]): string {

@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import type { Exhibit } from '../ask/quote.js';
 import { readDocument } from '../core/document.js';
 import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
+import type { Exhibit } from '../core/quote.js';
 import type { NamedWorker } from '../core/worker-spec.js';
 import { listItems, pathOutside } from '../evidence/items.js';
 import { type PolicyInForce, workerNamed } from '../policy/load.js';

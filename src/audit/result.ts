@@ -95,7 +95,10 @@ function auditedItem(row: AuditItemRow): AuditedItem {
   return { item, status: 'unresolved', via, why };
 }
 
-/** A sampled item counts as a problem unless the judge ruled it fine. */
+/**
+ * A sampled item counts as a problem unless the judge ruled it fine.
+ * @public for the benchmark of its coverage
+ */
 export function boundOf(rows: readonly Pick<AuditItemRow, 'item' | 'mark' | 'sampled' | 'ruling'>[]): Bound {
   const sampled = rows.filter((row) => row.sampled);
   const sample = {

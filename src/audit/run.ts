@@ -1,6 +1,6 @@
 import type { Asker } from '../ask/inquiry.js';
-import type { Exhibit } from '../ask/quote.js';
 import { runSurvey, type Survey } from '../ask/survey.js';
+import type { Exhibit } from '../core/quote.js';
 import { type AuditItemRow, type AuditRow, audits, itemsOfAudit } from '../ledger/audits.js';
 import { claimAudit } from './claim.js';
 import { judgeForm, screenForm } from './forms.js';

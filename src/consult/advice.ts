@@ -1,4 +1,4 @@
-import { type Exhibit, quote } from '../ask/quote.js';
+import { type Exhibit, quote } from '../core/quote.js';
 import { END_MARKER, isEndMarker } from '../core/report/answer-table.js';
 
 export interface Advice {

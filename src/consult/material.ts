@@ -1,11 +1,11 @@
-import { statSync } from 'node:fs';
 import { relative, resolve } from 'node:path';
-import type { Exhibit } from '../ask/quote.js';
 import { messageOf, WaybillError } from '../core/errors.js';
+import type { Exhibit } from '../core/quote.js';
 import { number } from '../core/text.js';
 import { listItems, pathOutside } from '../evidence/items.js';
 import { entriesOf, git } from '../system/git.js';
 import type { Environment } from '../system/home.js';
+import { isFile } from '../system/is-file.js';
 import { isInside, projectRoot } from '../system/project.js';
 import { readText } from '../system/read-text.js';
 
@@ -116,8 +116,4 @@ async function changesSince(
     });
   }
   return { diff, untracked: untracked.map((name) => resolve(options.cwd, name)) };
-}
-
-function isFile(path: string): boolean {
-  return statSync(path, { throwIfNoEntry: false })?.isFile() ?? false;
 }

@@ -11,7 +11,7 @@ export type Activity = {
   | { kind: 'search'; query: string }
 );
 
-export interface Conversation {
+export interface Timeline {
   /** In order of time. */
   activities: Activity[];
   /** The agents whose own log was there to read. */

@@ -4,7 +4,7 @@ import type * as z from 'zod';
 import { type Location, messageOf, WaybillError } from './errors.js';
 import { unfenced } from './text.js';
 
-export const MAX_DOCUMENT_CHARACTERS = 10_000_000;
+const MAX_DOCUMENT_CHARACTERS = 10_000_000;
 
 export type Path = readonly PropertyKey[];
 

@@ -1,6 +1,6 @@
 import { type Answer, type Asker, Inquiry } from '../ask/inquiry.js';
-import { quote } from '../ask/quote.js';
 import { messageOf } from '../core/errors.js';
+import { quote } from '../core/quote.js';
 import { END_MARKER, isEndMarker, plain } from '../core/report/answer-table.js';
 import { clip, number, oneLine } from '../core/text.js';
 import type { NamedWorker } from '../core/worker-spec.js';

@@ -1,5 +1,5 @@
 import type { DispatchFacts } from '../core/policy/facts.js';
-import { type Decision, type GateOptions, gate } from '../core/policy/gate.js';
+import { type GateDecision, type GateOptions, gate } from '../core/policy/gate.js';
 import { modelOf } from '../core/policy/ladder.js';
 import { limitReached } from '../core/policy/limits.js';
 import type { Arm } from '../core/vocabulary.js';
@@ -23,11 +23,11 @@ export interface Application extends GateOptions {
   /** A denial that was settled before any rule. */
   refusal?: { rule: string; message: string };
   /** Records the attempt, inside the transaction that found the slot free. */
-  onAdmitted?(decision: Decision): void;
+  onAdmitted?(decision: GateDecision): void;
 }
 
 export interface Admission {
-  decision: Decision;
+  decision: GateDecision;
   /** Never true in observe mode, where `decision` is only what would have happened. */
   refused: boolean;
 }
@@ -53,7 +53,7 @@ export async function admit(context: Context, application: Application): Promise
     const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
     const running = application.needsSlot && policy.limits.parallel ? slotsTaken(ledger) : undefined;
     const denial = refusal ?? (stops ? null : limitReached(policy.limits, { ...spend, depth: facts.depth, running }));
-    const decision: Decision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
+    const decision: GateDecision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
     const refused = policy.mode === 'enforce' && (stops || denial !== null);
 
     if (refused || !continues) {
@@ -70,8 +70,8 @@ export async function admit(context: Context, application: Application): Promise
 async function withHoldout(
   context: Context,
   application: Application,
-  decision: Decision,
-): Promise<[Decision, Arm | null]> {
+  decision: GateDecision,
+): Promise<[GateDecision, Arm | null]> {
   const { policy } = context.inForce;
   const { holdoutWorker = null, worker, facts } = application;
   const goesDown =
@@ -83,7 +83,7 @@ async function withHoldout(
   return [arm === 'holdout' ? { ...decision, worker: holdoutWorker, model } : decision, arm];
 }
 
-function columnsOf({ facts, row }: Application, decision: Decision, refused: boolean): Partial<DispatchRow> {
+function columnsOf({ facts, row }: Application, decision: GateDecision, refused: boolean): Partial<DispatchRow> {
   const unknown = decision.unevaluated.map(({ rule }) => rule);
   return {
     class: facts.class,

@@ -1,5 +1,5 @@
 import type { Spend } from '../core/policy/facts.js';
-import { dispatchCost, dispatchSpendSince } from '../ledger/costs.js';
+import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 
@@ -7,6 +7,6 @@ export function pricedSpend(ledger: Ledger, dispatchId: string): Spend {
   const prices = loadPrices(ledger.home);
   return {
     dispatchUsd: dispatchCost(ledger, prices, dispatchId).pricedUsd,
-    dayUsd: dispatchSpendSince(ledger, prices, new Date().setHours(0, 0, 0, 0)),
+    dayUsd: dispatchSpendToday(ledger, prices),
   };
 }

@@ -1,8 +1,7 @@
 import { type Finding, fine, problem, warning } from '../core/finding.js';
 import { count, listSome } from '../core/text.js';
 import type { HostName } from '../core/vocabulary.js';
-import { HOST_IGNORED_GATE } from '../insight/import/store-calls.js';
-import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
+import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 
 const RECENT_DAYS = 7;

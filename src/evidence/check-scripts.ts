@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { simpleCommands, wordsOf } from '../core/contract/shell.js';
+import { isFile } from '../system/is-file.js';
 import { ancestorsInProject } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
 
@@ -17,14 +17,6 @@ const WRAPPERS = /^(timeout|env|time|nice|npx|exec|cross-env)$/;
 const RECIPE_FILES: Record<string, string[]> = {
   make: ['GNUmakefile', 'makefile', 'Makefile'],
   just: ['justfile', 'Justfile'],
-};
-
-const isFile = (path: string): boolean => {
-  try {
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
 };
 
 export function scriptsOf(lines: readonly string[], cwd: string): CheckScripts {

@@ -8,7 +8,7 @@ import { type CitedFile, Tree } from './cited/tree.js';
 
 const MAX_CITATIONS = 500;
 
-type Finding = { wrong: string | null } | 'unknown';
+type Examined = { wrong: string | null } | 'unknown';
 
 /**
  * Names the citations of an answer that are neither in the tree nor in anything that the worker was shown.
@@ -34,7 +34,7 @@ export function checkCitations(answer: string, where: { root: string; cwd: strin
   return result;
 }
 
-function examine({ path, line, quote }: Citation, files: CitedFile[] | null, shown: Shown): Finding {
+function examine({ path, line, quote }: Citation, files: CitedFile[] | null, shown: Shown): Examined {
   if (!files) return 'unknown';
   if (files.length === 0) {
     if (!shown.hasFile(path)) return { wrong: 'names a file that is not in the project' };

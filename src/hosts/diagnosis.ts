@@ -8,7 +8,7 @@ export interface HostDiagnosis {
   /** The event that the host sends before a dispatch. */
   sample(cwd: string): HookPayload & Record<string, unknown>;
   /** Whatever, in the host's own settings, keeps an installed hook from running or its decision from holding. */
-  obstacles(setting: Setting): Promise<Finding[]>;
+  obstacles(setting: Surroundings): Promise<Finding[]>;
   /** Waybill's plugin, for a host that has one and has it on. */
   plugin?(project: string, env: Environment): Plugin | null;
 }
@@ -21,7 +21,7 @@ export interface Plugin {
   gate: string[];
 }
 
-export interface Setting {
+export interface Surroundings {
   /** The project's root. */
   project: string;
   env: Environment;

@@ -18,10 +18,10 @@ export interface HeadlessAgent {
   preferences: RegExp;
   /** Variables that hold no secret and say where the user's own account is served. */
   routing: RegExp;
-  launch(job: Job): Launch;
+  launch(job: AgentJob): Launch;
 }
 
-export interface Job {
+export interface AgentJob {
   spec: AgentSpec;
   order: WorkOrder;
   /** The tree that the worker may use. */

@@ -1,5 +1,5 @@
 import type { DispatchFacts } from '../core/policy/facts.js';
-import { type Decision, gate } from '../core/policy/gate.js';
+import { type GateDecision, gate } from '../core/policy/gate.js';
 import { type CanStart, FAMILIES } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Action } from '../core/vocabulary.js';
@@ -92,7 +92,10 @@ function* pastDispatches(ledger: Ledger, scope: Scope): Generator<DispatchRow> {
   }
 }
 
-function effectOf({ action, worker }: Decision, facts: DispatchFacts): 'denied' | 'rerouted' | 'asked' | 'unchanged' {
+function effectOf(
+  { action, worker }: GateDecision,
+  facts: DispatchFacts,
+): 'denied' | 'rerouted' | 'asked' | 'unchanged' {
   if (action === 'offsite') return facts.offsite ? 'unchanged' : 'denied';
   if (action === 'deny') return 'denied';
   if (action === 'ask') return 'asked';

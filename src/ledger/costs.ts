@@ -66,6 +66,11 @@ export function dispatchCost(ledger: Ledger, prices: Prices, dispatchId: string)
   return { ...total, attempts, models: [...new Set(rows.flatMap((row) => (row.requests > 0 ? [row.model] : [])))] };
 }
 
+/** What `limits.dayUsd` counts: the day begins at local midnight. */
+export function dispatchSpendToday(ledger: Ledger, prices: Prices): number {
+  return dispatchSpendSince(ledger, prices, new Date().setHours(0, 0, 0, 0));
+}
+
 /** Priced dollars that dispatches have spent since `time`, taken back to the quarter of an hour. A lower bound. */
 export function dispatchSpendSince(ledger: Ledger, prices: Prices, time: number): number {
   const rows = ledger.all<SpendRow>(

@@ -97,6 +97,9 @@ export function recordDispatch(
   return id;
 }
 
+/** The gap of a denied dispatch that ran all the same. */
+export const HOST_IGNORED_GATE = 'the host ignored the gate';
+
 export function addGap(ledger: Ledger, dispatchId: string, gap: string): void {
   ledger.transaction(() => {
     const gaps = dispatches.get(ledger, dispatchId)?.gaps ?? [];

@@ -1,6 +1,6 @@
 import { classOf } from '../core/contract/declaration.js';
 import { readBrief } from '../core/contract/read.js';
-import { gate as decide } from '../core/policy/gate.js';
+import { gate as applyRules } from '../core/policy/gate.js';
 import { limitReached } from '../core/policy/limits.js';
 import { spendOf } from '../dispatch/spend.js';
 import { withContext } from './context.js';
@@ -12,7 +12,7 @@ export function gate(facts: Facts, options: Options = {}): Promise<Ruling> {
     const { policy } = context.inForce;
     const declared = facts.prompt === undefined ? {} : classOf(readBrief(facts.prompt));
     const spend = await spendOf(context, '');
-    const ruling = decide(policy, { dispatch: { ...declared, ...facts }, spend });
+    const ruling = applyRules(policy, { dispatch: { ...declared, ...facts }, spend });
     const limit = ruling.action !== 'deny' && limitReached(policy.limits, { ...spend, depth: facts.depth });
     return limit ? { ...ruling, ...limit, action: 'deny', worker: null } : ruling;
   });

@@ -1,7 +1,7 @@
 import { classOf } from '../core/contract/declaration.js';
 import { WaybillError } from '../core/errors.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
-import { type Decision, gate } from '../core/policy/gate.js';
+import { type GateDecision, gate } from '../core/policy/gate.js';
 import { type CanStart, FAMILIES, modelOf, rungAbove, startableRungs } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Context } from '../dispatch/context.js';
@@ -76,12 +76,12 @@ export function factsOf(
 }
 
 /** What the rules say, with nothing recorded. */
-export async function foresee(context: Context, id: string, facts: DispatchFacts, start: Start): Promise<Decision> {
+export async function foresee(context: Context, id: string, facts: DispatchFacts, start: Start): Promise<GateDecision> {
   return gate(context.inForce.policy, { dispatch: facts, spend: await spendOf(context, id) }, start);
 }
 
 /** Who makes the first attempt. */
-export function firstWorker(policy: Policy, start: Start, { action, worker }: Decision): string {
+export function firstWorker(policy: Policy, start: Start, { action, worker }: GateDecision): string {
   const stays = policy.mode === 'observe' || start.pinned || (action === 'offsite' && start.named);
   const spec = worker === null ? undefined : policy.workers[worker];
   return !stays && worker !== null && spec && start.canStart(spec) ? worker : start.worker;

@@ -1,6 +1,6 @@
 import { mentionsItem } from '../core/contract/shell.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
-import type { Decision } from '../core/policy/gate.js';
+import type { GateDecision } from '../core/policy/gate.js';
 import { count, listSome } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
 import { earlierSendings, waitingRefusal } from '../dispatch/same-work.js';
@@ -30,7 +30,7 @@ export interface Survey {
   frozen: Frozen;
   source: Source & { snapshot: string };
   facts: DispatchFacts;
-  decision: Decision;
+  decision: GateDecision;
   /** The items of each chunk. */
   parts: string[][];
   refusal: { rule: string; message: string } | undefined;

@@ -54,7 +54,7 @@ export function link(page: string, query: Query, text: Content): Html {
   return html`<a href="${address(page, query)}">${text}</a>`;
 }
 
-export function address(page: string, query: Query): string {
+function address(page: string, query: Query): string {
   const search = String(
     new URLSearchParams(
       Object.entries(query).flatMap(([key, value]): [string, string][] => (value ? [[key, value]] : [])),

@@ -8,11 +8,11 @@ import type { AgentSpec, NamedWorker } from '../core/worker-spec.js';
 import { claudeCodeWorker } from '../hosts/claude-code/worker.js';
 import { codexWorker } from '../hosts/codex/worker.js';
 import { geminiWorker } from '../hosts/gemini/worker.js';
-import type { HeadlessAgent, Job, Turn } from '../hosts/headless.js';
+import type { AgentJob, HeadlessAgent, Turn } from '../hosts/headless.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
 import { listedKey, withLoginHint } from './credentials.js';
-import { type Outcome, publicAddress } from './outcome.js';
+import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
 
 export const AGENTS: Record<HostName, HeadlessAgent> = {
@@ -30,7 +30,7 @@ export async function runAgent(
   order: WorkOrder,
   parent: Environment,
   scratch: string,
-): Promise<Outcome> {
+): Promise<PartialResult> {
   const { spec } = worker;
   const agent = AGENTS[spec.kind];
   const job = jobOf(agent, worker, order, parent, scratch);
@@ -62,7 +62,7 @@ function jobOf(
   order: WorkOrder,
   parent: Environment,
   scratch: string,
-): Job {
+): AgentJob {
   const state = join(waybillHome(parent), 'workers', spec.kind);
   const isOwnAccount = !spec.account && !spec.baseUrl;
   // Given only a baseUrl, a worker starts logged out: the user's login is not for another vendor's server.
@@ -85,7 +85,7 @@ function jobOf(
   return { spec, order, root: order.root ?? order.cwd, env, account, key, scratch, state };
 }
 
-function explained({ ending, stoppedBy }: Turn, agent: HeadlessAgent, { spec, env }: Job): Ending {
+function explained({ ending, stoppedBy }: Turn, agent: HeadlessAgent, { spec, env }: AgentJob): Ending {
   if (ending.kind === 'blocked') return { ...ending, why: withLoginHint(ending.why, agent.keyVariable, spec.env, env) };
   if (stoppedBy.length === 0) return ending;
   const refused = listSome([...new Set(stoppedBy)], 3);

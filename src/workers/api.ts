@@ -10,7 +10,7 @@ import { endingOf, systemPrompt } from '../hosts/headless.js';
 import type { Environment } from '../system/home.js';
 import { attachItems } from './attachments.js';
 import { listedKey, withLoginHint } from './credentials.js';
-import { type Outcome, publicAddress, stoppedEnding } from './outcome.js';
+import { type PartialResult, publicAddress, stoppedEnding } from './partial-result.js';
 
 const VENDORS = {
   anthropic: { address: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
@@ -26,12 +26,12 @@ interface Reply {
 }
 
 /** One call of a model, with no tools. */
-export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment): Promise<Outcome> {
+export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment): Promise<PartialResult> {
   const protocol = spec.protocol ?? (spec.baseUrl ? 'openai' : 'anthropic');
   const { address, keyVariable } = VENDORS[protocol];
   const baseUrl = spec.baseUrl ?? address;
   const place = { folder: null, baseUrl: publicAddress(baseUrl) };
-  const refusal = (why: string): Outcome => ({ ending: { kind: 'blocked', why }, responses: [], place });
+  const refusal = (why: string): PartialResult => ({ ending: { kind: 'blocked', why }, responses: [], place });
   if (order.access === 'edit')
     return refusal('an api worker has no tools, so it takes only read-only work (`scope: []`)');
   const key = listedKey(spec.env, env);

@@ -1,7 +1,7 @@
-import { randomUUID } from 'node:crypto';
 import { existsSync, realpathSync, statSync } from 'node:fs';
 import { resolve, sep } from 'node:path';
 import { WaybillError } from '../core/errors.js';
+import { quote } from '../core/quote.js';
 import type { WorkOrder } from '../core/worker.js';
 import { readText } from '../system/read-text.js';
 
@@ -18,8 +18,6 @@ export function attachItems({ brief, items, cwd, root = cwd }: WorkOrder): strin
       hint: 'Use smaller chunks, or an agent worker.',
     });
   }
-  // No file can hold a tag that was drawn after it was written, so none can pass itself off as the task.
-  const tag = `item-${randomUUID().slice(0, 8)}`;
-  const attached = files.map(({ item, path }) => `<${tag} name=${JSON.stringify(item)}>\n${readText(path)}\n</${tag}>`);
-  return [...attached, brief].join('\n\n');
+  const exhibits = files.map(({ item, path }) => ({ name: item, text: readText(path) }));
+  return exhibits.length > 0 ? `${quote(exhibits)}\n\n${brief}` : brief;
 }

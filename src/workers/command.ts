@@ -6,7 +6,7 @@ import { crashOf, endingOf } from '../hosts/headless.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath } from '../system/home.js';
 import type { ProcessResult } from '../system/process.js';
-import type { Outcome } from './outcome.js';
+import type { PartialResult } from './partial-result.js';
 import { runProgram } from './program.js';
 
 const INTERPRETERS = /^(node|deno|bun|tsx|python[\d.]*|ruby|perl|php|(ba|z|da)?sh)$/;
@@ -17,7 +17,7 @@ export async function runCommand(
   order: WorkOrder,
   parent: Environment,
   scratch: string,
-): Promise<Outcome> {
+): Promise<PartialResult> {
   const itemsFile = join(scratch, 'items.json');
   writeFileSync(itemsFile, JSON.stringify(order.items));
   const env = { ...allowedEnvironment(parent, spec.env), WAYBILL_ITEMS_FILE: itemsFile };

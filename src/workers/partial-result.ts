@@ -2,7 +2,7 @@ import { number } from '../core/text.js';
 import type { Ending, Place, WorkOrder, WorkResult } from '../core/worker.js';
 
 /** What one kind of worker knows of its turn. The rest is unknown. */
-export type Outcome = Partial<Omit<WorkResult, 'place'>> & { ending: Ending; place?: Partial<Place> };
+export type PartialResult = Partial<Omit<WorkResult, 'place'>> & { ending: Ending; place?: Partial<Place> };
 
 export function stoppedEnding(why: 'timeout' | 'aborted', { timeoutMs }: WorkOrder): Ending {
   const deadline = `it was still running at its deadline of ${number(Math.ceil(timeoutMs / 1000))} s`;

@@ -3,7 +3,7 @@ import type { Ending, WorkOrder } from '../core/worker.js';
 import type { AgentSpec, CommandSpec } from '../core/worker-spec.js';
 import type { Environment } from '../system/home.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
-import { stoppedEnding } from './outcome.js';
+import { stoppedEnding } from './partial-result.js';
 import { type Confinement, SANDBOX_FAULT, sandboxed } from './sandbox.js';
 
 export interface Program {

@@ -9,7 +9,7 @@ import type { NamedWorker } from '../core/worker-spec.js';
 import type { Environment } from '../system/home.js';
 import { runAgent } from './agent.js';
 import { runCommand } from './command.js';
-import type { Outcome } from './outcome.js';
+import type { PartialResult } from './partial-result.js';
 
 const LONGEST_REASON = 600;
 
@@ -22,7 +22,7 @@ export async function runWorker(
   const { timeoutSeconds } = worker.spec;
   const timed = timeoutSeconds ? { ...order, timeoutMs: timeoutSeconds * 1000 } : order;
   const { ending, place, ...rest } = await start(worker, timed, env).catch(
-    (error: unknown): Outcome => ({ ending: { kind: 'blocked', why: describeError(error) } }),
+    (error: unknown): PartialResult => ({ ending: { kind: 'blocked', why: describeError(error) } }),
   );
   const [first] = rest.responses ?? [];
   return {
@@ -38,7 +38,7 @@ export async function runWorker(
   };
 }
 
-async function start({ spec, ...worker }: NamedWorker, order: WorkOrder, env: Environment): Promise<Outcome> {
+async function start({ spec, ...worker }: NamedWorker, order: WorkOrder, env: Environment): Promise<PartialResult> {
   if (spec.kind === 'api') return (await import('./api.js')).runApi(spec, order, env);
   const scratch = mkdtempSync(join(env.TMPDIR ?? tmpdir(), 'waybill-'));
   try {

@@ -2,7 +2,7 @@ import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { checkout } from './scratch.js';
 
-export const hookFile = join(checkout, 'dist/waybill-hook.cjs');
+const hookFile = join(checkout, 'dist/waybill-hook.cjs');
 
 /**
  * Plays Claude Code's side of the hook protocol, for what the real CLI can't be made to do on demand: races, repeated

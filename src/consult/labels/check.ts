@@ -1,10 +1,10 @@
 import { CHUNK_SIZE } from '../../ask/chunks.js';
 import { type Asker, Inquiry } from '../../ask/inquiry.js';
-import type { Exhibit } from '../../ask/quote.js';
 import { sideBySide } from '../../ask/side-by-side.js';
 import { runSurvey } from '../../ask/survey.js';
 import { compare } from '../../core/policy/ladder.js';
 import type { Policy } from '../../core/policy/policy.js';
+import type { Exhibit } from '../../core/quote.js';
 import { seededRandom } from '../../core/statistics/random.js';
 import { clipMiddle } from '../../core/text.js';
 import type { NamedWorker } from '../../core/worker-spec.js';

@@ -1,6 +1,6 @@
 import type { Answer, Inquiry } from '../../ask/inquiry.js';
-import { type Exhibit, quote } from '../../ask/quote.js';
 import { faultOf, readContract } from '../../core/contract/read.js';
+import { type Exhibit, quote } from '../../core/quote.js';
 
 export interface Draft {
   /** Null when the observer wrote none. */

@@ -5,7 +5,7 @@ import { celContext, type Facts, factsEnvironment } from './facts.js';
 import { type CanStart, compare, modelOf, type Standing, startableRungs } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
 
-export interface Decision {
+export interface GateDecision {
   action: Action;
   /** Null when no rule matched. */
   rule: string | null;
@@ -30,9 +30,9 @@ const RULE_DEADLINE_MS = 250;
 const parsed = new Map<string, (context: object) => unknown>();
 
 /** The first rule that matches decides. Pure: the hook, `run`, replay and `policy test` all call this. */
-export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): Decision {
+export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): GateDecision {
   const model = facts.dispatch.model ?? null;
-  const decision: Decision = {
+  const decision: GateDecision = {
     action: 'allow',
     rule: null,
     worker: null,
@@ -66,7 +66,7 @@ function evaluate(expression: string, context: object): boolean {
   return (mayRunAway(expression) ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
 }
 
-function move(policy: Policy, rule: Rule, standing: Standing, canStart: CanStart): Partial<Decision> {
+function move(policy: Policy, rule: Rule, standing: Standing, canStart: CanStart): Partial<GateDecision> {
   const sign = rule.action === 'atMost' ? 1 : -1;
   const name = standing.model ?? standing.worker ?? 'an unknown model';
   const distance = compare(policy, standing, rule.value);

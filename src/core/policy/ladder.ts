@@ -1,3 +1,4 @@
+import type { HostName } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import type { Policy } from './policy.js';
 
@@ -6,6 +7,11 @@ export const FAMILIES: readonly string[] = ['haiku', 'sonnet', 'opus', 'fable'];
 
 /** Whether the front door at hand can start a worker. `waybill run` can start any. */
 export type CanStart = (spec: WorkerSpec) => boolean;
+
+/** A host's own subagents run on the conversation's account, so it can stand in only for a worker that asks no more. */
+export function isPlainWorkerOf(host: HostName, spec: WorkerSpec): boolean {
+  return spec.kind === host && !spec.account && !spec.baseUrl && !spec.sandbox;
+}
 
 /** A place on the ladder: a worker by name, or only the model that would run or ran. */
 export interface Standing {

@@ -1,7 +1,7 @@
 import { classOf } from '../contract/declaration.js';
 import { readBrief } from '../contract/read.js';
 import type { Facts } from './facts.js';
-import { type Decision, gate } from './gate.js';
+import { type GateDecision, gate } from './gate.js';
 import { isModel } from './ladder.js';
 import { limitReached } from './limits.js';
 import type { Policy } from './policy.js';
@@ -11,8 +11,8 @@ export interface PolicyTestResult {
   name: string;
   passed: boolean;
   expected: PolicyTest['expect'];
-  actual: Pick<Decision, 'action' | 'rule' | 'model'>;
-  unevaluated: Decision['unevaluated'];
+  actual: Pick<GateDecision, 'action' | 'rule' | 'model'>;
+  unevaluated: GateDecision['unevaluated'];
 }
 
 /** Runs a policy's own `tests`. A fact that a test leaves out is that of a plain dispatch from an Opus controller. */

@@ -31,7 +31,7 @@ export interface CallAnswer {
 }
 
 /** What reading a call's brief has settled, before the gate. */
-export interface Reading {
+export interface BriefReading {
   /** Left out when the brief can't be read. */
   facts?: Classing & { checkable: boolean; items: number };
   gaps?: string[];

@@ -5,7 +5,7 @@ import { judge } from '../../core/verdict/judge.js';
 import type { Ending, Trail } from '../../core/worker.js';
 import { checkCitations } from '../../evidence/citations.js';
 import { type AttemptRow, attempts } from '../../ledger/attempts.js';
-import { type DispatchRow, dispatches, recordDispatch } from '../../ledger/dispatches.js';
+import { type DispatchRow, dispatches, HOST_IGNORED_GATE, recordDispatch } from '../../ledger/dispatches.js';
 import { recordResponses } from '../../ledger/responses.js';
 import type { Context } from '../context.js';
 import { frozenOf } from '../same-work.js';
@@ -122,7 +122,7 @@ function adopt(
     : undefined;
   if (known?.verdict === 'denied') {
     const route = known.action === 'offsite' ? 'offsite-run-locally' : 'local';
-    dispatches.update(ledger, known.id, { route, gaps: [...known.gaps, 'the host ignored the gate'] });
+    dispatches.update(ledger, known.id, { route, gaps: [...known.gaps, HOST_IGNORED_GATE] });
   }
   const dispatchId =
     known?.id ??

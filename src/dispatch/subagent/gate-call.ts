@@ -1,6 +1,6 @@
 import { hostname } from 'node:os';
 import { classOf, declarationOrBlock } from '../../core/contract/declaration.js';
-import type { Decision } from '../../core/policy/gate.js';
+import type { GateDecision } from '../../core/policy/gate.js';
 import { isModel, modelOf, workerFor } from '../../core/policy/ladder.js';
 import { clip, number } from '../../core/text.js';
 import { attempts } from '../../ledger/attempts.js';
@@ -9,7 +9,7 @@ import { newId } from '../../ledger/table.js';
 import { admit } from '../admit.js';
 import type { Context } from '../context.js';
 import { START_WINDOW_MS } from '../slots.js';
-import type { Call, CallAnswer, Reading } from './call.js';
+import type { BriefReading, Call, CallAnswer } from './call.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 import { denialFor } from './denial.js';
 
@@ -51,7 +51,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     call.depth ?? (parentAgent ? ((parent && dispatches.get(ledger, parent.dispatchId)?.depth) || 1) + 1 : 1);
   const readable = reading.facts && { ...reading.facts, prompt: prompt ?? '' };
   const enforced = policy.mode === 'enforce';
-  const workerOf = (decision: Decision): string | null =>
+  const workerOf = (decision: GateDecision): string | null =>
     enforced ? (continues ? continues.worker : decision.worker) : null;
 
   const { decision, refused } = await admit(context, {
@@ -134,7 +134,7 @@ function seenBefore(
   );
 }
 
-async function read(context: Context, conversation: Conversation, call: Call, id: string): Promise<Reading> {
+async function read(context: Context, conversation: Conversation, call: Call, id: string): Promise<BriefReading> {
   if (call.prompt === null) return { gaps: ['the brief could not be read, so only rules that need no text applied'] };
   if (call.prompt.length > MAX_PROMPT_CHARACTERS) {
     const problem = `the prompt is over the limit of ${number(MAX_PROMPT_CHARACTERS)} characters`;

@@ -13,13 +13,13 @@ import { attemptsOf } from '../../ledger/attempts.js';
 import { briefs, type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../same-work.js';
-import type { Call, Reading } from './call.js';
+import type { BriefReading, Call } from './call.js';
 import type { Conversation } from './conversation.js';
 
 type ReadableCall = Call & { prompt: string };
 type Found = ({ kind: 'block' } & Block) | { kind: 'continue'; dispatchId: string };
 
-const faulty = (fault: string): Reading => ({
+const faulty = (fault: string): BriefReading => ({
   facts: { class: 'unstated', fault, review: false, checkable: false, items: 0 },
 });
 
@@ -30,7 +30,7 @@ export async function readContractCall(
   call: ReadableCall,
   found: Found,
   id: string,
-): Promise<Reading> {
+): Promise<BriefReading> {
   if (found.kind === 'continue') {
     const row = dispatches.get(context.ledger, found.dispatchId);
     if (row?.session === conversation.session && frozenOf(context.ledger, row.id))
@@ -55,7 +55,7 @@ async function opening(
   call: ReadableCall,
   contract: Contract,
   id: string,
-): Promise<Reading> {
+): Promise<BriefReading> {
   const { ledger, env } = context;
   const { policy, file } = context.inForce;
   const options = { env, deadline: Date.now() + policy.checks.timeoutSeconds * 1000 };
@@ -110,7 +110,7 @@ function continuing(
   conversation: Conversation,
   call: ReadableCall,
   row: DispatchRow,
-): Reading {
+): BriefReading {
   const frozen = frozenOf(ledger, row.id) as Frozen;
   const facts = factsOf(frozen);
   if (row.next === 'person' && row.resolvedAt === null) return { facts, refusal: waitingRefusal(row) };
@@ -155,7 +155,7 @@ function continuing(
   };
 }
 
-function factsOf(frozen: Frozen): NonNullable<Reading['facts']> {
+function factsOf(frozen: Frozen): NonNullable<BriefReading['facts']> {
   return { class: 'mechanical', fault: '', review: false, checkable: isCheckable(frozen), items: frozen.items.length };
 }
 

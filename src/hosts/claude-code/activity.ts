@@ -1,5 +1,5 @@
 import { basename, resolve } from 'node:path';
-import type { Activity, Conversation } from '../../core/activity.js';
+import type { Activity, Timeline } from '../../core/activity.js';
 import { readRecords, text } from '../history.js';
 import { type Block, blocksOf, type LogRecord, textOf } from './records.js';
 
@@ -28,7 +28,7 @@ function activitiesOf({ name, input = {} }: Block, stamp: Stamp, cwd = '/'): Act
   }));
 }
 
-function readFile(file: string, { activities, agents }: Conversation): void {
+function readFile(file: string, { activities, agents }: Timeline): void {
   const owner = /^agent-(.+)\.jsonl$/.exec(basename(file))?.[1] ?? '';
   /** Edits count once their result says that they were made. */
   const unanswered = new Map<string | undefined, Activity[]>();
@@ -72,8 +72,8 @@ function readFile(file: string, { activities, agents }: Conversation): void {
 }
 
 /** Reads the main log and the workers' logs of one conversation. */
-export function readConversation(files: readonly string[]): Conversation {
-  const conversation: Conversation = { activities: [], agents: new Set() };
+export function readConversation(files: readonly string[]): Timeline {
+  const conversation: Timeline = { activities: [], agents: new Set() };
   for (const file of files) readFile(file, conversation);
   conversation.activities.sort((a, b) => a.at - b.at);
   return conversation;

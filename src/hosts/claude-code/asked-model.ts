@@ -2,6 +2,7 @@ import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Environment, userHome } from '../../system/home.js';
 import { readIfPresent } from '../../system/read-text.js';
+import { readAgentFile } from '../agent-file.js';
 import { type Payload, textField } from './hook-payload.js';
 
 export function configFolder(env: Environment): string {
@@ -36,10 +37,8 @@ function modelInAgentFile(role: string, project: string, env: Environment): stri
     for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) =>
       path.endsWith('.md'),
     )) {
-      const [, front = ''] = /^\ufeff?---\r?\n([\s\S]*?)\n---/.exec(readIfPresent(join(folder, file)) ?? '') ?? [];
-      const field = (key: string): string | undefined =>
-        new RegExp(`^${key}:[ \\t]*["']?([^\\s"'#]+)`, 'm').exec(front)?.[1];
-      if (field('name') === name) return field('model');
+      const agent = readAgentFile(readIfPresent(join(folder, file)) ?? '');
+      if (agent.name === name) return agent.model;
     }
   }
   return undefined;

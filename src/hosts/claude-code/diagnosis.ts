@@ -3,7 +3,7 @@ import { parse } from 'jsonc-parser';
 import { type Finding, problem, warning } from '../../core/finding.js';
 import { FAMILIES, familyOf } from '../../core/policy/ladder.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { type HostDiagnosis, SAMPLE_PROMPT, type Setting } from '../diagnosis.js';
+import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { configFolder } from './asked-model.js';
 import { enabledPlugin } from './plugin.js';
@@ -94,7 +94,7 @@ function modelOverrides(sources: Source[]): Finding[] {
 }
 
 /** Rules and hooks that act on the same calls as Waybill's. */
-function rivals({ where, settings }: Source, { policy }: Setting): Finding[] {
+function rivals({ where, settings }: Source, { policy }: Surroundings): Finding[] {
   const listed = <Entry>(value: unknown): Entry[] => (Array.isArray(value) ? value.filter(Boolean) : []);
   const rungs = policy.ladder.map((name) => `Agent(model:${policy.workers[name]?.model})`);
   const denials = listed<string>(settings.permissions?.deny).filter((rule) => rungs.includes(rule));

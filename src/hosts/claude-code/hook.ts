@@ -1,4 +1,4 @@
-import { FAMILIES } from '../../core/policy/ladder.js';
+import { FAMILIES, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { abandonOrphans } from '../../dispatch/slots.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
@@ -70,13 +70,8 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
     root: rootFor(projectFolder(payload, env), payload.cwd),
     hostPid: Number(env.CLAUDE_PID) || null,
     planMode: payload.permission_mode === 'plan',
-    // The Agent tool takes only these aliases, and always runs on the conversation's own account.
-    canStart: (spec) =>
-      spec.kind === 'claude-code' &&
-      FAMILIES.includes(spec.model ?? '') &&
-      !spec.account &&
-      !spec.baseUrl &&
-      !spec.sandbox,
+    // The Agent tool takes only these aliases.
+    canStart: (spec) => isPlainWorkerOf('claude-code', spec) && FAMILIES.includes(spec.model ?? ''),
     verifies: true,
     runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
   };

@@ -43,7 +43,7 @@ function hasFailed(result: Block, { toolUseResult: outcome }: LogRecord, input: 
 }
 
 /** Folds the user and assistant records of one worker, from its transcript or from `stream-json`, into what it did. */
-export function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog } {
+function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog } {
   const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
   const log: WorkerLog = {
     trail,

@@ -4,7 +4,7 @@ import { parse } from 'jsonc-parser';
 import { userHome } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { commandPrefixes, type HeadlessAgent, type Job, type Launch, systemPrompt } from '../headless.js';
+import { type AgentJob, commandPrefixes, type HeadlessAgent, type Launch, systemPrompt } from '../headless.js';
 import { configFolder } from './asked-model.js';
 import { readWorkerLog } from './worker-log.js';
 import { readStream } from './worker-stream.js';
@@ -31,7 +31,7 @@ export const claudeCodeWorker: HeadlessAgent = {
   launch,
 };
 
-function launch(job: Job): Launch {
+function launch(job: AgentJob): Launch {
   const { spec, order, env, account, scratch } = job;
   const settings = settingsOf(job);
   const settingsFile = join(scratch, 'settings.json');
@@ -84,7 +84,7 @@ function launch(job: Job): Launch {
 }
 
 /** The account's own allow rules stay out: they were given for sessions that a person watches. */
-function settingsOf({ spec, order, account, key }: Job): Settings & Record<string, unknown> {
+function settingsOf({ spec, order, account, key }: AgentJob): Settings & Record<string, unknown> {
   const own: Settings = parse(readIfPresent(join(account, 'settings.json')) ?? '') ?? {};
   const commands = commandPrefixes(order.commands).flatMap((prefix) => [`Bash(${prefix})`, `Bash(${prefix} *)`]);
   const allow = order.access === 'edit' ? [...commands, ...(spec.tools ?? [])] : [];

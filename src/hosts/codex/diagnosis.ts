@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { type Finding, fine, problem, warning } from '../../core/finding.js';
 import { count } from '../../core/text.js';
-import { type HostDiagnosis, SAMPLE_PROMPT, type Setting } from '../diagnosis.js';
+import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { codexHome, readConfig } from './config.js';
 import { TRUST_HOOKS } from './installer.js';
@@ -29,7 +29,7 @@ export const codexDiagnosis: HostDiagnosis = {
   },
 };
 
-async function trust({ project, env }: Setting): Promise<Finding> {
+async function trust({ project, env }: Surroundings): Promise<Finding> {
   const listed = await listHooks(project, env);
   if (!listed) {
     return warning(
@@ -56,7 +56,7 @@ async function trust({ project, env }: Setting): Promise<Finding> {
   );
 }
 
-function unroutable({ policy }: Setting): Finding[] {
+function unroutable({ policy }: Surroundings): Finding[] {
   if (policy.ladder.some((name) => policy.workers[name]?.kind === 'codex')) return [];
   const fix = 'Put workers of kind `codex` on the ladder, and name them in `atMost` and `atLeast`.';
   return [warning('routing', 'No rung of the ladder is a Codex model, so no spawn is rerouted.', fix)];

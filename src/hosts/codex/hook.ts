@@ -1,3 +1,4 @@
+import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { abandonOrphans } from '../../dispatch/slots.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
@@ -8,10 +9,8 @@ import { projectRoot } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
 import { linkByResponse, linkByTaskName, targetOf } from './children.js';
+import { readableBrief } from './ciphertext.js';
 import { inputText, type Payload } from './hook-payload.js';
-
-/** No brief that a model writes is one long word. */
-const CIPHERTEXT = /^(gAAAA[\w=-]+|[\w+/=-]{64,})$/;
 
 const endings = () => import('./hook-endings.js');
 
@@ -30,8 +29,7 @@ export const codexHook: HostHook<Payload> = {
       root: projectRoot(payload.cwd),
       hostPid: Number(context.env.WAYBILL_HOST_PID) || null,
       planMode: false,
-      canStart: (spec) =>
-        spec.kind === 'codex' && Boolean(spec.model) && !spec.account && !spec.baseUrl && !spec.sandbox,
+      canStart: (spec) => isPlainWorkerOf('codex', spec) && Boolean(spec.model),
       verifies: false,
       runTool: 'mcp__waybill__run',
     };
@@ -78,7 +76,7 @@ async function beforeSpawn(payload: Payload, context: Context, conversation: Con
     parentAgent: payload.agent_id ?? null,
     role: inputText(payload, 'agent_type') ?? 'default',
     description: inputText(payload, 'task_name') ?? '',
-    prompt: message === undefined || CIPHERTEXT.test(message) ? null : message,
+    prompt: readableBrief(message) ?? null,
     model: named ?? payload.model ?? null,
     modelNamed: named !== undefined,
   });

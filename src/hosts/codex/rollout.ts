@@ -10,6 +10,7 @@ import {
   type Problems,
   text,
 } from '../history.js';
+import { readableBrief } from './ciphertext.js';
 import { endingOfFailure, responseOf } from './worker-log.js';
 
 type Usage = Record<string, number>;
@@ -46,7 +47,6 @@ export interface RolloutRecord {
 }
 
 const IDLE = new Set(['world_state', 'compacted', 'inter_agent_communication_metadata']);
-const CIPHERTEXT = /^gAAAA[\w=-]+$/;
 const COMMAND_IN_SCRIPT = /\bcmd"?:\s*("(?:[^"\\]|\\.){0,2000}")/;
 
 function objectIn(json: unknown): Record<string, unknown> {
@@ -190,7 +190,7 @@ export class Rollout {
       at: this.#at,
       role: text(agent_type) ?? 'default',
       description: text(task_name),
-      prompt: CIPHERTEXT.test(text(message) ?? '') ? undefined : text(message),
+      prompt: readableBrief(text(message)),
       model: text(model),
     };
   }

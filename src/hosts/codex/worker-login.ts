@@ -1,4 +1,4 @@
-import type { Job } from '../headless.js';
+import type { AgentJob } from '../headless.js';
 import { type Provider, readConfig } from './config.js';
 
 /** All that a worker takes from its account's config.toml, besides the provider. Its MCP servers and trust stay out. */
@@ -15,7 +15,7 @@ interface Login {
 }
 
 /** How the worker reaches its model. The config goes on a command line, which others can read, so secrets go in `env`. */
-export function loginOf({ spec, account, key }: Job): Login {
+export function loginOf({ spec, account, key }: AgentJob): Login {
   const own = readConfig(account);
   const config = Object.fromEntries(Object.entries(own).filter(([name]) => LOGIN_KEYS.test(name)));
   const credentials = key ? { experimental_bearer_token: key } : { requires_openai_auth: true };

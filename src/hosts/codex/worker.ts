@@ -3,7 +3,15 @@ import { join } from 'node:path';
 import type { Ending } from '../../core/worker.js';
 import { recordsIn } from '../../system/json-lines.js';
 import type { ProcessResult } from '../../system/process.js';
-import { crashOf, endingOf, type HeadlessAgent, type Job, type Launch, systemPrompt, type Turn } from '../headless.js';
+import {
+  type AgentJob,
+  crashOf,
+  endingOf,
+  type HeadlessAgent,
+  type Launch,
+  systemPrompt,
+  type Turn,
+} from '../headless.js';
 import { codexHome } from './config.js';
 import { endingOfFailure, readWorkerLog, rolloutOf } from './worker-log.js';
 import { loginOf } from './worker-login.js';
@@ -38,7 +46,7 @@ export const codexWorker: HeadlessAgent = {
   launch,
 };
 
-function launch(job: Job): Launch {
+function launch(job: AgentJob): Launch {
   const { spec, order, account, root } = job;
   const login = loginOf(job);
   const overrides = Object.entries({ ...login.config, ...configOf(job) });
@@ -65,7 +73,7 @@ function launch(job: Job): Launch {
   };
 }
 
-function configOf({ spec, order, scratch }: Job): Record<string, unknown> {
+function configOf({ spec, order, scratch }: AgentJob): Record<string, unknown> {
   const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
   const features = granted.filter((name) => !['web_search', 'network_access'].includes(name));
   const instructions = join(scratch, 'instructions.md');
@@ -95,7 +103,7 @@ function inlineToml(value: unknown): string {
   return `{${entries.map(([name, each]) => `${JSON.stringify(name)}=${inlineToml(each)}`).join(',')}}`;
 }
 
-function readTurn(output: ProcessResult, { account, order }: Job): Turn {
+function readTurn(output: ProcessResult, { account, order }: AgentJob): Turn {
   const events = recordsIn<StreamEvent>(output.stdout);
   const thread = events.find(({ type }) => type === 'thread.started')?.thread_id;
   const file = thread && rolloutOf(account, thread);

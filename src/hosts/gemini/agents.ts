@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Environment } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
+import { readAgentFile } from '../agent-file.js';
 import { geminiFolder, readSettings } from './settings.js';
 
 export interface Agent {
@@ -20,10 +21,7 @@ export function readAgents(project: string, env: Environment): Map<string, Agent
   const agents = new Map<string, Agent>();
   for (const folder of folders) {
     for (const file of listFolder(join(folder, 'agents')).filter((path) => path.endsWith('.md'))) {
-      const [, head = ''] = /^\uFEFF?---\r?\n(.*?)\n---/s.exec(readIfPresent(file) ?? '') ?? [];
-      const field = (key: string): string | undefined =>
-        new RegExp(`^${key}:[ \\t]*["']?([^\\s"'#]+)`, 'm').exec(head)?.[1];
-      const [name, model = 'inherit'] = [field('name'), field('model')];
+      const { name, model = 'inherit' } = readAgentFile(readIfPresent(file) ?? '');
       if (name) agents.set(name, { model: model === 'inherit' ? null : model, isUsers: folder === folders[0] });
     }
   }

@@ -3,7 +3,7 @@ import { parse } from 'jsonc-parser';
 import { type Finding, problem, warning } from '../../core/finding.js';
 import { isInside, realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { type HostDiagnosis, SAMPLE_PROMPT, type Setting } from '../diagnosis.js';
+import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { readAgents, standIn } from './agents.js';
 import { geminiFolder, readSettings } from './settings.js';
@@ -20,7 +20,7 @@ export const geminiDiagnosis: HostDiagnosis = {
   obstacles: async (setting) => [...switches(setting), ...distrust(setting), ...unroutable(setting)],
 };
 
-function switches({ project, env }: Setting): Finding[] {
+function switches({ project, env }: Surroundings): Finding[] {
   const sources = [...new Set([join(project, '.gemini'), geminiFolder(env)])].map((folder) => ({
     file: join(folder, 'settings.json'),
     ...readSettings(folder).hooksConfig,
@@ -41,7 +41,7 @@ function switches({ project, env }: Setting): Finding[] {
 }
 
 /** Gemini CLI reads a project's settings only in a trusted folder. The nearest entry decides. */
-function distrust({ project, env, scope }: Setting): Finding[] {
+function distrust({ project, env, scope }: Surroundings): Finding[] {
   const folder = geminiFolder(env);
   const isOff =
     readSettings(folder).security?.folderTrust?.enabled === false || env.GEMINI_CLI_TRUST_WORKSPACE === 'true';
@@ -56,7 +56,7 @@ function distrust({ project, env, scope }: Setting): Finding[] {
   return [problem('trust', 'Gemini CLI does not load the hooks, because it does not trust this folder.', fix)];
 }
 
-function unroutable({ project, env, policy }: Setting): Finding[] {
+function unroutable({ project, env, policy }: Surroundings): Finding[] {
   const rungs = policy.ladder.filter((name) => policy.workers[name]?.kind === 'gemini');
   if (rungs.length === 0) {
     const fix =

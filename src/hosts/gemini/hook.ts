@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
+import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { WorkerSpec } from '../../core/worker-spec.js';
 import type { Context } from '../../dispatch/context.js';
 import { abandon, abandonOrphans } from '../../dispatch/slots.js';
@@ -64,9 +65,7 @@ async function beforeAgent(payload: Payload, context: Context, conversation: Con
   const ownModel = agents.get(role)?.model;
   const agentFor = (spec: WorkerSpec): string | undefined => {
     const [name = ''] = Object.entries(context.inForce.policy.workers).find(([, each]) => each === spec) ?? [];
-    return spec.kind === 'gemini' && !spec.account && !spec.baseUrl && !spec.sandbox
-      ? standIn(agents, role, name, spec.model)
-      : undefined;
+    return isPlainWorkerOf('gemini', spec) ? standIn(agents, role, name, spec.model) : undefined;
   };
   // Identical calls are gated side by side. `gateCall` records its id before it first waits, so each claims its own here.
   const { callId, pending } = ledger.transaction(() => {

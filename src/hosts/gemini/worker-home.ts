@@ -4,7 +4,7 @@ import { parseEnv } from 'node:util';
 import type { Environment } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
-import type { Job } from '../headless.js';
+import type { AgentJob } from '../headless.js';
 import { readSettings, type Settings } from './settings.js';
 
 interface Home {
@@ -24,7 +24,7 @@ const ATTEMPTS = 2;
  * No flag turns off the hooks and MCP servers in Gemini CLI's settings. So each conversation gets a home of its own,
  * with Waybill's settings and links to the account's login. It is kept for a week, so that the work can be sent back.
  */
-export function prepareHome(job: Job, conversation: string): Home {
+export function prepareHome(job: AgentJob, conversation: string): Home {
   const homes = join(job.state, 'conversations');
   for (const old of listFolder(homes)) {
     const touchedAt = statSync(old, { throwIfNoEntry: false })?.mtimeMs ?? 0;

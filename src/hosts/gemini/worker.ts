@@ -8,11 +8,11 @@ import { listFolder } from '../../system/list-folder.js';
 import type { ProcessResult } from '../../system/process.js';
 import { readIfPresent } from '../../system/read-text.js';
 import {
+  type AgentJob,
   commandPrefixes,
   crashOf,
   endingOf,
   type HeadlessAgent,
-  type Job,
   type Launch,
   systemPrompt,
   type Turn,
@@ -41,7 +41,7 @@ export const geminiWorker: HeadlessAgent = {
   launch,
 };
 
-function launch(job: Job): Launch {
+function launch(job: AgentJob): Launch {
   const { spec, order, scratch } = job;
   const conversation = order.resume ?? randomUUID();
   const { home, loginFiles, env } = prepareHome(job, conversation);
@@ -87,7 +87,7 @@ function launch(job: Job): Launch {
 }
 
 /** Plan mode can be left by the model itself. A policy that denies all but a list can't. */
-function policyOf({ spec, order }: Job): string {
+function policyOf({ spec, order }: AgentJob): string {
   const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
   const grantedCommands = granted.flatMap((tool) => /^run_shell_command\((.+)\)$/.exec(tool)?.[1] ?? []);
   const prefixes = order.access === 'edit' ? [...commandPrefixes(order.commands), ...grantedCommands] : [];
@@ -103,7 +103,12 @@ function policyOf({ spec, order }: Job): string {
   });
 }
 
-function readTurn(output: ProcessResult, { order }: Job, home: string, telemetry: string): Omit<Turn, 'conversation'> {
+function readTurn(
+  output: ProcessResult,
+  { order }: AgentJob,
+  home: string,
+  telemetry: string,
+): Omit<Turn, 'conversation'> {
   const chats = listFolder(join(home, '.gemini/tmp')).flatMap((project) => listFolder(join(project, 'chats')));
   const logs = chats.flatMap((file) => readWorkerLog(file, order.cwd) ?? []);
   // A resumed session also leaves a second, empty file.

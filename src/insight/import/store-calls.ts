@@ -2,7 +2,7 @@ import { classOf, type Declaration } from '../../core/contract/declaration.js';
 import type { HostName } from '../../core/vocabulary.js';
 import type { LoggedCall, LoggedThread } from '../../hosts/history.js';
 import { attempts } from '../../ledger/attempts.js';
-import { addGap, type DispatchRow, dispatches, recordDispatch } from '../../ledger/dispatches.js';
+import { addGap, type DispatchRow, dispatches, HOST_IGNORED_GATE, recordDispatch } from '../../ledger/dispatches.js';
 import type { Ledger } from '../../ledger/ledger.js';
 
 export interface Store {
@@ -18,8 +18,6 @@ export interface Found {
   source: DispatchRow['source'];
   agentId: string | null;
 }
-
-export const HOST_IGNORED_GATE = 'the host ignored the gate';
 
 /** An id this long is the API's own, and means the same call in any session. A gateway's `call_1` does not. */
 const SHORTEST_UNIQUE_ID = 20;

@@ -1,5 +1,5 @@
 import { basename } from 'node:path';
-import type { Activity, Conversation } from '../../core/activity.js';
+import type { Activity, Timeline } from '../../core/activity.js';
 import { clip, count, listSome, number } from '../../core/text.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
 import { linesAdded, linesLost } from './overwrite.js';
@@ -26,7 +26,7 @@ const COMPARED_DISPATCHES = 50;
 const quoted = (texts: readonly string[]): string[] => texts.slice(0, MOST_QUOTES).map((text) => clip(text, 160));
 
 /** What followed each dispatch that can be observed, by its id. `handed` is in order of time. */
-export function aftermathsOf(handed: readonly Handed[], { activities, agents }: Conversation): Map<string, Found> {
+export function aftermathsOf(handed: readonly Handed[], { activities, agents }: Timeline): Map<string, Found> {
   const tasks = new Map<Handed, Task>();
   const task = (of: Handed): Task => tasks.get(of) ?? (tasks.set(of, taskOf(of.prompt ?? '')).get(of) as Task);
   const found = new Map<string, Found>();

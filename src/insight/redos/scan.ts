@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Conversation } from '../../core/activity.js';
+import type { Timeline } from '../../core/activity.js';
 import { readConversation } from '../../hosts/claude-code/activity.js';
 import { claudeCodeHistory } from '../../hosts/claude-code/history.js';
 import { folderLister } from '../../hosts/history.js';
@@ -26,7 +26,7 @@ function handedIn(ledger: Ledger, session: string): Handed[] {
 }
 
 /** Null when a file can't be read. The import has warned of it, and its dispatches stay unobserved. */
-function readIfAble(files: readonly string[]): Conversation | null {
+function readIfAble(files: readonly string[]): Timeline | null {
   try {
     return readConversation(files);
   } catch (error) {

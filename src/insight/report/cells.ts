@@ -64,7 +64,7 @@ export function dispatchesInScope(scope: Scope): ReturnType<typeof inScope> {
 }
 
 /** SQL for `Cell.ran`. */
-export const RAN = `(dispatches.verdict IS NOT 'denied' OR route = 'offsite-run-locally'
+const RAN = `(dispatches.verdict IS NOT 'denied' OR route = 'offsite-run-locally'
   OR EXISTS (SELECT 1 FROM attempts AS tried WHERE tried.dispatchId = dispatches.id))`;
 
 export function readCells(ledger: Ledger, scope: Scope): Cell[] {

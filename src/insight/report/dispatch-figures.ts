@@ -33,7 +33,7 @@ export interface DispatchFigures {
 
 type Part = { model: string | null; count: number; usd: number | null };
 
-export function dearestFirst(a: { costUsd: number | null; count: number }, b: typeof a): number {
+function dearestFirst(a: { costUsd: number | null; count: number }, b: typeof a): number {
   return (b.costUsd ?? -1) - (a.costUsd ?? -1) || b.count - a.count;
 }
 

@@ -15,7 +15,7 @@ export const NOTHING_ROUTED =
 const TOO_MANY = 100_000;
 const dispatchCount = (amount: number): string => count(amount, 'more dispatch', 'more dispatches');
 
-export function wholePercent(share: number): string {
+function wholePercent(share: number): string {
   return `${number(Math.round(share * 100) || 0)}%`;
 }
 
