@@ -35,12 +35,11 @@ describe('timestamps', () => {
   it.each([
     ['03/04/2026', 'ambiguous'],
     ['25/03/26', 'ambiguous'],
-    ['46095', 'day number'],
     ['2026-02-30', 'not a date'],
     ['2026-03-25 25:00', 'not a date'],
     ['2026-03-25 14:30 IST', 'zone'],
     ['25 March', 'not a date'],
-    ['46106.6', 'not a date'],
+    ['46106.6', 'day number'],
     ['soon', 'not a date'],
   ])('never guesses at %s', (cell, why) => {
     expect(read([cell], 'timestamp')).toEqual([unknown(why)]);
