@@ -31,6 +31,7 @@ export function formatDispatch(dispatch: DispatchDetail): string {
   const would = dispatch.mode === 'observe' ? ' (observed only)' : '';
   const asked = `${model.asked ?? 'unknown'}${model.named === false && dispatch.source !== 'run' ? ' (inherited)' : ''}`;
   const kind = [dispatch.class, dispatch.checkable && 'checkable', dispatch.items && count(dispatch.items, 'item')];
+  const { tokens } = dispatch;
   const fields: [string, unknown][] = [
     ['Verdict', `${dispatch.verdict ?? 'not judged'}${dispatch.why ? `: ${dispatch.why.trimEnd()}` : ''}`],
     [
@@ -63,7 +64,8 @@ export function formatDispatch(dispatch: DispatchDetail): string {
       'Cost',
       attempts.length > 0 && `${dollars(dispatch.costUsd)}${dispatch.costUsd === null ? '' : ' API-equivalent'}`,
     ],
-    ['Tokens', dispatch.tokens && tokenLine(dispatch.tokens)],
+    // An attempt that was stopped before it began used nothing, which says nothing of the others.
+    ['Tokens', tokens && (dispatch.costUsd !== null || Object.values(tokens).some(Boolean)) && tokenLine(tokens)],
     ...dispatch.gaps.map((gap): [string, unknown] => ['Gap', gap]),
   ];
   const head = fields.flatMap(([name, value]) =>
@@ -82,7 +84,7 @@ export function formatDispatch(dispatch: DispatchDetail): string {
 }
 
 function formatAttempt(attempt: DispatchDetail['attempts'][number], index: number): string {
-  const { worker, model, reason, chunk, evidence, report, patch, endedAt } = attempt;
+  const { worker, model, reason, chunk, evidence, report, patch, place, endedAt } = attempt;
   const who =
     worker && model.ran && worker !== model.ran
       ? `${worker} (${model.ran})`
@@ -97,6 +99,8 @@ function formatAttempt(attempt: DispatchDetail['attempts'][number], index: numbe
     evidence?.problems.length && excerpt(describeProblems(evidence.problems), '  '),
     ...(evidence?.questions ?? []).map((question) => `  Question: ${question}`),
     ...(evidence?.notes ?? []).map((note) => `  Note: ${note}`),
+    place &&
+      `  Where: ${[place.machine, place.account, place.baseUrl, place.sandboxed && 'sandboxed'].filter(Boolean).join(', ')}`,
     patch && `  Patch: ${patch}`,
     report && `  Report:\n${excerpt(report, '    ', 6)}`,
   ]
