@@ -33,11 +33,15 @@ describe('init, twice, then uninstall', () => {
 
   it('leaves only the policy in a project that had no settings', async () => {
     const box = scratch({ git: true });
+    const excluded = box.read('.git/info/exclude');
+    for (const host of ['codex', 'gemini']) await box.waybill(['init', '--host', host]);
     await box.waybill(['init', '--preset', 'strict']);
     expect(box.read('.claude/agents/waybill-reviewer.md')).toContain('tools: Read, Grep, Glob');
     expect(box.git('status', '--short', '-uall')).not.toContain('settings');
     await box.waybill(['uninstall']);
     expect(box.git('status', '--short', '-uall', '--ignored')).toBe('?? waybill.yaml\n');
+    expect(readdirSync(box.project)).toEqual(['.git', 'waybill.yaml']);
+    expect(box.read('.git/info/exclude')).toBe(excluded);
   });
 });
 
@@ -104,6 +108,30 @@ it('changes the mode of a policy that it wrote, and never overwrites an edited o
   box.write({ 'waybill.yaml': edited });
   expect((await box.waybill(['init', '--preset', 'default'])).code).toBe(2);
   expect(box.read('waybill.yaml')).toBe(edited);
+});
+
+it.each([
+  ['# mine\nversion: 1\nmode: "observe"  # for now\n', 'enforce', '# mine\nversion: 1\nmode: enforce  # for now\n'],
+  ['# mine\r\nversion: 1\r\n', 'observe', '# mine\r\nmode: observe\r\nversion: 1\r\n'],
+])('sets only the mode of %j, and trusts it only if it was trusted', async (text, mode, expected) => {
+  const box = scratch({ files: { 'waybill.yaml': text } });
+  expect((await box.waybill(['init', '--mode', mode])).stderr).toContain('is not trusted');
+  expect(box.read('waybill.yaml')).toBe(expected);
+  box.write({ 'waybill.yaml': text });
+  await box.waybill(['trust', '--yes']);
+  expect((await box.waybill(['init', '--mode', mode, '--json'])).json()).toMatchObject({ mode, notices: [] });
+  expect((await box.waybill(['trust'])).stdout).toContain('trusted already');
+});
+
+it('warns of a check that can run anything, and of a bound that is off the ladder', async () => {
+  const policy = 'version: 1\nladder: [sonnet, opus]\nchecks: { allow: ["npx *", "npx tsc", "grep *"] }\n';
+  const box = scratch({ files: { 'waybill.yaml': policy } });
+  expect((await box.waybill(['policy', 'check', '--json'])).json().cautions).toEqual([
+    expect.stringContaining('"npx *"'),
+    expect.stringMatching(/^haiku is not on the ladder.*checked-goes-cheapest/),
+  ]);
+  expect((await box.waybill(['trust', '--yes'])).stderr).toContain('"npx *"');
+  expect((await box.waybill(['doctor'])).stdout).toContain('"npx *"');
 });
 
 it('checks and tests a policy before it is trusted', async () => {

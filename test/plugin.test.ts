@@ -114,7 +114,7 @@ it.each([
   expect((await waybill('log', '--json')).json()).toMatchObject([{ verdict: 'accepted', route: 'offsite' }]);
 });
 
-it('counts as an install for doctor, until it is turned off', async () => {
+it('counts as an install for doctor and uninstall, until it is turned off', async () => {
   const { box, waybill, install } = await withPackage();
   await install();
   const doctor = async () => (await waybill('doctor', '--json')).json();
@@ -122,6 +122,7 @@ it('counts as an install for doctor, until it is turned off', async () => {
     ok: true,
     findings: expect.arrayContaining([expect.objectContaining({ check: 'plugin', status: 'ok' })]),
   });
+  expect((await waybill('uninstall')).stderr).toContain('claude plugin uninstall waybill');
   await box.exec(['claude', 'plugin', 'disable', 'waybill@waybill']);
   expect((await doctor()).ok).toBe(false);
 });

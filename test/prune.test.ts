@@ -32,3 +32,15 @@ it('erases the text of what has ended from the disk, and keeps the figures and w
   expect((await box.waybill(['log', done.id])).stdout).toMatch(/accepted[\s\S]*were pruned/);
   expect((await box.waybill(['log', waiting.id])).stdout).toContain('Tamarind');
 });
+
+it('names work that was never applied, and says afterwards that it was pruned', async () => {
+  const box = project();
+  const kept = (await box.run('--no-apply', '--json')).json();
+  await box.run();
+  const { stdout } = await box.waybill(['prune', '--until', 'today', '--yes']);
+  expect(stdout).toContain(`2 dispatches (work never applied: ${kept.id})`);
+  expect(await box.waybill(['apply', kept.id])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('was pruned'),
+  });
+});

@@ -1,6 +1,4 @@
-import { setMaxListeners } from 'node:events';
 import type { Asker } from '../ask/inquiry.js';
-import { WaybillError } from '../core/errors.js';
 import { number } from '../core/text.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
@@ -8,23 +6,12 @@ import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { waybillHome } from '../system/home.js';
 import { warn } from './output.js';
 import { type Progress, startProgress } from './progress.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+import { stopSignal } from './stop-signal.js';
 
 export async function policyInForce({ policy }: { policy?: string }): Promise<PolicyInForce> {
   const inForce = await loadPolicy({ cwd: process.cwd(), file: policy });
   for (const notice of inForce.notices) warn(notice);
   return inForce;
-}
-
-/** Workers run in process groups of their own, which Ctrl-C does not reach: this signal ends them. */
-export function stopSignal(hint?: string): AbortSignal {
-  const controller = new AbortController();
-  // Every call in flight listens to it.
-  setMaxListeners(0, controller.signal);
-  for (const name of SIGNALS)
-    process.once(name, () => controller.abort(new WaybillError('stopped', { code: 'blocked', hint })));
-  return controller.signal;
 }
 
 export function openAsker({ policy }: PolicyInForce, hint?: string): Asker {

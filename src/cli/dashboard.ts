@@ -1,16 +1,14 @@
 import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type DashboardOptions, serveDashboard } from '../web/server.js';
 import { print, warn } from './output.js';
-
-const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP'] as const;
+import { stopSignal } from './stop-signal.js';
 
 /** Serves the ledger in `home` until Ctrl-C. A browser is opened only from a terminal. */
 export async function showDashboard(home: string, options: DashboardOptions & { open?: boolean } = {}): Promise<void> {
-  const stopped = new Promise((stop) => {
-    for (const name of SIGNALS) process.once(name, stop);
-  });
+  const stopped = once(stopSignal(), 'abort');
   const { url, close } = await serveDashboard(home, options);
   print(`Waybill is at ${url}`);
   warn('The address is the key to your prompts, and works until you press Ctrl-C.');

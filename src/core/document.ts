@@ -2,7 +2,7 @@ import { distance } from 'fastest-levenshtein';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type * as z from 'zod';
 import { type Location, messageOf, WaybillError } from './errors.js';
-import { unfenced } from './text.js';
+import { clip, unfenced } from './text.js';
 
 const MAX_DOCUMENT_CHARACTERS = 10_000_000;
 
@@ -43,9 +43,11 @@ export function readDocument<Schema extends z.ZodType>(
   visit(yaml, {
     Node(_key, node) {
       if (node.tag === undefined) return;
+      const start = Math.max(0, text.lastIndexOf('!', node.range?.[0]));
+      const typed = clip(text.slice(start, node.range?.[1]).split('\n', 1).join().trim(), 200);
       throw new WaybillError('YAML reads a leading `!` as a tag and drops it', {
-        location: locate(Math.max(0, text.lastIndexOf('!', node.range?.[0]))),
-        hint: "Put the whole value in single quotes: '! grep -q old src/a.ts'.",
+        location: locate(start),
+        hint: `Put the whole value in single quotes: '${typed.replaceAll("'", "''")}'`,
       });
     },
   });
@@ -91,9 +93,10 @@ export function readDocument<Schema extends z.ZodType>(
     });
   }
   const name = issue.path.length > 0 ? `\`${issue.path.join('.')}\`` : 'the file';
-  const missing = issue.code === 'invalid_type' && (issue.input === undefined || issue.input === null);
+  const lack =
+    issue.code === 'invalid_type' && (issue.input === undefined ? 'missing' : issue.input === null && 'empty');
   const detail = issue.message.replace(/^Invalid (input|option):? ?/, '') || 'not a value that it takes';
-  throw errorAt(issue.path, missing ? `${name} is missing` : `${name}: ${detail}`, hintOf(field));
+  throw errorAt(issue.path, lack ? `${name} is ${lack}` : `${name}: ${detail}`, hintOf(field));
 }
 
 /** Undoes what pasting adds: a code fence, and no-break spaces in an indent or after a key. A lone CR ends a line. */

@@ -1,4 +1,5 @@
 import { type Finding, fine, problem, warning } from '../core/finding.js';
+import { cautionsOf } from '../core/policy/cautions.js';
 import { readPolicy } from '../core/policy/read.js';
 import { runPolicyTests } from '../core/policy/run-tests.js';
 import { count, listSome } from '../core/text.js';
@@ -20,9 +21,11 @@ export async function examinePolicy(
   const { policy, file, notices } = inForce;
   const findings = notices.map(fromNotice);
   if (notices.length > 0) findings.push(...faultInProjectFile(request.cwd));
-  findings.push(
-    fine('policy', `${file ?? 'The default policy'} is in force, with ${count(policy.rules.length, 'rule')}.`),
-  );
+  else
+    findings.push(
+      fine('policy', `${file ?? 'The default policy'} is in force, with ${count(policy.rules.length, 'rule')}.`),
+    );
+  findings.push(...cautionsOf(policy));
 
   const failing = runPolicyTests(policy).filter(({ passed }) => !passed);
   if (failing.length > 0) {
@@ -36,7 +39,7 @@ export async function examinePolicy(
   }
   if (policy.mode === 'observe') {
     const message = 'The policy is in observe mode: dispatches are recorded, and none is changed or checked.';
-    findings.push(warning('policy-mode', message, 'Set `mode: enforce` when you are ready.'));
+    findings.push(warning('policy-mode', message, 'When you are ready: `waybill init --mode enforce`.'));
   }
   return { inForce, findings };
 }

@@ -7,6 +7,7 @@ import { clip, clipMiddle, oneLine, printable } from '../core/text.js';
 import type { CheckFailure, CheckRun } from '../core/verdict/evidence.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
+import { breakage, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
 import type { TreeOptions } from './snapshot.js';
 
 export interface CheckOptions extends TreeOptions {
@@ -56,7 +57,7 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
     writeFileSync(env.REPORT, subject.report);
     for (const batch of perItem ? batchesOf(subject.items) : [['']]) {
       const mark = randomUUID();
-      const argv = wrap(['/bin/sh', '-c', EACH_ITEM, 'sh', command, mark, ...batch.map(asArgument)]);
+      const argv = wrap(['/bin/sh', '-c', EACH_ITEM, SHELL_NAME, command, mark, ...batch.map(asArgument)]);
       const result = await runProcess(argv, {
         cwd: subject.cwd,
         env,
@@ -67,9 +68,12 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
       });
       const codes = result.stdout.split('\n').filter(Boolean).map(Number);
       if (codes.length !== batch.length) return { ...run, error: whyUnfinished(result) };
-      run.failures.push(...failuresOf(perItem ? batch : [null], codes, result.stderr.split(mark)));
-      const unrunnable = run.failures.find(({ exitCode }) => exitCode === 126 || exitCode === 127);
-      if (unrunnable) return { ...run, error: `exit ${unrunnable.exitCode}, ${clip(oneLine(unrunnable.output), 200)}` };
+      for (const { item, exitCode, output } of resultsOf(perItem ? batch : [null], codes, result.stderr.split(mark))) {
+        const broken = breakage(command, exitCode, output);
+        if (broken || exitCode !== 0) run.failures.push({ item, exitCode, output: withoutShellName(output) });
+        else run.missingFile ??= missingFileIn(output);
+        if (broken) return { ...run, error: clip(oneLine(broken), 200) };
+      }
     }
     return run;
   } finally {
@@ -90,18 +94,13 @@ function* batchesOf(items: readonly string[]): Generator<string[]> {
   if (batch.length > 0) yield batch;
 }
 
-function failuresOf(items: readonly (string | null)[], codes: number[], pieces: string[]): CheckFailure[] {
+function resultsOf(items: readonly (string | null)[], codes: number[], pieces: string[]): CheckFailure[] {
   const outputs = new Map(
     pieces.slice(1).map((piece) => [Number.parseInt(piece, 10), piece.slice(piece.indexOf('\n') + 1)]),
   );
-  return items.flatMap((item, index) => {
-    const exitCode = codes[index] ?? 1;
-    if (exitCode === 0) return [];
-    const output = clipMiddle(
-      printable(outputs.get(index) ?? '').trim(),
-      item === null ? OUTPUT_KEPT.whole : OUTPUT_KEPT.item,
-    );
-    return [{ item, exitCode, output }];
+  return items.map((item, index) => {
+    const kept = item === null ? OUTPUT_KEPT.whole : OUTPUT_KEPT.item;
+    return { item, exitCode: codes[index] ?? 1, output: clipMiddle(printable(outputs.get(index) ?? '').trim(), kept) };
   });
 }
 

@@ -1,6 +1,7 @@
 import { join } from 'node:path';
-import { leavesItemUnquoted } from '../core/contract/shell.js';
+import { leavesItemUnquoted, readsReport } from '../core/contract/shell.js';
 import { WaybillError } from '../core/errors.js';
+import { clip } from '../core/text.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
 import { type CheckOptions, OUT_OF_TIME, runCheck } from './check.js';
 import { type CommandKey, type Frozen, skipAll } from './freeze.js';
@@ -19,7 +20,7 @@ export async function probeContract(frozen: Frozen, root: string, options: Check
     throw new WaybillError(`the ${key} \`${command}\` can't run: ${run.error}`, {
       // With no exit code of its own, the command is not at fault: the sandbox failed, or the run was stopped.
       code: run.failures.length > 0 ? 'bad-input' : 'blocked',
-      hint: run.failures.length > 0 ? 'Name a program that is installed and executable.' : undefined,
+      hint: run.failures.length > 0 ? 'Correct the command, and name only programs that are installed.' : undefined,
     });
   };
   const tooSlow = "it needs more than the policy's checks.timeoutSeconds; hand long work to `waybill run`";
@@ -36,7 +37,9 @@ export async function probeContract(frozen: Frozen, root: string, options: Check
     throw new WaybillError(
       `the check \`${check.command}\` passes before the work, so it can't show that the work was done`,
       {
-        hint: 'Move it to `guard`, and give a `check` that fails now. If the work is done already, there is nothing to send.',
+        hint: check.missingFile
+          ? `It printed "${clip(check.missingFile, 200)}". Correct that path.`
+          : 'Move it to `guard`, and give a `check` that fails now. If the work is done already, there is nothing to send.',
       },
     );
   }
@@ -51,5 +54,5 @@ export async function probeContract(frozen: Frozen, root: string, options: Check
   const guard = await probe('guard');
   if (guard?.error) return { ...probed, skipped: { ...probed.skipped, guard: tooSlow } };
   // A guard that reads the answer is red for want of one, and that excuses nothing later.
-  return { ...probed, guardWasRed: Boolean(guard?.failures.length) && !/\$\{?REPORT\b/.test(guard?.command ?? '') };
+  return { ...probed, guardWasRed: Boolean(guard?.failures.length) && !readsReport(guard?.command) };
 }

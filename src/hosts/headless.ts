@@ -89,11 +89,12 @@ export function endingOf(answer: string): Ending {
 
 /** The ending of a program that gave no result of its own. */
 export function crashOf({ exitCode, stderr, stdout }: ProcessResult): Ending & { why: string } {
-  const said = (stderr.trim() || stdout.trim())
+  const lines = (stderr.trim() || stdout.trim())
     .split('\n')
-    .filter((line) => line.trim() && !/^\s+at |^warning:|^Node\.js v/i.test(line))
-    .slice(-4)
-    .join(' ');
+    .filter((line) => line.trim() && !/^\s+at |^warning:|^Node\.js v/i.test(line));
+  // Node prints an error's properties after its message.
+  const thrown = lines.findLastIndex((line) => /^\w*Error\b/.test(line));
+  const said = (thrown < 0 ? lines.slice(-4) : lines.slice(thrown, thrown + 4)).join(' ');
   const how = exitCode === null ? 'it was killed' : `it exited ${exitCode}`;
   return { kind: 'blocked', why: said ? `${how}: ${said}` : how };
 }

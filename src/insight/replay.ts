@@ -1,11 +1,12 @@
 import type { DispatchFacts } from '../core/policy/facts.js';
 import { type GateDecision, gate } from '../core/policy/gate.js';
-import { type CanStart, FAMILIES } from '../core/policy/ladder.js';
+import { type CanStart, FAMILIES, isPlainWorkerOf } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Action } from '../core/vocabulary.js';
+import { inScope } from '../ledger/bounds.js';
 import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { inScope, type Scope } from './scope.js';
+import type { Scope } from './scope.js';
 
 export interface ReplayExample {
   id: string;
@@ -47,10 +48,8 @@ const PAGE = 2000;
 /** A hook can start only its own host's workers, on the conversation's own account. */
 function canStartFor({ source, host }: DispatchRow): CanStart {
   if (source === 'run') return () => true;
-  return (spec) => {
-    if (spec.kind !== host || spec.account || spec.baseUrl || spec.sandbox) return false;
-    return host !== 'claude-code' || FAMILIES.includes(spec.model ?? '');
-  };
+  return (spec) =>
+    host !== null && isPlainWorkerOf(host, spec) && (host !== 'claude-code' || FAMILIES.includes(spec.model ?? ''));
 }
 
 function factsOf(ledger: Ledger, row: DispatchRow, needsPrompt: boolean): DispatchFacts {

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { WaybillError } from '../core/errors.js';
-import type { SqlValue } from '../ledger/ledger.js';
+import type { Bounds } from '../ledger/bounds.js';
 import { DAY_MS } from '../ledger/tariffs.js';
 import { type Environment, resolveUserPath } from '../system/home.js';
 import { type Calendar, calendarOf } from './calendar.js';
@@ -14,12 +14,7 @@ export interface ScopeOptions {
 }
 
 /** Which part of the ledger a figure covers. */
-export interface Scope {
-  since: number | null;
-  /** Exclusive. */
-  until: number | null;
-  /** An absolute path, or a folder's bare name. */
-  project: string | null;
+export interface Scope extends Bounds {
   calendar: Calendar;
 }
 
@@ -63,15 +58,4 @@ export function scopeOf(
   const typed = options.project?.trim() || null;
   const project = typed && /^(\.\.?|~)$|\//.test(typed) ? resolveUserPath(typed, cwd, env) : typed;
   return { since, until, project, calendar };
-}
-
-/** SQL that holds for rows in scope, given their time and project columns. Bind `values` as the first parameters. */
-export function inScope(scope: Scope, time: string, project: string): { where: string; values: SqlValue[] } {
-  const tests: [string, SqlValue][] = [];
-  if (scope.since !== null) tests.push([`${time} >= ?`, scope.since]);
-  if (scope.until !== null) tests.push([`${time} < ?`, scope.until]);
-  if (scope.project?.startsWith('/'))
-    tests.push([`instr(${project} || '/', ?) = 1`, scope.project.replace(/\/?$/, '/')]);
-  else if (scope.project) tests.push([`instr(lower('/' || ${project} || '/'), lower(?))`, `/${scope.project}/`]);
-  return { where: tests.map(([sql]) => sql).join(' AND ') || '1', values: tests.map(([, value]) => value) };
 }

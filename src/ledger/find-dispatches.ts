@@ -1,31 +1,24 @@
 import { WaybillError } from '../core/errors.js';
+import { type Bounds, inScope } from './bounds.js';
 import { type DispatchRow, dispatches } from './dispatches.js';
 import type { Ledger, SqlValue } from './ledger.js';
 
-export interface DispatchFilter {
+export interface DispatchFilter extends Partial<Bounds> {
   /** Only those that wait for a person. */
   waiting?: boolean;
   verdict?: string;
   class?: string;
   /** Text to find in the id, the role, the description or the prompt. */
   search?: string;
-  /** A real path. Only those of this folder, or of one inside it. */
-  project?: string;
-  since?: number;
   limit?: number;
   offset?: number;
 }
 
 const WAITING = "next = 'person' AND resolvedAt IS NULL";
 
-function clauseOf({
-  waiting,
-  verdict,
-  class: workClass,
-  search,
-  project,
-  since,
-}: DispatchFilter): [string, ...SqlValue[]] {
+function clauseOf(filter: DispatchFilter): [string, ...SqlValue[]] {
+  const { waiting, verdict, class: workClass, search, since = null, until = null, project = null } = filter;
+  const bounds = inScope({ since, until, project }, 'startedAt', 'project');
   const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
   const like = "LIKE ? ESCAPE '\\'";
   const inText = `(id ${like} OR role ${like} OR description ${like} OR id IN (SELECT dispatchId FROM briefs WHERE prompt ${like}))`;
@@ -33,12 +26,11 @@ function clauseOf({
     [waiting, WAITING],
     [verdict, 'verdict = ?', verdict ?? ''],
     [workClass, 'class = ?', workClass ?? ''],
-    [project, "instr(project || '/', ?) = 1", `${project}/`],
-    [since, 'startedAt >= ?', since ?? 0],
+    [true, bounds.where, ...bounds.values],
     [search, inText, pattern, pattern, pattern, pattern],
   ];
   const used = parts.filter(([wanted]) => wanted);
-  return [used.map(([, sql]) => sql).join(' AND ') || '1', ...used.flatMap(([, , ...values]) => values)];
+  return [used.map(([, sql]) => sql).join(' AND '), ...used.flatMap(([, , ...values]) => values)];
 }
 
 /** Newest first. */

@@ -7,25 +7,32 @@ export interface Pruned {
   audits: number;
   decisions: number;
   labelChecks: number;
+  /** The runs among those dispatches whose work is not in its project: unfinished, or kept as a patch. */
+  unapplied: string[];
 }
 
-const GAP = 'its prompt, reports, evidence and patches were pruned';
+type Kind = Exclude<keyof Pruned, 'unapplied'>;
+
+export const PRUNED_GAP = 'its prompt, reports, evidence and patches were pruned';
 /** Each selects ids, given the time. Work that runs or waits for a person still needs its text. */
-const PRUNABLE: Record<keyof Pruned, string> = {
+const PRUNABLE: Record<Kind, string> = {
   dispatches: `SELECT id FROM dispatches WHERE coalesce(endedAt, startedAt) < ? AND verdict IS NOT 'running'
-    AND (next IS NOT 'person' OR resolvedAt IS NOT NULL) AND NOT instr(gaps, '${GAP}')`,
+    AND (next IS NOT 'person' OR resolvedAt IS NOT NULL) AND NOT instr(gaps, '${PRUNED_GAP}')`,
   audits: 'SELECT id FROM audits WHERE endedAt < ?',
   decisions: 'SELECT id FROM decisions WHERE decidedAt < ?',
   labelChecks: 'SELECT id FROM labelChecks WHERE at < ?',
 };
+const UNAPPLIED = `SELECT dispatchId AS id FROM runs WHERE dispatchId IN (${PRUNABLE.dispatches})
+  AND (resumable OR (outcome ->> 'patch' IS NOT NULL AND NOT outcome ->> 'applied'))`;
 
 export function countPrunable(ledger: Ledger, before: number): Pruned {
-  const count = (kind: keyof Pruned): number => ledger.all(PRUNABLE[kind], before).length;
+  const count = (kind: Kind): number => ledger.all(PRUNABLE[kind], before).length;
   return {
     dispatches: count('dispatches'),
     audits: count('audits'),
     decisions: count('decisions'),
     labelChecks: count('labelChecks'),
+    unapplied: ledger.all<{ id: string }>(UNAPPLIED, before).map(({ id }) => id),
   };
 }
 
@@ -40,7 +47,7 @@ export function prune(ledger: Ledger, before: number): Pruned {
       `UPDATE attempts SET report = NULL, judgement = NULL, items = NULL, patch = NULL WHERE ${own}`,
       `UPDATE aftermaths SET quotes = NULL WHERE ${own}`,
       `DELETE FROM runs WHERE ${own}`,
-      `UPDATE dispatches SET gaps = json_insert(gaps, '$[#]', '${GAP}') WHERE id IN (${PRUNABLE.dispatches})`,
+      `UPDATE dispatches SET gaps = json_insert(gaps, '$[#]', '${PRUNED_GAP}') WHERE id IN (${PRUNABLE.dispatches})`,
       'DELETE FROM commandRuns WHERE at < ?',
       ...(['audits', 'decisions', 'labelChecks'] as const).map(
         (table) => `DELETE FROM ${table} WHERE id IN (${PRUNABLE[table]})`,

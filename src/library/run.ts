@@ -19,7 +19,12 @@ export function runWork(work: RunRequest['work'], options: RunOptions): Promise<
   return withContext(options, async (context) => {
     const root = confinement(options);
     const request: RunRequest = {
-      ...{ work, cwd: context.cwd, author: root ? 'model' : 'person', worker, apply, signal },
+      work,
+      cwd: context.cwd,
+      author: root ? 'model' : 'person',
+      worker,
+      apply,
+      signal,
       onProgress: onProgress && (({ done, total }) => onProgress({ stage: 'work', done, total })),
     };
     if (!('dispatch' in work)) return runContract(context, request);

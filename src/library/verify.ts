@@ -29,7 +29,8 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
     if (work.declaration.kind !== 'contract')
       throw new WaybillError('only a contract can be verified', { hint: 'Give `step`, `output` and `check`.' });
     const checking = (): CheckOptions => ({
-      ...{ env, signal },
+      env,
+      signal,
       deadline: Date.now() + optionsOf({}).checkTimeoutSeconds * 1000,
     });
 

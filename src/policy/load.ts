@@ -54,24 +54,27 @@ export async function loadPolicy(request: PolicyRequest): Promise<PolicyInForce>
       return good && inForce(file, good.text);
     }
   };
+  const homeFile = join(home, 'policy.yaml');
+  const nextInLine = async (): Promise<PolicyInForce> =>
+    (existsSync(homeFile) ? await usersOwn(homeFile) : undefined) ?? inForce(null, presetText('default'));
   const projects = async (): Promise<PolicyInForce | undefined> => {
     const trusted = trustedTexts(home);
     const file = projectPolicyFile(cwd, trusted);
     if (!file) return undefined;
     const text = trusted[file];
-    const notice = trustNotice(file, text);
+    if (text === undefined) {
+      const other = await nextInLine();
+      const instead = `${other.file ?? 'The default policy'} is in force instead, in ${other.policy.mode} mode.`;
+      notices.push(`${file} is not trusted. ${instead} Read the file, then run \`waybill trust\`.`);
+      return other;
+    }
+    const notice = changeNotice(file, text);
     if (notice) notices.push(notice);
-    return text === undefined ? undefined : inForce(file, text);
+    return inForce(file, text);
   };
 
   const named = request.file ?? env.WAYBILL_POLICY;
-  const homeFile = join(home, 'policy.yaml');
-  return (
-    (named ? await usersOwn(resolve(cwd, named)) : undefined) ??
-    (await projects()) ??
-    (existsSync(homeFile) ? await usersOwn(homeFile) : undefined) ??
-    inForce(null, presetText('default'))
-  );
+  return (named ? await usersOwn(resolve(cwd, named)) : undefined) ?? (await projects()) ?? nextInLine();
 }
 
 /** The nearest `waybill.yaml`, or the place of a trusted one that has gone. */
@@ -81,9 +84,7 @@ export function projectPolicyFile(cwd: string, trusted: Record<string, string>):
     .find((file) => file in trusted || existsSync(file));
 }
 
-function trustNotice(file: string, trusted: string | undefined): string | null {
-  if (trusted === undefined)
-    return `${file} is not trusted, so it is not in force. Read it, then run \`waybill trust\`.`;
+function changeNotice(file: string, trusted: string): string | null {
   const kept = 'The text that you last trusted is in force.';
   if (!existsSync(file)) return `${file} is gone. ${kept} Restore it, or run \`waybill trust --forget\`.`;
   try {

@@ -39,8 +39,16 @@ export async function admitRun(
   // A refused takeover gets a row of its own, so that the hook's dispatch can still be taken over later.
   const recordAs = takenOver ? newId('d') : id;
   const { refused } = await admit(context, {
-    ...{ id: recordAs, row, prompt: submission.text, facts, refusal, needsSlot: false, continues: takenOver?.id },
-    ...{ worker: start.worker, canStart: start.canStart, holdoutWorker: start.named ? undefined : start.top },
+    id: recordAs,
+    row,
+    prompt: submission.text,
+    facts,
+    refusal,
+    needsSlot: false,
+    continues: takenOver?.id,
+    worker: start.worker,
+    canStart: start.canStart,
+    holdoutWorker: start.named ? undefined : start.top,
     onAdmitted(decision) {
       const worker = firstWorker(policy, start, decision);
       const modelChosen = modelOf(policy, worker);

@@ -1,10 +1,11 @@
 import { join, posix } from 'node:path';
+import { readsReport } from '../core/contract/shell.js';
 import { type Judgement, judge } from '../core/verdict/judge.js';
 import type { WorkResult } from '../core/worker.js';
 import { checkCitations } from '../evidence/citations.js';
 import { type Inspected, inspectWork } from '../evidence/inspect.js';
 import type { Chunk, Turn } from './chunk.js';
-import { checkOptions, type Job, readsReport } from './job.js';
+import { checkOptions, type Job } from './job.js';
 import { changesBetween, undone, withChanges } from './tree/trees.js';
 import type { Bench } from './workshop.js';
 

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { mentionsItem } from '../core/contract/shell.js';
+import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import type { WorkResult } from '../core/worker.js';
 import { settleAttempt } from '../dispatch/settle.js';
 import { COMMAND_KEYS } from '../evidence/freeze.js';
@@ -10,7 +10,7 @@ import { recordResponses } from '../ledger/responses.js';
 import { assess } from './assess.js';
 import { followUp, freshBrief } from './brief.js';
 import { advance, type Chunk, halve } from './chunk.js';
-import { type Assignment, type Crew, isReadOnly, type Job, ladderOf, readsReport, storeChunk } from './job.js';
+import { type Assignment, type Crew, isReadOnly, type Job, ladderOf, storeChunk } from './job.js';
 import { beginAttempt, type Slot } from './slot.js';
 import { writePatch } from './tree/trees.js';
 import type { Bench } from './workshop.js';

@@ -1,12 +1,12 @@
 import pMap from 'p-map';
-import { mentionsItem } from '../core/contract/shell.js';
+import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { count } from '../core/text.js';
 import type { Judgement } from '../core/verdict/judge.js';
 import type { Next } from '../core/vocabulary.js';
 import { attempts } from '../ledger/attempts.js';
 import { type Made, makeAttempt } from './attempt.js';
 import { type Chunk, newChunk, reopen } from './chunk.js';
-import { type Crew, type Job, ladderOf, readsReport, storeChunk } from './job.js';
+import { type Crew, type Job, ladderOf, storeChunk } from './job.js';
 import { lastOrder, mergeChunks } from './merge.js';
 import { type Verification, verifyMerged } from './verify.js';
 
@@ -88,7 +88,12 @@ function followMerge(job: Job, { tree, judgement, itemized }: Verification): boo
   const reason = `in a clean copy of the merged work, without the files that git ignores, ${judgement.reason}`;
   storeChunk(job, {
     ...newChunk({ number: chunks.length + 1, items, rows: null, worker: job.plan.worker, base: tree, alone: true }),
-    ...{ reason: 'retry', sentBack: true, left, owed: left, repair: true, order: lastOrder(job) + 1 },
+    reason: 'retry',
+    sentBack: true,
+    left,
+    owed: left,
+    repair: true,
+    order: lastOrder(job) + 1,
     last: { attempt: last.attempt, judgement: { ...judgement, reason } },
   });
   return true;
@@ -98,8 +103,11 @@ function promote(job: Job, chunk: Chunk): void {
   if (!chunk.last) return;
   const judgement: Judgement = {
     ...chunk.last.judgement,
-    ...{ verdict: 'accepted', reason: "Waybill's own runs pass once the chunks are merged" },
-    ...{ failing: [], problems: [], falseDone: false },
+    verdict: 'accepted',
+    reason: "Waybill's own runs pass once the chunks are merged",
+    failing: [],
+    problems: [],
+    falseDone: false,
     ran: chunk.last.judgement.ran.map((run) => ({ ...run, failed: 0 })),
   };
   rejudge(job, { ...chunk, status: 'accepted', last: { ...chunk.last, judgement } }, 'none');

@@ -1,9 +1,9 @@
 import { stringify } from 'yaml';
 import type { Contract } from '../core/contract/schema.js';
-import { mentionsItem } from '../core/contract/shell.js';
+import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { handoverMessage, sendBackMessage, workerInstructions } from '../core/report/instructions.js';
 import type { Chunk } from './chunk.js';
-import { type Job, readsReport } from './job.js';
+import type { Job } from './job.js';
 
 /** A contract as a worker is told it. Its items come apart, since each attempt has its own. */
 export function describeTask({ step, output, check, guard }: Contract, prose = ''): string {

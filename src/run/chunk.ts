@@ -48,8 +48,18 @@ export function newChunk(start: ChunkStart): Chunk {
   const { items, base, number } = start;
   return {
     ...start,
-    ...{ status: 'pending', reason: 'first', left: items, start: base, sentBack: false, turns: 0 },
-    ...{ kept: base, owed: items, answers: [], last: null, order: number, repair: false },
+    status: 'pending',
+    reason: 'first',
+    left: items,
+    start: base,
+    sentBack: false,
+    turns: 0,
+    kept: base,
+    owed: items,
+    answers: [],
+    last: null,
+    order: number,
+    repair: false,
   };
 }
 
@@ -110,8 +120,12 @@ function afterFailure(chunk: Chunk, { verdict }: Judgement, resumable: boolean, 
   const { hasContract } = ladder;
   // A budget stops the next attempt from starting and leaves it pending, so that a resume can make it.
   const next = nextStep({
-    ...{ verdict, hasContract, sentBack: chunk.sentBack },
-    ...{ reachable: true, hasRungAbove: above !== null, withinBudget: true },
+    verdict,
+    hasContract,
+    sentBack: chunk.sentBack,
+    reachable: true,
+    hasRungAbove: above !== null,
+    withinBudget: true,
   });
   if (next === 'send-back')
     return [{ ...chunk, status: 'pending', reason: resumable ? 'send-back' : 'retry', sentBack: true }, next];

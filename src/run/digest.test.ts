@@ -12,14 +12,15 @@ it('stays under 2,000 characters with ten items and where the rest are, whatever
       (found, said) => {
         const unresolved = found.map(({ item, why }, index) => ({ item: `#${index}# ${item}`, why }));
         const run = {
-          ...{ counts: { items: 400, accepted: 400 - found.length, unresolved: found.length, chunks: 8 }, unresolved },
-          ...{
-            unresolvedFile: '/state/unresolved.json',
-            patch: '/state/result.patch',
-            changedFiles: 9,
-            conflict: said,
-          },
-          ...{ questions: Array(9).fill(said), notes: Array(9).fill(said), weakCheck: said },
+          counts: { items: 400, accepted: 400 - found.length, unresolved: found.length, chunks: 8 },
+          unresolved,
+          unresolvedFile: '/state/unresolved.json',
+          patch: '/state/result.patch',
+          changedFiles: 9,
+          conflict: said,
+          questions: Array(9).fill(said),
+          notes: Array(9).fill(said),
+          weakCheck: said,
         };
         const attempts = Array(4).fill({ worker: said, reason: 'first', verdict: 'refuted', why: said, chunk: null });
         const digest = digestOf({ id: 'd1', verdict: 'refuted', next: 'person', why: said, costUsd: 1, attempts, run });

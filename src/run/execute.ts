@@ -18,7 +18,7 @@ import type { Workshop } from './workshop.js';
 
 const COST_REFRESH_MS = 1000;
 
-export interface Setting {
+export interface Prepared {
   id: string;
   frozen: Frozen;
   source: Source;
@@ -29,17 +29,17 @@ export interface Setting {
 /** Runs what the ledger holds of a run to its end. A new run and a resumed one are the same from here on. */
 export async function execute(
   context: Context,
-  { queue, ...setting }: Setting,
+  { queue, ...prepared }: Prepared,
   watching: Watching,
 ): Promise<RunResult> {
   const { ledger } = context;
-  const { id, frozen } = setting;
+  const { id, frozen } = prepared;
   const { plan } = runs.get(ledger, id) as RunRow;
   const signal = watching.signal ?? new AbortController().signal;
   // Every process in flight listens to it.
   setMaxListeners(0, signal);
   const chunks = loadChunks(ledger, id);
-  const job: Job = { ...setting, context, plan, chunks, signal, halt: null, onChange: () => {} };
+  const job: Job = { ...prepared, context, plan, chunks, signal, halt: null, onChange: () => {} };
   const { onProgress } = watching;
   if (onProgress) job.onChange = progressReporter(job, onProgress);
   watching.onStart?.({ dispatchId: id, worker: plan.worker, items: frozen.items.length, chunks: chunks.length });
@@ -80,7 +80,7 @@ function progressReporter(job: Job, report: (progress: RunProgress) => void): ()
     if (Date.now() - cost.at > COST_REFRESH_MS)
       Object.assign(cost, { at: Date.now(), usd: dispatchCost(ledger, prices, id).costUsd });
     const escalations = ledger.get<{ made: number }>(escalated, id)?.made ?? 0;
-    const open = job.chunks.filter(({ status, repair }) => status === 'pending' && !repair);
+    const open = job.chunks.filter(({ status, repair }) => (status === 'pending' || status === 'blocked') && !repair);
     const done = total - open.reduce((sum, { owed }) => sum + (owed.length || 1), 0);
     report({ dispatchId: id, done, total, escalations, costUsd: cost.usd });
   };

@@ -4,13 +4,17 @@ import { WaybillError } from '../core/errors.js';
 import { fingerprintOf, frozenOf } from '../dispatch/same-work.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { PRUNED_GAP } from '../ledger/prune.js';
 import { type RunRow, runs } from './records.js';
 
 export function findRun(ledger: Ledger, id: string): RunRow {
   const dispatch = dispatchNamed(ledger, id);
   const run = runs.get(ledger, dispatch.id);
   if (run) return run;
-  throw new WaybillError(`\`waybill run\` started no worker for dispatch ${dispatch.id}`, {
+  const why = dispatch.gaps.includes(PRUNED_GAP)
+    ? `dispatch ${dispatch.id} was pruned, so nothing is left to apply or resume`
+    : `\`waybill run\` started no worker for dispatch ${dispatch.id}`;
+  throw new WaybillError(why, {
     hint: `\`waybill log ${dispatch.id}\` shows what became of it.`,
   });
 }

@@ -7,7 +7,7 @@ import { addGap, dispatches } from '../ledger/dispatches.js';
 import { runFolder } from '../ledger/ledger.js';
 import { applyPatch } from './apply.js';
 import type { Job } from './job.js';
-import { type Outcome, rulingOf, unresolvedOf } from './outcome.js';
+import { type Outcome, runVerdictOf, unresolvedOf } from './outcome.js';
 import { runs, storeFolder } from './records.js';
 import { doubtAboutDone } from './survey.js';
 import { abandonOpenAttempts } from './sweep.js';
@@ -21,8 +21,8 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const { id, context, frozen, plan, chunks } = job;
   const { ledger } = context;
   const unresolved = unresolvedOf(job, verification);
-  const ruling = rulingOf(job, verification, unresolved.length);
-  const accepted = ruling.verdict === 'accepted';
+  const ended = runVerdictOf(job, verification, unresolved.length);
+  const accepted = ended.verdict === 'accepted';
   const tree = verification?.tree ?? plan.snapshot;
   const weakCheck = accepted ? await unnoticedRevert(job, tree) : null;
 
@@ -40,29 +40,35 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const items = frozen.items.length;
   const outcome: Outcome = {
     counts: {
-      ...{ items, alreadyDone: frozen.alreadyDone.length, accepted: items - unresolved.length },
-      ...{ unresolved: unresolved.length, chunks: chunks.filter(({ repair }) => !repair).length },
+      items,
+      alreadyDone: frozen.alreadyDone.length,
+      accepted: items - unresolved.length,
+      unresolved: unresolved.length,
+      chunks: chunks.filter(({ repair }) => !repair).length,
     },
     unresolved,
     unresolvedFile: keep(job, 'unresolved.json', unresolved.length > 0 ? JSON.stringify(unresolved, null, 2) : ''),
-    ...{ patch, changedFiles, applied: Boolean(applies) && conflict === null, conflict },
+    patch,
+    changedFiles,
+    applied: Boolean(applies) && conflict === null,
+    conflict,
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
     notes: [...new Set([doubtAboutDone(frozen) ?? [], citations, notes].flat())].slice(0, MOST_NOTES),
-    resumable: ruling.verdict === 'blocked' || ruling.verdict === 'abandoned',
+    resumable: ended.verdict === 'blocked' || ended.verdict === 'abandoned',
   };
 
   ledger.transaction(() => {
     abandonOpenAttempts(ledger, id);
     if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
     const modelRan = rows.find((row) => row.modelRan)?.modelRan;
-    dispatches.update(ledger, id, { ...ruling, modelRan, endedAt: Date.now() });
+    dispatches.update(ledger, id, { ...ended, modelRan, endedAt: Date.now() });
     runs.update(ledger, id, { outcome, resumable: outcome.resumable, pid: null, folder: null });
     if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
   });
   if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
-  if (ruling.next === 'person') await announceWaiting(context, id);
+  if (ended.next === 'person') await announceWaiting(context, id);
 }
 
 function answerText(job: Job, lastReport: string): string {

@@ -54,10 +54,6 @@ export function isReadOnly({ scope }: Contract): boolean {
   return scope?.length === 0;
 }
 
-export function readsReport(command = ''): boolean {
-  return /\$\{?REPORT\b/.test(command);
-}
-
 /** An `api` worker has no tools. */
 export function canDo(contract: Contract): (spec: WorkerSpec) => boolean {
   return ({ kind }) => kind !== 'api' || isReadOnly(contract);

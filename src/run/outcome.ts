@@ -32,14 +32,14 @@ export interface Outcome {
   resumable: boolean;
 }
 
-export interface Ruling {
+export interface RunVerdict {
   verdict: DispatchVerdict;
   next: Next;
   reason: string;
 }
 
 /** The dispatch's verdict. Only the verification of the merged result can make it `accepted`. */
-export function rulingOf(job: Job, verification: Verification | null, unresolved: number): Ruling {
+export function runVerdictOf(job: Job, verification: Verification | null, unresolved: number): RunVerdict {
   const { chunks, halt, frozen, plan } = job;
   const merged = verification?.judgement;
   if (merged?.verdict === 'accepted') return { verdict: 'accepted', next: 'none', reason: merged.reason };

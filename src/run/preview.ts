@@ -45,10 +45,15 @@ export async function previewRun(context: Context, request: RunRequest): Promise
   const route = routeFrom(policy, firstWorker(policy, start, decision), start.canStart);
   const enforced = policy.mode === 'enforce';
   return {
-    ...{ class: facts.class ?? 'unstated', checkable: facts.checkable ?? false },
-    ...{ action: denial ? 'deny' : decision.action, rule, message },
+    class: facts.class ?? 'unstated',
+    checkable: facts.checkable ?? false,
+    action: denial ? 'deny' : decision.action,
+    rule,
+    message,
     route: denial && enforced ? [] : route.slice(0, work.declaration.kind === 'contract' ? undefined : 1),
-    ...{ items: frozen.items, alreadyDone: frozen.alreadyDone, chunks: found.parts.map(({ length }) => length) },
+    items: frozen.items,
+    alreadyDone: frozen.alreadyDone,
+    chunks: found.parts.map(({ length }) => length),
     notices: [...notices, ...(enforced ? [] : ['the policy only observes, so no rule or limit changes the run.'])],
   };
 }

@@ -1,5 +1,5 @@
 import { resolve } from 'node:path';
-import { findBlocks } from '../core/contract/block.js';
+import { findBlocks, withoutBlocks } from '../core/contract/block.js';
 import { type Declaration, oneKeyDeclaration } from '../core/contract/declaration.js';
 import { readBrief, readContract } from '../core/contract/read.js';
 import type { Contract } from '../core/contract/schema.js';
@@ -121,6 +121,7 @@ export function workOf({ text, file, takenOver }: Submission): Work {
       hint: `To finish a run: waybill run --resume ${declaration.dispatchId}`,
     });
   }
+  // A block may list every item, and each worker is to see only its own.
   const prose = block ? withoutBlocks(text) : takenOver ? text : '';
   if (declaration.kind === 'contract') {
     const { contract } = declaration;
@@ -135,14 +136,6 @@ export function workOf({ text, file, takenOver }: Submission): Work {
     task: isReview ? `Review, and change nothing: ${step}` : step,
     description: titleOf(step),
   };
-}
-
-/** A block may list every item, and each worker is to see only its own. */
-function withoutBlocks(prompt: string): string {
-  return findBlocks(prompt)
-    .reduce((rest, { text }) => rest.replace(text, ''), prompt)
-    .replace(/^[ \t]*(`{3,}|~{3,})[ \t]*waybill\s*(\1[`~]*|$)/gim, '')
-    .trim();
 }
 
 function titleOf(step: string): string {

@@ -72,7 +72,10 @@ async function launch(
   const refused = await admitRun(context, { id, submission, frozen, facts, start, refusal }, (worker) => {
     workshop.keep();
     const plan: Plan = {
-      ...{ snapshot: source.snapshot, commit: source.commit, task: work.task, worker },
+      snapshot: source.snapshot,
+      commit: source.commit,
+      task: work.task,
+      worker,
       hasContract: work.declaration.kind === 'contract',
       options: { ...optionsOf(request), queue: queue?.address ?? null },
     };

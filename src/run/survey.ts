@@ -1,4 +1,4 @@
-import { mentionsItem } from '../core/contract/shell.js';
+import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import type { GateDecision } from '../core/policy/gate.js';
 import { count, listSome } from '../core/text.js';
@@ -7,7 +7,6 @@ import { earlierSendings, waitingRefusal } from '../dispatch/same-work.js';
 import { describeSkipped, type Frozen } from '../evidence/freeze.js';
 import { splitEvenly } from './chunk.js';
 import { latestRunOf } from './find.js';
-import { readsReport } from './job.js';
 import { freezeWork, openSource, probeInWorktree } from './prepare.js';
 import { isRunning, optionsOf, runs } from './records.js';
 import type { RunRequest, Submission, Work } from './request.js';

@@ -1,5 +1,5 @@
 import { join, posix } from 'node:path';
-import { mentionsItem } from '../core/contract/shell.js';
+import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { seededRandom } from '../core/statistics/random.js';
 import { type CheckRun, passed } from '../core/verdict/evidence.js';
 import { type Judgement, judge } from '../core/verdict/judge.js';
@@ -7,7 +7,7 @@ import { type CheckOptions, runCheck } from '../evidence/check.js';
 import { refusals } from '../evidence/freeze.js';
 import { inspectWork } from '../evidence/inspect.js';
 import { attempts } from '../ledger/attempts.js';
-import { checkOptions, type Job, readsReport } from './job.js';
+import { checkOptions, type Job } from './job.js';
 import { changesBetween, undone, withChanges } from './tree/trees.js';
 import type { Bench } from './workshop.js';
 

@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync, mkdirSync, rmSync } from 'node:fs';
+import { appendFileSync, existsSync, lstatSync, mkdirSync, readdirSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { writeFileSync } from 'atomically';
 import { messageOf, WaybillError } from '../core/errors.js';
@@ -46,12 +46,36 @@ export async function refuseTracked(setup: Setup, file: string): Promise<void> {
 }
 
 /** Ignores the file in this clone alone, so that `git add -A` never picks it up. */
-export async function keepOutOfGit({ root, env }: Setup, file: string): Promise<void> {
-  if (!existsSync(join(root, '.git'))) return;
-  const options = { cwd: root, env };
+export async function keepOutOfGit(setup: Setup, file: string): Promise<void> {
+  const { root, env } = setup;
+  const exclude = await excludeFile(setup);
   const path = relative(root, file);
-  if ((await git(['check-ignore', '--', path], { ...options, answers: [0, 1] })) !== '') return;
-  const exclude = resolve(root, (await git(['rev-parse', '--git-path', 'info/exclude'], options)).trimEnd());
+  if (!exclude || (await git(['check-ignore', '--', path], { cwd: root, env, answers: [0, 1] })) !== '') return;
   mkdirSync(dirname(exclude), { recursive: true });
   appendFileSync(exclude, `\n/${path}\n`);
+}
+
+/** Undoes `keepOutOfGit`, for a file that is gone. */
+export async function forgetExcluded(setup: Setup, file: string): Promise<void> {
+  const exclude = await excludeFile(setup);
+  const text = exclude && readIfPresent(exclude);
+  if (!text) return;
+  // With the empty line that came before it.
+  const lines = text.split('\n');
+  const at = lines.indexOf(`/${relative(setup.root, file)}`);
+  if (at > 0 && lines[at - 1] === '')
+    applyEdits([{ file: exclude, text: lines.toSpliced(at - 1, 2).join('\n'), what: '' }]);
+}
+
+async function excludeFile({ root, env }: Setup): Promise<string | null> {
+  if (!existsSync(join(root, '.git'))) return null;
+  return resolve(root, (await git(['rev-parse', '--git-path', 'info/exclude'], { cwd: root, env })).trimEnd());
+}
+
+/** Removes the folders below `root` that held nothing but `file`. */
+export function removeEmptyFolders(root: string, file: string): void {
+  for (let folder = dirname(file); folder !== root; folder = dirname(folder)) {
+    if (!lstatSync(folder, { throwIfNoEntry: false })?.isDirectory() || readdirSync(folder).length > 0) return;
+    rmdirSync(folder);
+  }
 }

@@ -1,8 +1,5 @@
-import { existsSync } from 'node:fs';
 import { dirname, join } from 'node:path';
-import { WaybillError } from '../core/errors.js';
 import type { Policy } from '../core/policy/policy.js';
-import { PRESETS, type Preset, presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import type { HostName } from '../core/vocabulary.js';
 import type { Setup } from '../hosts/installer.js';
@@ -11,22 +8,13 @@ import { loadPolicy, PROJECT_POLICY } from '../policy/load.js';
 import { trustedTexts } from '../policy/store.js';
 import { waybillHome } from '../system/home.js';
 import { readIfPresent } from '../system/read-text.js';
-import { projectCommands, READ_ONLY_CHECKS } from './allowed-checks.js';
 import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
 import { INSTALLERS } from './installers.js';
+import { type PolicyChoices, planPolicy } from './policy-file.js';
 import { settingsEdits } from './settings-edits.js';
 
-/** Only a project that depends on Waybill has the schema at a path that is the same for its whole team. */
-const SCHEMA = 'node_modules/waybill/schemas/policy.json';
-const SCHEMA_LINE = `# yaml-language-server: $schema=${SCHEMA}\n`;
-
-export interface InitRequest extends Setup {
+export interface InitRequest extends Setup, PolicyChoices {
   host: HostName;
-  preset?: Preset;
-  mode?: Policy['mode'];
-  offsite?: string;
-  /** Replace a policy that the user has edited. */
-  force?: boolean;
 }
 
 export interface InitResult {
@@ -44,15 +32,12 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const home = waybillHome(env);
   const policyFile = scope === 'user' ? join(home, 'policy.yaml') : join(root, PROJECT_POLICY);
   const existing = readIfPresent(policyFile);
-  const written = policyToWrite(
-    request,
-    policyFile,
-    existing,
-    scope === 'user' || trustedTexts(home)[policyFile] === existing,
-  );
-  const inForce =
-    written === null ? await loadPolicy({ cwd: root, env, file: scope === 'user' ? policyFile : undefined }) : null;
-  const policy = inForce?.policy ?? readPolicy(written ?? '', policyFile);
+  const wasTrusted = scope === 'user' || trustedTexts(home)[policyFile] === existing;
+  const planned = planPolicy(request, policyFile, existing, wasTrusted);
+  const inForce = planned?.trusted
+    ? null
+    : await loadPolicy({ cwd: root, env, file: scope === 'user' ? policyFile : undefined });
+  const policy = inForce?.policy ?? readPolicy(planned?.text ?? '', policyFile);
 
   const hookFile = installer.hookFile(request);
   if (scope === 'project') await refuseTracked(request, hookFile);
@@ -60,12 +45,11 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const isLocal = scope === 'project' && serverFile.startsWith(`${dirname(hookFile)}/`);
   const isShared = isLocal && (await isTracked(request, serverFile));
   const changes = applyEdits([
-    { file: policyFile, text: written ?? existing, what: 'the policy' },
+    { file: policyFile, text: planned?.text ?? existing, what: 'the policy' },
     ...settingsEdits(installer, request, policy, { server: !isShared }),
     ...(installer.extras?.(request, policy) ?? []),
   ]);
-  // Only text that init wrote is trusted unseen.
-  if (scope === 'project' && written !== null) trustPolicy(home, policyFile, written);
+  if (scope === 'project' && planned?.trusted) trustPolicy(home, policyFile, planned.text);
   if (scope === 'project') await keepOutOfGit(request, hookFile);
   if (isLocal && !isShared) await keepOutOfGit(request, serverFile);
   const notices = [...(inForce?.notices ?? [])];
@@ -74,44 +58,4 @@ export async function init(request: InitRequest): Promise<InitResult> {
       `git tracks ${serverFile}, so the MCP server was left out. \`waybill init --host ${request.host} --user\` registers it for you alone.`,
     );
   return { changes, policy, notices, nextSteps: installer.nextSteps };
-}
-
-/** Null keeps the file. One that still reads as `init` wrote it may be rewritten when a flag asks for something else. */
-function policyToWrite(request: InitRequest, file: string, existing: string | null, trusted: boolean): string | null {
-  const { scope, root, force } = request;
-  const allow = [...READ_ONLY_CHECKS, ...(scope === 'project' ? projectCommands(root) : [])];
-  const asksForChange = request.preset !== undefined || request.mode !== undefined || request.offsite !== undefined;
-  if (existing !== null && !force && !asksForChange) return null;
-
-  const earlier = existing !== null && trusted ? presetOf(existing, file) : undefined;
-  if (existing !== null && !force && !earlier) {
-    throw new WaybillError('there is a policy here already, and it is not as `init` wrote it', {
-      location: { file },
-      hint: 'Edit it and run `waybill trust`, or replace it with `--force`.',
-    });
-  }
-  const preset = request.preset ?? earlier?.preset ?? (request.offsite ? 'strict' : 'default');
-  if (request.offsite && preset !== 'strict')
-    throw new WaybillError('`--offsite` belongs to the strict preset', { hint: 'Add `--preset strict`.' });
-  const offsite = request.offsite ?? (preset === earlier?.preset ? earlier.offsite : undefined);
-  const text = presetText(preset, {
-    allow: (!force && earlier?.allow) || allow,
-    mode: request.mode ?? earlier?.mode,
-    offsite,
-  });
-  return scope === 'project' && existsSync(join(root, SCHEMA)) ? SCHEMA_LINE + text : text;
-}
-
-function presetOf(
-  text: string,
-  file: string,
-): { preset: Preset; allow: string[]; mode: Policy['mode']; offsite?: string } | undefined {
-  try {
-    const { mode, checks, rules } = readPolicy(text, file);
-    const options = { allow: checks.allow, mode, offsite: rules.find(({ action }) => action === 'offsite')?.value };
-    const preset = PRESETS.find((each) => presetText(each, options) === text.replace(SCHEMA_LINE, ''));
-    return preset && { preset, ...options };
-  } catch {
-    return undefined; // No preset is a broken file.
-  }
 }

@@ -1,14 +1,25 @@
 import { HOSTS, type HostName } from '../core/vocabulary.js';
+import { enabledPlugin } from '../hosts/claude-code/plugin.js';
 import type { Setup } from '../hosts/installer.js';
-import { applyEdits, type Change } from './edits.js';
+import { applyEdits, type Change, forgetExcluded, removeEmptyFolders } from './edits.js';
 import { INSTALLERS } from './installers.js';
 import { settingsEdits } from './settings-edits.js';
 
+const PLUGIN_STAYS = "Waybill's plugin is still on in Claude Code. Remove it with `claude plugin uninstall waybill`.";
+
 /** Takes Waybill out of one host, or of all. The policy and the ledger stay. */
-export function uninstall(setup: Setup, host?: HostName): Change[] {
-  const edits = (host ? [host] : HOSTS).flatMap((name) => {
+export async function uninstall(setup: Setup, host?: HostName): Promise<{ changes: Change[]; notices: string[] }> {
+  const hosts = host ? [host] : HOSTS;
+  const edits = hosts.flatMap((name) => {
     const installer = INSTALLERS[name];
     return [...settingsEdits(installer, setup, null), ...(installer.extras?.(setup, null) ?? [])];
   });
-  return applyEdits(edits).filter(({ action }) => action !== 'unchanged');
+  const changes = applyEdits(edits).filter(({ action }) => action !== 'unchanged');
+  for (const { file, action } of changes) {
+    if (action !== 'removed' || setup.scope === 'user' || !file.startsWith(`${setup.root}/`)) continue;
+    await forgetExcluded(setup, file);
+    removeEmptyFolders(setup.root, file);
+  }
+  const hasPlugin = hosts.includes('claude-code') && enabledPlugin(setup.root, setup.env);
+  return { changes, notices: hasPlugin ? [PLUGIN_STAYS] : [] };
 }

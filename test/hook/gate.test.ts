@@ -60,7 +60,7 @@ describe('a check that a model wrote', () => {
   it('is not run in plan mode, in observe mode, or from a pasted README', async () => {
     const { box, host, ran } = await setUp();
     expect((await host.dispatch(task('npm test'), { event: { permission_mode: 'plan' } })).told).toContain('plan mode');
-    expect((await host.dispatch(`Summarise this:\n${task('npm test')}\nThanks.`)).stdout).toBe('');
+    expect((await host.dispatch(`Summarise this:\n${task('npm test')}\nThanks.`)).told).toContain('is only text');
     await box.waybill(['init', '--mode', 'observe']);
     const observed = await host.dispatch(task('npm test'));
     const outputs = [
@@ -81,6 +81,8 @@ describe('a check that a model wrote', () => {
       },
       { mode: 'observe', action: 'deny', verdict: 'running' },
     ]);
+    expect((await box.waybill(['log'])).stdout).toMatch(/would deny[\s\S]*opus-5-6 +would use haiku/);
+    expect((await box.waybill(['report'])).stdout).toContain('Observed only: 1 would be rerouted, 1 would be denied.');
   });
 
   it('is not checkable when it runs out of time, and points to `waybill run`', async () => {
@@ -96,9 +98,13 @@ describe('a check that a model wrote', () => {
     const cases = [
       [task('grep -q oldName src/f01.js'), 'Move it to `guard`'],
       [task('no-such-program'), "can't run: exit 127"],
+      [task('! no-such-program'), "can't run: no-such-program: "],
+      [task('grep -qE "(" src/f01.js'), "can't run: grep: Unmatched"],
+      [task('! grep -q "[" "$ITEM"', 'items: src/*.js'), "can't run: grep: "],
+      [task('! grep -q oldName src/typo.js'), 'src/typo.js: No such file or directory". Correct that path'],
       [renameContract('lib/*.js'), 'no items match'],
       [renameContract('src/*.js', 'protect: [src/f02.js]'), '`src/f02.js` is protected'],
-      [block('step: a\noutput: b\ncheck: ! grep -q x y'), 'single quotes'],
+      [block('step: a\noutput: b\ncheck: ! grep -q x y'), "single quotes: '! grep -q x y'"],
       [block('continue: dnothing'), 'no dispatch `dnothing`'],
     ];
     for (const [prompt, remedy] of cases) expect((await host.dispatch(prompt)).denial).toContain(remedy);
@@ -108,7 +114,9 @@ describe('a check that a model wrote', () => {
 describe("a project's policy", () => {
   it('runs nothing until it is trusted', async () => {
     const box = scratch({ files: { ...PROJECT, 'waybill.yaml': `version: 1\n${ALLOW}\n` }, git: true });
-    expect((await box.waybill(['init'])).stderr).toContain('is not trusted');
+    expect((await box.waybill(['init'])).stderr).toContain(
+      'is not trusted. The default policy is in force instead, in enforce mode.',
+    );
     const host = playHost(box);
     expect((await host.dispatch(task('npm test'))).shown).toContain('waybill trust');
     expect(await box.waybill(['trust'])).toMatchObject({ code: 2, stdout: expect.stringContaining('"npm test"') });

@@ -257,3 +257,29 @@ it('tells the demo in one screen, and leaves nothing behind', async () => {
   expect([lines.length <= 24, lines.filter(({ length }) => length > 80)]).toEqual([true, []]);
   expect([existsSync(box.state), (await box.exec(['ls', '-A', box.env.TMPDIR])).stdout]).toEqual([false, '']);
 });
+
+it('never accepts work because `!` hid a missing program', async () => {
+  const box = project({ contract: { check: 'grep -q new "$ITEM" && ! no-such-linter "$ITEM"' } });
+  expect((await box.run('--json')).json()).toMatchObject({
+    verdict: 'blocked',
+    why: expect.stringContaining('no-such-linter'),
+  });
+  expect(box.done()).toEqual([]);
+});
+
+it("gives a crashed worker's error, not the properties that follow it", async () => {
+  const box = project({ workers: { cheap: "fs.readFileSync('absent.txt');" } });
+  expect((await box.run('--json')).json().why).toContain('Error: ENOENT: no such file');
+});
+
+it('lists runs by project and by time', async () => {
+  const box = project();
+  await box.run();
+  const found = async (...flags) => (await box.waybill(['log', '--json', ...flags])).json().length;
+  expect([
+    await found('--project', '.'),
+    await found('--project', 'my project'),
+    await found('--project', 'other'),
+  ]).toEqual([1, 1, 0]);
+  expect([await found('--since', '1h'), await found('--until', '1h')]).toEqual([1, 0]);
+});

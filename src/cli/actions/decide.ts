@@ -12,7 +12,11 @@ import { formatDecision, formatNote, formatTests } from '../views/decision.js';
 
 type NoteWriter = (plan: DecisionPlan) => Promise<(decision: Decision) => Promise<Decision>>;
 
-export async function runDecide(file: string | undefined, flags: DecideFlags, noteWriter: NoteWriter): Promise<number> {
+export async function decideAction(
+  file: string | undefined,
+  flags: DecideFlags,
+  noteWriter: NoteWriter,
+): Promise<number> {
   const ledger = (): Ledger => new Ledger(waybillHome());
   if ((file === undefined) === (flags.replay === undefined)) {
     throw new WaybillError('name a decision file or `--replay ID`, and not both', {

@@ -1,7 +1,7 @@
 import { withDemo } from '../../run/demo.js';
-import { stopSignal } from '../asking.js';
 import type { DemoFlags } from '../commands/demo.js';
 import { EXIT, print, printJson } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 import { formatDemo } from '../views/demo.js';
 
 export function demoAction({ json, ui, ...dashboard }: DemoFlags): Promise<number> {

@@ -4,7 +4,7 @@ import { EXIT, print, printJson } from '../output.js';
 import { startProgress } from '../progress.js';
 import { formatDiagnosis } from '../views/diagnosis.js';
 
-export async function runDoctor({ policy, json }: DoctorFlags): Promise<number> {
+export async function doctorAction({ policy, json }: DoctorFlags): Promise<number> {
   const progress = startProgress('Reading logs');
   const onProgress = (done: number, total: number): void => progress.update(done, total, '');
   const diagnosis = await diagnose({ cwd: process.cwd(), policyFile: policy, onProgress }).finally(progress.stop);

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import type { Setup } from '../../hosts/installer.js';
 import { READ_ONLY_CHECKS } from '../../setup/allowed-checks.js';
 import type { Change } from '../../setup/edits.js';
-import { init } from '../../setup/init.js';
+import { type InitResult, init } from '../../setup/init.js';
 import { uninstall } from '../../setup/uninstall.js';
 import { projectRoot } from '../../system/project.js';
 import type { InitFlags, UninstallFlags } from '../commands/init.js';
@@ -18,46 +18,51 @@ function describe({ file, what, action }: Change): string {
   return `${verb} ${what}: ${near.startsWith('..') ? file : near}`;
 }
 
-export async function runInit(flags: InitFlags): Promise<void> {
-  const { changes, policy, notices, nextSteps } = await init({ ...flags, ...setupOf(flags) });
-  for (const notice of notices) warn(notice);
+export async function initAction(flags: InitFlags): Promise<void> {
+  const result = await init({ ...flags, ...setupOf(flags) });
+  const { changes, policy, notices } = result;
   const { allow } = policy.checks;
-  if (flags.json) return printJson({ changes, mode: policy.mode, allow, notices });
+  if (flags.json) printJson({ changes, mode: policy.mode, allow, notices });
+  else print(formatInit(flags, result));
+  // Last, where it is not scrolled away.
+  for (const notice of notices) warn(`\nWarning: ${notice}`);
+}
+
+function formatInit(flags: InitFlags, { changes, policy, nextSteps }: InitResult): string {
+  const { allow } = policy.checks;
   const runsCode = allow.some((pattern) => !READ_ONLY_CHECKS.includes(pattern));
   const accounts = Object.entries(policy.workers).flatMap(([name, spec]) =>
     name === flags.offsite && spec.kind === 'claude-code' && spec.account
       ? [`Log in once for the worker ${name}: CLAUDE_CONFIG_DIR=${spec.account} claude`]
       : [],
   );
-  print(
-    [
-      ...changes.map(describe),
-      '',
-      allow.length > 0
-        ? "A model's check may run these, outside the host's permissions:"
-        : "A model's check may run nothing, so no work can be verified.",
-      ...allow.map((pattern) => `  ${pattern}`),
-      ...(runsCode ? ['Allowing a test runner allows whatever code a model can write in this project.'] : []),
-      '',
-      ...(policy.mode === 'observe'
-        ? [
-            'Observe mode: dispatches are recorded and left as they are.',
-            'To act on the rules: waybill init --mode enforce',
-          ]
-        : []),
-      ...accounts,
-      ...nextSteps,
-      '`waybill doctor` tests the install, and `waybill log` shows each dispatch.',
-    ].join('\n'),
-  );
+  return [
+    ...changes.map(describe),
+    '',
+    allow.length > 0
+      ? "A model's check may run these, outside the host's permissions:"
+      : "A model's check may run nothing, so no work can be verified.",
+    ...allow.map((pattern) => `  ${pattern}`),
+    ...(runsCode ? ['Allowing a test runner allows whatever code a model can write in this project.'] : []),
+    '',
+    ...(policy.mode === 'observe'
+      ? [
+          'Observe mode: dispatches are recorded and left as they are.',
+          'To act on the rules: waybill init --mode enforce',
+        ]
+      : []),
+    ...accounts,
+    ...nextSteps,
+    '`waybill doctor` tests the install, and `waybill log` shows each dispatch.',
+  ].join('\n');
 }
 
-export function runUninstall(flags: UninstallFlags): void {
-  const changes = uninstall(setupOf(flags), flags.host);
-  if (flags.json) printJson({ changes });
+export async function uninstallAction(flags: UninstallFlags): Promise<void> {
+  const { changes, notices } = await uninstall(setupOf(flags), flags.host);
+  if (flags.json) printJson({ changes, notices });
   else if (changes.length === 0)
     print(
-      `Waybill is not installed ${flags.user ? 'for this user' : 'in this project. For a user install, add --user'}.`,
+      `\`init\` has installed nothing ${flags.user ? 'for this user' : 'in this project. For a user install, add --user'}.`,
     );
   else
     print(
@@ -65,4 +70,5 @@ export function runUninstall(flags: UninstallFlags): void {
         '\n',
       ),
     );
+  for (const notice of notices) warn(notice);
 }

@@ -1,6 +1,7 @@
 import { WaybillError } from '../../core/errors.js';
 import { describeDispatch, describeInFull } from '../../dispatch/describe.js';
 import { abandonOrphans } from '../../dispatch/slots.js';
+import { scopeOf } from '../../insight/scope.js';
 import { countDispatches, dispatchNamed, findDispatches, resolveDispatch } from '../../ledger/find-dispatches.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
@@ -12,7 +13,7 @@ import { formatDispatch, formatDispatchList } from '../views/dispatch.js';
 
 const SHOWN = 20;
 
-export async function runLog(id: string | undefined, flags: LogFlags): Promise<void> {
+export async function logAction(id: string | undefined, flags: LogFlags): Promise<void> {
   const ledger = new Ledger(waybillHome());
   const prices = loadPrices(ledger.home);
   await sweepKilledRuns(ledger);
@@ -27,10 +28,11 @@ export async function runLog(id: string | undefined, flags: LogFlags): Promise<v
   }
   if (flags.report)
     throw new WaybillError('`--report` needs a dispatch', { hint: 'For example: waybill log d4k2 --report' });
-  const rows = findDispatches(ledger, { ...flags, limit: flags.limit ?? (flags.json ? undefined : SHOWN) });
+  const filter = { ...flags, ...scopeOf(flags) };
+  const rows = findDispatches(ledger, { ...filter, limit: flags.limit ?? (flags.json ? undefined : SHOWN) });
   const listed = rows.map((row) => describeDispatch(ledger, prices, row));
   if (flags.json) printJson(listed);
-  else if (rows.length > 0) print(formatDispatchList(listed, countDispatches(ledger, flags)));
+  else if (rows.length > 0) print(formatDispatchList(listed, countDispatches(ledger, filter)));
   else if (flags.waiting) print('Nothing waits for a person.');
   else if (countDispatches(ledger) > 0) print('No dispatch matches.');
   else
@@ -39,7 +41,7 @@ export async function runLog(id: string | undefined, flags: LogFlags): Promise<v
     );
 }
 
-export function runResolve(id: string, { note, json }: ResolveFlags): void {
+export function resolveAction(id: string, { note, json }: ResolveFlags): void {
   const ledger = new Ledger(waybillHome());
   const row = resolveDispatch(ledger, id, note ?? null);
   if (json) printJson(describeDispatch(ledger, loadPrices(ledger.home), row));

@@ -1,5 +1,6 @@
 import { resolve } from 'node:path';
 import { WaybillError } from '../../core/errors.js';
+import { cautionsOf } from '../../core/policy/cautions.js';
 import { runPolicyTests } from '../../core/policy/run-tests.js';
 import { count } from '../../core/text.js';
 import { loadPolicy, type PolicyInForce, projectPolicyFile } from '../../policy/load.js';
@@ -23,10 +24,11 @@ async function policyAsWritten(named: string | undefined): Promise<PolicyInForce
   return explicit ? written : { ...written, notices: (await loadPolicy({ cwd, survive: true })).notices };
 }
 
-export async function runPolicyCheck(named: string | undefined, flags: PolicyFlags): Promise<number> {
+export async function policyCheckAction(named: string | undefined, flags: PolicyFlags): Promise<number> {
   const { policy, file, notices } = await policyAsWritten(named ?? flags.policy);
-  for (const notice of notices) warn(notice);
-  if (flags.json) printJson({ file, valid: true, notices, policy });
+  const cautions = cautionsOf(policy).map(({ message, fix }) => `${message} ${fix}`);
+  for (const notice of [...notices, ...cautions]) warn(notice);
+  if (flags.json) printJson({ file, valid: true, notices, cautions, policy });
   else
     print(
       `${file ?? 'The default policy'} is valid: ${count(policy.rules.length, 'rule')}, ${policy.mode} mode, ladder ${policy.ladder.join(' < ')}.`,
@@ -34,7 +36,7 @@ export async function runPolicyCheck(named: string | undefined, flags: PolicyFla
   return EXIT.done;
 }
 
-export async function runPolicyTest(named: string | undefined, flags: PolicyFlags): Promise<number> {
+export async function policyTestAction(named: string | undefined, flags: PolicyFlags): Promise<number> {
   const { policy, file, notices } = await policyAsWritten(named ?? flags.policy);
   for (const notice of notices) warn(notice);
   const tests = runPolicyTests(policy);

@@ -1,4 +1,4 @@
-import { count } from '../../core/text.js';
+import { count, listSome } from '../../core/text.js';
 import { scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { countPrunable, type Pruned, prune } from '../../ledger/prune.js';
@@ -7,7 +7,7 @@ import type { PruneFlags } from '../commands/prune.js';
 import { confirm } from '../confirm.js';
 import { EXIT, print, printJson } from '../output.js';
 
-export async function runPrune({ until, yes, json }: PruneFlags): Promise<number> {
+export async function pruneAction({ until, yes, json }: PruneFlags): Promise<number> {
   const before = scopeOf({ until }).until as number;
   const ledger = new Ledger(waybillHome());
   if (!yes && !(await confirm(`Erase ${describe(countPrunable(ledger, before))}?`))) return EXIT.no;
@@ -17,7 +17,8 @@ export async function runPrune({ until, yes, json }: PruneFlags): Promise<number
   return EXIT.done;
 }
 
-function describe({ dispatches, audits, decisions, labelChecks }: Pruned): string {
+function describe({ dispatches, audits, decisions, labelChecks, unapplied }: Pruned): string {
   const whole = `${count(audits, 'audit')}, ${count(decisions, 'decision')} and ${count(labelChecks, 'label check')}`;
-  return `the text and patches of ${count(dispatches, 'dispatch', 'dispatches')}, with ${whole}`;
+  const lost = unapplied.length > 0 ? ` (work never applied: ${listSome(unapplied, 5)})` : '';
+  return `the text and patches of ${count(dispatches, 'dispatch', 'dispatches')}${lost}, with ${whole}`;
 }

@@ -2,9 +2,10 @@ import { existsSync } from 'node:fs';
 import { WaybillError } from '../../core/errors.js';
 import { oneLine } from '../../core/text.js';
 import { serveQueue } from '../../run/queue/serve.js';
-import { policyInForce, stopSignal } from '../asking.js';
+import { policyInForce } from '../asking.js';
 import type { ServeFlags } from '../commands/queue.js';
 import { warn } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 
 export async function serveAction(given: string | undefined, flags: ServeFlags): Promise<void> {
   const { queue: url = given, worker: workers, parallel, lease: leaseSeconds, project } = flags;

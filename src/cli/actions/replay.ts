@@ -11,7 +11,7 @@ import { print, printJson, warn } from '../output.js';
 import { asText } from '../views/document.js';
 import { replaySections } from '../views/replay.js';
 
-export async function runReplay(named: string | undefined, flags: ReplayFlags): Promise<void> {
+export async function replayAction(named: string | undefined, flags: ReplayFlags): Promise<void> {
   const { preset } = flags;
   const scope = scopeOf(flags);
   const { policy, file } = preset

@@ -5,7 +5,7 @@ import type { ReportFlags } from '../commands/report.js';
 import { catchUp, nothingFound } from '../history.js';
 import { print, printJson, warn } from '../output.js';
 
-export async function runReport(flags: ReportFlags): Promise<void> {
+export async function reportAction(flags: ReportFlags): Promise<void> {
   const scope = scopeOf(flags);
   const ledger = new Ledger(waybillHome());
   try {

@@ -12,11 +12,12 @@ import { resumeRun, runToResume } from '../../run/resume.js';
 import { runContract } from '../../run/start.js';
 import { waybillHome } from '../../system/home.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { policyInForce, stopSignal } from '../asking.js';
+import { policyInForce } from '../asking.js';
 import type { RunFlags } from '../commands/run.js';
 import { confirm } from '../confirm.js';
 import { EXIT, print, printJson, warn } from '../output.js';
 import { startProgress } from '../progress.js';
+import { stopSignal } from '../stop-signal.js';
 import { formatPreview, withAnswer } from '../views/run.js';
 
 export async function runAction(named: string | undefined, flags: RunFlags): Promise<number> {
@@ -46,7 +47,12 @@ export async function runAction(named: string | undefined, flags: RunFlags): Pro
   const { stop, ...watching } = watch();
   const options = { parallel, apply, partial, queue, checkTimeoutSeconds, ...watching };
   const request: RunRequest | undefined = work && {
-    ...{ ...options, work, cwd: process.cwd(), author: 'person', worker, chunkSize },
+    ...options,
+    work,
+    cwd: process.cwd(),
+    author: 'person',
+    worker,
+    chunkSize,
     confirm: flags.yes ? async () => true : process.stdin.isTTY ? (question) => confirm(question) : undefined,
   };
   if (request && flags.dryRun) {

@@ -11,7 +11,7 @@ import { startProgress } from '../progress.js';
 import { asText } from '../views/document.js';
 import { savingsSections } from '../views/savings.js';
 
-export async function runSavings(flags: SavingsFlags): Promise<void> {
+export async function savingsAction(flags: SavingsFlags): Promise<void> {
   const scope = scopeOf(flags);
   const prices = loadPrices(waybillHome());
   const ledger = new Ledger(waybillHome());

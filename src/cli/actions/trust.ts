@@ -1,4 +1,5 @@
 import { WaybillError } from '../../core/errors.js';
+import { cautionsOf } from '../../core/policy/cautions.js';
 import type { Policy } from '../../core/policy/policy.js';
 import { readPolicy } from '../../core/policy/read.js';
 import { shellQuote } from '../../core/text.js';
@@ -9,9 +10,9 @@ import { waybillHome } from '../../system/home.js';
 import { readText } from '../../system/read-text.js';
 import type { TrustFlags } from '../commands/trust.js';
 import { confirm } from '../confirm.js';
-import { EXIT, print } from '../output.js';
+import { EXIT, print, warn } from '../output.js';
 
-export async function runTrust({ yes, forget }: TrustFlags): Promise<number> {
+export async function trustAction({ yes, forget }: TrustFlags): Promise<number> {
   const home = waybillHome();
   const trusted = trustedTexts(home);
   const file = projectPolicyFile(process.cwd(), trusted);
@@ -21,7 +22,8 @@ export async function runTrust({ yes, forget }: TrustFlags): Promise<number> {
     return EXIT.done;
   }
   const text = readText(file);
-  const powers = powersOf(readPolicy(text, file));
+  const policy = readPolicy(text, file);
+  const powers = powersOf(policy);
   if (trusted[file] === text) {
     print(`${file} is trusted already.`);
     return EXIT.done;
@@ -31,6 +33,7 @@ export async function runTrust({ yes, forget }: TrustFlags): Promise<number> {
       ? [`${file} can run, as you:`, ...powers.map((power) => `  ${power}`)].join('\n')
       : `${file} names no command.`,
   );
+  for (const { message, fix } of cautionsOf(policy)) warn(`Warning: ${message} ${fix}`);
   if (!yes && !(await confirm('Trust it?'))) return EXIT.no;
   trustPolicy(home, file, text);
   print('Trusted. It is in force now.');

@@ -10,7 +10,7 @@ import { warn } from '../output.js';
 
 const IMPORT_EVERY_MS = 10_000;
 
-export async function runUi(flags: UiFlags): Promise<void> {
+export async function uiAction(flags: UiFlags): Promise<void> {
   const ledger = new Ledger(waybillHome());
   let reading: Promise<void> | null = null;
   let readAt = 0;

@@ -14,6 +14,6 @@ export function addDoctorCommand(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill doctor'))
     .action(async (flags: DoctorFlags) => {
-      process.exitCode = await (await import('../actions/doctor.js')).runDoctor(flags);
+      process.exitCode = await (await import('../actions/doctor.js')).doctorAction(flags);
     });
 }

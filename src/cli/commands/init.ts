@@ -29,7 +29,7 @@ export function addInitCommands(program: Command): void {
     .option('--force', 'replace a policy that you have edited')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill init --mode observe', 'waybill init --preset strict --offsite batch'))
-    .action(async (flags: InitFlags) => (await import('../actions/init.js')).runInit(flags));
+    .action(async (flags: InitFlags) => (await import('../actions/init.js')).initAction(flags));
 
   program
     .command('uninstall')
@@ -38,5 +38,5 @@ export function addInitCommands(program: Command): void {
     .option('--user', 'undo `init --user`')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill uninstall', 'waybill uninstall --user --host codex'))
-    .action(async (flags: UninstallFlags) => (await import('../actions/init.js')).runUninstall(flags));
+    .action(async (flags: UninstallFlags) => (await import('../actions/init.js')).uninstallAction(flags));
 }

@@ -1,9 +1,11 @@
 import { type Command, Option } from 'commander';
 import { CLASSES, DISPATCH_VERDICTS } from '../../core/vocabulary.js';
+import type { ScopeOptions } from '../../insight/scope.js';
 import { wholeNumber } from '../flags.js';
 import { examples } from '../output.js';
+import { withScopeOptions } from './scope-options.js';
 
-export interface LogFlags {
+export interface LogFlags extends ScopeOptions {
   waiting?: boolean;
   verdict?: string;
   class?: string;
@@ -19,8 +21,7 @@ export interface ResolveFlags {
 }
 
 export function addLogCommands(program: Command): void {
-  program
-    .command('log')
+  withScopeOptions(program.command('log'))
     .description('List dispatches, newest first, or show one with its evidence')
     .argument('[id]', 'a dispatch, or the start of its id')
     .option('--waiting', 'only those that wait for a person')
@@ -30,8 +31,10 @@ export function addLogCommands(program: Command): void {
     .option('-n, --limit <count>', 'how many (default: 20, or all with --json)', wholeNumber(1))
     .addOption(new Option('--report', "with an id: only the worker's last answer, whole").conflicts('json'))
     .option('--json', 'print JSON')
-    .addHelpText('after', examples('waybill log --waiting', 'waybill log d4k2'))
-    .action(async (id: string | undefined, flags: LogFlags) => (await import('../actions/log.js')).runLog(id, flags));
+    .addHelpText('after', examples('waybill log --project . --since 7d', 'waybill log --waiting', 'waybill log d4k2'))
+    .action(async (id: string | undefined, flags: LogFlags) =>
+      (await import('../actions/log.js')).logAction(id, flags),
+    );
 
   program
     .command('resolve')
@@ -42,6 +45,6 @@ export function addLogCommands(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill resolve d4k2 --note "Fixed the last two by hand."'))
     .action(async (id: string, note: string | undefined, flags: ResolveFlags) =>
-      (await import('../actions/log.js')).runResolve(id, { note, ...flags }),
+      (await import('../actions/log.js')).resolveAction(id, { note, ...flags }),
     );
 }

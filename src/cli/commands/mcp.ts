@@ -6,5 +6,5 @@ export function addMcpCommand(program: Command): void {
     .command('mcp')
     .description('Serve run, audit, consult, decide and log over MCP; `init` registers it')
     .addHelpText('after', examples('claude mcp add waybill -- waybill mcp'))
-    .action(async () => (await import('../actions/mcp.js')).runMcp());
+    .action(async () => (await import('../actions/mcp.js')).mcpAction());
 }

@@ -10,8 +10,8 @@ export function addPolicyCommand(program: Command): void {
     .addHelpText('after', examples('waybill policy check', 'waybill policy replay --since 7d'));
 
   const subcommands = [
-    ['check', 'Validate a policy', 'runPolicyCheck'],
-    ['test', "Run a policy's own tests", 'runPolicyTest'],
+    ['check', 'Validate a policy', 'policyCheckAction'],
+    ['test', "Run a policy's own tests", 'policyTestAction'],
   ] as const;
   for (const [name, description, action] of subcommands) {
     policy

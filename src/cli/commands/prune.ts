@@ -16,6 +16,6 @@ export function addPruneCommand(program: Command): void {
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill prune --until 90d'))
     .action(async (flags: PruneFlags) => {
-      process.exitCode = await (await import('../actions/prune.js')).runPrune(flags);
+      process.exitCode = await (await import('../actions/prune.js')).pruneAction(flags);
     });
 }

@@ -25,6 +25,6 @@ export function addReplayCommand(policy: Command): void {
     )
     .action(async (file: string | undefined, flags: ReplayFlags) => {
       if (file && flags.preset) replay.error('error: give a file or --preset, not both');
-      await (await import('../actions/replay.js')).runReplay(file, flags);
+      await (await import('../actions/replay.js')).replayAction(file, flags);
     });
 }

@@ -25,5 +25,5 @@ export function addReportCommand(program: Command): void {
       'after',
       examples('waybill report', 'waybill report --since 7d --project . --full', 'waybill report --csv > report.csv'),
     )
-    .action(async (flags: ReportFlags) => (await import('../actions/report.js')).runReport(flags));
+    .action(async (flags: ReportFlags) => (await import('../actions/report.js')).reportAction(flags));
 }

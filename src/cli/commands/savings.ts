@@ -12,5 +12,5 @@ export function addSavingsCommand(program: Command): void {
     .description('Measure what routing saved against a random holdout, and find silent redos')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill savings', 'waybill savings --since 4w --project . --json'))
-    .action(async (flags: SavingsFlags) => (await import('../actions/savings.js')).runSavings(flags));
+    .action(async (flags: SavingsFlags) => (await import('../actions/savings.js')).savingsAction(flags));
 }

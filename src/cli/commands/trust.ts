@@ -14,6 +14,6 @@ export function addTrustCommand(program: Command): void {
     .option('--forget', 'take the trust back')
     .addHelpText('after', examples('waybill trust'))
     .action(async (flags: TrustFlags) => {
-      process.exitCode = await (await import('../actions/trust.js')).runTrust(flags);
+      process.exitCode = await (await import('../actions/trust.js')).trustAction(flags);
     });
 }

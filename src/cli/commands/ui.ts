@@ -17,5 +17,5 @@ export function addUiCommand(program: Command): void {
   withUiOptions(program.command('ui'))
     .description('Open a local, read-only dashboard that follows the ledger')
     .addHelpText('after', examples('waybill ui', 'waybill ui --port 7878 --no-open'))
-    .action(async (flags: UiFlags) => (await import('../actions/ui.js')).runUi(flags));
+    .action(async (flags: UiFlags) => (await import('../actions/ui.js')).uiAction(flags));
 }

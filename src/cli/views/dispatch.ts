@@ -15,15 +15,26 @@ export function formatDispatchList(listed: readonly Dispatch[], total: number): 
       dispatch.id,
       localTime(dispatch.startedAt).slice(5),
       dispatch.description || dispatch.role || dispatch.class,
-      last?.worker ?? shortModel(last?.model.ran ?? dispatch.model.ran ?? '-'),
-      verdictWord(dispatch),
+      shortModel(last?.model.ran ?? last?.worker ?? dispatch.model.ran ?? '-'),
+      wouldHave(dispatch) ?? verdictWord(dispatch),
       String(dispatch.attempts.length),
       dispatch.attempts.length === 0 ? '-' : dollars(dispatch.costUsd),
     ];
   });
   const table = formatTable([...text, { title: 'TRIES', align: 'right' }, { title: 'COST', align: 'right' }], rows);
   const part = total > listed.length ? `The newest ${number(listed.length)} of ${number(total)}. ` : '';
-  return `${table}\n\n${part}Costs are API-equivalent. \`waybill log ID\` shows one.`;
+  const observed = listed.some(wouldHave)
+    ? '"would" is what the rules would have done. Observe mode changed nothing.\n'
+    : '';
+  return `${table}\n\n${observed}${part}Costs are API-equivalent. \`waybill log ID\` shows one.`;
+}
+
+/** What enforcing would have changed, for a dispatch that was only observed. */
+function wouldHave({ mode, source, action, model }: Dispatch): string | null {
+  if (mode !== 'observe' || source !== 'hook') return null;
+  if (action === 'deny' || action === 'ask') return `would ${action}`;
+  if (action === 'offsite') return 'would go offsite';
+  return model.chosen && model.chosen !== model.asked ? `would use ${shortModel(model.chosen)}` : null;
 }
 
 export function formatDispatch(dispatch: DispatchDetail): string {

@@ -112,9 +112,14 @@ function pathsIn(word: string): string[] {
   return [text, text.slice(text.indexOf('=') + 1), ...afterLetters];
 }
 
+/** The words of an entry of `checks.allow`, with quotes removed. */
+export function patternWords(pattern: string): string[] {
+  return (pattern.match(/'[^']*'|"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
+}
+
 /** A pattern is words. A last `*` takes any further arguments; inside a word it takes any characters. */
 function matches(pattern: string, words: readonly string[]): boolean {
-  const wanted = (pattern.match(/'[^']*'|"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
+  const wanted = patternWords(pattern);
   const open = wanted.at(-1) === '*';
   const fixed = open ? wanted.slice(0, -1) : wanted;
   if (open ? words.length < fixed.length : words.length !== fixed.length) return false;

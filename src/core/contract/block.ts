@@ -11,15 +11,26 @@ const FENCE = /^[ \t]*(`{3,}|~{3,})([^`\n]*)$/gm;
 
 /** The `waybill` blocks that open or close a prompt. One quoted in the middle, or inside another fence, is only text. */
 export function findBlocks(prompt: string): Block[] {
-  if (!/(```|~~~)[ \t]*waybill/i.test(prompt)) return [];
   const start = prompt.length - prompt.trimStart().length;
   const end = prompt.trimEnd().length;
-  const blocks: Block[] = [];
+  return blocksAnywhere(prompt)
+    .filter((block) => block.start <= start || block.end >= end)
+    .map((block) => ({ ...block, line: prompt.slice(0, block.start).split('\n').length }));
+}
+
+/** Whether the prompt has a block, if only in its middle. */
+export function quotesBlock(prompt: string): boolean {
+  return blocksAnywhere(prompt).length > 0;
+}
+
+function blocksAnywhere(prompt: string): Omit<Block, 'line'>[] {
+  if (!/(```|~~~)[ \t]*waybill/i.test(prompt)) return [];
+  const blocks: Omit<Block, 'line'>[] = [];
   let open: RegExpExecArray | null = null;
   const close = (opening: RegExpExecArray, bodyEnd: number, fenceEnd: number): void => {
-    if (opening[2]?.trim().toLowerCase() !== 'waybill' || (opening.index > start && fenceEnd < end)) return;
+    if (opening[2]?.trim().toLowerCase() !== 'waybill') return;
     const text = prompt.slice(opening.index + opening[0].length + 1, bodyEnd);
-    blocks.push({ text, line: prompt.slice(0, opening.index).split('\n').length, start: opening.index, end: fenceEnd });
+    blocks.push({ text, start: opening.index, end: fenceEnd });
   };
   for (const fence of prompt.matchAll(FENCE)) {
     if (!open) {

@@ -25,6 +25,11 @@ export function mentionsItem(command: string): boolean {
   return /\$\{?ITEM\b/.test(command);
 }
 
+/** Whether a check or a guard reads the worker's answer. */
+export function readsReport(command = ''): boolean {
+  return /\$\{?REPORT\b/.test(command);
+}
+
 /** Whether the shell would split an item that holds a space. */
 export function leavesItemUnquoted(command: string): boolean {
   return simpleCommands(command)

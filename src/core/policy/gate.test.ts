@@ -122,6 +122,8 @@ it.each([
   ['rules:\n  - { id: a, deny: No }\n  - { id: a, deny: No }', /^p\.yaml:4:11: two rules/],
   ['ladder: [haiku, mini]', /^p\.yaml:2:17: no worker is named `mini`/],
   ['limits: { paralel: 2 }', /Did you mean `parallel`/],
+  ['checks: { allow: ["npm run build && npm test"] }', /^p\.yaml:2:19: an entry is one plain command/],
+  ['workers:', /`workers` is empty/],
   ['holdout: 20', /^p\.yaml:2:10: .*\n.*from 0 to 1/],
   ['workers: { a: { kind: command } }', /`workers\.a\.command` is missing/],
   ['mode: enforce\nmode: observe', /^p\.yaml:3:1: not valid YAML/],

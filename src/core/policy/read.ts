@@ -21,6 +21,11 @@ export function readPolicy(text: string, file: string): Policy {
     if (value.ladder.indexOf(rung) < index)
       throw errorAt(['ladder', index], `\`${rung}\` is on the ladder twice`, 'Remove one.');
   });
+  value.checks.allow.forEach((pattern, index) => {
+    if (!/^!\s|&&|[|;]/.test(pattern.replace(/'[^']*'|"[^"]*"/g, ''))) return;
+    const hint = 'List each command by itself. A check may still join them with `!`, `&&` and `|`.';
+    throw errorAt(['checks', 'allow', index], 'an entry is one plain command, so this one would match nothing', hint);
+  });
   const rules =
     value.rules?.map((_, index) => readRule(document, index, names)) ?? readPolicy(presetText('default'), file).rules;
   return { ...value, workers, rules };

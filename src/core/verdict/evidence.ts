@@ -14,6 +14,8 @@ export interface CheckRun {
   /** How many items it answers for, which after an escalation is more than the worker was given. */
   items?: number;
   failures: CheckFailure[];
+  /** A complaint of a missing file from a run that passed all the same, as `! grep` does. */
+  missingFile?: string;
   /** Why it could not run to its end. Then it has neither passed nor failed. */
   error: string | null;
 }

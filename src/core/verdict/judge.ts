@@ -98,9 +98,7 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
     ];
   }
 
-  const withoutCheck = passed(guard)
-    ? 'the guard passes, and there is no check to prove the work'
-    : 'there is no check to run';
+  const withoutCheck = passed(guard) ? 'the guard passes, and there is no check to prove the work' : 'no check was run';
   return ['unverified', [...doubts, ...findings.excuses].join('; ') || withoutCheck];
 }
 

@@ -1,4 +1,5 @@
 import { hostname } from 'node:os';
+import { quotesBlock } from '../../core/contract/block.js';
 import { classOf, declarationOrBlock } from '../../core/contract/declaration.js';
 import type { GateDecision } from '../../core/policy/gate.js';
 import { isModel, modelOf, workerFor } from '../../core/policy/ladder.js';
@@ -14,6 +15,7 @@ import { type Conversation, latestAttempt } from './conversation.js';
 import { denialFor } from './denial.js';
 
 const MAX_PROMPT_CHARACTERS = 1_000_000;
+const STRAY_BLOCK = 'its `waybill` block is only text, since it neither opens nor closes the prompt';
 
 /** Classes, gates and records a call to start a worker, and says what the host is to do with it. */
 export async function gateCall(context: Context, conversation: Conversation, call: Call): Promise<CallAnswer> {
@@ -145,8 +147,10 @@ async function read(context: Context, conversation: Conversation, call: Call, id
     return { gaps: [`${problem}, so it was not read and only its start is kept`] };
   }
   const found = declarationOrBlock(call.prompt);
-  if (found.kind !== 'block' && found.kind !== 'continue')
-    return { facts: { ...classOf(found), checkable: false, items: 0 } };
+  if (found.kind !== 'block' && found.kind !== 'continue') {
+    const gaps = found.kind === 'none' && quotesBlock(call.prompt) ? [STRAY_BLOCK] : [];
+    return { facts: { ...classOf(found), checkable: false, items: 0 }, gaps, tell: gaps };
+  }
   return (await import('./read-contract.js')).readContractCall(
     context,
     conversation,

@@ -29,5 +29,5 @@ export const codexInstaller: Installer = {
       }),
     ),
   server: codexServer,
-  nextSteps: [`${TRUST_HOOKS} Until then Codex skips them without a word.`, 'Run `waybill doctor`.'],
+  nextSteps: [`${TRUST_HOOKS} Until then Codex skips them without a word.`],
 };

@@ -24,7 +24,11 @@ export async function concludeCall(
   const answer = answerOf(payload.tool_response?.returnDisplay?.result ?? '');
   const ids = { agentId, callId: dispatch.callId };
   await concludeWorker(context, conversation, {
-    ...{ ...ids, role, prompt, answer, reachable: false },
+    ...ids,
+    role,
+    prompt,
+    answer,
+    reachable: false,
     ending: endingOfCall(payload, answer),
     trail: log?.trail ?? null,
     responses: log?.responses ?? null,

@@ -27,5 +27,5 @@ export const geminiInstaller: Installer = {
       ]),
     ),
   server: geminiServer,
-  nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.', 'Run `waybill doctor`.'],
+  nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.'],
 };

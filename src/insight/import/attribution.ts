@@ -1,7 +1,7 @@
 import type { Ledger } from '../../ledger/ledger.js';
 
 /** The time for which an attempt was the worker's current one. */
-export interface Turn {
+export interface AttemptSpan {
   dispatchId: string;
   attemptId: number;
   from: number;
@@ -11,7 +11,7 @@ export interface Turn {
 const OFFSITE_ATTEMPT = `attempts JOIN dispatches ON dispatches.id = attempts.dispatchId AND route = 'offsite'`;
 
 /** A worker that is sent back or resumed writes on in the same log, so only time tells its attempts apart. */
-export function attemptsOfWorker(ledger: Ledger, dispatchId: string, agentId: string): Turn[] {
+export function attemptsOfWorker(ledger: Ledger, dispatchId: string, agentId: string): AttemptSpan[] {
   const rows = ledger.all<{ id: number; startedAt: number }>(
     'SELECT id, startedAt FROM attempts WHERE dispatchId = ? AND +agentId = ? ORDER BY id',
     dispatchId,

@@ -16,7 +16,7 @@ export interface PendingFile extends Omit<FileState, 'ending'> {
   before: FileState | undefined;
 }
 
-export interface Conversation {
+export interface ConversationLogs {
   host: HostName;
   files: string[];
 }
@@ -42,7 +42,7 @@ export function bytesIn(files: readonly PendingFile[]): number {
 
 /** Oldest conversation first, so that a response is credited to the original and not to a resumed or forked copy. */
 export function planImport(
-  conversations: readonly Conversation[],
+  conversations: readonly ConversationLogs[],
   known: (path: string) => FileState | undefined,
 ): Plan {
   const plan: Plan = { batches: [], files: 0, unreadable: [] };

@@ -1,6 +1,7 @@
+import { inScope } from '../../ledger/bounds.js';
 import type { DispatchRow } from '../../ledger/dispatches.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { inScope, type Scope } from '../scope.js';
+import type { Scope } from '../scope.js';
 import { ratio, sum } from './sums.js';
 
 const COLUMNS = [

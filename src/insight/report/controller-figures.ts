@@ -1,6 +1,7 @@
+import { inScope } from '../../ledger/bounds.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CONTEXT_TURNS } from '../../ledger/threads.js';
-import { inScope, type Scope } from '../scope.js';
+import type { Scope } from '../scope.js';
 import { attemptsInScope } from './outcome-figures.js';
 import { quantile, ratio, sum } from './sums.js';
 import { type UsageCell, usageOf } from './usage-figures.js';

@@ -1,6 +1,7 @@
 import { promptTokens } from '../../core/usage.js';
+import { inScope } from '../../ledger/bounds.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { inScope, type Scope } from '../scope.js';
+import type { Scope } from '../scope.js';
 import { type Cell, countOf } from './cells.js';
 import { groupBy, sum } from './sums.js';
 import type { UsageCell } from './usage-figures.js';

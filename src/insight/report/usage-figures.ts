@@ -1,8 +1,9 @@
 import { addTokens, noTokens, TOKEN_KINDS, type Tokens } from '../../core/usage.js';
+import { inScope } from '../../ledger/bounds.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
-import { inScope, type Scope } from '../scope.js';
+import type { Scope } from '../scope.js';
 import { groupBy, sum } from './sums.js';
 
 /** `unmatched`: a worker's log that no dispatch names. `side`: compactions and side questions. */

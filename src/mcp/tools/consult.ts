@@ -30,7 +30,10 @@ export const consultTool = defineTool({
         onProgress: (done, total) => onProgress?.({ stage: 'advise', done, total }),
       });
       const advisers = result.advisers.map(({ worker, status, dispatchId, costUsd }) => ({
-        ...{ worker, status, dispatchId, costUsd },
+        worker,
+        status,
+        dispatchId,
+        costUsd,
       }));
       return { digest: formatConsultation(result), facts: { id: result.id, advisers } };
     }),

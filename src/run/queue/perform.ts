@@ -24,8 +24,13 @@ export interface Machine {
 /** Throws if this machine's own rules turn the job away. Nobody is here to be asked. */
 export function vetJob({ policy }: PolicyInForce, worker: string, job: QueuedJob): void {
   const dispatch = {
-    ...{ class: job.class, fault: '', items: job.items.length, prompt: job.brief, offsite: true },
-    ...{ model: modelOf(policy, worker) ?? undefined, modelNamed: true },
+    class: job.class,
+    fault: '',
+    items: job.items.length,
+    prompt: job.brief,
+    offsite: true,
+    model: modelOf(policy, worker) ?? undefined,
+    modelNamed: true,
   };
   const { action, rule, message } = gate(policy, { dispatch, spend: {} }, { worker });
   if (policy.mode === 'enforce' && (action === 'deny' || action === 'ask'))

@@ -67,7 +67,9 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
   const take = async (worker: string, job: Job, token?: string): Promise<Reply> => {
     onEvent(`${job.id}: ${worker} starts`);
     const reply = await inSlot(() => attempt(worker, job.data)).catch((error: unknown) => ({
-      ...{ result: blockedResult(hostname(), faultOf(error), null), patch: '', notes: [] },
+      result: blockedResult(hostname(), faultOf(error), null),
+      patch: '',
+      notes: [],
     }));
     if (signal.aborted) {
       await job.moveToWait(token);
@@ -80,8 +82,12 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
 
   const lease = request.leaseSeconds * 1000;
   const options = {
-    ...{ connection: redis, prefix: PREFIX, concurrency: request.parallel },
-    ...{ lockDuration: lease, stalledInterval: lease, maxStalledCount: TAKEOVERS },
+    connection: redis,
+    prefix: PREFIX,
+    concurrency: request.parallel,
+    lockDuration: lease,
+    stalledInterval: lease,
+    maxStalledCount: TAKEOVERS,
   };
   let lastFault = '';
   const servers = names.map((name) =>

@@ -83,9 +83,17 @@ export async function openQueue(url: string, { env, ledger, tellUser }: Context)
     const { brief, items, access, commands, budgetUsd } = assignment.order;
     await upload(job);
     const data: QueuedJob = {
-      ...{ version: 1, dispatchId: id, class: dispatches.get(ledger, id)?.class ?? 'unstated', tree: plan.snapshot },
+      version: 1,
+      dispatchId: id,
+      class: dispatches.get(ledger, id)?.class ?? 'unstated',
+      tree: plan.snapshot,
       patch: await encodePatch(source.store, plan.snapshot, assignment.start),
-      ...{ cwd: frozen.cwd, brief, items: [...items], access, commands: [...commands], budgetUsd },
+      cwd: frozen.cwd,
+      brief,
+      items: [...items],
+      access,
+      commands: [...commands],
+      budgetUsd,
     };
     const keep = { age: KEEP_SECONDS };
     // Adding a job whose id is there already does nothing, which is how a resume finds work that is done or under way.

@@ -15,8 +15,8 @@ function listed(label: string, parts: (string | false)[]): string[] {
 function inBrief(report: Report): string[] {
   const { routing, outcomes, routes, controller, unknown } = report;
   const some = (amount: number, what: string): string | false => amount > 0 && `${number(amount)} ${what}`;
-  const total = (rows: { count: number; observed?: boolean }[]): number =>
-    sum(rows, (row) => (row.observed ? 0 : row.count));
+  const total = (rows: { count: number; observed?: boolean }[], observed = false): number =>
+    sum(rows, (row) => (Boolean(row.observed) === observed ? row.count : 0));
   const { main, worker } = controller.baseContext;
   const unpriced = sum(unknown.unpriced, ({ tokens }) => tokens);
   const escalations = outcomes.escalations
@@ -29,6 +29,10 @@ function inBrief(report: Report): string[] {
       some(total(routing.notHonoured), 'not honoured'),
       some(routing.ungated.count, 'ungated'),
       some(routes.offsite.count, 'offsite'),
+    ]),
+    ...listed('Observed only', [
+      some(total(routing.rerouted, true), 'would be rerouted'),
+      some(total(routing.denied, true), 'would be denied'),
     ]),
     ...listed('Outcomes', report.dispatches.total > 0 ? [verdictsText(report), escalations] : []),
     ...listed('Controller', [

@@ -1,0 +1,33 @@
+import { patternWords } from '../contract/allow.js';
+import { type Finding, warning } from '../finding.js';
+import type { Policy } from './policy.js';
+
+/** Programs that run code which their arguments hold or name. */
+const RUNS_CODE =
+  /^(?:\*|node|npx|npm|pnpm|yarn|bunx?|deno|python[\d.]*|uvx?|ruby|perl|php|(?:ba|z|da)?sh|env|xargs|find|sed|awk|git|make|go|cargo|rg|pytest)$/;
+
+/** What is valid in a policy, and seldom what its author meant. */
+export function cautionsOf({ checks, ladder, rules }: Policy): Finding[] {
+  const open = checks.allow.filter((pattern) => {
+    const [program = '', ...args] = patternWords(pattern);
+    return RUNS_CODE.test(program.replace(/^.*\//, '')) && (args.at(-1) ?? program) === '*';
+  });
+  const astray = rules.filter(({ action, value }) => ['atMost', 'atLeast'].includes(action) && !ladder.includes(value));
+  return [
+    ...open.map((pattern) =>
+      warning(
+        'policy-checks',
+        `checks.allow has ${JSON.stringify(pattern)}, whose arguments can run any code as you.`,
+        'List each whole command instead.',
+      ),
+    ),
+    ...[...new Set(astray.map(({ value }) => value))].map((worker) => {
+      const names = astray.filter(({ value }) => value === worker).map(({ id }) => id);
+      return warning(
+        'policy-ladder',
+        `${worker} is not on the ladder, yet is the bound of ${names.join(' and ')}.`,
+        'Put it on the ladder, or name a rung under `rules`.',
+      );
+    }),
+  ];
+}
