@@ -33,7 +33,8 @@ it('points the policy at its schema only where the whole team has it', async () 
   await box.waybill(['init']);
   expect(box.read('waybill.yaml')).not.toContain('$schema');
   installPacked(box);
-  for (const mode of ['observe', 'enforce']) expect((await box.waybill(['init', '--mode', mode])).code).toBe(0);
+  for (const preset of ['strict', 'default']) expect((await box.waybill(['init', '--preset', preset])).code).toBe(0);
+  expect((await box.waybill(['init', '--mode', 'observe'])).code).toBe(0);
   const [, path] = /^# yaml-language-server: \$schema=(node_modules.*)\n# Waybill/.exec(box.read('waybill.yaml'));
   expect(problemOf(box.read(path), box.read('waybill.yaml'))).toBeUndefined();
 });

@@ -61,7 +61,7 @@ describe('waybill report', () => {
       assistant('later', { at: START + 120_000 }),
       agentCall('t1', {}, { at: hours(5) }),
     ]);
-    box.log('s2.jsonl', [agentCall('t2', {}, { cwd: '/work/shop-two' })]);
+    box.log('s2.jsonl', [agentCall('t2', {}, { cwd: '/code/shop-two' })]);
     const counts = async (options) => {
       const { usage, dispatches } = await box.report(options);
       return [usage.requests, dispatches.total];
@@ -69,7 +69,7 @@ describe('waybill report', () => {
     expect(await counts({ since: '2026-09-23' })).toEqual([0, 0]);
     expect(await counts({ since: '2026-09-23', timezone: 'Asia/Taipei' })).toEqual([1, 1]);
     expect(await counts({ until: '2026-09-22 12:01' })).toEqual([2, 1]);
-    expect(await counts({ project: '/work/shop/' })).toEqual([3, 1]);
+    expect(await counts({ project: '/code/shop/' })).toEqual([3, 1]);
     expect(await counts({ project: 'Shop-Two' })).toEqual([1, 1]);
     expect((await box.waybill(['report', '--project', 'other'])).stdout).toContain('Nothing matches');
     expect(await box.waybill(['report', '--since', '1/2/26'])).toMatchObject({

@@ -9,7 +9,7 @@ const timestamp = '2026-09-22T12:00:00.000Z';
 
 describe('Codex', () => {
   const record = (type, payload, ordinal) => ({ timestamp, ordinal, type, payload });
-  const meta = (id, more) => record('session_meta', { id, cwd: '/work/shop', ...more });
+  const meta = (id, more) => record('session_meta', { id, cwd: '/code/shop', ...more });
   const turn = (turn_id) => record('turn_context', { turn_id, model: 'gpt-5.5' });
   const usage = { input_tokens: 100, cached_input_tokens: 40, output_tokens: 10, reasoning_output_tokens: 4 };
   const counted = (total_tokens) =>

@@ -9,7 +9,7 @@ import { agentCall, agentResult, assistant, history, result, START, toolUse, use
 import { renameContract } from '../support/claude-project.js';
 import { checkout, scratch } from '../support/scratch.js';
 
-const FILE = '/work/shop/src/cart.ts';
+const FILE = '/code/shop/src/cart.ts';
 const LINES = Array.from({ length: 10 }, (_, index) => `const price${index} = rate * ${index};`);
 const text = (lines) => lines.join('\n');
 const write = (lines, file_path = FILE) => ['Write', { file_path, content: text(lines) }];
@@ -83,7 +83,7 @@ describe('a worker adds ten lines, then', () => {
     ['the dispatcher reads them and runs the check', [['Read', { file_path: FILE }], shell('npm test')], 'none'],
     ['a person asks for a change, and 10 are replaced', ['Use a table.', replace(10)], 'none'],
     ['an edit of 10 fails', [replace(10, true)], 'none'],
-    ['they are moved to another file', [write(LINES, '/work/shop/src/prices.ts'), replace(10)], 'none'],
+    ['they are moved to another file', [write(LINES, '/code/shop/src/prices.ts'), replace(10)], 'none'],
     ['they are taken out and put back', [replace(10), edit(['const prices = table();'], LINES)], 'none'],
     ['they are committed, and the tree is cleaned', [shell('git commit -am x'), shell('git reset --hard')], 'none'],
   ])('%s', async (_, steps, kind) => {

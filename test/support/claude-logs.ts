@@ -16,7 +16,7 @@ export const HAIKU = 'claude-haiku-4-5-20251001';
 let lines = 0;
 const line = (
   body,
-  { at = START, isSidechain = false, parentUuid = null, uuid = `uuid-${lines++}`, cwd = '/work/shop', ...more } = {},
+  { at = START, isSidechain = false, parentUuid = null, uuid = `uuid-${lines++}`, cwd = '/code/shop', ...more } = {},
 ) => ({
   parentUuid,
   isSidechain,
@@ -91,7 +91,7 @@ export function history() {
     ledger,
     prices,
     log(name, records) {
-      const file = join(box.env.CLAUDE_CONFIG_DIR, 'projects/-work-shop', name);
+      const file = join(box.env.CLAUDE_CONFIG_DIR, 'projects/-code-shop', name);
       mkdirSync(dirname(file), { recursive: true });
       writeFileSync(file, jsonLines(records));
       return file;
