@@ -68,6 +68,12 @@ describe('the shots', () => {
     expect(run(tables, text.replace('item.queue, order: desc', 'item.queue')).pick).toBe('2');
     expect(messages(run(tables))).toContain('`load` has no row for 23 candidates');
   });
+
+  it('shows both spellings of keys that do not join', () => {
+    const gapsWith = (load) => messages(run({ shots: shots(0), load }));
+    expect(gapsWith('id,queue\n1.0,4\n2,4\n003,4\n')).toContain('match no candidate, as written: 1.0, 003.');
+    expect(gapsWith('id,queue\n2,4\n')).not.toContain('match no candidate');
+  });
 });
 
 describe('unknown protection', () => {

@@ -101,11 +101,15 @@ function readSources(
 function addRowGaps({ name, places, columns, badCells }: SourceTable, keys: readonly string[], addGap: AddGap): void {
   const absent = keys.filter((key) => !places.has(key));
   if (absent.length > 0) {
+    // The same keys spelled another way (7 and 7.0, or 007) show up on both sides.
+    const candidates = new Set(keys);
+    const unmatched = [...places.keys()].filter((key) => !candidates.has(key));
+    const clue = unmatched.length > 0 ? ` Its keys that match no candidate, as written: ${some(unmatched)}.` : '';
     addGap(
       'row',
       name,
       [...columns.keys()],
-      `\`${name}\` has no row for ${count(absent.length, 'candidate')}: ${some(absent)}.`,
+      `\`${name}\` has no row for ${count(absent.length, 'candidate')}: ${some(absent)}.${clue}`,
     );
   }
   for (const field of columns.keys()) {
