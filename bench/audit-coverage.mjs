@@ -3,6 +3,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { loadSource } from './load-source.mjs';
+import { median } from './median.mjs';
 
 const SEEDS = 1000;
 const file = process.argv[2] ?? '../shared/outcomes/screener.csv';
@@ -36,9 +37,8 @@ for (const size of [30, 100, 300]) {
     bounds.push(missedAtMost);
     if (missedAtMost >= missed.filter((task) => !sample.has(task)).length) covered++;
   }
-  const median = bounds.sort((a, b) => a - b)[SEEDS / 2];
   const target = size === 100 ? ' (target: at least 93%)' : '';
   console.log(
-    `  sample ${size}: covered in ${((covered / SEEDS) * 100).toFixed(1)}% of ${SEEDS} seeds${target}, median bound ${median}`,
+    `  sample ${size}: covered in ${((covered / SEEDS) * 100).toFixed(1)}% of ${SEEDS} seeds${target}, median bound ${median(bounds)}`,
   );
 }

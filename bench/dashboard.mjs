@@ -6,11 +6,11 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { loadSource } from './load-source.mjs';
+import { median } from './median.mjs';
 import { fillLedger } from './sample-ledger.mjs';
 
 const [TOTAL, RUNS, TARGET] = [Number(process.argv[2] ?? 100_000), 5, 10];
 const { Ledger, recordDispatch } = await loadSource('ledger/ledger', 'ledger/dispatches');
-const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
 async function timed(work) {
   const began = performance.now();

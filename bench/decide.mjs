@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { median } from './median.mjs';
 
 const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
 const env = { PATH: '/usr/bin:/bin', HOME: root, WAYBILL_HOME: join(root, 'state') };
@@ -43,7 +44,7 @@ function medians(commands, rounds) {
       if (args[1] === 'decide' && !/^Pick: /m.test(output)) throw new Error(`no pick:\n${output}`);
     });
   }
-  return times.map((each) => each.sort((a, b) => a - b)[Math.floor(rounds / 2)]);
+  return times.map(median);
 }
 
 const small = decisionOf(25);

@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { median } from './median.mjs';
 import { fillLedger } from './sample-ledger.mjs';
 
 const ROUNDS = 21;
@@ -69,7 +70,6 @@ function cpuOf({ args, state, payload, answer }) {
 
 // In turn, so that all meet the same load. The first round fills the caches.
 const rounds = Array.from({ length: ROUNDS + 1 }, () => cases.map(cpuOf)).slice(1);
-const median = (values) => values.sort((a, b) => a - b)[Math.floor(values.length / 2)];
 console.log(
   `hook: a bare start of Node ${process.version} takes ${median(rounds.map(([bare]) => bare)).toFixed(1)} ms of CPU`,
 );

@@ -5,6 +5,7 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import { writeCorpus } from './corpus.mjs';
+import { median } from './median.mjs';
 
 const PEER = 'ccusage@20.0.24';
 const [megabytes = 1000, rounds = 5] = process.argv.slice(2).map(Number);
@@ -67,15 +68,15 @@ try {
     first: report(large, { fresh: true }),
     repeat: report(large, { fresh: false }),
   }));
-  const median = (pick) => runs.map(pick).sort((a, b) => a - b)[Math.floor(rounds / 2)];
+  const medianOf = (pick) => median(runs.map(pick));
   const line = (name, base, target) => {
-    const [wall, cpu] = ['wall', 'cpu'].map((kind) => median((run) => run[name][kind] / run[base][kind]).toFixed(2));
-    return `${median((run) => run[name].wall).toFixed(2)} s, ${wall}x wall (target ${target}), ${cpu}x CPU`;
+    const [wall, cpu] = ['wall', 'cpu'].map((kind) => medianOf((run) => run[name][kind] / run[base][kind]).toFixed(2));
+    return `${medianOf((run) => run[name].wall).toFixed(2)} s, ${wall}x wall (target ${target}), ${cpu}x CPU`;
   };
   const { files, responses, dispatches } = large.truth;
   const [{ first, peer }] = runs;
   console.log(`${megabytes} MB: ${files} files, ${responses} responses, ${dispatches} dispatches. Medians of ${rounds}.
-${PEER} daily:        ${median((run) => run.peer.wall).toFixed(2)} s
+${PEER} daily:        ${medianOf((run) => run.peer.wall).toFixed(2)} s
 first import and report:      ${line('first', 'peer', 'under 1, toward 0.6')}
 repeat with nothing new:      ${line('repeat', 'peer', 'at most 0.15')}
 against a tenth of the logs:  ${line('first', 'tenth', 'at most 10')}

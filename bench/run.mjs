@@ -3,6 +3,7 @@ import { execFileSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
+import { median } from './median.mjs';
 
 const ROUNDS = Number(process.argv[2] ?? 3);
 const cli = resolve(import.meta.dirname, '../dist/cli.js');
@@ -89,7 +90,7 @@ function repository(files, items) {
 /** The median of each side, over alternating rounds. */
 function compare(first, second) {
   const rounds = Array.from({ length: ROUNDS }, () => [first(), second()]);
-  return [0, 1].map((side) => rounds.map((round) => round[side]).sort((a, b) => a - b)[Math.floor(ROUNDS / 2)]);
+  return [0, 1].map((side) => median(rounds.map((round) => round[side])));
 }
 
 const show = (what, [ours, theirs], target) =>
