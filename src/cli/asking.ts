@@ -1,7 +1,7 @@
+import { askerOf } from '../ask/asker.js';
 import type { Asker } from '../ask/inquiry.js';
 import { number } from '../core/text.js';
 import { Ledger } from '../ledger/ledger.js';
-import { loadPrices } from '../ledger/prices/prices.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { waybillHome } from '../system/home.js';
 import { warn } from './output.js';
@@ -14,15 +14,8 @@ export async function policyInForce({ policy }: { policy?: string }): Promise<Po
   return inForce;
 }
 
-export function openAsker({ policy }: PolicyInForce, hint?: string): Asker {
-  const ledger = new Ledger(waybillHome());
-  return {
-    ledger,
-    prices: loadPrices(ledger.home),
-    limits: policy.limits,
-    env: process.env,
-    signal: stopSignal(hint),
-  };
+export function openAsker(inForce: PolicyInForce, hint?: string): Asker {
+  return askerOf({ ledger: new Ledger(waybillHome()), inForce, env: process.env }, stopSignal(hint));
 }
 
 /** One bar at a time, named for the stage that is running. */

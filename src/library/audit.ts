@@ -1,7 +1,8 @@
+import { askerOf } from '../ask/asker.js';
 import { loadAudit, readAudit } from '../audit/load.js';
 import type { AuditResult } from '../audit/result.js';
 import { runAudit } from '../audit/run.js';
-import { askerOf, confinement, withContext } from './context.js';
+import { confinement, withContext } from './context.js';
 import type { AuditOptions, Document } from './types.js';
 
 export function auditDocument(document: Document, options: AuditOptions): Promise<AuditResult> {

@@ -1,9 +1,6 @@
-import { setMaxListeners } from 'node:events';
 import { resolve } from 'node:path';
-import type { Asker } from '../ask/inquiry.js';
 import type { Context } from '../dispatch/context.js';
 import { Ledger } from '../ledger/ledger.js';
-import { loadPrices } from '../ledger/prices/prices.js';
 import { loadPolicy } from '../policy/load.js';
 import { waybillHome } from '../system/home.js';
 import { projectRoot } from '../system/project.js';
@@ -34,10 +31,4 @@ export async function withContext<T>(options: Options, use: (context: CallContex
 /** The folder that a model's paths must stay in. Whoever is not said to be a person is taken for a model. */
 export function confinement({ author, cwd = '.' }: WorkOptions): string | undefined {
   return author === 'person' ? undefined : projectRoot(resolve(cwd));
-}
-
-export function askerOf({ ledger, inForce, env }: Context, signal?: AbortSignal): Asker {
-  // Every call in flight listens to it.
-  if (signal) setMaxListeners(0, signal);
-  return { ledger, prices: loadPrices(ledger.home), limits: inForce.policy.limits, env, signal };
 }

@@ -1,7 +1,7 @@
 import { classOf } from '../core/contract/declaration.js';
 import { readBrief } from '../core/contract/read.js';
 import { gate as applyRules } from '../core/policy/gate.js';
-import { limitReached } from '../core/policy/limits.js';
+import { withinLimits } from '../core/policy/limits.js';
 import { spendOf } from '../dispatch/spend.js';
 import { withContext } from './context.js';
 import type { Facts, Options, Ruling } from './types.js';
@@ -13,7 +13,6 @@ export function gate(facts: Facts, options: Options = {}): Promise<Ruling> {
     const declared = facts.prompt === undefined ? {} : classOf(readBrief(facts.prompt));
     const spend = await spendOf(context, '');
     const ruling = applyRules(policy, { dispatch: { ...declared, ...facts }, spend });
-    const limit = ruling.action !== 'deny' && limitReached(policy.limits, { ...spend, depth: facts.depth });
-    return limit ? { ...ruling, ...limit, action: 'deny', worker: null } : ruling;
+    return withinLimits(ruling, policy.limits, { ...spend, depth: facts.depth });
   });
 }

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { limitReached } from '../core/policy/limits.js';
+import { withinLimits } from '../core/policy/limits.js';
 import type { Action, WorkClass } from '../core/vocabulary.js';
 import type { Context } from '../dispatch/context.js';
 import { spendOf } from '../dispatch/spend.js';
@@ -39,8 +39,9 @@ export async function previewRun(context: Context, request: RunRequest): Promise
   const found = await survey(context, proposal, workshop, join(workshop.folder, 'git')).finally(() => workshop.close());
 
   const { frozen, facts, decision, notices } = found;
-  const limit = limitReached(policy.limits, { ...(await spendOf(context, proposal.id)), depth: facts.depth });
-  const denial = found.refusal ?? (decision.action === 'deny' ? decision : limit);
+  const load = { ...(await spendOf(context, proposal.id)), depth: facts.depth };
+  const limited = withinLimits(decision, policy.limits, load);
+  const denial = found.refusal ?? (limited.action === 'deny' ? limited : null);
   const { rule, message } = denial ?? decision;
   const route = routeFrom(policy, firstWorker(policy, start, decision), start.canStart);
   const enforced = policy.mode === 'enforce';

@@ -1,5 +1,6 @@
 import { dollars } from '../text.js';
 import type { Spend } from './facts.js';
+import type { GateDecision } from './gate.js';
 import type { Policy } from './policy.js';
 
 export interface Load extends Spend {
@@ -33,4 +34,10 @@ export function limitReached(limits: Policy['limits'], load: Load): LimitReached
     };
   }
   return null;
+}
+
+/** The rules' decision, turned into a denial if a limit is reached. A rule's own denial keeps its reason. */
+export function withinLimits(decision: GateDecision, limits: Policy['limits'], load: Load): GateDecision {
+  const limit = decision.action !== 'deny' && limitReached(limits, load);
+  return limit ? { ...decision, ...limit, action: 'deny', worker: null } : decision;
 }

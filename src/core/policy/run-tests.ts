@@ -3,7 +3,7 @@ import { readBrief } from '../contract/read.js';
 import type { Facts } from './facts.js';
 import { type GateDecision, gate } from './gate.js';
 import { isModel } from './ladder.js';
-import { limitReached } from './limits.js';
+import { withinLimits } from './limits.js';
 import type { Policy } from './policy.js';
 import type { PolicyTest } from './schema.js';
 
@@ -24,9 +24,9 @@ export function runPolicyTests(policy: Policy): PolicyTestResult[] {
       dispatch: { ...plain, ...place, ...classOf(readBrief(dispatch.prompt ?? '')), ...dispatch },
       spend: { dispatchUsd: 0, dayUsd: 0, ...spend },
     };
-    const { action, rule, model, unevaluated } = gate(policy, facts);
-    const limit = action !== 'deny' && limitReached(policy.limits, { ...facts.spend, depth: facts.dispatch.depth });
-    const actual = limit ? { action: 'deny' as const, rule: limit.rule, model } : { action, rule, model };
+    const load = { ...facts.spend, depth: facts.dispatch.depth };
+    const { action, rule, model, unevaluated } = withinLimits(gate(policy, facts), policy.limits, load);
+    const actual = { action, rule, model };
     const passed =
       unevaluated.length === 0 &&
       (expected.rule === undefined || expected.rule === actual.rule) &&

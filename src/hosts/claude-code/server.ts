@@ -1,6 +1,6 @@
-import { statSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import { userHome } from '../../system/home.js';
+import { isFile } from '../../system/is-file.js';
 import { realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import type { ServerSettings, Setup } from '../installer.js';
@@ -21,7 +21,7 @@ export const claudeCodeServer: ServerSettings = {
 /** Claude Code keeps one entry for all the worktrees of a repository. */
 function mainWorktree(root: string): string {
   const link = join(root, '.git');
-  if (!statSync(link, { throwIfNoEntry: false })?.isFile()) return root;
+  if (!isFile(link)) return root;
   const own = resolve(root, (readIfPresent(link) ?? '').replace(/^gitdir:/, '').trim());
   const common = readIfPresent(join(own, 'commondir'));
   if (common === null) return root; // A submodule.

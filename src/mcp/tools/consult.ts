@@ -1,8 +1,9 @@
 import * as z from 'zod';
+import { askerOf } from '../../ask/asker.js';
 import { formatConsultation } from '../../cli/views/consultation.js';
 import { consult } from '../../consult/consult.js';
 import { gatherMaterial } from '../../consult/material.js';
-import { askerOf, withContext } from '../../library/context.js';
+import { withContext } from '../../library/context.js';
 import { workerNamed } from '../../policy/load.js';
 import { projectRoot } from '../../system/project.js';
 import { defineTool } from '../tool.js';
