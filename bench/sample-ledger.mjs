@@ -81,7 +81,7 @@ export function fillLedger(home, total, now = Date.now()) {
   };
   const curve = (base, growth, turns) => turns.map((turn) => Math.round(base + below(3000) + growth * turn ** 0.8));
 
-  const addDispatch = (index, session, at) => {
+  const addDispatch = (index, { session, project }, at) => {
     const { to, task, ...kind } = KINDS[below(KINDS.length)];
     const [id, area] = [`d${below(2 ** 31).toString(36)}${index.toString(36)}`, AREAS[below(AREAS.length)]];
     const items =
@@ -95,7 +95,7 @@ export function fillLedger(home, total, now = Date.now()) {
       source: 'hook',
       host: 'claude-code',
       session,
-      project: '/home/dev/shop',
+      project,
       startedAt: at,
       gated: true,
       mode: 'enforce',
@@ -177,7 +177,7 @@ export function fillLedger(home, total, now = Date.now()) {
         next === 'escalate' ? [LADDER[LADDER.indexOf(worker) + 1], 'escalation'] : [worker, 'send-back'];
     }
     threads.insert(ledger, {
-      ...{ host: 'claude-code', session, agentId: id, kind: 'worker', startedAt: at },
+      ...{ host: 'claude-code', session, agentId: id, kind: 'worker', project, startedAt: at },
       contexts: curve(11_000, 1900, [1, 2, 5, 10, 20]),
     });
     const overwrite = {
@@ -192,7 +192,7 @@ export function fillLedger(home, total, now = Date.now()) {
 
   ledger.transaction(() => {
     for (let index = 0; index < total; ) {
-      const session = `s${index}`;
+      const [session, project] = [`s${index}`, `/home/dev/shop/${AREAS[index % AREAS.length]}`];
       let at = now - 3_600_000 - Math.round((1 - index / total) * 29 * 86_400_000) - below(20 * 3_600_000);
       const contexts = curve(19_000, 3400, [1, 2, 5, 10, 20, 50, 100]);
       const threadId = threads.insert(ledger, {
@@ -200,12 +200,12 @@ export function fillLedger(home, total, now = Date.now()) {
         session,
         agentId: '',
         kind: 'main',
-        project: '/home/dev/shop',
+        project,
         startedAt: at,
         contexts,
       });
       for (const end = Math.min(total, index + 3 + below(14)); index < end; index++, at += 180_000) {
-        addDispatch(index, session, at);
+        addDispatch(index, { session, project }, at);
         recordResponses(ledger, [response(`${session}:${index}`, 'opus', at, 20 + below(50))], { threadId });
       }
     }

@@ -46,7 +46,6 @@ await build({
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
     'import-thread': 'src/insight/import/import-thread.ts',
-    'sums-thread': 'src/web/sums-thread.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
   },
   outdir: 'dist',

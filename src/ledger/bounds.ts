@@ -1,4 +1,10 @@
-import type { SqlValue } from './ledger.js';
+import type { Ledger, SqlValue } from './ledger.js';
+
+export interface Period {
+  since: number;
+  /** Exclusive. */
+  until: number;
+}
 
 export interface Bounds {
   since: number | null;
@@ -17,4 +23,18 @@ export function inScope(scope: Bounds, time: string, project: string): { where: 
     tests.push([`instr(${project} || '/', ?) = 1`, scope.project.replace(/\/?$/, '/')]);
   else if (scope.project) tests.push([`instr(lower('/' || ${project} || '/'), lower(?))`, `/${scope.project}/`]);
   return { where: tests.map(([sql]) => sql).join(' AND ') || '1', values: tests.map(([, value]) => value) };
+}
+
+/** Says of a row's project what `inScope` would. */
+export function projectTest(ledger: Ledger, wanted: string): (project: string | null) => boolean {
+  const { where, values } = inScope({ since: null, until: null, project: wanted }, '', 'project');
+  const known = new Map<string | null, boolean>();
+  return (project) => {
+    if (!known.has(project))
+      known.set(
+        project,
+        ledger.get(`SELECT 1 FROM (SELECT ? AS project) WHERE ${where}`, project, ...values) !== undefined,
+      );
+    return known.get(project) === true;
+  };
 }

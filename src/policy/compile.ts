@@ -1,7 +1,8 @@
 import { writeFileSync } from 'atomically';
 import type { Policy } from '../core/policy/policy.js';
 import { readPolicy } from '../core/policy/read.js';
-import { BUILD, cachedPolicies, cacheFile, trustedTexts, trustFile } from './store.js';
+import { BUILD } from '../system/build.js';
+import { cachedPolicies, cacheFile, trustedTexts, trustFile } from './store.js';
 
 const CACHED_FILES = 30;
 const PRIVATE = { mode: 0o600, fsync: false };

@@ -4,10 +4,11 @@ import { describeError, WaybillError } from '../core/errors.js';
 import type { Policy } from '../core/policy/policy.js';
 import { presetText } from '../core/policy/presets.js';
 import type { NamedWorker } from '../core/worker-spec.js';
+import { BUILD } from '../system/build.js';
 import { type Environment, waybillHome } from '../system/home.js';
 import { ancestorsInProject } from '../system/project.js';
 import { readText } from '../system/read-text.js';
-import { BUILD, cachedPolicies, trustedTexts } from './store.js';
+import { cachedPolicies, trustedTexts } from './store.js';
 
 export const PROJECT_POLICY = 'waybill.yaml';
 

@@ -2,8 +2,6 @@ import { join } from 'node:path';
 import type { Policy } from '../core/policy/policy.js';
 import { readIfPresent } from '../system/read-text.js';
 
-declare const WAYBILL_BUILD: string | undefined;
-
 /** Text that the user has trusted, by file. Kept outside the ledger: `onError` must be known when the ledger fails. */
 export function trustedTexts(home: string): Record<string, string> {
   return JSON.parse(readIfPresent(trustFile(home)) ?? '{}');
@@ -20,8 +18,6 @@ export interface CacheEntry {
   build: string;
   policy: Policy;
 }
-
-export const BUILD: string = typeof WAYBILL_BUILD === 'string' ? WAYBILL_BUILD : 'source';
 
 export function cacheFile(home: string): string {
   return join(home, 'policy-cache.json');

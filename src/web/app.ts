@@ -3,6 +3,7 @@ import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import { describeError, isWaybillError } from '../core/errors.js';
 import { countDispatches } from '../ledger/find-dispatches.js';
+import { type Books, versionOf } from './books.js';
 import { asset, dashboardPage } from './layout.js';
 import { advicePage } from './pages/advice.js';
 import { auditPage } from './pages/audit.js';
@@ -12,8 +13,7 @@ import { dispatchesPage } from './pages/dispatches.js';
 import { overviewPage } from './pages/overview.js';
 import { savingsPage } from './pages/savings.js';
 import { waitingPage } from './pages/waiting.js';
-import { type Books, empty, type Page, type Query } from './parts.js';
-import { versionOf } from './sums.js';
+import { empty, type Page, type Query } from './parts.js';
 
 /** All at one depth, so that relative links carry the token. */
 const PAGES: Record<string, (books: Books, query: Query) => Page | Promise<Page>> = {

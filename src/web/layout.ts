@@ -53,7 +53,7 @@ export function dashboardPage(page: Page, { version, waiting }: { version: strin
       }</a>`,
   );
   return frame(page, {
-    version: page.version ?? version,
+    version,
     head: html`<link rel="stylesheet" href="dashboard.css"><script src="dashboard.js" defer></script>`,
     bar: html`<nav aria-label="Pages">${tabs}</nav><button type="button" id="live" title="Pause or resume refreshing" aria-live="polite">Live</button>`,
   });

@@ -1,11 +1,8 @@
 import { html } from 'hono/html';
 import { printable } from '../core/text.js';
 import { localTime } from '../insight/dispatch-text.js';
-import type { Prices } from '../ledger/costs.js';
-import type { Ledger } from '../ledger/ledger.js';
 import type { ChartData } from './chart-data.js';
 import type { Tab } from './layout.js';
-import type { Sums } from './sums.js';
 
 // `html` escapes every value that is not itself made by `html`. No page uses `raw`.
 
@@ -13,17 +10,9 @@ export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | null | undefined | Content[];
 export type Query = Record<string, string | undefined>;
 
-export interface Books {
-  ledger: Ledger;
-  prices: Prices;
-  sums: Sums;
-}
-
 export interface Page {
   title: string;
   tab?: Tab;
-  /** The state of the ledger that it shows, where that may be an earlier one. */
-  version?: string;
   lead?: Content;
   controls?: Content;
   body: Content;

@@ -4,10 +4,13 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, WaybillError } from '../core/errors.js';
+import { buildReport } from '../insight/report/report.js';
+import { buildSavings } from '../insight/savings/savings.js';
+import { scopeOf } from '../insight/scope.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { dashboardApp } from './app.js';
-import { openToRead, Sums } from './sums.js';
+import { openToRead } from './books.js';
 
 export interface DashboardOptions {
   /** Any free one when it is left out. */
@@ -25,14 +28,14 @@ export async function serveDashboard(
   // Only a connection that can write creates or migrates a ledger.
   new Ledger(home).close();
   const ledger = openToRead(home);
-  const sums = new Sums(ledger);
+  // Sums all history that has no kept sums yet, so that no page has to.
+  for (const build of [buildReport, buildSavings]) build(ledger, prices, scopeOf({}));
   const token = randomBytes(24).toString('base64url');
-  const app = dashboardApp({ ledger, prices, sums }, { token, onWatched });
+  const app = dashboardApp({ ledger, prices }, { token, onWatched });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {
-    await sums.close();
     ledger.close();
     const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
     throw new WaybillError(`can't listen on port ${port}: ${taken ? 'it is in use' : messageOf(error)}`, {
@@ -40,13 +43,11 @@ export async function serveDashboard(
       hint: 'Give another --port, or none.',
     });
   }
-  sums.prepare();
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
     async close() {
       server.close().closeAllConnections();
       await once(server, 'close');
-      await sums.close();
       ledger.close();
     },
   };

@@ -1,8 +1,8 @@
 import { type AftermathRow, REDO_KINDS, SUSPECTED_KINDS } from '../../ledger/aftermaths.js';
+import type { Bounds } from '../../ledger/bounds.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { dispatchesInScope } from '../report/cells.js';
-import { sum } from '../report/sums.js';
-import type { Scope } from '../scope.js';
+import { BEGAN_THEN, dispatchesInScope } from '../report/cells.js';
+import { summedBy } from '../tables.js';
 
 export interface Redo extends Pick<AftermathRow, 'dispatchId' | 'kind' | 'byDispatch' | 'evidence'> {
   description: string | null;
@@ -11,25 +11,28 @@ export interface Redo extends Pick<AftermathRow, 'dispatchId' | 'kind' | 'byDisp
   quotes: string[];
 }
 
-export interface RedoFigures {
+export interface RedoCounts {
   /** Dispatches of any kind whose conversation could be read. */
   observed: number;
   found: number;
   suspected: number;
+}
+
+export interface RedoFigures extends RedoCounts {
   /** Those found before those suspected, and then the newest first. */
   latest: Redo[];
 }
 
 const listed = (kinds: readonly string[]): string => `kind != 'none' AND kind IN (${kinds.map((kind) => `'${kind}'`)})`;
 
-export function redoFigures(ledger: Ledger, scope: Scope, most: number): RedoFigures {
+export const REDO_COUNTS = summedBy<RedoCounts>(
+  `SELECT project, count(*) AS observed, total(${listed(REDO_KINDS)}) AS found, total(${listed(SUSPECTED_KINDS)}) AS suspected
+   FROM dispatches CROSS JOIN aftermaths ON dispatchId = id WHERE ${BEGAN_THEN} GROUP BY project`,
+  ['observed', 'found', 'suspected'],
+);
+
+export function latestRedos(ledger: Ledger, scope: Bounds, most: number): Redo[] {
   const { where, values } = dispatchesInScope(scope);
-  const inScope = values.length > 0 ? `dispatchId IN (SELECT id FROM dispatches WHERE ${where})` : '1';
-  const counts = ledger.all<{ count: number; found: number; suspected: number }>(
-    `SELECT count(*) AS count, total(${listed(REDO_KINDS)}) AS found, total(${listed(SUSPECTED_KINDS)}) AS suspected
-     FROM aftermaths WHERE ${inScope}`,
-    ...values,
-  );
   const rows = ledger.all<
     Omit<Redo, 'at' | 'quotes' | 'suspected'> & { at: number; quotes: string | null; suspected: number }
   >(
@@ -39,15 +42,10 @@ export function redoFigures(ledger: Ledger, scope: Scope, most: number): RedoFig
     ...values,
     most,
   );
-  return {
-    observed: sum(counts, ({ count }) => count),
-    found: sum(counts, ({ found }) => found),
-    suspected: sum(counts, ({ suspected }) => suspected),
-    latest: rows.map((row) => ({
-      ...row,
-      suspected: row.suspected === 1,
-      at: new Date(row.at).toISOString(),
-      quotes: JSON.parse(row.quotes ?? '[]'),
-    })),
-  };
+  return rows.map((row) => ({
+    ...row,
+    suspected: row.suspected === 1,
+    at: new Date(row.at).toISOString(),
+    quotes: JSON.parse(row.quotes ?? '[]'),
+  }));
 }

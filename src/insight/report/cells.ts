@@ -1,7 +1,6 @@
-import { inScope } from '../../ledger/bounds.js';
+import { type Bounds, inScope } from '../../ledger/bounds.js';
 import type { DispatchRow } from '../../ledger/dispatches.js';
-import type { Ledger } from '../../ledger/ledger.js';
-import type { Scope } from '../scope.js';
+import { during, summedBy } from '../tables.js';
 import { ratio, sum } from './sums.js';
 
 const COLUMNS = [
@@ -34,6 +33,10 @@ export interface Cell extends Pick<DispatchRow, (typeof COLUMNS)[number]> {
   pricedUsd: number;
   withUsage: number;
   waiting: number;
+  /** One worker changed its model, as after a resume. */
+  drifted: number;
+  /** Run offsite, and every worker ended normally. */
+  normalExits: number;
 }
 
 export interface Tally {
@@ -60,22 +63,31 @@ export function tally(cells: readonly Cell[]): Tally {
   return { count: countOf(cells), costUsd: costed > 0 || pricedUsd > 0 ? pricedUsd : null, costed, meanUsd };
 }
 
-export function dispatchesInScope(scope: Scope): ReturnType<typeof inScope> {
+export function dispatchesInScope(scope: Bounds): ReturnType<typeof inScope> {
   return inScope(scope, 'dispatches.startedAt', 'dispatches.project');
 }
 
-/** SQL for `Cell.ran`. */
-const RAN = `(dispatches.verdict IS NOT 'denied' OR route = 'offsite-run-locally'
-  OR EXISTS (SELECT 1 FROM attempts AS tried WHERE tried.dispatchId = dispatches.id))`;
+/** SQL that reads the attempts of the row in `dispatches`, from the index that leaves their reports out. */
+export const ITS_ATTEMPTS = 'attempts INDEXED BY attemptsInBrief WHERE attempts.dispatchId = dispatches.id';
 
-export function readCells(ledger: Ledger, scope: Scope): Cell[] {
-  const { where, values } = dispatchesInScope(scope);
-  return ledger.all<Cell>(
-    `SELECT ${COLUMNS}, gated, modelNamed, (groupId IS NOT NULL AND stage IN ('screen', 'judge')) IS 1 AS twoStage,
-       ${RAN} AS ran, count(*) AS count, count(costUsd) AS costed, total(costUsd) AS costedUsd,
-       total(pricedUsd) AS pricedUsd, count(pricedUsd) AS withUsage, total(next = 'person' AND resolvedAt IS NULL) AS waiting
-     FROM dispatches LEFT JOIN dispatchCosts ON dispatchId = id
-     WHERE ${where} GROUP BY ${COLUMNS}, gated, modelNamed, twoStage, ran`,
-    ...values,
-  );
-}
+const RAN = `(verdict IS NOT 'denied' OR route = 'offsite-run-locally' OR EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS}))`;
+const DRIFTED = `(SELECT min(model) != max(model) FROM pricedSpend WHERE dispatchId = dispatches.id AND turns > 0)
+  AND NOT EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND reason = 'escalation')`;
+const NORMAL_EXIT = `route = 'offsite' AND verdict IS NOT 'denied'
+  AND (SELECT min(ending ->> 'kind' IS 'whole') FROM ${ITS_ATTEMPTS})`;
+
+export const BEGAN_THEN = during('dispatches.startedAt');
+
+export const CELLS = summedBy<Cell>(
+  `WITH each AS MATERIALIZED (
+     SELECT project, ${COLUMNS}, gated, modelNamed, (groupId IS NOT NULL AND stage IN ('screen', 'judge')) IS 1 AS twoStage,
+       ${RAN} AS ran, pricedUsd, whole, next = 'person' AND resolvedAt IS NULL AS waits,
+       iif(${DRIFTED}, 1, 0) AS drifts, iif(${NORMAL_EXIT}, 1, 0) AS normalExit
+     FROM pricedDispatches AS dispatches WHERE ${BEGAN_THEN})
+   SELECT project, ${COLUMNS}, gated, modelNamed, twoStage, ran, count(*) AS count,
+     count(pricedUsd) FILTER (WHERE whole) AS costed, total(pricedUsd) FILTER (WHERE whole) AS costedUsd,
+     total(pricedUsd) AS pricedUsd, count(pricedUsd) AS withUsage, total(waits) AS waiting,
+     total(drifts) AS drifted, total(normalExit) AS normalExits
+   FROM each GROUP BY ${COLUMNS}, gated, modelNamed, twoStage, ran, project`,
+  ['count', 'costed', 'costedUsd', 'pricedUsd', 'withUsage', 'waiting', 'drifted', 'normalExits'],
+);

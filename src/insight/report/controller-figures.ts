@@ -1,8 +1,10 @@
-import { inScope } from '../../ledger/bounds.js';
+import { type Bounds, inScope } from '../../ledger/bounds.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { CONTEXT_TURNS } from '../../ledger/threads.js';
-import type { Scope } from '../scope.js';
-import { attemptsInScope } from './outcome-figures.js';
+import { during, type OfProject, type SummedTable, summedBy } from '../tables.js';
+import { BEGAN_THEN } from './cells.js';
+import { WITH_ATTEMPTS } from './outcome-figures.js';
+import type { Readings } from './readings.js';
 import { quantile, ratio, sum } from './sums.js';
 import { type UsageCell, usageOf } from './usage-figures.js';
 
@@ -10,6 +12,19 @@ import { type UsageCell, usageOf } from './usage-figures.js';
 export interface SideBySide {
   main: number | null;
   worker: number | null;
+}
+
+export interface ToolSums {
+  tool: string;
+  calls: number;
+  outputBytes: number;
+}
+
+/** The prompt at one of `CONTEXT_TURNS`, of every conversation that got that far. */
+export interface Contexts {
+  side: keyof SideBySide;
+  turn: number;
+  prompts: number[];
 }
 
 export interface ControllerFigures {
@@ -24,7 +39,7 @@ export interface ControllerFigures {
   contextByTurn: ({ turn: number; mainConversations: number; workerConversations: number } & SideBySide)[];
   /** Context that main agents read again from the cache, and its share of their cost. */
   reread: { tokens: number; pricedUsd: number; costShare: number | null };
-  tools: { tool: string; calls: number; outputBytes: number }[];
+  tools: ToolSums[];
   /** In characters. */
   reports: { count: number; median: number | null; p95: number | null; longest: number | null };
   /** The longest runs of near-identical shell commands. */
@@ -33,17 +48,52 @@ export interface ControllerFigures {
 
 const LONGEST_RUNS = 5;
 
-function contextByTurn(ledger: Ledger, scope: Scope): ControllerFigures['contextByTurn'] {
-  const { where, values } = inScope(scope, 'startedAt', 'project');
-  const curvesOf = (kinds: string): number[][] => {
-    const sql = `SELECT '[' || group_concat(contexts) || ']' AS curves FROM threads WHERE ${where} AND kind IN (${kinds})`;
-    return JSON.parse(ledger.get<{ curves: string | null }>(sql, ...values)?.curves ?? '[]');
-  };
-  const [mains, workers] = [curvesOf("'main'"), curvesOf("'worker', 'workflow', 'offsite'")];
-  return CONTEXT_TURNS.map((turn, index) => {
-    const [main = [], worker = []] = [mains, workers].map((curves) =>
-      curves.filter((curve) => curve.length > index).map((curve) => curve[index] ?? 0),
-    );
+const OF_MAIN = "CROSS JOIN threads ON id = threadId WHERE kind = 'main'";
+
+export const CONTEXTS: SummedTable<Contexts> = {
+  amounts: ['prompts'],
+  read: (ledger, { since, until }) =>
+    ledger
+      .all<OfProject<{ side: Contexts['side']; curves: string }>>(
+        `SELECT iif(kind = 'main', 'main', 'worker') AS side, project, '[' || group_concat(contexts) || ']' AS curves
+         FROM threads WHERE ${during('startedAt')} AND kind != 'side' AND contexts IS NOT NULL GROUP BY 1, 2`,
+        since,
+        until,
+      )
+      .flatMap(({ side, project, curves: listed }) => {
+        const curves: number[][] = JSON.parse(listed);
+        return CONTEXT_TURNS.flatMap((turn, index) => {
+          const prompts = curves.filter((curve) => curve.length > index).map((curve) => curve[index] ?? 0);
+          return prompts.length > 0 ? [{ project, side, turn, prompts }] : [];
+        });
+      }),
+};
+
+export const REPORT_LENGTHS: SummedTable<{ lengths: number[] }> = {
+  amounts: ['lengths'],
+  read: (ledger, { since, until }) =>
+    ledger
+      .all<OfProject<{ lengths: string }>>(
+        `WITH reports AS MATERIALIZED (
+           SELECT project, length(report) AS length FROM ${WITH_ATTEMPTS} WHERE length(report) > 0 AND ${BEGAN_THEN})
+         SELECT project, json_group_array(length) AS lengths FROM reports GROUP BY project`,
+        since,
+        until,
+      )
+      .map(({ project, lengths }) => ({ project, lengths: JSON.parse(lengths) })),
+};
+
+export const TOOLS = summedBy<ToolSums>(
+  `SELECT tool, project, sum(calls) AS calls, sum(outputBytes) AS outputBytes
+   FROM toolUse ${OF_MAIN} AND ${during('at')} GROUP BY 1, 2`,
+  ['calls', 'outputBytes'],
+);
+
+function contextByTurn(contexts: readonly Contexts[]): ControllerFigures['contextByTurn'] {
+  return CONTEXT_TURNS.map((turn) => {
+    const promptsOf = (side: Contexts['side']): number[] =>
+      contexts.find((row) => row.side === side && row.turn === turn)?.prompts ?? [];
+    const [main, worker] = [promptsOf('main'), promptsOf('worker')];
     return {
       turn,
       main: quantile(main, 0.5),
@@ -54,10 +104,7 @@ function contextByTurn(ledger: Ledger, scope: Scope): ControllerFigures['context
   }).filter(({ main, worker }) => main !== null || worker !== null);
 }
 
-function reportLengths(ledger: Ledger, scope: Scope): ControllerFigures['reports'] {
-  const { where, values } = attemptsInScope(scope);
-  const sql = `SELECT json_group_array(length(report)) AS lengths FROM attempts INDEXED BY attemptsInBrief WHERE length(report) > 0 AND ${where}`;
-  const lengths: number[] = JSON.parse(ledger.get<{ lengths: string }>(sql, ...values)?.lengths ?? '[]');
+function reportFigures(lengths: readonly number[]): ControllerFigures['reports'] {
   return {
     count: lengths.length,
     median: quantile(lengths, 0.5),
@@ -66,7 +113,8 @@ function reportLengths(ledger: Ledger, scope: Scope): ControllerFigures['reports
   };
 }
 
-export function controllerFigures(ledger: Ledger, scope: Scope, usage: readonly UsageCell[]): ControllerFigures {
+export function controllerFigures(ledger: Ledger, scope: Bounds, readings: Readings): ControllerFigures {
+  const { usage, contexts, tools, reportLengths } = readings;
   const own = usage.filter(({ spender }) => spender === 'controller');
   const workers = usage.filter(({ spender }) => spender !== 'controller' && spender !== 'side');
   const meanContext = (cells: readonly UsageCell[]): number | null => {
@@ -78,9 +126,8 @@ export function controllerFigures(ledger: Ledger, scope: Scope, usage: readonly 
   };
   const { pricedUsd, tokens } = usageOf(own);
   const rereadUsd = sum(own, ({ cacheReadUsd }) => cacheReadUsd ?? 0);
-  const byTurn = contextByTurn(ledger, scope);
+  const byTurn = contextByTurn(contexts);
   const { where, values } = inScope(scope, 'at', 'project');
-  const ofMain = `CROSS JOIN threads ON id = threadId WHERE kind = 'main' AND ${where}`;
   return {
     turns: sum(own, ({ turns }) => turns),
     pricedUsd,
@@ -89,16 +136,11 @@ export function controllerFigures(ledger: Ledger, scope: Scope, usage: readonly 
     meanContext: { main: meanContext(own), worker: meanContext(workers) },
     contextByTurn: byTurn,
     reread: { tokens: tokens.cacheRead, pricedUsd: rereadUsd, costShare: ratio(rereadUsd, pricedUsd) },
-    tools: ledger
-      .all<ControllerFigures['tools'][number]>(
-        `SELECT tool, sum(calls) AS calls, sum(outputBytes) AS outputBytes FROM toolUse ${ofMain} GROUP BY 1 ORDER BY 3 DESC, 2 DESC`,
-        ...values,
-      )
-      .map((row) => ({ ...row })),
-    reports: reportLengths(ledger, scope),
+    tools: tools.toSorted((a, b) => b.outputBytes - a.outputBytes || b.calls - a.calls),
+    reports: reportFigures(reportLengths[0]?.lengths ?? []),
     commandRuns: ledger
       .all<Omit<ControllerFigures['commandRuns'][number], 'at'> & { at: number }>(
-        `SELECT commands, example, at, session, project FROM commandRuns ${ofMain} ORDER BY commands DESC, at DESC LIMIT ${LONGEST_RUNS}`,
+        `SELECT commands, example, at, session, project FROM commandRuns ${OF_MAIN} AND ${where} ORDER BY commands DESC, at DESC LIMIT ${LONGEST_RUNS}`,
         ...values,
       )
       .map((run) => ({ ...run, at: new Date(run.at).toISOString() })),

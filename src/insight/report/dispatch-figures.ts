@@ -1,8 +1,8 @@
 import { familyOf } from '../../core/policy/ladder.js';
 import type { WorkClass } from '../../core/vocabulary.js';
-import type { Ledger } from '../../ledger/ledger.js';
-import type { Scope } from '../scope.js';
-import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cells.js';
+import { summedBy } from '../tables.js';
+import { BEGAN_THEN, type Cell, countOf, type Tally, tally } from './cells.js';
+import type { Readings } from './readings.js';
 import { groupBy, modelName, ratio, sum } from './sums.js';
 
 export interface ModelShare {
@@ -31,7 +31,13 @@ export interface DispatchFigures {
   twoStage: { count: number; share: number | null; byModel: { model: string | null; count: number }[] };
 }
 
-type Part = { model: string | null; count: number; usd: number | null };
+/** What dispatches paid a model. Null when it has no price. */
+export interface Paid {
+  model: string | null;
+  usd: number | null;
+}
+
+type Part = Paid & { count: number };
 
 function dearestFirst(a: { costUsd: number | null; count: number }, b: typeof a): number {
   return (b.costUsd ?? -1) - (a.costUsd ?? -1) || b.count - a.count;
@@ -55,18 +61,20 @@ function shares(parts: readonly Part[], nameOf: (model: string) => string): Mode
     .sort(dearestFirst);
 }
 
-export function dispatchFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): DispatchFigures {
-  const { where, values } = dispatchesInScope(scope);
-  const paid = ledger.all<Part>(
-    `SELECT model, 0 AS count, sum(usd) AS usd FROM pricedSpend
-     WHERE dispatchId > '' AND requests > 0 ${values.length > 0 ? `AND +dispatchId IN (SELECT id FROM dispatches WHERE ${where})` : ''}
-     GROUP BY model`,
-    ...values,
-  );
+export const PAID = summedBy<Paid>(
+  `SELECT project, model, sum(usd) AS usd FROM dispatches CROSS JOIN pricedSpend ON dispatchId = dispatches.id
+   WHERE requests > 0 AND ${BEGAN_THEN} GROUP BY model, project`,
+  ['usd'],
+);
+
+export function dispatchFigures({ cells, paid }: Readings): DispatchFigures {
   const ran = cells
     .filter((cell) => cell.ran)
     .map((cell) => ({ ...cell, model: cell.modelRan && modelName(cell.modelRan) }));
-  const parts = [...paid, ...ran.map(({ model, count }) => ({ model, count, usd: null }))];
+  const parts = [
+    ...paid.map((part) => ({ ...part, count: 0 })),
+    ...ran.map(({ model, count }) => ({ model, count, usd: null })),
+  ];
   const share = (some: readonly Cell[]): DispatchFigures['cheap'] => ({
     count: countOf(some),
     share: ratio(countOf(some), countOf(ran)),

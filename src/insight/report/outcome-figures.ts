@@ -1,9 +1,9 @@
 import { type DispatchVerdict, VERDICTS } from '../../core/vocabulary.js';
 import type { Ending } from '../../core/worker.js';
-import type { Ledger } from '../../ledger/ledger.js';
-import type { Scope } from '../scope.js';
-import { type Cell, countOf, dispatchesInScope } from './cells.js';
-import { groupBy, modelName, sum } from './sums.js';
+import { summedBy } from '../tables.js';
+import { BEGAN_THEN, countOf } from './cells.js';
+import type { Readings } from './readings.js';
+import { groupBy, modelName, mostFirst, sum } from './sums.js';
 
 /** Null wherever nothing was in place to record it, which is not the same as none. */
 export interface OutcomeFigures {
@@ -14,44 +14,53 @@ export interface OutcomeFigures {
   falseDone: { count: number; of: number } | null;
   /** Of the dispatches with a contract that Waybill judged. */
   sendBacks: { count: number; of: number } | null;
-  escalations: { count: number; of: number; moves: { from: string | null; to: string | null; count: number }[] } | null;
+  escalations: { count: number; of: number; moves: Move[] } | null;
   /** How attempts ended, by the host's signal. That says nothing of whether the work was right. */
   endings: { ending: Ending['kind'] | null; count: number }[];
 }
 
-/** SQL for the attempts of dispatches in scope, read from the index that leaves their reports out. */
-export function attemptsInScope(scope: Scope): ReturnType<typeof dispatchesInScope> {
-  const { where, values } = dispatchesInScope(scope);
-  return { where: values.length > 0 ? `+dispatchId IN (SELECT id FROM dispatches WHERE ${where})` : '1', values };
+/** Escalations from one model or worker to another. */
+export interface Move {
+  from: string | null;
+  to: string | null;
+  count: number;
 }
 
-export function outcomeFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): OutcomeFigures {
-  const { where, values } = attemptsInScope(scope);
-  const attempts = ledger.all<{
-    ending: Ending['kind'] | null;
-    count: number;
-    checked: number;
-    falseDone: number;
-    sentBack: number;
-  }>(
-    `WITH brief AS MATERIALIZED (
-       SELECT ending ->> 'kind' AS ending, falseDone, reason FROM attempts INDEXED BY attemptsInBrief WHERE ${where})
-     SELECT ending, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
-       total(reason IN ('send-back', 'retry')) AS sentBack
-     FROM brief GROUP BY 1 ORDER BY 2 DESC`,
-    ...values,
-  );
-  const name = 'coalesce(modelRan, modelChosen, worker)';
-  const moves = ledger
-    .all<{ from: string | null; to: string | null; count: number }>(
-      `SELECT (SELECT ${name} FROM attempts AS earlier WHERE earlier.dispatchId = attempts.dispatchId
-           AND earlier.id < attempts.id ORDER BY earlier.chunk IS attempts.chunk DESC, earlier.id DESC) AS "from",
-         ${name} AS "to", count(*) AS count
-       FROM attempts WHERE reason = 'escalation' AND ${where} GROUP BY 1, 2 ORDER BY 3 DESC`,
-      ...values,
-    )
-    .map(({ from, to, count }) => ({ from: from && modelName(from), to: to && modelName(to), count }));
+/** Attempts that ended alike. */
+export interface AttemptCell {
+  ending: Ending['kind'] | null;
+  count: number;
+  checked: number;
+  falseDone: number;
+  sentBack: number;
+}
 
+/** SQL that joins attempts to dispatches, through the index that leaves their reports out. */
+export const WITH_ATTEMPTS = 'dispatches CROSS JOIN attempts INDEXED BY attemptsInBrief ON dispatchId = dispatches.id';
+
+export const ATTEMPTS = summedBy<AttemptCell>(
+  `WITH brief AS MATERIALIZED (
+     SELECT project, ending ->> 'kind' AS ending, falseDone, attempts.reason FROM ${WITH_ATTEMPTS} WHERE ${BEGAN_THEN})
+   SELECT ending, project, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
+     total(reason IN ('send-back', 'retry')) AS sentBack
+   FROM brief GROUP BY 1, 2`,
+  ['count', 'checked', 'falseDone', 'sentBack'],
+);
+
+const nameOf = (attempt: string): string => `coalesce(${attempt}.modelRan, ${attempt}.modelChosen, ${attempt}.worker)`;
+
+export const MOVES = summedBy<Move>(
+  `SELECT (SELECT ${nameOf('earlier')} FROM attempts AS earlier WHERE earlier.dispatchId = attempts.dispatchId
+       AND earlier.id < attempts.id ORDER BY earlier.chunk IS attempts.chunk DESC, earlier.id DESC) AS "from",
+     ${nameOf('attempts')} AS "to", project, count(*) AS count
+   FROM ${WITH_ATTEMPTS} WHERE attempts.reason = 'escalation' AND ${BEGAN_THEN} GROUP BY 1, 2, 3`,
+  ['count'],
+);
+
+export function outcomeFigures({ cells, attempts, moves: read }: Readings): OutcomeFigures {
+  const moves = read
+    .map(({ from, to, count }) => ({ from: from && modelName(from), to: to && modelName(to), count }))
+    .sort(mostFirst);
   const of = countOf(
     cells.filter(
       (cell) =>
@@ -63,11 +72,11 @@ export function outcomeFigures(ledger: Ledger, scope: Scope, cells: readonly Cel
   return {
     verdicts: groupBy(cells, ({ verdict }) => verdict)
       .map((group) => ({ verdict: group[0].verdict, count: countOf(group) }))
-      .sort((a, b) => b.count - a.count),
+      .sort(mostFirst),
     waiting: sum(cells, ({ waiting }) => waiting),
     falseDone: checked > 0 ? { count: sum(attempts, (row) => row.falseDone), of: checked } : null,
     sendBacks: of + sentBack > 0 ? { count: sentBack, of } : null,
     escalations: of + moves.length > 0 ? { count: sum(moves, ({ count }) => count), of, moves } : null,
-    endings: attempts.map(({ ending, count }) => ({ ending, count })),
+    endings: attempts.map(({ ending, count }) => ({ ending, count })).sort(mostFirst),
   };
 }

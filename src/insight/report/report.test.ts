@@ -115,7 +115,8 @@ it('gives each dispatch the same cost in bulk as alone', async () => {
   }
   await box.report();
   const bulk = ledger.all(
-    'SELECT dispatchCosts.* FROM dispatches JOIN dispatchCosts ON dispatchId = id ORDER BY dispatches.rowid',
+    `SELECT dispatchId, pricedUsd, iif(whole, pricedUsd, NULL) AS costUsd
+     FROM (SELECT id AS dispatchId, rowid AS place FROM dispatches) JOIN pricedDispatches ON id = dispatchId ORDER BY place`,
   );
   expect(bulk.map(({ costUsd }) => costUsd)).toEqual([5, 30, null, null, 0]);
   for (const { dispatchId, ...cost } of bulk)

@@ -1,16 +1,16 @@
 import type { Prices } from '../../ledger/costs.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { openPricedViews } from '../../ledger/priced-views.js';
 import type { Scope } from '../scope.js';
-import { readCells } from './cells.js';
+import { Snapshot } from '../snapshot.js';
 import { type ControllerFigures, controllerFigures } from './controller-figures.js';
 import { type DispatchFigures, dispatchFigures } from './dispatch-figures.js';
 import { type Finding, findingsOf } from './findings.js';
 import { type OutcomeFigures, outcomeFigures } from './outcome-figures.js';
+import { READINGS } from './readings.js';
 import { type RouteFigures, routeFigures } from './route-figures.js';
 import { type RoutingFigures, routingFigures } from './routing-figures.js';
 import { type UnknownFigures, unknownFigures } from './unknown-figures.js';
-import { readUsage, type UsageFigures, usageFigures } from './usage-figures.js';
+import { type UsageFigures, usageFigures } from './usage-figures.js';
 
 /** Plain data. Money is API-equivalent US dollars, shares run from 0 to 1, and null is unknown. */
 export interface Report {
@@ -28,12 +28,8 @@ export interface Report {
 /** Sums up the ledger as it stands. A dispatch counts, with all its cost, where it began; usage where it was billed. */
 export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Report {
   const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
-  // One snapshot, so that the sections agree while hooks go on writing.
-  ledger.exec('SAVEPOINT report');
-  try {
-    openPricedViews(ledger, prices);
-    const cells = readCells(ledger, scope);
-    const usage = readUsage(ledger, scope);
+  return Snapshot.take(ledger, prices, (snapshot) => {
+    const readings = snapshot.sum(READINGS, scope);
     const figures = {
       scope: {
         since: iso(scope.since),
@@ -41,16 +37,14 @@ export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Repor
         project: scope.project,
         timezone: scope.calendar.timezone,
       },
-      usage: usageFigures(ledger, scope, usage),
-      dispatches: dispatchFigures(ledger, scope, cells),
-      routing: routingFigures(ledger, scope, cells),
-      outcomes: outcomeFigures(ledger, scope, cells),
-      routes: routeFigures(ledger, scope, cells),
-      controller: controllerFigures(ledger, scope, usage),
-      unknown: unknownFigures(ledger, scope, cells, usage),
+      usage: usageFigures(readings, scope.calendar),
+      dispatches: dispatchFigures(readings),
+      routing: routingFigures(readings.cells),
+      outcomes: outcomeFigures(readings),
+      routes: routeFigures(ledger, scope, readings.cells),
+      controller: controllerFigures(ledger, scope, readings),
+      unknown: unknownFigures(snapshot, scope, readings),
     };
     return { findings: findingsOf(figures), ...figures };
-  } finally {
-    ledger.exec('RELEASE report');
-  }
+  });
 }

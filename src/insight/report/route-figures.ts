@@ -1,7 +1,7 @@
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Scope } from '../scope.js';
 import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cells.js';
-import { ratio } from './sums.js';
+import { ratio, sum } from './sums.js';
 
 /** Each line has its own source. Sources count differently, so no line is ever added to another. */
 export interface RouteFigures {
@@ -23,9 +23,9 @@ export interface RouteFigures {
   offsiteEarlier: number | null;
 }
 
-function countOffsite(ledger: Ledger, scope: Scope, also = '1'): number {
+function countOffsite(ledger: Ledger, scope: Scope): number {
   const { where, values } = dispatchesInScope(scope);
-  const sql = `SELECT count(*) AS count FROM dispatches WHERE ${where} AND route = 'offsite' AND verdict IS NOT 'denied' AND ${also}`;
+  const sql = `SELECT count(*) AS count FROM dispatches WHERE ${where} AND route = 'offsite' AND verdict IS NOT 'denied'`;
   return ledger.get<{ count: number }>(sql, ...values)?.count ?? 0;
 }
 
@@ -36,8 +36,7 @@ export function routeFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[
   const sentByGate = countOf(
     cells.filter(({ source, action, ran }) => source === 'hook' && action === 'offsite' && !ran),
   );
-  const allWhole = `(SELECT min(ending ->> 'kind' IS 'whole') FROM attempts INDEXED BY attemptsInBrief WHERE dispatchId = dispatches.id)`;
-  const normal = offsite.length > 0 ? countOffsite(ledger, scope, allWhole) : 0;
+  const normal = sum(offsite, ({ normalExits }) => normalExits);
   return {
     local: tally(local.filter(({ source }) => source !== 'log')),
     localFromLogs: tally(local.filter(({ source }) => source === 'log')),

@@ -1,8 +1,6 @@
 import { familyOf, isModel } from '../../core/policy/ladder.js';
-import type { Ledger } from '../../ledger/ledger.js';
-import type { Scope } from '../scope.js';
-import { type Cell, countOf, dispatchesInScope, type Tally, tally } from './cells.js';
-import { groupBy, modelName } from './sums.js';
+import { type Cell, countOf, type Tally, tally } from './cells.js';
+import { groupBy, modelName, mostFirst, sum } from './sums.js';
 
 export interface RoutingFigures {
   /** Named no model, and ran on the parent's with no rule choosing it. */
@@ -41,20 +39,7 @@ function chosenFor(cell: Cell): string | null {
   return cell.modelNamed && cell.modelAsked !== 'inherit' ? cell.modelAsked : null;
 }
 
-function countDrifted(ledger: Ledger, scope: Scope): number {
-  const { where, values } = dispatchesInScope(scope);
-  const drifted = ledger.get<{ count: number }>(
-    `SELECT count(*) AS count
-     FROM (SELECT dispatchId FROM pricedSpend WHERE dispatchId > '' AND turns > 0 GROUP BY dispatchId HAVING min(model) != max(model))
-       CROSS JOIN dispatches ON id = dispatchId
-     WHERE ${where} AND id NOT IN (SELECT dispatchId FROM attempts WHERE reason = 'escalation')`,
-    ...values,
-  );
-  return drifted?.count ?? 0;
-}
-
-export function routingFigures(ledger: Ledger, scope: Scope, cells: readonly Cell[]): RoutingFigures {
-  const mostFirst = (a: { count: number }, b: typeof a): number => b.count - a.count;
+export function routingFigures(cells: readonly Cell[]): RoutingFigures {
   const ran = cells.filter((cell) => cell.ran);
   const inherited = ran
     .filter((cell) => !ruleChoseModel(cell))
@@ -90,7 +75,7 @@ export function routingFigures(ledger: Ledger, scope: Scope, cells: readonly Cel
     notHonoured: groupBy(unhonoured, ({ pair }) => pair)
       .map((group) => ({ ...group[0].pair, ...tally(group) }))
       .sort(mostFirst),
-    drifted: countDrifted(ledger, scope),
+    drifted: sum(cells, ({ drifted }) => drifted),
     ignoredGate: tally(ran.filter(({ verdict }) => verdict === 'denied')),
     ungated: tally(ran.filter(({ gated, route }) => !gated && route !== 'offsite')),
   };

@@ -1,3 +1,5 @@
+import quickselect from 'quickselect';
+
 export function sum<T>(rows: readonly T[], pick: (row: T) => number): number {
   return rows.reduce((total, row) => total + pick(row), 0);
 }
@@ -5,6 +7,10 @@ export function sum<T>(rows: readonly T[], pick: (row: T) => number): number {
 /** Null when there is no whole to take a share of. */
 export function ratio(part: number | null, whole: number | null): number | null {
   return part === null || !whole ? null : part / whole;
+}
+
+export function mostFirst(a: { count: number }, b: { count: number }): number {
+  return b.count - a.count;
 }
 
 /** Groups in the order in which their keys first appear. Each has at least one row. */
@@ -21,7 +27,9 @@ export function groupBy<T>(rows: readonly T[], keyOf: (row: T) => unknown): [T, 
 
 /** The nearest-rank quantile, or null of nothing. */
 export function quantile(values: readonly number[], share: number): number | null {
-  return Float64Array.from(values).sort()[Math.ceil(values.length * share) - 1] ?? null;
+  const [place, copy] = [Math.ceil(values.length * share) - 1, values.slice()];
+  quickselect(copy, place);
+  return copy[place] ?? null;
 }
 
 /** One name for a model, with or without its date or context size. */

@@ -1,10 +1,10 @@
 import { promptTokens } from '../../core/usage.js';
-import { inScope } from '../../ledger/bounds.js';
-import type { Ledger } from '../../ledger/ledger.js';
-import type { Scope } from '../scope.js';
-import { type Cell, countOf } from './cells.js';
+import { type Bounds, inScope } from '../../ledger/bounds.js';
+import type { Snapshot, Summary } from '../snapshot.js';
+import { during, summedBy } from '../tables.js';
+import { countOf } from './cells.js';
+import type { Readings } from './readings.js';
 import { groupBy, sum } from './sums.js';
-import type { UsageCell } from './usage-figures.js';
 
 export interface UnknownFigures {
   unpriced: { model: string; tokens: number }[];
@@ -20,27 +20,36 @@ export interface UnknownFigures {
   notRecorded: Record<'model' | 'class' | 'verdict', number>;
 }
 
-export function unknownFigures(
-  ledger: Ledger,
-  scope: Scope,
-  cells: readonly Cell[],
-  usage: readonly UsageCell[],
-): UnknownFigures {
+const SESSION_COSTS: Summary<{ costs: { session: string; usd: number }[] }> = {
+  name: 'sessions',
+  tables: {
+    costs: summedBy(
+      `SELECT NULL AS project, session, total(usd) AS usd
+       FROM pricedSpend CROSS JOIN threads ON threads.id = threadId WHERE ${during('at')} GROUP BY session`,
+      ['usd'],
+    ),
+  },
+};
+
+/** A host's total is of a whole session, so all of the session's usage stands beside it, whenever it was billed. */
+function loggedUsd(snapshot: Snapshot, sessions: ReadonlySet<string>): number {
+  const { costs } = snapshot.sum(SESSION_COSTS, { since: null, until: null, project: null });
+  return sum(costs, ({ session, usd }) => (sessions.has(session) ? usd : 0));
+}
+
+export function unknownFigures(snapshot: Snapshot, scope: Bounds, { cells, usage }: Readings): UnknownFigures {
   const { where, values } = inScope(scope, 'startedAt', 'project');
   const {
     partialWorkers = 0,
-    sessions = 0,
     hostUsd = 0,
-  } = ledger.get<Record<string, number>>(
-    `SELECT total(mirrored) AS partialWorkers, count(hostCostUsd) AS sessions, total(hostCostUsd) AS hostUsd FROM threads WHERE ${where}`,
+    totalled = '[]',
+  } = snapshot.ledger.get<{ partialWorkers: number; hostUsd: number; totalled: string }>(
+    `SELECT total(mirrored) AS partialWorkers, total(hostCostUsd) AS hostUsd,
+       json_group_array(session) FILTER (WHERE hostCostUsd IS NOT NULL) AS totalled
+     FROM threads INDEXED BY threadsInDoubt WHERE (mirrored OR hostCostUsd IS NOT NULL) AND ${where}`,
     ...values,
   ) ?? {};
-  const loggedUsd = (): number =>
-    ledger.get<{ usd: number }>(
-      `SELECT total(usd) AS usd FROM pricedSpend WHERE +threadId IN (
-         SELECT id FROM threads WHERE session IN (SELECT session FROM threads WHERE hostCostUsd IS NOT NULL AND ${where}))`,
-      ...values,
-    )?.usd ?? 0;
+  const sessions: string[] = JSON.parse(totalled);
   const ran = cells.filter((cell) => cell.ran);
   return {
     unpriced: groupBy(
@@ -52,7 +61,10 @@ export function unknownFigures(
     noWorkerLog: sum(ran, ({ count, withUsage }) => count - withUsage),
     partialResponses: sum(usage, ({ partial }) => partial),
     partialWorkers,
-    hostTotals: sessions > 0 ? { sessions, hostUsd, loggedUsd: loggedUsd() } : null,
+    hostTotals:
+      sessions.length > 0
+        ? { sessions: sessions.length, hostUsd, loggedUsd: loggedUsd(snapshot, new Set(sessions)) }
+        : null,
     notRecorded: {
       model: countOf(ran.filter(({ modelRan }) => modelRan === null)),
       class: countOf(ran.filter((cell) => cell.class === 'unstated')),

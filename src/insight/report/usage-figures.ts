@@ -1,9 +1,9 @@
 import { addTokens, noTokens, TOKEN_KINDS, type Tokens } from '../../core/usage.js';
-import { inScope } from '../../ledger/bounds.js';
-import type { Ledger } from '../../ledger/ledger.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
-import type { Scope } from '../scope.js';
+import type { Calendar } from '../calendar.js';
+import { during, type SummedTable } from '../tables.js';
+import type { Readings } from './readings.js';
 import { groupBy, sum } from './sums.js';
 
 /** `unmatched`: a worker's log that no dispatch names. `side`: compactions and side questions. */
@@ -37,26 +37,45 @@ export interface UsageCell extends Tokens {
   cacheReadUsd: number | null;
 }
 
+/** Priced dollars in a quarter of an hour: all, and the part of the controller and its side calls. */
+export interface SlotCost {
+  start: number;
+  usd: number;
+  controllerUsd: number;
+}
+
 const SPENDER = `CASE WHEN dispatchId > '' OR kind = 'offsite' THEN 'dispatch' WHEN kind = 'main' THEN 'controller'
   WHEN kind IN ('workflow', 'side') THEN kind ELSE 'unmatched' END`;
 
-function usedInScope(scope: Scope): { from: string; values: ReturnType<typeof inScope>['values'] } {
-  const project = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
-  const { where, values } = inScope(scope, '+at', project);
-  // The sums serve unless a bound cuts through one of their slots.
-  const view = [scope.since, scope.until].every((time) => (time ?? 0) % SLOT_MS === 0)
-    ? 'pricedSpend'
-    : 'pricedResponses';
-  return { from: `${view} LEFT JOIN threads ON threads.id = threadId WHERE requests > 0 AND ${where}`, values };
+const PROJECT = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
+const AMOUNTS = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS] as const;
+
+/** A table of the usage billed in a period. Its first column is the project. */
+function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>['amounts']): SummedTable<Row> {
+  return {
+    amounts,
+    read(ledger, { since, until }) {
+      // The sums serve unless a bound cuts through one of their slots.
+      const view = since % SLOT_MS === 0 && until % SLOT_MS === 0 ? 'pricedSpend' : 'pricedResponses';
+      const sql = `SELECT ${PROJECT} AS project, ${columns} FROM ${view} LEFT JOIN threads ON threads.id = threadId
+        WHERE requests > 0 AND ${during('at')} GROUP BY ${groups}, 1`;
+      return ledger.all(sql, since, until);
+    },
+  };
 }
 
-export function readUsage(ledger: Ledger, scope: Scope): UsageCell[] {
-  const { from, values } = usedInScope(scope);
-  const sums = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS].map(
-    (name) => `sum(${name}) AS ${name}`,
-  );
-  return ledger.all(`SELECT model, ${SPENDER} AS spender, ${sums} FROM ${from} GROUP BY 1, 2, usd IS NULL`, ...values);
-}
+export const USAGE = ofUsage<UsageCell>(
+  `model, ${SPENDER} AS spender, ${AMOUNTS.map((name) => `sum(${name}) AS ${name}`)}`,
+  'model, spender, usd IS NULL',
+  AMOUNTS,
+);
+
+export const SLOTS = ofUsage<SlotCost>(
+  `at / ${SLOT_MS} * ${SLOT_MS} AS start, total(usd) AS usd,
+   total(usd) FILTER (WHERE ${SPENDER} IN ('controller', 'side')) AS controllerUsd`,
+  'start',
+  ['usd', 'controllerUsd'],
+);
 
 export function usageOf(cells: readonly UsageCell[]): Usage {
   const pricedUsd = sum(cells, ({ usd }) => usd ?? 0);
@@ -68,20 +87,14 @@ export function usageOf(cells: readonly UsageCell[]): Usage {
   };
 }
 
-function byDay(ledger: Ledger, scope: Scope): UsageFigures['byDay'] {
-  const { from, values } = usedInScope(scope);
-  const slots = ledger.all<{ slot: number; controllerUsd: number; usd: number }>(
-    `SELECT at / ${SLOT_MS} AS slot, total(usd) AS usd, total(usd) FILTER (WHERE ${SPENDER} IN ('controller', 'side')) AS controllerUsd
-     FROM ${from} GROUP BY 1 ORDER BY 1`,
-    ...values,
-  );
+function byDay(slots: readonly SlotCost[], calendar: Calendar): UsageFigures['byDay'] {
   const days: UsageFigures['byDay'] = [];
   let dayEnd = -Infinity;
   let current = { day: '', controllerUsd: 0, workersUsd: 0 };
-  for (const { slot, usd, controllerUsd } of slots) {
-    if (slot * SLOT_MS >= dayEnd) {
-      current = { day: scope.calendar.dayOf(slot * SLOT_MS), controllerUsd: 0, workersUsd: 0 };
-      dayEnd = scope.calendar.timeAt(Date.parse(current.day) + DAY_MS);
+  for (const { start, usd, controllerUsd } of slots.toSorted((a, b) => a.start - b.start)) {
+    if (start >= dayEnd) {
+      current = { day: calendar.dayOf(start), controllerUsd: 0, workersUsd: 0 };
+      dayEnd = calendar.timeAt(Date.parse(current.day) + DAY_MS);
       days.push(current);
     }
     current.controllerUsd += controllerUsd;
@@ -90,7 +103,7 @@ function byDay(ledger: Ledger, scope: Scope): UsageFigures['byDay'] {
   return days;
 }
 
-export function usageFigures(ledger: Ledger, scope: Scope, cells: readonly UsageCell[]): UsageFigures {
+export function usageFigures({ usage: cells, slots }: Readings, calendar: Calendar): UsageFigures {
   const dearestFirst = (a: Usage, b: Usage): number => b.pricedUsd - a.pricedUsd;
   return {
     ...usageOf(cells),
@@ -100,6 +113,6 @@ export function usageFigures(ledger: Ledger, scope: Scope, cells: readonly Usage
     bySpender: groupBy(cells, ({ spender }) => spender)
       .map((group) => ({ spender: group[0].spender, ...usageOf(group) }))
       .sort(dearestFirst),
-    byDay: byDay(ledger, scope),
+    byDay: byDay(slots, calendar),
   };
 }

@@ -10,8 +10,9 @@ const TABLE = `CREATE TEMP TABLE IF NOT EXISTS redoCosts (
 /**
  * Fills `redoCosts` for this connection: what redoing each dispatch of an arm cost, and how its last sending ended.
  * A dispatch that only redoes another is part of that one's task, and is marked `isRedo`. Needs the priced views.
+ * Returns the rows, each with when its dispatch began.
  */
-export function openRedoCosts(ledger: Ledger, prices: Prices): void {
+export function openRedoCosts(ledger: Ledger, prices: Prices): { startedAt: number }[] {
   ledger.exec(TABLE);
   const redone = aftermaths.where(ledger, "kind != 'none' AND kind IN ('overwrite', 're-dispatch') ORDER BY at");
   const byId = new Map(redone.map((row) => [row.dispatchId, row]));
@@ -37,4 +38,7 @@ export function openRedoCosts(ledger: Ledger, prices: Prices): void {
     ledger.run('INSERT INTO redoCosts VALUES (?, ?, ?, 0)', first.dispatchId, usd, lastVerdict);
   }
   for (const id of followers) ledger.run('INSERT OR REPLACE INTO redoCosts VALUES (?, 0, NULL, 1)', id);
+  return ledger.all(
+    'SELECT redoCosts.*, startedAt FROM redoCosts CROSS JOIN dispatches ON id = taskId ORDER BY taskId',
+  );
 }

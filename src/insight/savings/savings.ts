@@ -1,16 +1,17 @@
 import { isModel } from '../../core/policy/ladder.js';
 import { excessOf } from '../../core/statistics/proportion.js';
 import { estimateSaving, type Interval, type SavingEstimate } from '../../core/statistics/saving.js';
+import type { Bounds } from '../../ledger/bounds.js';
 import type { Prices } from '../../ledger/costs.js';
 import type { Ledger } from '../../ledger/ledger.js';
-import { openPricedViews } from '../../ledger/priced-views.js';
-import { type RedoFigures, redoFigures } from '../redos/list.js';
+import { latestRedos, REDO_COUNTS, type RedoCounts, type RedoFigures } from '../redos/list.js';
 import { groupBy } from '../report/sums.js';
 import type { Scope } from '../scope.js';
+import { Snapshot, type Summary } from '../snapshot.js';
 import { type ArmFigures, armFigures, sumsOf } from './arms.js';
 import { openRedoCosts } from './redo-costs.js';
 import { type Rung, rungsOf } from './rungs.js';
-import { readStints, readTasks, type StintCell, type Stratum, type TaskCell } from './tasks.js';
+import { type StintCell, type Stratum, stintsAt, type TaskCell, tasksAt } from './tasks.js';
 
 /** What one rule did to the dispatches that it would send down. */
 export interface RuleSaving extends Omit<SavingEstimate, 'verdict'> {
@@ -67,29 +68,41 @@ function ruleSaving(cells: [TaskCell, ...TaskCell[]], stints: readonly StintCell
     rungs: rungsOf(
       sentDown,
       heldOut,
-      stints.filter((stint) => keyOf(stint) === keyOf(cells[0])),
+      stints.filter((stint) => keyOf(stint) === keyOf(cells[0])).sort((a, b) => a.step - b.step),
     ),
   };
 }
 
+interface Readings {
+  tasks: TaskCell[];
+  stints: StintCell[];
+  redos: RedoCounts[];
+}
+
+function readingsOf(snapshot: Snapshot, prices: Prices, scope: Bounds, now: number): Readings {
+  const redoCosts = openRedoCosts(snapshot.ledger, prices);
+  const summary: Summary<Readings> = {
+    name: 'savings',
+    tables: { tasks: tasksAt(now), stints: stintsAt(now), redos: REDO_COUNTS },
+    // A redo is charged to the dispatch that it redoes, however much later it came.
+    dependsOn: ({ since, until }) => redoCosts.filter(({ startedAt }) => startedAt >= since && startedAt < until),
+    lasts: ({ tasks }) => tasks.every(({ state }) => state !== 'open'),
+  };
+  return snapshot.sum(summary, scope);
+}
+
 /** Compares each rule's routed dispatches with its holdout, as the ledger stands. Scan for redos first. */
 export function buildSavings(ledger: Ledger, prices: Prices, scope: Scope, now = Date.now()): Savings {
-  ledger.exec('SAVEPOINT savings');
-  try {
-    openPricedViews(ledger, prices);
-    openRedoCosts(ledger, prices);
-    const cells = readTasks(ledger, scope, now);
+  return Snapshot.take(ledger, prices, (snapshot) => {
+    const { tasks: cells, stints, redos } = readingsOf(snapshot, prices, scope, now);
     const measured = new Set(cells.flatMap(({ arm, rule, source }) => (arm ? `${rule}\n${source}` : [])));
     // Work that was always going to be cheap earns nothing, and once a rule has a holdout, only that speaks for it.
     const counts = ({ arm, rule, source, asked, rung }: TaskCell): boolean =>
       arm !== null || (!measured.has(`${rule}\n${source}`) && (source === 'run' || !isModel(asked ?? '', rung ?? '')));
-    const stints = readStints(ledger, scope, now);
     const rules = groupBy(cells.filter(counts), keyOf).map((group) => ruleSaving(group, stints));
     return {
       rules: rules.sort((a, b) => a.basis.localeCompare(b.basis) || (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),
-      redos: redoFigures(ledger, scope, MOST_REDOS),
+      redos: { observed: 0, found: 0, suspected: 0, ...redos[0], latest: latestRedos(ledger, scope, MOST_REDOS) },
     };
-  } finally {
-    ledger.exec('RELEASE savings');
-  }
+  });
 }

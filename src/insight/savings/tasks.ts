@@ -1,10 +1,10 @@
 import type { CostSums } from '../../core/statistics/saving.js';
 import type { Arm } from '../../core/vocabulary.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
-import type { Ledger } from '../../ledger/ledger.js';
+import { USD } from '../../ledger/priced-views.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
-import { dispatchesInScope } from '../report/cells.js';
-import type { Scope } from '../scope.js';
+import { BEGAN_THEN, ITS_ATTEMPTS } from '../report/cells.js';
+import { type SummedTable, summedBy } from '../tables.js';
 
 /** Dispatches are compared only within one of these: the holdout differs by front door, and its share must be fixed. */
 export interface Stratum {
@@ -42,57 +42,52 @@ export interface StintCell extends Stratum {
 const STRATUM = 'rule, source, checkable IS 1 AS checked, holdoutShare';
 const SENT_DOWN =
   "action = 'atMost' AND mode = 'enforce' AND source IN ('hook', 'run') AND dispatches.verdict IS NOT 'denied'";
-const ESCALATED = "SELECT dispatchId FROM attempts INDEXED BY attemptsEscalated WHERE reason = 'escalation'";
-const attemptsWith = (test: string): string =>
-  `SELECT dispatchId FROM attempts INDEXED BY attemptsInBrief WHERE ${test}`;
+const hasAttempt = (test: string): string => `EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND ${test})`;
+const ESCALATED = hasAttempt("reason = 'escalation'");
 
 /** Nobody is coming back to a dispatch after a day. It keeps its cost, or failures would drop out of the figures. */
 const isOpen = (now: number): string =>
   `(dispatches.verdict = 'running' OR dispatches.next IN ('send-back', 'escalate'))
    AND coalesce(dispatches.endedAt, dispatches.startedAt) > ${now - DAY_MS}`;
 
-export function readTasks(ledger: Ledger, scope: Scope, now: number): TaskCell[] {
-  const { where, values } = dispatchesInScope(scope);
+export function tasksAt(now: number): SummedTable<TaskCell> {
   const wanted = "iif(checkable, 'accepted', 'unverified')";
-  return ledger.all<TaskCell>(
-    `SELECT rule, source, checked, holdoutShare, arm, asked, rung, state, path, aftermath, count(*) AS "all",
-       total(falseDone) AS falseDone, count(usd) AS count, total(usd) AS usd, total(usd * usd) AS squares,
-       total(ownUsd) FILTER (WHERE usd IS NOT NULL) AS ownUsd
-     FROM (
-       SELECT ${STRATUM}, arm, modelAsked AS asked, kind AS aftermath,
+  return summedBy<TaskCell>(
+    `WITH tasks AS MATERIALIZED (
+       SELECT project, ${STRATUM}, arm, modelAsked AS asked, kind AS aftermath,
          coalesce(modelChosen, (SELECT worker FROM attempts WHERE attempts.dispatchId = dispatches.id ORDER BY id)) AS rung,
          CASE WHEN ${isOpen(now)} OR lastVerdict = 'running' THEN 'open'
            WHEN verdict IN ('accepted', ${wanted}) OR lastVerdict = ${wanted} THEN 'accepted' ELSE 'rejected' END AS state,
-         CASE WHEN id IN (${ESCALATED}) THEN 'escalated'
-           WHEN id IN (${attemptsWith("reason IN ('send-back', 'retry', 'resume')")}) THEN 'sent back' ELSE 'direct' END AS path,
-         id IN (${attemptsWith('falseDone')}) AS falseDone,
-         costUsd AS ownUsd, costUsd + iif(taskId IS NULL, 0, redoUsd) AS usd
-       FROM dispatches LEFT JOIN dispatchCosts ON dispatchCosts.dispatchId = id
-         LEFT JOIN aftermaths ON aftermaths.dispatchId = id LEFT JOIN redoCosts ON taskId = id
-       WHERE ${SENT_DOWN} AND isRedo IS NOT 1 AND ${where}
-     ) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10`,
-    ...values,
+         CASE WHEN ${ESCALATED} THEN 'escalated'
+           WHEN ${hasAttempt("reason IN ('send-back', 'retry', 'resume')")} THEN 'sent back' ELSE 'direct' END AS path,
+         ${hasAttempt('falseDone')} AS falseDone, iif(whole, pricedUsd, NULL) AS ownUsd, iif(taskId IS NULL, 0, redoUsd) AS redoUsd
+       FROM pricedDispatches AS dispatches LEFT JOIN aftermaths ON aftermaths.dispatchId = id LEFT JOIN redoCosts ON taskId = id
+       WHERE ${SENT_DOWN} AND isRedo IS NOT 1 AND ${BEGAN_THEN})
+     SELECT rule, source, checked, holdoutShare, arm, asked, rung, state, path, aftermath, project, count(*) AS "all",
+       total(falseDone) AS falseDone, count(usd) AS count, total(usd) AS usd, total(usd * usd) AS squares,
+       total(ownUsd) FILTER (WHERE usd IS NOT NULL) AS ownUsd
+     FROM (SELECT *, ownUsd + redoUsd AS usd FROM tasks) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11`,
+    ['all', 'falseDone', 'count', 'usd', 'squares', 'ownUsd'],
   );
 }
 
-export function readStints(ledger: Ledger, scope: Scope, now: number): StintCell[] {
-  const { where, values } = dispatchesInScope(scope);
-  return ledger.all<StintCell>(
-    `SELECT rule, source, checked, holdoutShare, rung, step, count(*) AS count,
+export function stintsAt(now: number): SummedTable<StintCell> {
+  return summedBy<StintCell>(
+    `SELECT rule, source, checked, holdoutShare, rung, step, project, count(*) AS count,
        total(isLast AND verdict = 'accepted') AS passed, total(usd) AS usd
      FROM (
        SELECT *, row_number() OVER tries - 1 AS step, lead(1) OVER tries IS NULL AS isLast, min(known) OVER (PARTITION BY id) AS whole
        FROM (
-         SELECT dispatches.id, ${STRATUM}, dispatches.verdict, coalesce(attempts.modelChosen, worker) AS rung, min(attempts.id) AS began,
-           total(usd) AS usd, min(usd IS NOT NULL) AS known
-         FROM dispatches CROSS JOIN attempts ON attempts.dispatchId = dispatches.id
-           LEFT JOIN (SELECT dispatchId AS paidFor, attemptId, usd FROM pricedSpend WHERE dispatchId IN (${ESCALATED}))
-             ON paidFor = dispatches.id AND attemptId = attempts.id
-         WHERE dispatches.id IN (${ESCALATED}) AND ${SENT_DOWN} AND arm IS NOT 'holdout' AND (${isOpen(now)}) IS NOT 1
-           AND dispatches.id NOT IN (SELECT taskId FROM redoCosts WHERE isRedo) AND ${where}
+         SELECT dispatches.id, project, ${STRATUM}, dispatches.verdict, coalesce(attempts.modelChosen, worker) AS rung, min(attempts.id) AS began,
+           total(${USD}) AS usd, min(${USD} IS NOT NULL) AS known
+         FROM dispatches INDEXED BY dispatchesByTime CROSS JOIN attempts ON attempts.dispatchId = dispatches.id
+           LEFT JOIN spend AS used ON used.dispatchId = dispatches.id AND attemptId = attempts.id
+           LEFT JOIN rates ON rates.id = tariffId
+         WHERE ${ESCALATED} AND ${SENT_DOWN} AND arm IS NOT 'holdout' AND (${isOpen(now)}) IS NOT 1
+           AND NOT EXISTS (SELECT 1 FROM redoCosts WHERE taskId = dispatches.id AND isRedo) AND ${BEGAN_THEN}
          GROUP BY dispatches.id, rung
        ) WINDOW tries AS (PARTITION BY id ORDER BY began)
-     ) WHERE whole GROUP BY 1, 2, 3, 4, 5, 6 ORDER BY step`,
-    ...values,
+     ) WHERE whole GROUP BY 1, 2, 3, 4, 5, 6, 7`,
+    ['count', 'passed', 'usd'],
   );
 }

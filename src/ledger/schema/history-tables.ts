@@ -22,6 +22,8 @@ CREATE TABLE threads (
   hostCostUsd REAL,
   UNIQUE (session, agentId, host)
 );
+CREATE INDEX threadsByTime ON threads (startedAt) WHERE startedAt IS NOT NULL;
+CREATE INDEX threadsInDoubt ON threads (session) WHERE mirrored OR hostCostUsd IS NOT NULL;
 
 CREATE TABLE toolUse (
   threadId INTEGER,
@@ -31,6 +33,7 @@ CREATE TABLE toolUse (
   outputBytes INTEGER NOT NULL,
   PRIMARY KEY (threadId, at, tool)
 ) WITHOUT ROWID;
+CREATE INDEX toolUseByTime ON toolUse (at);
 
 CREATE TABLE commandRuns (
   threadId INTEGER,
@@ -41,6 +44,6 @@ CREATE TABLE commandRuns (
 ) WITHOUT ROWID;
 
 -- An attempt's row holds its report, so sums over attempts read this index instead.
-CREATE INDEX attemptsInBrief ON attempts (dispatchId, reason, verdict, falseDone, endedAt, agentId, ending ->> 'kind', length(report));
-CREATE INDEX attemptsEscalated ON attempts (dispatchId) WHERE reason = 'escalation';
+CREATE INDEX attemptsInBrief ON attempts (dispatchId, reason, verdict, falseDone, endedAt, agentId, workerStarted, ending ->> 'kind', length(report));
+CREATE INDEX dispatchesOffsite ON dispatches (startedAt, verdict, project) WHERE route = 'offsite';
 `;

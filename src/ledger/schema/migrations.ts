@@ -1,4 +1,5 @@
 import { ADVICE_TABLES } from './advice-tables.js';
+import { CHANGE_TABLES } from './change-tables.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { HISTORY_TABLES } from './history-tables.js';
 import { REDO_TABLES } from './redo-tables.js';
@@ -10,5 +11,5 @@ import { USAGE_TABLES } from './usage-tables.js';
  * A released entry never changes. To change the schema, add one.
  */
 export const MIGRATIONS: readonly string[] = [
-  [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES, RUN_TABLES].join('\n'),
+  [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES, RUN_TABLES, CHANGE_TABLES].join('\n'),
 ];

@@ -6,7 +6,8 @@ import { withInterval } from '../../insight/savings/describe.js';
 import { listAudits } from '../../ledger/audits.js';
 import { listDecisions } from '../../ledger/decisions.js';
 import { listLabelChecks } from '../../ledger/labels.js';
-import { type Books, badge, card, empty, link, type Page, table, time } from '../parts.js';
+import type { Books } from '../books.js';
+import { badge, card, empty, link, type Page, table, time } from '../parts.js';
 
 const [MOST, MOST_LABEL_CHECKS] = [100, 10];
 const known = (value: number | null | undefined): string => (typeof value === 'number' ? number(value) : 'unknown');

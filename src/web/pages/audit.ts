@@ -4,7 +4,8 @@ import { describeBound, headline } from '../../audit/describe.js';
 import { type AuditedItem, auditResult } from '../../audit/result.js';
 import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
-import { type Books, badge, bullets, type Content, card, type Page, type Query, stats, table } from '../parts.js';
+import type { Books } from '../books.js';
+import { badge, bullets, type Content, card, type Page, type Query, stats, table } from '../parts.js';
 
 const MOST_ITEMS = 500;
 

@@ -3,7 +3,8 @@ import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
 import { storedDecision } from '../../decide/decide.js';
 import { describeGap, formatFigure, headline, reasonsOf } from '../../decide/describe.js';
-import { type Books, bullets, card, type Page, type Query, table, time, verbatim } from '../parts.js';
+import type { Books } from '../books.js';
+import { bullets, card, type Page, type Query, table, time, verbatim } from '../parts.js';
 
 const MOST_ROWS = 100;
 const first = (rows: readonly unknown[]): { note?: string } =>

@@ -6,8 +6,8 @@ import { type DispatchDetail, describeInFull } from '../../dispatch/describe.js'
 import { shortModel, tokenLine, verdictWord } from '../../insight/dispatch-text.js';
 import { aftermaths } from '../../ledger/aftermaths.js';
 import { dispatchNamed } from '../../ledger/find-dispatches.js';
+import type { Books } from '../books.js';
 import {
-  type Books,
   badge,
   bullets,
   type Content,

@@ -5,18 +5,8 @@ import { type Dispatch, describeDispatch } from '../../dispatch/describe.js';
 import { shortModel, verdictWord } from '../../insight/dispatch-text.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import { countDispatches, findDispatches, matchingIds } from '../../ledger/find-dispatches.js';
-import {
-  type Books,
-  badge,
-  type Content,
-  empty,
-  type Html,
-  link,
-  type Page,
-  type Query,
-  table,
-  time,
-} from '../parts.js';
+import type { Books } from '../books.js';
+import { badge, type Content, empty, type Html, link, type Page, type Query, table, time } from '../parts.js';
 
 const PAGE_SIZE = 50;
 

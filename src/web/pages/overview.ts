@@ -3,10 +3,11 @@ import { count, dollars, number } from '../../core/text.js';
 import { CLASSES } from '../../core/vocabulary.js';
 import { shortModel } from '../../insight/dispatch-text.js';
 import { compact, costOf, percent, usageCost } from '../../insight/report/figures-text.js';
-import type { Report } from '../../insight/report/report.js';
+import { buildReport, type Report } from '../../insight/report/report.js';
 import { groupBy, ratio } from '../../insight/report/sums.js';
+import { scopeOf } from '../../insight/scope.js';
+import type { Books } from '../books.js';
 import {
-  type Books,
   bullets,
   type Content,
   card,
@@ -33,9 +34,8 @@ const SPENDERS = {
 };
 const figures = (id: string, body: Content): Html => fold(id, 'Figures', body);
 
-export async function overviewPage({ sums }: Books, query: Query): Promise<Page> {
-  const { value, version } = await sums.get('report', query);
-  return { ...overviewOf(value), version, tab: './', controls: periods('./', query) };
+export function overviewPage({ ledger, prices }: Books, query: Query): Page {
+  return { ...overviewOf(buildReport(ledger, prices, scopeOf(query))), tab: './', controls: periods('./', query) };
 }
 
 export function overviewOf(report: Report): Page {

@@ -14,10 +14,11 @@ import {
   settingOf,
   withInterval,
 } from '../../insight/savings/describe.js';
-import type { RuleSaving } from '../../insight/savings/savings.js';
+import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
+import { scopeOf } from '../../insight/scope.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
+import type { Books } from '../books.js';
 import {
-  type Books,
   badge,
   bullets,
   type Content,
@@ -90,13 +91,9 @@ function redosCard(redos: RedoFigures): Html {
   );
 }
 
-export async function savingsPage({ sums }: Books, query: Query): Promise<Page> {
-  const {
-    value: { rules, redos },
-    version,
-  } = await sums.get('savings', query);
+export function savingsPage({ ledger, prices }: Books, query: Query): Page {
+  const { rules, redos } = buildSavings(ledger, prices, scopeOf(query));
   return {
-    version,
     title: 'Savings',
     tab: 'savings',
     lead: 'Each rule against a random holdout, with all rework charged. Brackets hold 95% intervals.',

@@ -4,7 +4,8 @@ import type { Judgement } from '../../core/verdict/judge.js';
 import { describeDispatch } from '../../dispatch/describe.js';
 import { attemptsOf } from '../../ledger/attempts.js';
 import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
-import { type Books, badge, bullets, empty, link, type Page, type Query, time } from '../parts.js';
+import type { Books } from '../books.js';
+import { badge, bullets, empty, link, type Page, type Query, time } from '../parts.js';
 import { sentence } from './dispatch.js';
 import { nameOf, paging } from './dispatches.js';
 
