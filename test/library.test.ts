@@ -1,9 +1,12 @@
+import { spawnSync } from 'node:child_process';
 import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import * as waybill from '../src/index.js';
+import { recordDispatch } from '../src/ledger/dispatches.js';
 import { CONTRACT, HONEST, LIAR, project } from './run/support.js';
 import { useClaudeCode } from './support/agents.js';
+import { history } from './support/claude-logs.js';
 import { agentCall, renameContract, reportOn, withOldName } from './support/claude-project.js';
 import { installPacked, linkModule } from './support/packed.js';
 import { checkout, scratch } from './support/scratch.js';
@@ -149,4 +152,11 @@ rows[0].verdict === 'fine';
     });
     expect(api.requests[0].text).toContain('Waybill routes and verifies');
   });
+});
+
+it('lists a run whose runner was killed between attempts as abandoned', async () => {
+  const box = history();
+  const dispatchId = recordDispatch(box.ledger, { source: 'run', verdict: 'running' }, null);
+  box.ledger.run("INSERT INTO runs (dispatchId, plan, pid) VALUES (?, '{}', ?)", dispatchId, spawnSync('true').pid);
+  expect(await log({}, placeOf(box))).toMatchObject([{ id: dispatchId, verdict: 'abandoned' }]);
 });

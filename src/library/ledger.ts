@@ -1,11 +1,11 @@
 import { resolve } from 'node:path';
 import { describeDispatch } from '../dispatch/describe.js';
-import { abandonOrphans } from '../dispatch/slots.js';
 import { importHistory } from '../insight/import/import-history.js';
 import { buildReport } from '../insight/report/report.js';
 import { scopeOf } from '../insight/scope.js';
 import { findDispatches } from '../ledger/find-dispatches.js';
 import { loadPrices } from '../ledger/prices/prices.js';
+import { sweepKilledWork } from '../run/sweep.js';
 import { projectRoot } from '../system/project.js';
 import { withLedger } from './context.js';
 import type { Dispatch, LogFilter, Options, Report, ReportScope } from './types.js';
@@ -13,8 +13,8 @@ import type { Dispatch, LogFilter, Options, Report, ReportScope } from './types.
 /** Dispatches, newest first, as `waybill log --json` lists them. */
 export function log(filter: LogFilter = {}, options: Options = {}): Promise<Dispatch[]> {
   const { waiting, verdict, search, limit } = filter;
-  return withLedger(options, (ledger) => {
-    abandonOrphans(ledger);
+  return withLedger(options, async (ledger) => {
+    await sweepKilledWork(ledger);
     const prices = loadPrices(ledger.home);
     const project = filter.project && projectRoot(resolve(options.cwd ?? '.', filter.project));
     const since = scopeOf({ since: filter.since }).since ?? undefined;

@@ -1,5 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { abandon } from '../dispatch/slots.js';
+import { abandon, abandonOrphans } from '../dispatch/slots.js';
 import { attempts } from '../ledger/attempts.js';
 import { dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -25,6 +25,12 @@ export async function sweepKilledRuns(ledger: Ledger): Promise<void> {
   );
   // The killed runner's reaper may be at it too.
   await Promise.allSettled(swept.map((folder) => rm(folder, { recursive: true, force: true })));
+}
+
+/** For whatever lists dispatches, so that none reads `running` once its runner or its host is gone. */
+export async function sweepKilledWork(ledger: Ledger): Promise<void> {
+  await sweepKilledRuns(ledger);
+  abandonOrphans(ledger);
 }
 
 export function abandonOpenAttempts(ledger: Ledger, dispatchId: string): void {

@@ -1,11 +1,10 @@
 import { WaybillError } from '../../core/errors.js';
 import { describeDispatch, describeInFull } from '../../dispatch/describe.js';
-import { abandonOrphans } from '../../dispatch/slots.js';
 import { scopeOf } from '../../insight/scope.js';
 import { countDispatches, dispatchNamed, findDispatches, resolveDispatch } from '../../ledger/find-dispatches.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
-import { sweepKilledRuns } from '../../run/sweep.js';
+import { sweepKilledWork } from '../../run/sweep.js';
 import { waybillHome } from '../../system/home.js';
 import type { LogFlags, ResolveFlags } from '../commands/log.js';
 import { print, printJson } from '../output.js';
@@ -16,8 +15,7 @@ const SHOWN = 20;
 export async function logAction(id: string | undefined, flags: LogFlags): Promise<void> {
   const ledger = new Ledger(waybillHome());
   const prices = loadPrices(ledger.home);
-  await sweepKilledRuns(ledger);
-  abandonOrphans(ledger);
+  await sweepKilledWork(ledger);
   if (id !== undefined) {
     const dispatch = describeInFull(ledger, prices, dispatchNamed(ledger, id));
     if (flags.json) printJson(dispatch);

@@ -4,12 +4,12 @@ import { quoted } from '../../cli/views/prose.js';
 import { WaybillError } from '../../core/errors.js';
 import { clip, dollars, number, oneLine } from '../../core/text.js';
 import { type Dispatch, describeDispatch, describeInFull } from '../../dispatch/describe.js';
-import { abandonOrphans } from '../../dispatch/slots.js';
 import { localTime, verdictWord } from '../../insight/dispatch-text.js';
 import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
 import { withLedger } from '../../library/context.js';
 import { dispatchWithin } from '../../library/run.js';
+import { sweepKilledWork } from '../../run/sweep.js';
 import { projectRoot } from '../../system/project.js';
 import { SHOWN } from '../some.js';
 import { defineTool } from '../tool.js';
@@ -25,10 +25,10 @@ export const logTool = defineTool({
   }),
   readOnly: true,
   call: ({ dispatch: named, report, search, waiting }, options) =>
-    withLedger(options, (ledger) => {
+    withLedger(options, async (ledger) => {
       const project = projectRoot(options.cwd);
       const prices = loadPrices(ledger.home);
-      abandonOrphans(ledger);
+      await sweepKilledWork(ledger);
       if (named !== undefined) {
         const dispatch = describeInFull(ledger, prices, dispatchWithin(ledger, project, named));
         const { id, verdict, next, costUsd, attempts } = dispatch;
