@@ -45,7 +45,6 @@ await build({
   entryPoints: {
     cli: 'src/cli/main.ts',
     index: 'src/index.ts',
-    'import-thread': 'src/insight/import/import-thread.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
   },
   outdir: 'dist',

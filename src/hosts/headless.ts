@@ -1,4 +1,3 @@
-import { simpleCommands } from '../core/contract/shell.js';
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending, Trail, WorkOrder } from '../core/worker.js';
 import type { AgentSpec } from '../core/worker-spec.js';
@@ -70,17 +69,6 @@ const TOOLS = {
 /** Takes the place of the host's own system prompt, which is written for a long session with a person. */
 export function systemPrompt(access: WorkOrder['access']): string {
   return `You are a worker with one task, and nobody to ask. ${TOOLS[access]} Your last message is your whole report: give it in the form that the task asks for, and claim only what you did and saw.`;
-}
-
-/** The fixed start of each simple command: `! grep -q old "$ITEM" && npm test` gives `grep -q old` and `npm test`. */
-export function commandPrefixes(lines: readonly string[]): string[] {
-  const prefixes = lines.flatMap(simpleCommands).map(({ name, args }) => {
-    const words = name ? [name, ...args].map(({ text }) => text) : [];
-    // Hosts read some of these characters as patterns, and the rest stand for text that is not known yet.
-    const end = words.findIndex((word) => /[$`*()\\\n]/.test(word));
-    return (end < 0 ? words : words.slice(0, end)).join(' ');
-  });
-  return [...new Set(prefixes.filter(Boolean))];
 }
 
 export function endingOf(answer: string): Ending {

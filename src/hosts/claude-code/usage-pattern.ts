@@ -54,7 +54,8 @@ export function plainResponse(line: string, from: number, id: string, model: str
     cacheRead: Number(read),
   };
   const response = {
-    key: `claude-code:${id}`,
+    // Joining copies. A template would point into the line, and keep all of it in memory.
+    key: ['claude-code', id].join(':'),
     model,
     at: 0,
     tokens,

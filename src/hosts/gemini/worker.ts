@@ -7,9 +7,9 @@ import { recordsIn } from '../../system/json-lines.js';
 import { listFolder } from '../../system/list-folder.js';
 import type { ProcessResult } from '../../system/process.js';
 import { readIfPresent } from '../../system/read-text.js';
+import { commandPrefixes } from '../command-prefixes.js';
 import {
   type AgentJob,
-  commandPrefixes,
   crashOf,
   endingOf,
   type HeadlessAgent,

@@ -9,6 +9,8 @@ setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 const relay: Relay = workerData;
 const ledger = new Ledger(relay.home);
 ledger.exec('PRAGMA wal_autocheckpoint = 0');
-const unreadable = await runLeg(ledger, relay);
-ledger.close();
-parentPort?.postMessage(unreadable);
+// A failure goes unhandled, and so reaches the main thread as this one's error.
+void runLeg(ledger, relay).then((unreadable) => {
+  ledger.close();
+  parentPort?.postMessage(unreadable);
+});

@@ -32,8 +32,8 @@ export interface Plan {
  * Batches begin large, since a commit costs much the same whatever it holds, and shrink so that threads finish together.
  * The largest holds the ledger's lock for about a fifth of a second.
  */
-function batchBytes(left: number): number {
-  return Math.max(8e6, Math.min(100e6, left / 4));
+function batchBytes(left: number, total: number): number {
+  return Math.min(120e6, Math.max(8e6, total / 30, left / 4));
 }
 
 export function bytesIn(files: readonly PendingFile[]): number {
@@ -67,12 +67,13 @@ export function planImport(
   });
 
   const queue = changed.sort((a, b) => a.bornAt - b.bornAt).flatMap(({ pending }) => pending);
-  let left = bytesIn(queue);
+  const total = bytesIn(queue);
+  let left = total;
   let room = 0;
   for (const file of queue) {
     if (room <= 0) {
       plan.batches.push([]);
-      room = batchBytes(left);
+      room = batchBytes(left, total);
     }
     plan.batches.at(-1)?.push(file);
     room -= file.size;

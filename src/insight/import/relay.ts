@@ -70,7 +70,7 @@ export async function runRelay(
 
   const threads = Array.from(
     { length },
-    () => new Worker(join(packageRoot, 'dist/import-thread.js'), { workerData: relay }),
+    () => new Worker(join(packageRoot, 'dist/import-thread.cjs'), { workerData: relay }),
   );
   const finished = Promise.all(threads.map(async (thread): Promise<string[]> => (await once(thread, 'message'))[0]));
   try {
