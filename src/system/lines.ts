@@ -1,6 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 
 const CHUNK_BYTES = 1 << 18;
+/** Room for a screenshot. */
+const LARGEST_SPARE = 1 << 22;
 const LINE_FEED = 10;
 
 /** No host writes a record this long but for an image or a runaway output, and holding one would cost 4x in memory. */
@@ -18,9 +20,8 @@ let spare: Buffer | undefined;
 /** Visits a file's lines in bounded memory. */
 export function readLines(file: string, visitor: LineVisitor): void {
   const descriptor = openSync(file, 'r');
-  const first = spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  let buffer = spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
   spare = undefined;
-  let buffer = first;
   let held = 0;
   let skipping = false;
   try {
@@ -47,7 +48,7 @@ export function readLines(file: string, visitor: LineVisitor): void {
     if (skipping) visitor.tooLong?.();
     else if (held > 0) visitor.line(buffer, 0, held, false);
   } finally {
-    spare = first;
+    if (buffer.length <= LARGEST_SPARE) spare = buffer;
     closeSync(descriptor);
   }
 }

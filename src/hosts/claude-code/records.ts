@@ -81,7 +81,8 @@ export function blocksOf(content: Message['content']): Block[] {
 
 export function textOf(content: Message['content']): string {
   return blocksOf(content)
-    .flatMap(({ type, text }) => (type === 'text' && typeof text === 'string' ? [text] : []))
+    .filter(({ type, text }) => type === 'text' && typeof text === 'string')
+    .map(({ text }) => text)
     .join('\n');
 }
 

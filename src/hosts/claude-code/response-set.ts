@@ -58,7 +58,10 @@ export class ResponseSet {
 
   /** In the order in which they began. */
   list(): ModelResponse[] {
-    return this.#entries.flatMap(({ billed }) => billed);
+    // `flatMap` takes ten times as long.
+    const responses: ModelResponse[] = [];
+    for (const { billed } of this.#entries) for (const response of billed) responses.push(response);
+    return responses;
   }
 
   #keep(billed: ModelResponse[], variant?: number, request?: number, earlier?: Entry): ModelResponse | undefined {

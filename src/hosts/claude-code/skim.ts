@@ -11,12 +11,13 @@ const HEAD_BYTES = 640;
 const WORD = String.raw`"([\w.:@/-]+)"`;
 const ROLE = '"type":"message","role":"assistant",';
 const TYPE_FIRST = /^\{"type":"([\w-]+)",/;
-/** Captures: 1 sidechain; 2 to 5 model and message id, in either order; 6 to 8 the first block; 9 a result's call, 10 its image; 11 a mirror. */
+/** Captures: 1 sidechain; 2 to 5 model and message id, in either order; 6 to 8 the first block; 9 a result's call, 10 its image; 11 a mirror; 12 a typed prompt. */
 const HEAD = new RegExp(
   String.raw`^\{"parentUuid":(?:null|"[^"\\]*"),"isSidechain":(true|false),(?:${PLAIN})*?(?:${[
     String.raw`"message":\{(?:"model":${WORD},"id":${WORD},${ROLE}|"id":${WORD},${ROLE}"model":${WORD},)"content":\[\{"type":"(text|thinking|tool_use)",(?:"id":${WORD},"name":${WORD},)?`,
     String.raw`"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":${WORD},"type":"tool_result","content":(?="|(\[\{"type":"image"))`,
     String.raw`"type":"progress","data":\{"message":\{"type":"(assistant)"`,
+    String.raw`"type":"user","message":\{"role":"user","content":"([!#-;=-[\]-~])`,
     String.raw`"type":"progress","data":\{(?:"type":"(?:hook|bash|mcp)_progress"|"message":\{"type":"user")`,
     String.raw`"attachment":\{"type":"(?!queued_command)`,
     '"type":"system",',
@@ -35,6 +36,14 @@ function isOneRecord(bytes: Buffer, start: number, end: number): boolean {
   if (bytes[end - 1] !== CLOSING_BRACE) return false;
   const next = bytes.indexOf(RECORD_START, start + 16);
   return next === -1 || next > end;
+}
+
+/** A further tool call, or another record. V8 finds a short text many times sooner than a long one, so those go first. */
+function holdsMore(line: string, from: number): boolean {
+  return (
+    (line.includes('},{"', from) && line.includes('{"type":"tool_use"', from)) ||
+    (line.includes('Uuid":', from) && line.includes('{"parentUuid":', from))
+  );
 }
 
 /** Gives a transcript what it needs of a line without a full parse, where it can. The result is the same either way. */
@@ -57,6 +66,11 @@ export class Skimmer {
     if (!head) return IDLE.has(TYPE_FIRST.exec(opening)?.[1] ?? '') && isOneRecord(bytes, start, end);
     if ((kind === 'main' && head[1] === 'true') || !(head[6] || isOneRecord(bytes, start, end))) return false;
     if (head[9]) return this.#toolResult(bytes, start + head[0].length, end, head[9], head[10] !== undefined);
+    if (head[12]) {
+      // Only a worker's prompt is kept, and a notification would open with `<`.
+      if (kind === 'main') this.#transcript.own.responses.sawUser();
+      return kind === 'main';
+    }
     if (head[11])
       return this.#transcript.hasOwnLog(
         MIRRORED_AGENT.exec(bytes.toString('latin1', Math.max(start, end - HEAD_BYTES), end))?.[1],
@@ -77,9 +91,7 @@ export class Skimmer {
     if (model !== this.#model) this.#model = model;
     const line = end - start > HEAD_BYTES ? bytes.toString('latin1', start, end) : head.input;
     const contentStart = head[0].length;
-    const holdsMore =
-      line.includes('{"type":"tool_use"', contentStart) || line.includes('{"parentUuid":', contentStart);
-    if (holdsMore || bytes[end - 1] !== CLOSING_BRACE) return false;
+    if (holdsMore(line, contentStart) || bytes[end - 1] !== CLOSING_BRACE) return false;
 
     let input: { command: string } | undefined;
     if (name === 'Bash' && own.thread.kind === 'main') {

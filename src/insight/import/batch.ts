@@ -9,7 +9,7 @@ import type { Store } from './store-calls.js';
 import { storeThread } from './store-thread.js';
 
 export interface ReadBatch {
-  logs: (PendingFile & LogFile & { ending: number })[];
+  logs: { file: PendingFile; log: LogFile; ending: number }[];
   unreadable: string[];
   readBrief: Store['readBrief'];
 }
@@ -36,14 +36,14 @@ export async function readBatch(files: readonly PendingFile[]): Promise<ReadBatc
       // Gemini CLI's older format is one JSON document, written afresh at each turn.
       if (before && path.endsWith('.jsonl') && before.ending !== endingAt(path, before.size))
         note(log.problems, 'rewritten');
-      batch.logs.push({ ...file, ...log, ending: endingAt(path, size) });
+      batch.logs.push({ file, log, ending: endingAt(path, size) });
     } catch (error) {
       const { syscall, code } = error as NodeJS.ErrnoException;
       if (!syscall) throw error;
       if (code !== 'ENOENT') batch.unreadable.push(path);
     }
   }
-  const calls = batch.logs.flatMap(({ threads }) => threads.flatMap((thread) => thread.calls));
+  const calls = batch.logs.flatMap(({ log }) => log.threads.flatMap((thread) => thread.calls));
   // The contract reader is heavy, and most histories hold no `waybill` block.
   if (calls.some(({ prompt = '' }) => declarationOrBlock(prompt).kind !== 'none')) {
     batch.readBrief = (await import('../../core/contract/read.js')).readBrief;
@@ -55,7 +55,9 @@ export async function readBatch(files: readonly PendingFile[]): Promise<ReadBatc
 export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void {
   ledger.transaction(() => {
     const sessions = new Set<string>();
-    for (const { host, path, size, modifiedAt, ending, threads, problems } of logs) {
+    for (const { file, log, ending } of logs) {
+      const { host, path, size, modifiedAt } = file;
+      const { threads, problems } = log;
       for (const thread of threads) {
         storeThread({ ledger, host, readBrief }, thread);
         sessions.add(thread.session);
