@@ -27,9 +27,10 @@ function endingAt(path: string, size: number): number {
 }
 
 /** Reads files whole, and writes nothing. */
-export async function readBatch(files: readonly PendingFile[]): Promise<ReadBatch> {
+export async function readBatch(files: readonly PendingFile[], beforeEach?: () => void): Promise<ReadBatch> {
   const batch: ReadBatch = { logs: [], unreadable: [], readBrief: () => ({ kind: 'none' }) };
   for (const file of files) {
+    beforeEach?.();
     const { host, path, size, modifiedAt, before } = file;
     try {
       const log = HISTORIES[host].read(path, Math.round(modifiedAt));

@@ -36,19 +36,24 @@ export async function runLeg(
   const unreadable: string[] = [];
   ledger.exec('PRAGMA cache_size = -24000; PRAGMA temp_store = MEMORY');
   const read: { number: number; batch: ReadBatch }[] = [];
+  const writeDue = (): boolean => {
+    const due = read[0]?.number === Atomics.load(counters, WRITTEN) ? read.shift() : undefined;
+    if (!due) return false;
+    writeBatch(ledger, due.batch);
+    Atomics.add(counters, WRITTEN, 1);
+    Atomics.notify(counters, WRITTEN);
+    unreadable.push(...due.batch.unreadable);
+    return true;
+  };
   for (let more = true; more || read.length > 0; ) {
     const written = Atomics.load(counters, WRITTEN);
-    const due = read[0]?.number === written ? read.shift() : undefined;
-    if (due) {
-      writeBatch(ledger, due.batch);
-      Atomics.add(counters, WRITTEN, 1);
-      Atomics.notify(counters, WRITTEN);
-      unreadable.push(...due.batch.unreadable);
+    if (writeDue()) {
       await setImmediate().then(between);
     } else if (more && read.length < READ_AHEAD) {
       const number = Atomics.add(counters, TAKEN, 1);
       const files = batches[number];
-      if (files) read.push({ number, batch: await readBatch(files) });
+      // A turn to write comes before the rest of a batch, since the other threads' turns wait for it.
+      if (files) read.push({ number, batch: await readBatch(files, writeDue) });
       else more = false;
     } else {
       Atomics.wait(counters, WRITTEN, written);
