@@ -147,7 +147,7 @@ it("takes the parent's response, which a fork copies, back from the fork", async
 });
 
 it.each([
-  ['each response', 'claude-code:m'],
+  ['each response', 'cc:m'],
   ['only totals', 'claude-code:total:s1'],
   ['nothing', null],
 ])("counts a worker's own log once, and never as a controller, when run recorded %s", async (_what, key) => {

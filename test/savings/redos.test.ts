@@ -94,7 +94,7 @@ describe('a worker adds ten lines, then', () => {
     expect(await aftermathOf([worker, replace(6)])).toMatchObject({
       evidence: 'The controller took out 6 of the 10 lines that the worker added, in cart.ts.',
       quotes: LINES.slice(0, 5),
-      responses: [expect.stringMatching(/^claude-code:msg_t/)],
+      responses: [expect.stringMatching(/^cc:msg_t/)],
     });
   });
 

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Activity, Timeline } from '../../core/activity.js';
 import { readRecords, text } from '../history.js';
-import { type Block, blocksOf, type LogRecord, textOf } from './records.js';
+import { type Block, blocksOf, type LogRecord, responseKey, textOf } from './records.js';
 
 /** Claude Code writes these in the user's name. */
 const NOT_A_PERSON =
@@ -47,7 +47,7 @@ function readFile(file: string, { activities, agents }: Timeline): void {
     const blocks = blocksOf(record.message?.content);
     for (const block of blocks) {
       if (block.type === 'tool_use') {
-        const made = activitiesOf(block, { at, agentId, response: `claude-code:${record.message?.id}` }, record.cwd);
+        const made = activitiesOf(block, { at, agentId, response: responseKey(record.message?.id) }, record.cwd);
         if (made[0]?.kind === 'edit') unanswered.set(block.id, made);
         else activities.push(...made);
       } else if (block.type === 'tool_result') {

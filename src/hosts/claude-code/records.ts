@@ -74,6 +74,14 @@ export interface ApiUsage {
 /** What Claude Code names a message that it wrote itself. No request was made. */
 export const SYNTHETIC = '<synthetic>';
 
+/**
+ * Short, because the index of these keys is the largest cost of storing a history. Joining copies the id, where a
+ * template would point into the log's line and keep all of it in memory.
+ */
+export function responseKey(messageId: string | undefined): string {
+  return ['cc', messageId].join(':');
+}
+
 export function blocksOf(content: Message['content']): Block[] {
   if (typeof content === 'string') return [{ type: 'text', text: content }];
   return Array.isArray(content) ? content.filter((block) => typeof block === 'object' && block !== null) : [];
@@ -107,7 +115,7 @@ function tokensOf(usage: ApiUsage): Tokens {
 export function responsesOf(message: Message, at: number): ModelResponse[] {
   const { id, model, usage } = message;
   if (typeof id !== 'string' || typeof model !== 'string' || model === SYNTHETIC || !usage) return [];
-  const key = `claude-code:${id}`;
+  const key = responseKey(id);
   const tokens = tokensOf(usage);
   const usOnly = usage.inference_geo === 'us';
   const own: ModelResponse = {

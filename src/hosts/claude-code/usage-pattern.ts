@@ -1,4 +1,5 @@
 import { type ModelResponse, promptTokens } from '../../core/usage.js';
+import { responseKey } from './records.js';
 
 /** A key with a value that is no object, list or escaped string. */
 export const PLAIN = String.raw`"\w+":(?:"[^"\\]*"|\w+),`;
@@ -54,8 +55,7 @@ export function plainResponse(line: string, from: number, id: string, model: str
     cacheRead: Number(read),
   };
   const response = {
-    // Joining copies. A template would point into the line, and keep all of it in memory.
-    key: ['claude-code', id].join(':'),
+    key: responseKey(id),
     model,
     at: 0,
     tokens,

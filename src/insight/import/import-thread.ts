@@ -3,8 +3,10 @@ import { parentPort, workerData } from 'node:worker_threads';
 import { Ledger } from '../../ledger/ledger.js';
 import { type Relay, runLeg } from './relay.js';
 
-// Each thread compiles for itself, and in a job of seconds deep inlining takes longer than it saves.
+// Each thread compiles for itself, and in a job of seconds optimising deeply or early takes longer than it saves.
 setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+// Later versions of V8 have no such flag.
+if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--interrupt-budget=500000');
 
 const relay: Relay = workerData;
 const ledger = new Ledger(relay.home);

@@ -25,7 +25,9 @@ const [TAKEN, WRITTEN] = [0, 1];
 const MOST_THREADS = 3;
 const BATCHES_PER_THREAD = 3;
 const READ_AHEAD = 2;
-const WATCH_MS = 400;
+const WATCH_MS = 300;
+/** A checkpoint copies the indexes again, and holds up a commit while the disk syncs. */
+const WATCHES_PER_CHECKPOINT = 3;
 
 /** Takes batches until none is left, and returns the files that it could not read. `between` may throw to stop it. */
 export async function runLeg(
@@ -79,12 +81,12 @@ export async function runRelay(
   );
   const finished = Promise.all(threads.map(async (thread): Promise<string[]> => (await once(thread, 'message'))[0]));
   try {
-    for (;;) {
+    for (let watch = 1; ; watch++) {
       const unreadable = await Promise.race([finished, setTimeout(WATCH_MS, null, { ref: false })]);
       tell();
       if (unreadable) return unreadable.flat();
       // This thread does the waiting for the disk, so that the others never do.
-      ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
+      if (watch % WATCHES_PER_CHECKPOINT === 0) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
     }
   } catch (error) {
     await Promise.all(threads.map((thread) => thread.terminate()));
