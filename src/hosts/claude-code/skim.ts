@@ -8,12 +8,14 @@ import { contentEnd, PLAIN, plainResponse } from './usage-pattern.js';
 // A quote inside a JSON string is escaped, so none of them can match the text of a message.
 
 const HEAD_BYTES = 640;
+/** Copying a line this short takes less time than going back for the rest of it. */
+const SHORT_LINE_BYTES = 2048;
 const WORD = String.raw`"([\w.:@/-]+)"`;
 const ROLE = '"type":"message","role":"assistant",';
 const TYPE_FIRST = /^\{"type":"([\w-]+)",/;
 /** Captures: 1 sidechain; 2 to 5 model and message id, in either order; 6 to 8 the first block; 9 a result's call, 10 its image; 11 a mirror; 12 a typed prompt. */
 const HEAD = new RegExp(
-  String.raw`^\{"parentUuid":(?:null|"[^"\\]*"),"isSidechain":(true|false),(?:${PLAIN})*?(?:${[
+  String.raw`^\{"parentUuid":(?:null|"[^"]*"),"isSidechain":(true|false),(?:${PLAIN})*?(?:${[
     String.raw`"message":\{(?:"model":${WORD},"id":${WORD},${ROLE}|"id":${WORD},${ROLE}"model":${WORD},)"content":\[\{"type":"(text|thinking|tool_use)",(?:"id":${WORD},"name":${WORD},)?`,
     String.raw`"type":"user","message":\{"role":"user","content":\[\{"tool_use_id":${WORD},"type":"tool_result","content":(?="|(\[\{"type":"image"))`,
     String.raw`"type":"progress","data":\{"message":\{"type":"(assistant)"`,
@@ -61,7 +63,7 @@ export class Skimmer {
   skim(bytes: Buffer, start: number, end: number): boolean {
     const { kind, project, session } = this.#transcript.own.thread;
     if (project === undefined || !session) return false;
-    const opening = bytes.toString('latin1', start, Math.min(end, start + HEAD_BYTES));
+    const opening = bytes.toString('latin1', start, end - start > SHORT_LINE_BYTES ? start + HEAD_BYTES : end);
     const head = HEAD.exec(opening);
     if (!head) return IDLE.has(TYPE_FIRST.exec(opening)?.[1] ?? '') && isOneRecord(bytes, start, end);
     if ((kind === 'main' && head[1] === 'true') || !(head[6] || isOneRecord(bytes, start, end))) return false;
@@ -89,7 +91,7 @@ export class Skimmer {
     if (type === 'tool_use' && (!name || AGENT_TOOLS.has(name))) return false;
     const model = head[2] ?? head[5] ?? '';
     if (model !== this.#model) this.#model = model;
-    const line = end - start > HEAD_BYTES ? bytes.toString('latin1', start, end) : head.input;
+    const line = end - start > SHORT_LINE_BYTES ? bytes.toString('latin1', start, end) : head.input;
     const contentStart = head[0].length;
     if (holdsMore(line, contentStart) || bytes[end - 1] !== CLOSING_BRACE) return false;
 

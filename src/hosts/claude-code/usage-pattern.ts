@@ -1,8 +1,8 @@
 import { type ModelResponse, promptTokens } from '../../core/usage.js';
 import { responseKey } from './records.js';
 
-/** A key with a value that is no object, list or escaped string. */
-export const PLAIN = String.raw`"\w+":(?:"[^"\\]*"|\w+),`;
+/** A key with a value that is no object or list, and holds no quote. */
+export const PLAIN = String.raw`"\w+":(?:"[^"]*"|\w+),`;
 
 const LONGEST_TAIL = 1500;
 const COUNT = String.raw`(\d{1,15})`;

@@ -29,6 +29,10 @@ const WATCH_MS = 300;
 /** A checkpoint copies the indexes again, and holds up a commit while the disk syncs. */
 const WATCHES_PER_CHECKPOINT = 3;
 
+export function isWritten({ batches, counters }: Relay): boolean {
+  return Atomics.load(counters, WRITTEN) === batches.length;
+}
+
 /** Takes batches until none is left, and returns the files that it could not read. `between` may throw to stop it. */
 export async function runLeg(
   ledger: Ledger,
@@ -84,7 +88,11 @@ export async function runRelay(
     for (let watch = 1; ; watch++) {
       const unreadable = await Promise.race([finished, setTimeout(WATCH_MS, null, { ref: false })]);
       tell();
-      if (unreadable) return unreadable.flat();
+      if (unreadable) {
+        // All is committed, so a checkpoint that fails now loses nothing.
+        for (const thread of threads) thread.on('error', () => {});
+        return unreadable.flat();
+      }
       // This thread does the waiting for the disk, so that the others never do.
       if (watch % WATCHES_PER_CHECKPOINT === 0) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
     }
