@@ -1,5 +1,5 @@
 // How soon the real `waybill ui` answers for each page on a large ledger that is being written to, beside a bare Node
-// start, and how long it takes to start. Usage: node bench/dashboard.mjs [dispatches]
+// start, and how long it takes to start. Usage: node bench/dashboard.mjs [dispatches] [days]
 import { spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
 import { mkdtempSync, rmSync } from 'node:fs';
@@ -45,7 +45,7 @@ async function serving(name, work) {
   }
 }
 
-fillLedger(home, TOTAL);
+fillLedger(home, TOTAL, Date.now(), Number(process.argv[3] ?? 30));
 const ledger = new Ledger(home);
 try {
   console.log(`dashboard: ${TOTAL.toLocaleString('en')} dispatches; a bare Node start takes ${bare.toFixed(0)} ms`);
@@ -55,6 +55,7 @@ try {
     overview: '',
     'overview, 7 days': '?since=6d&timezone=Asia/Kathmandu',
     'overview, two bounds': '?since=20d&until=5d',
+    'overview, 200 hours': '?since=200h',
     savings: 'savings',
     'savings, 7 days': 'savings?since=6d&timezone=Asia/Kathmandu',
     dispatches: 'dispatches',
@@ -68,6 +69,8 @@ try {
     'savings, one project': 'savings?project=billing',
   };
   await serving('start, with nothing summed yet', async (get) => {
+    // Loads this script's own HTTP client. It reads no sums.
+    await get('version');
     for (const [name, path] of Object.entries(pages)) {
       const times = [];
       for (let run = 0; run < RUNS; run++) {

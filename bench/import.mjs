@@ -8,7 +8,7 @@ import { writeCorpus } from './corpus.mjs';
 import { median } from './median.mjs';
 
 const PEER = 'ccusage@20.0.24';
-const [megabytes = 1000, rounds = 5] = process.argv.slice(2).map(Number);
+const [megabytes = 1000, rounds = 11] = process.argv.slice(2).map(Number);
 const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
 const state = join(root, 'state');
 const peakFile = join(root, 'peak');

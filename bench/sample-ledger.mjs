@@ -1,4 +1,4 @@
-// Fills a ledger with a month of made-up dispatches, for the dashboard's benchmark, tests and screenshot.
+// Fills a ledger with made-up dispatches, for the dashboard's benchmark, tests and screenshot.
 import { loadSource } from './load-source.mjs';
 
 const waybill = await loadSource(
@@ -64,7 +64,7 @@ function evidenceOf(items, passes) {
   };
 }
 
-export function fillLedger(home, total, now = Date.now()) {
+export function fillLedger(home, total, now = Date.now(), days = 30) {
   const { Ledger, recordDispatch, dispatches, briefs, attempts, threads, recordResponses, recordAftermath, judge } =
     waybill;
   const ledger = new Ledger(home);
@@ -193,7 +193,7 @@ export function fillLedger(home, total, now = Date.now()) {
   ledger.transaction(() => {
     for (let index = 0; index < total; ) {
       const [session, project] = [`s${index}`, `/home/dev/shop/${AREAS[index % AREAS.length]}`];
-      let at = now - 3_600_000 - Math.round((1 - index / total) * 29 * 86_400_000) - below(20 * 3_600_000);
+      let at = now - 3_600_000 - Math.round((1 - index / total) * (days - 1) * 86_400_000) - below(20 * 3_600_000);
       const contexts = curve(19_000, 3400, [1, 2, 5, 10, 20, 50, 100]);
       const threadId = threads.insert(ledger, {
         host: 'claude-code',

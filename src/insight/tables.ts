@@ -1,6 +1,5 @@
 import type { Period } from '../ledger/bounds.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { groupBy } from './report/sums.js';
 
 export type OfProject<Row> = Row & { project: string | null };
 
@@ -33,16 +32,26 @@ function total(values: readonly unknown[]): unknown {
   return values[0] === null ? null : (values as number[]).reduce((sum, value) => sum + value);
 }
 
+function keyOf(row: Row, traits: readonly string[], amounts: readonly string[]): unknown {
+  const unknown = amounts.filter((column) => row[column] === null);
+  // The long tables, with a row for each quarter of an hour or session, have one trait.
+  if (traits.length === 1 && unknown.length === 0) return row[traits[0] as string];
+  return JSON.stringify([traits.map((column) => row[column]), unknown]);
+}
+
 /** Makes one row of those that differ only in their amounts. An unknown amount is never added to a known one. */
 export function addUp(tables: AnyTables, parts: readonly AnyRows[]): AnyRows {
   const sums = Object.entries(tables).map(([name, { amounts }]) => {
     const rows = parts.flatMap((part) => part[name] ?? []);
     const traits = Object.keys(rows[0] ?? {}).filter((column) => !amounts.includes(column));
-    const groups = groupBy(rows, (row) => [
-      traits.map((column) => row[column]),
-      amounts.filter((column) => row[column] === null),
-    ]);
-    const summed = groups.map((group) => {
+    const alike = new Map<unknown, Row[]>();
+    for (const row of rows) {
+      const key = keyOf(row, traits, amounts);
+      const group = alike.get(key);
+      if (group) group.push(row);
+      else alike.set(key, [row]);
+    }
+    const summed = [...alike.values()].map((group) => {
       const row = { ...group[0] };
       if (group.length > 1) for (const column of amounts) row[column] = total(group.map((each) => each[column]));
       return row;

@@ -122,6 +122,20 @@ it('reads the same whatever the spacing, key order and line ends', () => {
   );
 });
 
+it('passes over a typed prompt unparsed with the same result, and never over a notification', () => {
+  const box = history();
+  const read = (lines) => claudeCodeHistory.read(box.log('s1.jsonl', lines), 0);
+  const notice = '<task-notification><task-id>a1</task-id><tool-use-id>t1</tool-use-id><status>failed</status>';
+  // With no request id, only the prompt between them tells two responses of one id apart.
+  const viaGateway = (input) => ({ ...assistant('same', { input }), requestId: undefined });
+  for (const space of ['', ' ', '\n', '\u3000']) {
+    const lines = [user('Go'), agentCall('t1'), viaGateway(5), user('And again'), viaGateway(9), user(space + notice)];
+    const usual = read(lines);
+    expect(usual.threads[0]).toMatchObject({ responses: { length: 3 }, calls: [{ ending: { kind: 'blocked' } }] });
+    expect(read(lines.map((record) => JSON.stringify(record, null, 1).replaceAll('\n', '')))).toEqual(usual);
+  }
+});
+
 it('survives any value in any field of a record', async () => {
   const box = history();
   const odd = [null, -1, 1e300, 0.5, '', 'x', true, [], [null], {}, '+275760-09-13T00:00:00Z'];
