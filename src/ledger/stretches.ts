@@ -35,6 +35,7 @@ function halve(hours: readonly Hour[], length: number): Stretch[] {
 
 /** All of history that holds anything, oldest first. */
 export function stretchesOf(ledger: Ledger): Stretch[] {
-  const sql = 'SELECT json_group_array(json_array(hour, count, stamp) ORDER BY hour) AS hours FROM changes';
+  const sql =
+    'SELECT json_group_array(json_array(hour, count, stamp)) AS hours FROM (SELECT * FROM changes ORDER BY hour)';
   return halve(JSON.parse(ledger.get<{ hours: string }>(sql)?.hours ?? '[]'), LONGEST);
 }

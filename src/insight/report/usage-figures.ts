@@ -49,6 +49,9 @@ const SPENDER = `CASE WHEN dispatchId > '' OR kind = 'offsite' THEN 'dispatch' W
 
 const PROJECT = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
 const AMOUNTS = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS] as const;
+/** Responses have no index by time, so `spend` says which threads to read. */
+const RESPONSES_ABOUT_THEN = `(SELECT * FROM pricedResponses
+  WHERE threadId IN (SELECT threadId FROM spend WHERE at > ?1 - ${SLOT_MS} AND at < ?2))`;
 
 /** A table of the usage billed in a period. Its first column is the project. */
 function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>['amounts']): SummedTable<Row> {
@@ -56,7 +59,7 @@ function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>
     amounts,
     read(ledger, { since, until }) {
       // The sums serve unless a bound cuts through one of their slots.
-      const view = since % SLOT_MS === 0 && until % SLOT_MS === 0 ? 'pricedSpend' : 'pricedResponses';
+      const view = since % SLOT_MS === 0 && until % SLOT_MS === 0 ? 'pricedSpend' : RESPONSES_ABOUT_THEN;
       const sql = `SELECT ${PROJECT} AS project, ${columns} FROM ${view} LEFT JOIN threads ON threads.id = threadId
         WHERE requests > 0 AND ${during('at')} GROUP BY ${groups}, 1`;
       return ledger.all(sql, since, until);
