@@ -95,6 +95,16 @@ describe('waybill report', () => {
       expect(logs.warnings).toEqual([]);
     }
   });
+
+  it('reads a contract on those threads too', async () => {
+    const box = history();
+    writeCorpus(box.env.CLAUDE_CONFIG_DIR, 70);
+    box.log('s1.jsonl', [
+      agentCall('t1', { prompt: '```waybill\nstep: Fix it.\noutput: The fix.\ncheck: test -f x\n```' }),
+    ]);
+    const { byRoleAndClass } = (await box.waybill(['report', '--json'])).json().dispatches;
+    expect(byRoleAndClass.filter((row) => row.class === 'mechanical')).toMatchObject([{ count: 1 }]);
+  });
 });
 
 describe('waybill policy replay', () => {
