@@ -41,7 +41,8 @@ async function machine(policy, url, args = [], env = {}) {
   return started(child, 'stderr', 'Serving');
 }
 
-const HANGS_ONCE = `if (!fs.existsSync(outside('hung'))) {
+// Two machines start their workers together, and only one of them can make the folder.
+const HANGS_ONCE = `if (await fs.promises.mkdir(outside('first')).then(() => true, () => false)) {
   fs.writeFileSync(outside('hung'), String(process.ppid)); fs.appendFileSync(items[0], 'half'); await sleep(600000); }`;
 const hungMachine = (box) => until(() => existsSync(join(box.root, 'hung')) && Number(box.read('../hung')));
 
