@@ -28,6 +28,7 @@ export function readKept(file: string, holds: (heading: Heading) => boolean, wan
   }
 }
 
+/** Not through `atomically`: loading it catches signals, so Ctrl-C could no longer end a long pass over the ledger. */
 export function keep(file: string, heading: Heading, all: AnyRows, ofProjects: Iterable<AnyRows>): void {
   const draft = `${file}.${process.pid}`;
   try {

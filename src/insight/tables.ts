@@ -1,3 +1,4 @@
+import { groupsOf } from '../core/groups.js';
 import type { Period } from '../ledger/bounds.js';
 import type { Ledger } from '../ledger/ledger.js';
 
@@ -44,13 +45,7 @@ export function addUp(tables: AnyTables, parts: readonly AnyRows[]): AnyRows {
   const sums = Object.entries(tables).map(([name, { amounts }]) => {
     const rows = parts.flatMap((part) => part[name] ?? []);
     const traits = Object.keys(rows[0] ?? {}).filter((column) => !amounts.includes(column));
-    const alike = new Map<unknown, Row[]>();
-    for (const row of rows) {
-      const key = keyOf(row, traits, amounts);
-      const group = alike.get(key);
-      if (group) group.push(row);
-      else alike.set(key, [row]);
-    }
+    const alike = groupsOf(rows, (row) => keyOf(row, traits, amounts));
     const summed = [...alike.values()].map((group) => {
       const row = { ...group[0] };
       if (group.length > 1) for (const column of amounts) row[column] = total(group.map((each) => each[column]));

@@ -1,11 +1,10 @@
+import { groupsOf } from '../core/groups.js';
+import type { Period } from './bounds.js';
 import type { Ledger } from './ledger.js';
 import { HOUR_MS } from './schema/change-tables.js';
 
 /** A part of history that is quick to sum. */
-export interface Stretch {
-  since: number;
-  /** Exclusive. */
-  until: number;
+export interface Stretch extends Period {
   /** It differs after any write that may change the stretch's sums. */
   stamp: number;
 }
@@ -19,13 +18,7 @@ const LONGEST = 2 ** 32;
 
 /** Lengths are powers of two, so a stretch keeps its bounds until it is itself halved. */
 function halve(hours: readonly Hour[], length: number): Stretch[] {
-  const parts = new Map<number, Hour[]>();
-  for (const hour of hours) {
-    const place = Math.floor(hour[0] / length);
-    const part = parts.get(place);
-    if (part) part.push(hour);
-    else parts.set(place, [hour]);
-  }
+  const parts = groupsOf(hours, (hour) => Math.floor(hour[0] / length));
   return [...parts].flatMap(([place, part]) => {
     const total = (column: 1 | 2): number => part.reduce((sum, hour) => sum + hour[column], 0);
     if (length > 1 && total(1) > MOST_CHANGES) return halve(part, length / 2);

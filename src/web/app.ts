@@ -16,7 +16,7 @@ import { waitingPage } from './pages/waiting.js';
 import { empty, type Page, type Query } from './parts.js';
 
 /** All at one depth, so that relative links carry the token. */
-const PAGES: Record<string, (books: Books, query: Query) => Page | Promise<Page>> = {
+const PAGES: Record<string, (books: Books, query: Query) => Page> = {
   '': overviewPage,
   dispatches: dispatchesPage,
   dispatch: dispatchPage,
@@ -81,10 +81,10 @@ export function dashboardApp(books: Books, { token, onWatched }: { token: string
   });
   const failure = (title: string, advice: string): Page => ({ title, body: empty('This page can’t be shown', advice) });
   for (const [name, page] of Object.entries(PAGES)) {
-    app.get(`/:token/${name}`, async (context) => {
+    app.get(`/:token/${name}`, (context) => {
       // The version is read first, so that a write during the queries brings another refresh.
       const state = frame();
-      return context.html(dashboardPage(await page(books, context.req.query()), state));
+      return context.html(dashboardPage(page(books, context.req.query()), state));
     });
   }
   app.notFound((context) =>

@@ -40,7 +40,7 @@ function isOneRecord(bytes: Buffer, start: number, end: number): boolean {
   return next === -1 || next > end;
 }
 
-/** A further tool call, or another record. V8 finds a short text many times sooner than a long one, so those go first. */
+/** A further tool call, or another record. V8 finds a short text sooner than a long one, so those go first. */
 function holdsMore(line: string, from: number): boolean {
   return (
     (line.includes('},{"', from) && line.includes('{"type":"tool_use"', from)) ||

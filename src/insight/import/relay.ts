@@ -21,7 +21,7 @@ export interface Relay {
 
 const [TAKEN, WRITTEN] = [0, 1];
 
-/** Writing is a third of the work and can't be shared, so more threads would only wait. */
+/** Writing is over a third of the work and can't be shared, so more threads would only wait. */
 const MOST_THREADS = 3;
 const BATCHES_PER_THREAD = 3;
 const READ_AHEAD = 2;
@@ -93,7 +93,7 @@ export async function runRelay(
         for (const thread of threads) thread.on('error', () => {});
         return unreadable.flat();
       }
-      // This thread does the waiting for the disk, so that the others never do.
+      // This thread does the waiting for the disk, so that the others can go on reading.
       if (watch % WATCHES_PER_CHECKPOINT === 0) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
     }
   } catch (error) {

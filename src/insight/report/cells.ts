@@ -68,11 +68,13 @@ export function dispatchesInScope(scope: Bounds): ReturnType<typeof inScope> {
 }
 
 /** SQL that reads the attempts of the row in `dispatches`, from the index that leaves their reports out. */
-export const ITS_ATTEMPTS = 'attempts INDEXED BY attemptsInBrief WHERE attempts.dispatchId = dispatches.id';
+const ITS_ATTEMPTS = 'attempts INDEXED BY attemptsInBrief WHERE attempts.dispatchId = dispatches.id';
+export const hasAttempt = (test: string): string => `EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND ${test})`;
+export const ESCALATED = hasAttempt("reason = 'escalation'");
 
 const RAN = `(verdict IS NOT 'denied' OR route = 'offsite-run-locally' OR EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS}))`;
 const DRIFTED = `(SELECT min(model) != max(model) FROM pricedSpend WHERE dispatchId = dispatches.id AND turns > 0)
-  AND NOT EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND reason = 'escalation')`;
+  AND NOT ${ESCALATED}`;
 const NORMAL_EXIT = `route = 'offsite' AND verdict IS NOT 'denied'
   AND (SELECT min(ending ->> 'kind' IS 'whole') FROM ${ITS_ATTEMPTS})`;
 

@@ -1,4 +1,5 @@
 import quickselect from 'quickselect';
+import { groupsOf } from '../../core/groups.js';
 
 export function sum<T>(rows: readonly T[], pick: (row: T) => number): number {
   return rows.reduce((total, row) => total + pick(row), 0);
@@ -15,14 +16,7 @@ export function mostFirst(a: { count: number }, b: { count: number }): number {
 
 /** Groups in the order in which their keys first appear. Each has at least one row. */
 export function groupBy<T>(rows: readonly T[], keyOf: (row: T) => unknown): [T, ...T[]][] {
-  const groups = new Map<string, [T, ...T[]]>();
-  for (const row of rows) {
-    const key = JSON.stringify(keyOf(row));
-    const group = groups.get(key);
-    if (group) group.push(row);
-    else groups.set(key, [row]);
-  }
-  return [...groups.values()];
+  return [...groupsOf(rows, (row) => JSON.stringify(keyOf(row))).values()];
 }
 
 /** The nearest-rank quantile, or null of nothing. */

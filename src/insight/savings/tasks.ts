@@ -3,7 +3,7 @@ import type { Arm } from '../../core/vocabulary.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
 import { USD } from '../../ledger/priced-views.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
-import { BEGAN_THEN, ITS_ATTEMPTS } from '../report/cells.js';
+import { BEGAN_THEN, ESCALATED, hasAttempt } from '../report/cells.js';
 import { type SummedTable, summedBy } from '../tables.js';
 
 /** Dispatches are compared only within one of these: the holdout differs by front door, and its share must be fixed. */
@@ -42,8 +42,6 @@ export interface StintCell extends Stratum {
 const STRATUM = 'rule, source, checkable IS 1 AS checked, holdoutShare';
 const SENT_DOWN =
   "action = 'atMost' AND mode = 'enforce' AND source IN ('hook', 'run') AND dispatches.verdict IS NOT 'denied'";
-const hasAttempt = (test: string): string => `EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND ${test})`;
-const ESCALATED = hasAttempt("reason = 'escalation'");
 
 /** Nobody is coming back to a dispatch after a day. It keeps its cost, or failures would drop out of the figures. */
 const isOpen = (now: number): string =>
