@@ -122,3 +122,21 @@ it('gives each dispatch the same cost in bulk as alone', async () => {
   for (const { dispatchId, ...cost } of bulk)
     expect(dispatchCost(ledger, box.prices(), dispatchId)).toMatchObject(cost);
 });
+
+it('counts each response once in a period that cuts a quarter of an hour, with or without a thread or dispatch', async () => {
+  const box = history();
+  const { ledger } = box;
+  const dispatchId = recordDispatch(ledger, { source: 'run', startedAt: IN_WEEK }, null);
+  const owners = [{ dispatchId }, { dispatchId, threadId: 1 }, { threadId: 2 }, {}];
+  owners.forEach((owner, place) => {
+    const responses = [6, 7, 19, 20].map((minute) => ({
+      key: `${place}:${minute}`,
+      model: HAIKU,
+      at: IN_WEEK + minute * 60_000,
+      tokens: { ...noTokens(), output: 10 ** place },
+    }));
+    recordResponses(ledger, responses, owner);
+  });
+  const { usage } = await box.report({ since: '2026-09-24T00:06:30Z', until: '2026-09-24T00:19:30Z' });
+  expect(usage.byModel).toMatchObject([{ model: HAIKU, tokens: { output: 2222 } }]);
+});

@@ -49,9 +49,12 @@ const SPENDER = `CASE WHEN dispatchId > '' OR kind = 'offsite' THEN 'dispatch' W
 
 const PROJECT = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
 const AMOUNTS = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS] as const;
-/** Responses have no index by time, so `spend` says which threads to read. */
-const RESPONSES_ABOUT_THEN = `(SELECT * FROM pricedResponses
-  WHERE threadId IN (SELECT threadId FROM spend WHERE at > ?1 - ${SLOT_MS} AND at < ?2))`;
+const SPEND_ABOUT_THEN = `spend WHERE at > ?1 - ${SLOT_MS} AND at < ?2`;
+/** Responses have no index by time, so `spend` says which threads to read, and which dispatches that have none. */
+const RESPONSES_ABOUT_THEN = `(
+  SELECT * FROM pricedResponses WHERE threadId IN (SELECT threadId FROM ${SPEND_ABOUT_THEN} AND threadId != 0)
+  UNION ALL
+  SELECT * FROM pricedResponses WHERE threadId = 0 AND dispatchId IN (SELECT dispatchId FROM ${SPEND_ABOUT_THEN}))`;
 
 /** A table of the usage billed in a period. Its first column is the project. */
 function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>['amounts']): SummedTable<Row> {

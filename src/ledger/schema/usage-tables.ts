@@ -54,6 +54,7 @@ CREATE VIEW responseFacts AS
   SELECT key, dispatchId, attemptId, threadId, ${`variant, at, tariffId, ${SPEND_SUMS}`.replace(/\w+/g, (name) => `${fact('responses', name)} AS ${name}`)}
   FROM responses;
 CREATE INDEX responsesByThread ON responses (threadId);
+CREATE INDEX responsesWithNoThread ON responses (threadId, dispatchId) WHERE threadId = 0;
 
 CREATE TABLE spend (
   dispatchId TEXT,
