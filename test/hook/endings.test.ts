@@ -5,6 +5,7 @@ import {
   bash,
   converse,
   installedProject,
+  itemsGiven,
   renameContract,
   renaming,
   reportOn,
@@ -57,7 +58,9 @@ it.each([false, true])('judges every ending and frees its slot (background: %s)'
   const { told } = await converse(box, {
     controller: inTurn({ tools: calls }, 'Done.'),
     worker(request) {
-      const name = names.find((each) => request.prompt.includes(`${folder(each)}/`));
+      // The prompt also holds the host's git status, which names what faster siblings have edited.
+      const [item] = itemsGiven(request.prompt);
+      const name = names.find((each) => item.startsWith(`${folder(each)}/`));
       return inTurn({ ...narrated, ...renaming([`${folder(name)}/f01.js`]) }, ENDINGS[name].reply)(request);
     },
   });
