@@ -70,8 +70,8 @@ export function fillAttempt(ledger: Ledger, attempt: Found, seen: Partial<Logged
 
 function addAttempt(ledger: Ledger, dispatchId: string, reason: 'first' | 'resume', call: LoggedCall): void {
   const { callId, agentId = null, resolvedModel = null, at, endedAt = null, ending = null, report = null } = call;
-  const row = { dispatchId, reason, callId, agentId, modelRan: resolvedModel, startedAt: at, endedAt, ending, report };
-  attempts.insert(ledger, { ...row, told: true });
+  const ran = { callId, agentId, modelRan: resolvedModel, startedAt: at, endedAt, ending, report };
+  attempts.insert(ledger, { dispatchId, reason, told: true, ...ran });
 }
 
 function addDispatch({ ledger, host, readBrief }: Store, thread: LoggedThread, call: LoggedCall): void {

@@ -1,10 +1,11 @@
+import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { promptTokens } from '../../core/usage.js';
 import type { LoggedThread, LoggedTool } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
-import { CONTEXT_TURNS, threads } from '../../ledger/threads.js';
+import { CONTEXT_TURNS, type ThreadRow, threads } from '../../ledger/threads.js';
 import { attemptsOfWorker, isOffsiteSession } from './attribution.js';
 import { commandRuns } from './command-runs.js';
 import {
@@ -37,37 +38,46 @@ function storeResponses(ledger: Ledger, thread: LoggedThread, threadId: number):
   const attempt = thread.kind === 'main' || thread.kind === 'side' ? undefined : attemptOfThread(ledger, thread);
   if (!attempt) return recordResponses(ledger, thread.responses, { threadId });
   fillAttempt(ledger, attempt, { agentId: thread.agentId, ...thread.outcome });
-  const copies = attemptsOfWorker(ledger, attempt.dispatchId, attempt.agentId ?? thread.agentId).flatMap(
-    ({ from, until, ...owner }) => {
-      const during = thread.responses.filter(({ at }) => at >= from && at < until);
-      return during.length > 0 ? [...recordResponses(ledger, during, { ...owner, threadId })] : [];
-    },
-  );
-  return new Set(copies);
+  const { dispatchId } = attempt;
+  const copies = new Set<ModelResponse>();
+  for (const { attemptId, from, until } of attemptsOfWorker(ledger, dispatchId, attempt.agentId ?? thread.agentId)) {
+    const during = thread.responses.filter(({ at }) => at >= from && at < until);
+    if (during.length === 0) continue;
+    for (const copy of recordResponses(ledger, during, { dispatchId, attemptId, threadId })) copies.add(copy);
+  }
+  return copies;
 }
 
 function storeTools(ledger: Ledger, threadId: number, tools: readonly LoggedTool[]): void {
-  const sums = new Map<string, { at: number; name: string; calls: number; outputBytes: number }>();
-  for (const { at, name, outputBytes } of tools) {
-    const slot = Math.floor(at / SLOT_MS);
-    const key = `${slot} ${name}`;
-    const sum = sums.get(key) ?? { at: slot * SLOT_MS, name, calls: 0, outputBytes: 0 };
-    sum.calls++;
-    sum.outputBytes += outputBytes;
-    sums.set(key, sum);
-  }
-  for (const { at, name, calls, outputBytes } of sums.values()) {
-    ledger.run('REPLACE INTO toolUse VALUES (?, ?, ?, ?, ?)', threadId, at, name, calls, outputBytes);
+  const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
+  for (const [at, ofSlot] of slots) {
+    for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
+      const outputBytes = calls.reduce((sum, call) => sum + call.outputBytes, 0);
+      ledger.run('REPLACE INTO toolUse VALUES (?, ?, ?, ?, ?)', threadId, at, name, calls.length, outputBytes);
+    }
   }
   for (const { at, example, commands } of commandRuns(tools)) {
     ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
   }
 }
 
+/** What a thread's row says of its turns, leaving out those copied from another thread. */
+function figuresOf(thread: LoggedThread, copies?: Set<ModelResponse>): Partial<ThreadRow> {
+  const { mirrored = false, unfinished = false, hostCostUsd = null } = thread;
+  const turns = thread.responses.filter((response) => response.context !== null && !copies?.has(response));
+  const startedAt = turns[0]?.at ?? null;
+  if (mirrored) return { startedAt, mirrored };
+  const contexts = CONTEXT_TURNS.filter((number) => number <= turns.length).map((number) => {
+    const { context, tokens } = turns[number - 1] as ModelResponse;
+    return context ?? promptTokens(tokens);
+  });
+  return { startedAt, contexts: copies?.size ? null : contexts, mirrored, unfinished, hostCostUsd };
+}
+
 /** Records all that a log shows of one agent. Doing it again, or with a longer log, adds only what is new. */
 export function storeThread(store: Store, thread: LoggedThread): void {
   const { ledger, host } = store;
-  const { session, agentId, kind, project = null, mirrored = false, responses, calls } = thread;
+  const { session, agentId, kind, project = null, responses, calls } = thread;
   if (responses.length === 0 && calls.length === 0 && !thread.outcome) return;
   const known = ledger.get<{ id: number }>(
     'SELECT id FROM threads WHERE (session, agentId, host) = (?, ?, ?)',
@@ -75,28 +85,18 @@ export function storeThread(store: Store, thread: LoggedThread): void {
     agentId,
     host,
   );
-  const id = known?.id ?? threads.insert(ledger, { host, session, agentId, kind, project, mirrored });
+  // Few threads hold copies, so a new one is written as if it held none.
+  const id = known?.id ?? threads.insert(ledger, { host, session, agentId, kind, project, ...figuresOf(thread) });
 
   const copies = storeResponses(ledger, thread, id);
-  const isOwn = ({ by }: { by?: ModelResponse }): boolean => !by || !copies.has(by);
-  const turns = responses.filter((response) => response.context !== null && !copies.has(response));
-  const contexts = CONTEXT_TURNS.flatMap((number) => turns[number - 1] ?? []).map(
-    ({ context, tokens }) => context ?? promptTokens(tokens),
-  );
-  const startedAt = turns[0]?.at ?? null;
-  if (mirrored) {
+  if (known && thread.mirrored) {
+    const { startedAt = null } = figuresOf(thread, copies);
     ledger.run('UPDATE threads SET startedAt = ? WHERE id = ? AND startedAt IS NULL', startedAt, id);
-  } else {
-    const { unfinished = false, hostCostUsd = null } = thread;
-    threads.update(ledger, id, {
-      startedAt,
-      contexts: copies.size > 0 ? null : contexts,
-      mirrored,
-      unfinished,
-      hostCostUsd,
-    });
+  } else if (known || copies.size > 0) {
+    threads.update(ledger, id, figuresOf(thread, copies));
   }
 
+  const isOwn = ({ by }: { by?: ModelResponse }): boolean => !by || !copies.has(by);
   if (calls.length > 0 && !isOffsiteSession(ledger, session)) {
     for (const call of calls.filter(isOwn)) storeCall(store, thread, call);
   }
