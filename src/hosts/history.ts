@@ -108,8 +108,24 @@ export function filesUnder(folder: string, name: RegExp, list: ListFolder): stri
   });
 }
 
-export function newThread(kind: ThreadKind, session: string, agentId = ''): LoggedThread {
-  return { kind, session, agentId, responses: [], calls: [], tools: [] };
+/** Every field is set here: one added later, above all to a spread copy, slows V8's reading of them all at each line. */
+export function newThread(kind: ThreadKind, session: string, agentId = '', depth?: number): LoggedThread {
+  return {
+    kind,
+    session,
+    agentId,
+    depth,
+    project: undefined,
+    callId: undefined,
+    prompt: undefined,
+    mirrored: false,
+    unfinished: false,
+    outcome: undefined,
+    hostCostUsd: undefined,
+    responses: [],
+    calls: [],
+    tools: [],
+  };
 }
 
 export function note(problems: Problems, problem: string): void {

@@ -37,15 +37,14 @@ function metaOf(file: string): { toolUseId?: unknown; spawnDepth?: unknown } {
 
 function threadOf(file: string): LoggedThread {
   const agentId = AGENT_FILE.exec(basename(file))?.[1];
-  if (!agentId) return { ...newThread('main', basename(file, '.jsonl')), depth: 0 };
+  if (!agentId) return newThread('main', basename(file, '.jsonl'), '', 0);
   // In 2.0 a worker's file lies beside its parent's, and only its lines name the session.
   const [, session = '', workflow] = /([^/]+)\/subagents\/(workflows\/.+\/)?[^/]+$/.exec(file) ?? [];
   const { toolUseId, spawnDepth } = metaOf(file);
-  return {
-    ...newThread(workflow ? 'workflow' : SIDE_AGENT.test(agentId) ? 'side' : 'worker', session, agentId),
-    callId: text(toolUseId),
-    depth: Number(spawnDepth) || 1,
-  };
+  const kind = workflow ? 'workflow' : SIDE_AGENT.test(agentId) ? 'side' : 'worker';
+  const thread = newThread(kind, session, agentId, Number(spawnDepth) || 1);
+  thread.callId = text(toolUseId);
+  return thread;
 }
 
 export const claudeCodeHistory: HostHistory = {

@@ -115,13 +115,9 @@ export class Transcript {
 
   finish(): LoggedThread[] {
     const { session, project } = this.own.thread;
-    return [this.own, ...this.#workers.values()].map(({ thread, responses, agentCalls }) => ({
-      ...thread,
-      session,
-      project,
-      responses: responses.list(),
-      calls: agentCalls.calls,
-    }));
+    return [this.own, ...this.#workers.values()].map(({ thread, responses, agentCalls }) =>
+      Object.assign(thread, { session, project, responses: responses.list(), calls: agentCalls.calls }),
+    );
   }
 
   #inlineWorker({ agentId, uuid, parentUuid }: LogRecord): Strand {
@@ -131,7 +127,7 @@ export class Transcript {
   }
 
   #worker(agentId: string): Strand {
-    const strand = this.#workers.get(agentId) ?? new Strand({ ...newThread('worker', '', agentId), depth: 1 });
+    const strand = this.#workers.get(agentId) ?? new Strand(newThread('worker', '', agentId, 1));
     this.#workers.set(agentId, strand);
     return strand;
   }

@@ -106,7 +106,7 @@ export const geminiHistory: HostHistory = {
     const problems: Problems = {};
     const { sessionId = basename(file).replace(CHAT, ''), messages } = readChat(file, problems);
     const [, folder = dirname(file), parent] = /^(.*)\/chats\/(?:.*?([^/]+)\/)?[^/]+$/.exec(file) ?? [];
-    const thread = parent ? { ...newThread('worker', parent, sessionId), depth: 1 } : newThread('main', sessionId);
+    const thread = parent ? newThread('worker', parent, sessionId, 1) : newThread('main', sessionId);
     thread.project = readIfPresent(`${folder}/.project_root`)?.trim() || basename(folder);
 
     let at = modifiedAt;

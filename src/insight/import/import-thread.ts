@@ -5,6 +5,9 @@ import { isWritten, type Relay, runLeg } from './relay.js';
 
 // Each thread compiles for itself, and in a job of seconds optimising deeply or early takes longer than it saves.
 setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
+// The cores are busy already, so helpers for the collector would only spin.
+setFlagsFromString('--no-parallel-scavenge');
+setFlagsFromString('--semi-space-growth-factor=16');
 // Later versions of V8 have no such flag.
 if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--interrupt-budget=500000');
 
