@@ -8,8 +8,6 @@ setFlagsFromString('--max-inlined-bytecode-size-cumulative=100');
 // The cores are busy already, so helpers for the collector would only spin.
 setFlagsFromString('--no-parallel-scavenge');
 setFlagsFromString('--semi-space-growth-factor=16');
-// Later versions of V8 have no such flag.
-if (process.versions.v8.startsWith('11.3.')) setFlagsFromString('--interrupt-budget=500000');
 
 const relay: Relay = workerData;
 const ledger = new Ledger(relay.home);
