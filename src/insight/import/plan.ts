@@ -33,7 +33,7 @@ export interface Plan {
  * The largest holds the ledger's lock for about a fifth of a second.
  */
 function batchBytes(left: number, total: number): number {
-  return Math.min(120e6, 15e6 + total - left, Math.max(8e6, total / 30, left / 4));
+  return Math.min(120e6, Math.max(8e6, total / 30, left / 4));
 }
 
 export function bytesIn(files: readonly PendingFile[]): number {
