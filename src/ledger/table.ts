@@ -37,13 +37,17 @@ export function defineTable<Row>(name: string, { key, json = [], boolean = [] }:
   };
   const where: Table<Row>['where'] = (ledger, clause, ...values) =>
     ledger.all<Record<string, unknown>>(`SELECT * FROM ${name} WHERE ${clause}`, ...values).map(decode);
+  // An import inserts thousands of rows in a row with the same columns.
+  let last = { columns: [] as string[], sql: '' };
 
   return {
     where,
     get: (ledger, value) => where(ledger, `${key} = ?`, value)[0],
     insert(ledger, row) {
       const [columns, values] = encode(row);
-      return ledger.insert(`INSERT INTO ${name} (${columns}) VALUES (${columns.map(() => '?')})`, ...values);
+      if (columns.length !== last.columns.length || columns.some((column, index) => column !== last.columns[index]))
+        last = { columns, sql: `INSERT INTO ${name} (${columns}) VALUES (${columns.map(() => '?')})` };
+      return ledger.insert(last.sql, ...values);
     },
     update(ledger, value, changes) {
       const [columns, values] = encode(changes);

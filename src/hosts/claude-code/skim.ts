@@ -8,8 +8,6 @@ import { contentEnd, PLAIN, plainResponse } from './usage-pattern.js';
 // A quote inside a JSON string is escaped, so none of them can match the text of a message.
 
 const HEAD_BYTES = 640;
-/** Copying a line this short takes less time than going back for the rest of it. */
-const SHORT_LINE_BYTES = 2048;
 const WORD = String.raw`"([\w.:@/-]+)"`;
 const ROLE = '"type":"message","role":"assistant",';
 const TYPE_FIRST = /^\{"type":"([\w-]+)",/;
@@ -63,7 +61,7 @@ export class Skimmer {
   skim(bytes: Buffer, start: number, end: number): boolean {
     const { kind, project, session } = this.#transcript.own.thread;
     if (project === undefined || !session) return false;
-    const opening = bytes.toString('latin1', start, end - start > SHORT_LINE_BYTES ? start + HEAD_BYTES : end);
+    const opening = bytes.toString('latin1', start, Math.min(start + HEAD_BYTES, end));
     const head = HEAD.exec(opening);
     if (!head) return IDLE.has(TYPE_FIRST.exec(opening)?.[1] ?? '') && isOneRecord(bytes, start, end);
     if ((kind === 'main' && head[1] === 'true') || !(head[6] || isOneRecord(bytes, start, end))) return false;
@@ -91,7 +89,7 @@ export class Skimmer {
     if (type === 'tool_use' && (!name || AGENT_TOOLS.has(name))) return false;
     const model = head[2] ?? head[5] ?? '';
     if (model !== this.#model) this.#model = model;
-    const line = end - start > SHORT_LINE_BYTES ? bytes.toString('latin1', start, end) : head.input;
+    const line = bytes.toString('latin1', start, end);
     const contentStart = head[0].length;
     if (holdsMore(line, contentStart) || bytes[end - 1] !== CLOSING_BRACE) return false;
 

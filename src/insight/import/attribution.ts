@@ -102,7 +102,8 @@ export function settleSession(ledger: Ledger, session: string): void {
   );
   const ran = '(SELECT modelRan FROM attempts WHERE dispatchId = dispatches.id ORDER BY id)';
   ledger.run(
-    `UPDATE dispatches SET modelRan = ${ran} WHERE session = ? AND (modelRan IS NULL OR source = 'log')`,
+    `UPDATE dispatches SET modelRan = ${ran} WHERE session = ? AND (modelRan IS NULL OR source = 'log')
+       AND modelRan IS NOT ${ran}`,
     session,
   );
   // The call named no model and the parent's did not run, so an agent's file or a setting chose. The log won't say which.

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import { crc32 } from 'node:zlib';
 import { declarationOrBlock } from '../../core/contract/declaration.js';
 import { type LogFile, note } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -14,13 +15,15 @@ export interface ReadBatch {
   readBrief: Store['readBrief'];
 }
 
+const ENDING = Buffer.alloc(256);
+
 /** A checksum of the bytes just before `size`. Appending to a log leaves it alone, and rewriting the log does not. */
 function endingAt(path: string, size: number): number {
   const descriptor = openSync(path, 'r');
   try {
-    const bytes = Buffer.alloc(Math.min(size, 256));
-    readSync(descriptor, bytes, 0, bytes.length, size - bytes.length);
-    return bytes.reduce((sum, byte) => (Math.imul(sum, 31) + byte) | 0, 0);
+    const length = Math.min(size, ENDING.length);
+    const read = readSync(descriptor, ENDING, 0, length, size - length);
+    return crc32(ENDING.subarray(0, read));
   } finally {
     closeSync(descriptor);
   }

@@ -95,6 +95,7 @@ function addDispatch({ ledger, host, readBrief }: Store, thread: LoggedThread, c
       review,
       modelAsked: call.model ?? call.by?.model ?? null,
       modelNamed: call.model !== undefined,
+      modelRan: call.resolvedModel ?? null,
     },
     call.prompt ?? null,
   );
