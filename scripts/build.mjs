@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { buildHook } from './build-hook.mjs';
+import { buildScanner } from './build-scanner.mjs';
 import { buildSchemas } from './build-schemas.mjs';
 import { buildTypes } from './build-types.mjs';
 import { noteBundledPackages, writeLicences } from './licences.mjs';
@@ -66,6 +67,7 @@ await build({
 });
 
 await buildHook(common);
+await buildScanner();
 await buildSchemas();
 buildTypes();
 writeLicences();

@@ -150,21 +150,27 @@ export function endingOfAnswer(report: string | undefined): Ending {
   return report?.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the host said it finished, with no report' };
 }
 
-/**
- * Hands over each record of a JSON Lines log, and counts the lines that are none. `skim` may deal with a line without
- * parsing it, and says whether it did.
- */
+/** Deals with some lines without parsing them. */
+export interface Skimmer {
+  /** Where it needs the file to be read to. */
+  buffer: Buffer;
+  /** Says whether it dealt with the line, which a line feed follows. */
+  skim(start: number, end: number): boolean;
+}
+
+/** Hands over each record of a JSON Lines log, and counts the lines that are none. */
 export function readRecords<Shape>(
   file: string,
   problems: Problems,
   onRecord: (record: Shape) => void,
-  skim?: (bytes: Buffer, start: number, end: number) => boolean,
+  skimmer?: Skimmer,
 ): void {
   readLines(file, {
+    buffer: skimmer?.buffer,
     tooLong: () => note(problems, 'tooLong'),
     line(bytes, start, end, ended) {
       try {
-        if (ended && skim?.(bytes, start, end)) return;
+        if (ended && skimmer?.skim(start, end)) return;
         const record = parseLine<Shape>(bytes, start, end);
         if (record) onRecord(record);
         else if (bytes.toString('latin1', start, end).trim()) note(problems, ended ? 'junk' : 'torn');

@@ -9,6 +9,8 @@ const LINE_FEED = 10;
 export const MAX_LINE_BYTES = 32 << 20;
 
 export interface LineVisitor {
+  /** A place of `MAX_LINE_BYTES` to read to. */
+  buffer?: Buffer;
   /** The line is `bytes[start..end)`, valid only during the call. `ended` is false for a last line with no line feed. */
   line(bytes: Buffer, start: number, end: number, ended: boolean): void;
   /** A line over `MAX_LINE_BYTES` was passed over. */
@@ -20,7 +22,7 @@ let spare: Buffer | undefined;
 /** Visits a file's lines in bounded memory. */
 export function readLines(file: string, visitor: LineVisitor): void {
   const descriptor = openSync(file, 'r');
-  let buffer = spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
+  let buffer = visitor.buffer ?? spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
   spare = undefined;
   let held = 0;
   let skipping = false;

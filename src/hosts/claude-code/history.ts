@@ -13,7 +13,7 @@ import {
   text,
 } from '../history.js';
 import type { LogRecord } from './records.js';
-import { Skimmer } from './skim.js';
+import { TranscriptSkimmer } from './skim.js';
 import { Transcript } from './transcript.js';
 
 const AGENT_FILE = /^agent-(.+)\.jsonl$/;
@@ -77,13 +77,7 @@ export const claudeCodeHistory: HostHistory = {
       workers ??= new Set(workerFiles(file.replace(/\.jsonl$/, ''), folderLister()).map((path) => basename(path)));
       return workers.has(`agent-${agentId}.jsonl`);
     });
-    const skimmer = new Skimmer(transcript);
-    readRecords<LogRecord>(
-      file,
-      problems,
-      (record) => transcript.add(record),
-      (bytes, start, end) => skimmer.skim(bytes, start, end),
-    );
+    readRecords<LogRecord>(file, problems, (record) => transcript.add(record), new TranscriptSkimmer(transcript));
     return { threads: transcript.finish(), problems };
   },
 };

@@ -87,7 +87,7 @@ export class Transcript {
   add(record: LogRecord): void {
     const { type, data } = record;
     if (IDLE.has(type ?? '')) return;
-    const at = this.timeOf(record.timestamp);
+    const at = this.timeOf(Date.parse(record.timestamp ?? ''));
     const { thread, agentCalls } = this.own;
     thread.project ??= text(record.cwd);
     thread.session ||= text(record.sessionId) ?? '';
@@ -108,8 +108,8 @@ export class Transcript {
   }
 
   /** A record with no time takes that of an earlier one. */
-  timeOf(timestamp = ''): number {
-    this.#at = Date.parse(timestamp) || this.#at;
+  timeOf(logged: number): number {
+    this.#at = logged || this.#at;
     return this.#at;
   }
 

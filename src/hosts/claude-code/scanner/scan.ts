@@ -1,0 +1,68 @@
+import { at, BUFFER, eat, FIELDS, member, open, restIsOneRecord, set, quoted, value, word } from './cursor';
+import { Field, Line } from './findings';
+import { response } from './response';
+
+// AssemblyScript, built into dist/scanner.wasm. It knows the key orders that Claude Code writes, and nothing is lost
+// where it doesn't: any other line is parsed whole.
+
+export function fieldsAddress(): usize {
+  return FIELDS;
+}
+
+export function bufferAddress(): usize {
+  return BUFFER;
+}
+
+function toolResult(): bool {
+  if (!(word(Field.Call) && eat(',"type":"tool_result","content":'))) return false;
+  const from = at;
+  const isImage = eat('[{"type":"image"');
+  if (!(isImage ? value(2) : quoted())) return false;
+  set(Field.ResultBytes, isImage ? -1 : i32(at - from));
+  return value(1) && eat(']}');
+}
+
+/** A notification opens with `<`, which may follow white space or be escaped. */
+function prompt(): bool {
+  const first = load<u8>(at + 1);
+  return first > 32 && first < 127 && first !== 60 && first !== 92 && quoted();
+}
+
+function user(): Line {
+  if (eat('[{"tool_use_id":')) return toolResult() ? Line.ToolResult : Line.Other;
+  return prompt() ? Line.Prompt : Line.Other;
+}
+
+function progress(): Line {
+  if (eat('"type":"hook_progress"') || eat('"type":"bash_progress"') || eat('"type":"mcp_progress"')) return Line.Idle;
+  if (eat('"message":{"type":"user"')) return Line.Idle;
+  if (!(eat('"message":{"type":"assistant"') && value(1))) return Line.Other;
+  while (eat(',')) {
+    if (eat('"agentId":')) return word(Field.Name) ? Line.Mirror : Line.Other;
+    if (!member()) break;
+  }
+  return Line.Other;
+}
+
+function ifWhole(line: Line): Line {
+  return line !== Line.Other && restIsOneRecord() ? line : Line.Other;
+}
+
+/** Says what the line at `buffer[start..end)` is, and sets the fields that go with that. */
+export function scan(start: usize, end: usize): Line {
+  open(start, end);
+  if (eat('{"type":')) return ifWhole(word(Field.Name) && eat(',') ? Line.Typed : Line.Other);
+  if (!(eat('{"parentUuid":') && value() && eat(',"isSidechain":'))) return Line.Other;
+  const isSidechain = eat('true');
+  set(Field.Sidechain, i32(isSidechain));
+  if (!isSidechain && !eat('false')) return Line.Other;
+  while (eat(',')) {
+    if (eat('"message":{')) return response();
+    if (eat('"type":"user","message":{"role":"user","content":')) return ifWhole(user());
+    if (eat('"type":"progress","data":{')) return ifWhole(progress());
+    if (eat('"attachment":{"type":"')) return ifWhole(eat('queued_command') ? Line.Other : Line.Idle);
+    if (eat('"type":"system",')) return ifWhole(Line.Idle);
+    if (!member()) break;
+  }
+  return Line.Other;
+}
