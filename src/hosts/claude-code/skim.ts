@@ -16,8 +16,6 @@ export class TranscriptSkimmer implements Skimmer {
   readonly buffer: Buffer;
   readonly #transcript: Transcript;
   readonly #scanner: LineScanner;
-  /** One string for all of a model's responses. */
-  #model = '';
   /** The response that the scanner read last, unless it was then left to the full parse. */
   #last: ModelResponse | undefined;
 
@@ -34,7 +32,7 @@ export class TranscriptSkimmer implements Skimmer {
     const scanner = this.#scanner;
     const line = scanner.scan(start, end);
     if (line === Line.Other) return false;
-    if (line === Line.Typed) return IDLE.has(scanner.text(Field.Name));
+    if (line === Line.Typed) return IDLE.has(scanner.name(Field.Name));
     if (line === Line.Response) this.#last = undefined;
     const isMain = thread.kind === 'main';
     if (isMain && scanner.number(Field.Sidechain)) return false;
@@ -58,7 +56,7 @@ export class TranscriptSkimmer implements Skimmer {
     const { own } = this.#transcript;
     const scanner = this.#scanner;
     const block = scanner.number(Field.Block);
-    const name = block === Block.ToolUse ? scanner.text(Field.Name) : undefined;
+    const name = block === Block.ToolUse ? scanner.name(Field.Name) : undefined;
     if (name !== undefined && AGENT_TOOLS.has(name)) return false;
     const isMain = own.thread.kind === 'main';
     let input: { command: string } | undefined;
@@ -80,8 +78,6 @@ export class TranscriptSkimmer implements Skimmer {
   /** Reads what `responsesOf` would. */
   #response(): ModelResponse | undefined {
     const scanner = this.#scanner;
-    const model = scanner.text(Field.Model);
-    if (model !== this.#model) this.#model = model;
     const cacheWrite1h = scanner.number(Field.CacheWrite1h);
     const tokens = {
       input: scanner.number(Field.Input),
@@ -92,7 +88,7 @@ export class TranscriptSkimmer implements Skimmer {
     };
     const response = {
       key: responseKey(scanner.text(Field.Message)),
-      model: this.#model,
+      model: scanner.name(Field.Model),
       at: this.#transcript.timeOf(scanner.number(Field.Day) * 86_400_000 + scanner.number(Field.TimeOfDay)),
       tokens,
       context: promptTokens(tokens),

@@ -48,6 +48,15 @@ export function eat(text: string): bool {
   return true;
 }
 
+/** Whether two places hold the same `length` bytes, of which there are at least 16. */
+export function same(place: usize, other: usize, length: usize): bool {
+  for (let done: usize = 0; done < length; done += 16) {
+    const offset = min(done, length - 16);
+    if (v128.any_true(v128.xor(v128.load(place + offset), v128.load(other + offset)))) return false;
+  }
+  return true;
+}
+
 function bytesAre(place: usize, byte: u8): v128 {
   return i8x16.eq(v128.load(place), i8x16.splat(byte));
 }

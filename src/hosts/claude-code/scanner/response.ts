@@ -1,4 +1,4 @@
-import { at, digits, eat, get, member, moveTo, restIsOneRecord, set, setText, quoted, value, word } from './cursor';
+import { at, digits, eat, get, member, moveTo, restIsOneRecord, same, set, setText, quoted, value, word } from './cursor';
 import { Block, Field, Line } from './findings';
 
 const LONGEST_KEPT: usize = 2048;
@@ -120,11 +120,7 @@ export function response(): Line {
   if (!onlyBlock()) return Line.Other;
   const billingAt = at;
   // Each block of a response has a line, and most repeat the usage of the one before.
-  if (
-    length === openingLength &&
-    memory.compare(openingAt, KEPT, length) === 0 &&
-    memory.compare(billingAt, KEPT + LONGEST_KEPT, billingLength) === 0
-  ) {
+  if (length === openingLength && same(openingAt, KEPT, length) && same(billingAt, KEPT + LONGEST_KEPT, billingLength)) {
     moveTo(billingAt + billingLength);
     return restIsOneRecord() ? Line.Repeat : Line.Other;
   }
