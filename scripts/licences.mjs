@@ -1,6 +1,8 @@
 import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { resolve } from 'node:path';
 
-const folders = new Set();
+/** The scanner is compiled with parts of AssemblyScript's standard library. */
+const folders = new Set([resolve('node_modules/assemblyscript')]);
 
 /** Notes the package of every file that goes into a bundle. */
 export const noteBundledPackages = {

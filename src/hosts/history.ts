@@ -152,10 +152,10 @@ export function endingOfAnswer(report: string | undefined): Ending {
 
 /** Deals with some lines without parsing them. */
 export interface Skimmer {
-  /** Where it needs the file to be read to. */
-  buffer: Buffer;
+  /** Where it needs the file to be read to, if that matters. */
+  buffer?: Buffer;
   /** Says whether it dealt with the line, which a line feed follows. */
-  skim(start: number, end: number): boolean;
+  skim(bytes: Buffer, start: number, end: number): boolean;
 }
 
 /** Hands over each record of a JSON Lines log, and counts the lines that are none. */
@@ -170,7 +170,7 @@ export function readRecords<Shape>(
     tooLong: () => note(problems, 'tooLong'),
     line(bytes, start, end, ended) {
       try {
-        if (ended && skimmer?.skim(start, end)) return;
+        if (ended && skimmer?.skim(bytes, start, end)) return;
         const record = parseLine<Shape>(bytes, start, end);
         if (record) onRecord(record);
         else if (bytes.toString('latin1', start, end).trim()) note(problems, ended ? 'junk' : 'torn');

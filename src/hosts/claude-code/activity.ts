@@ -63,12 +63,13 @@ function readFile(file: string, { activities, agents }: Timeline): void {
   };
 
   // Most of a log is tool output, and only an edit's is needed.
-  readRecords(file, {}, onRecord, (bytes, start, end) => {
+  const skim = (bytes: Buffer, start: number, end: number): boolean => {
     const head = bytes.toString('latin1', start, Math.min(end, start + HEAD_BYTES));
     if (head.includes('"type":"progress"')) return true;
     const isInline = !owner && head.includes('"isSidechain":true');
     return !isInline && unanswered.size === 0 && RESULT_OF.test(head);
-  });
+  };
+  readRecords(file, {}, onRecord, { skim });
 }
 
 /** Reads the main log and the workers' logs of one conversation. */

@@ -29,7 +29,8 @@ export class LineScanner {
 
   constructor() {
     const code = readFileSync(join(packageRoot, 'dist/scanner.wasm'));
-    const { memory, fieldsAddress, bufferAddress, scan } = new WebAssembly.Instance(new WebAssembly.Module(code)).exports;
+    const { memory, fieldsAddress, bufferAddress, scan } = new WebAssembly.Instance(new WebAssembly.Module(code))
+      .exports;
     // One more, since it looks a little past the end of a line.
     memory.grow(MAX_LINE_BYTES / PAGE_BYTES + 1);
     this.buffer = Buffer.from(memory.buffer, bufferAddress(), MAX_LINE_BYTES);

@@ -26,7 +26,7 @@ export class TranscriptSkimmer implements Skimmer {
     this.#transcript = transcript;
   }
 
-  skim(start: number, end: number): boolean {
+  skim(_bytes: Buffer, start: number, end: number): boolean {
     const { thread, responses } = this.#transcript.own;
     if (thread.project === undefined || !thread.session) return false;
     const scanner = this.#scanner;

@@ -1,4 +1,18 @@
-import { at, digits, eat, get, member, moveTo, restIsOneRecord, same, set, setText, quoted, value, word } from './cursor';
+import {
+  at,
+  digits,
+  eat,
+  get,
+  member,
+  moveTo,
+  quoted,
+  restIsOneRecord,
+  same,
+  set,
+  setText,
+  value,
+  word,
+} from './cursor';
 import { Block, Field, Line } from './findings';
 
 const LONGEST_KEPT: usize = 2048;
@@ -66,7 +80,7 @@ function timestamp(): bool {
   const second = timePart(2, 0, 59, '.');
   const milliseconds = timePart(3, 0, 999, 'Z"');
   if ((year | month | day | hour | minute | second | milliseconds) < 0) return false;
-  set(Field.Day, i32(Date.UTC(year, month - 1, day) / 86_400_000));
+  set(Field.Day, i32(Date.UTC(year, month - 1, day, 0, 0, 0, 0) / 86_400_000));
   set(Field.TimeOfDay, ((hour * 60 + minute) * 60 + second) * 1000 + milliseconds);
   return true;
 }
@@ -92,7 +106,9 @@ function opening(): bool {
   const role = ',"type":"message","role":"assistant",';
   // A model in angle brackets marks a message that Claude Code wrote itself.
   if (eat('"model":')) return !eat('"<') && word(Field.Model) && eat(',"id":') && word(Field.Message) && eat(role);
-  return eat('"id":') && word(Field.Message) && eat(role) && eat('"model":') && !eat('"<') && word(Field.Model) && eat(',');
+  return (
+    eat('"id":') && word(Field.Message) && eat(role) && eat('"model":') && !eat('"<') && word(Field.Model) && eat(',')
+  );
 }
 
 function toolUse(): bool {
@@ -120,7 +136,11 @@ export function response(): Line {
   if (!onlyBlock()) return Line.Other;
   const billingAt = at;
   // Each block of a response has a line, and most repeat the usage of the one before.
-  if (length === openingLength && same(openingAt, KEPT, length) && same(billingAt, KEPT + LONGEST_KEPT, billingLength)) {
+  if (
+    length === openingLength &&
+    same(openingAt, KEPT, length) &&
+    same(billingAt, KEPT + LONGEST_KEPT, billingLength)
+  ) {
     moveTo(billingAt + billingLength);
     return restIsOneRecord() ? Line.Repeat : Line.Other;
   }

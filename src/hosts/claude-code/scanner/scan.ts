@@ -1,4 +1,4 @@
-import { at, BUFFER, eat, FIELDS, member, open, restIsOneRecord, set, quoted, value, word } from './cursor';
+import { at, BUFFER, eat, FIELDS, member, open, quoted, restIsOneRecord, set, value, word } from './cursor';
 import { Field, Line } from './findings';
 import { response } from './response';
 
