@@ -1,6 +1,9 @@
 import { existsSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
+import { TranscriptSkimmer } from '../../src/hosts/claude-code/skim.js';
+import { folderLister } from '../../src/hosts/history.js';
 import { checkout, scratch } from '../support/scratch.js';
 
 // Other projects' public transcripts, with their true totals. They are not part of this one.
@@ -24,5 +27,18 @@ describe.runIf(existsSync(transcripts))('real transcripts', () => {
       expect(usage.costUsd).toBeGreaterThan(0);
       expect(logs).toMatchObject({ warnings: [], filesRead: time === 'first' ? logs.files : 0 });
     }
+  });
+
+  it.each(folders.filter((name) => name.startsWith('claude')))('%s reads the same skimmed as parsed whole', (name) => {
+    const read = () =>
+      claudeCodeHistory
+        .find(join(transcripts, name, 'projects'), folderLister())
+        .flat()
+        .map((file) => claudeCodeHistory.read(file, 0));
+    const skimmed = read();
+    const skim = vi.spyOn(TranscriptSkimmer.prototype, 'skim').mockReturnValue(false);
+    onTestFinished(() => skim.mockRestore());
+    expect(skimmed).toEqual(read());
+    expect(skim).toHaveBeenCalled();
   });
 });

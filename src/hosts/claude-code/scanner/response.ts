@@ -34,7 +34,7 @@ function cacheSplit(): bool {
   return eat('}');
 }
 
-/** None, or only the response itself. */
+/** None, or only the response itself, whose counts the usage then repeats. */
 function iterations(): bool {
   if (eat('null') || eat('[]')) return true;
   if (!eat('[{')) return false;
