@@ -106,8 +106,7 @@ export class TranscriptSkimmer implements Skimmer {
     const { own } = this.#transcript;
     const callId = this.#scanner.text(Field.Call);
     if (own.agentCalls.awaits(callId)) return false;
-    const bytes = this.#scanner.number(Field.ResultBytes);
-    if (own.thread.kind === 'main' && bytes >= 0) own.onToolOutput(callId, bytes);
+    if (own.thread.kind === 'main') own.onToolOutput(callId, this.#scanner.number(Field.ResultBytes));
     own.responses.sawUser();
     return true;
   }

@@ -19,6 +19,12 @@ export const IDLE = new Set(
    api-request-route api-request-shape atis-latch tools-used`.split(/\s+/),
 );
 
+/** A string counts as logged, which is how the scanner sees it. An image's bytes say nothing of its size in context. */
+function outputBytes(content: Block['content']): number {
+  if (typeof content === 'string') return loggedBytes(content);
+  return blocksOf(content)[0]?.type === 'image' ? 0 : Buffer.byteLength(textOf(content));
+}
+
 /** One agent's lines, as they come. */
 class Strand {
   readonly responses = new ResponseSet();
@@ -51,9 +57,7 @@ class Strand {
     const blocks = blocksOf(record.message?.content);
     for (const block of blocks.filter(({ type }) => type === 'tool_result')) {
       this.agentCalls.onResult(block, record.toolUseResult, at);
-      // An image's bytes say nothing of its size in context.
-      const counts = this.thread.kind === 'main' && blocksOf(block.content)[0]?.type !== 'image';
-      if (counts) this.onToolOutput(block.tool_use_id, loggedBytes(textOf(block.content)));
+      if (this.thread.kind === 'main') this.onToolOutput(block.tool_use_id, outputBytes(block.content));
     }
     const said = textOf(blocks);
     if (said && !record.isMeta && this.thread.kind === 'worker') this.thread.prompt ??= said;

@@ -39,7 +39,7 @@ export enum Field {
   CacheWrite,
   CacheWrite1h,
   CacheRead,
-  /** The size of a tool's result, or -1 for an image. */
+  /** The size of a tool's result, or 0 for an image. */
   ResultBytes,
   Model = 11,
   Message = 13,

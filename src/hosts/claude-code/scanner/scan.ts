@@ -18,7 +18,7 @@ function toolResult(): bool {
   const from = at;
   const isImage = eat('[{"type":"image"');
   if (!(isImage ? value(2) : quoted())) return false;
-  set(Field.ResultBytes, isImage ? -1 : i32(at - from));
+  set(Field.ResultBytes, isImage ? 0 : i32(at - from));
   return value(1) && eat(']}');
 }
 
