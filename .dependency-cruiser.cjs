@@ -34,6 +34,20 @@ module.exports = {
       to: { path: '^src/hosts/[^/]+/', pathNot: '^src/hosts/$1/' },
     },
     {
+      // scripts/check-writers.mjs holds SQL to the same list.
+      name: 'one-writer-of-dispatches',
+      severity: 'error',
+      from: {
+        pathNot: [
+          '^src/dispatch/lifecycle\\.ts$',
+          '^src/insight/import/',
+          '^src/ledger/prune\\.ts$',
+          '^src/dispatch/subagent/',
+        ],
+      },
+      to: { path: '^src/ledger/writable\\.ts$' },
+    },
+    {
       name: 'no-cycles',
       severity: 'error',
       from: {},

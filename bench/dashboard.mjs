@@ -10,7 +10,7 @@ import { median } from './median.mjs';
 import { fillLedger } from './sample-ledger.mjs';
 
 const [TOTAL, RUNS, TARGET] = [Number(process.argv[2] ?? 100_000), 5, 10];
-const { Ledger, recordDispatch } = await loadSource('ledger/ledger', 'ledger/dispatches');
+const { Ledger, recordDispatch } = await loadSource('ledger/ledger', 'ledger/writable');
 
 async function timed(work) {
   const began = performance.now();

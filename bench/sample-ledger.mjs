@@ -2,7 +2,7 @@
 import { loadSource } from './load-source.mjs';
 
 const waybill = await loadSource(
-  ...['ledger', 'dispatches', 'attempts', 'responses', 'threads', 'aftermaths'].map((name) => `ledger/${name}`),
+  ...['ledger', 'writable', 'responses', 'threads', 'aftermaths'].map((name) => `ledger/${name}`),
   'core/statistics/random',
   'core/verdict/judge',
 );
@@ -65,8 +65,7 @@ function evidenceOf(items, passes) {
 }
 
 export function fillLedger(home, total, now = Date.now(), days = 30) {
-  const { Ledger, recordDispatch, dispatches, briefs, attempts, threads, recordResponses, recordAftermath, judge } =
-    waybill;
+  const { Ledger, recordDispatch, dispatches, attempts, threads, recordResponses, recordAftermath, judge } = waybill;
   const ledger = new Ledger(home);
   const { below } = waybill.seededRandom(4);
   const response = (key, worker, at, size) => {
@@ -125,7 +124,7 @@ export function fillLedger(home, total, now = Date.now(), days = 30) {
       output: 'The edited files.',
       check: CHECK,
     };
-    if (items) briefs.update(ledger, id, { frozen: { contract } });
+    if (items) ledger.run('UPDATE briefs SET frozen = ? WHERE dispatchId = ?', JSON.stringify({ contract }), id);
 
     const [hardness, size] = [below(1000), 10 + below(30) + (below(8) === 0 ? below(150) : 0)];
     let [worker, reason, startedAt] = [first, 'first', at];

@@ -2,7 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { gatherMaterial } from '../src/consult/material.js';
-import { recordDispatch } from '../src/ledger/dispatches.js';
+import { recordDispatch } from '../src/ledger/writable.js';
 import { installAgents } from './support/agents.js';
 import { askerWith, tableFor } from './support/asker.js';
 import { scratch } from './support/scratch.js';

@@ -3,7 +3,7 @@ import { cpSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import * as waybill from '../src/index.js';
-import { recordDispatch } from '../src/ledger/dispatches.js';
+import { recordDispatch } from '../src/ledger/writable.js';
 import { CONTRACT, HONEST, LIAR, project } from './run/support.js';
 import { useClaudeCode } from './support/agents.js';
 import { history } from './support/claude-logs.js';

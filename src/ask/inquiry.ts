@@ -1,17 +1,15 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { limitReached } from '../core/policy/limits.js';
 import type { Policy } from '../core/policy/policy.js';
 import { clip, oneLine } from '../core/text.js';
 import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.js';
 import type { Ending, WorkResult } from '../core/worker.js';
 import type { NamedWorker } from '../core/worker-spec.js';
-import { attempts } from '../ledger/attempts.js';
-import { dispatchSpendToday, type Prices } from '../ledger/costs.js';
-import { dispatches, recordDispatch } from '../ledger/dispatches.js';
+import { abandonDispatch, endAttempt, finishDispatch, openDispatch } from '../dispatch/lifecycle.js';
+import { takeSlot } from '../dispatch/take-slot.js';
+import { dispatchSpendToday, groupSpend, type Prices } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { recordResponses } from '../ledger/responses.js';
 import type { Environment } from '../system/home.js';
 import { runWorker } from '../workers/run-worker.js';
 
@@ -69,40 +67,40 @@ export class Inquiry {
     const model = worker.spec.model ?? null;
     const models = { modelAsked: model, modelChosen: model, modelNamed: true };
     const facts = { source, stage, groupId, project, description, items, ...models };
-    this.id = recordDispatch(
-      asker.ledger,
-      { ...facts, class: 'judgment', route: 'offsite', verdict: 'running' },
-      prompt,
-    );
+    this.id = openDispatch(asker.ledger, { ...facts, class: 'judgment', route: 'offsite', verdict: 'running' }, prompt);
   }
 
   /** One call. `read` runs in the transaction that records it, so what it stores is never lost or stored twice. */
   async ask<T extends Reading>(question: Question, read: (answer: Answer) => T): Promise<T> {
     const { ledger, limits, prices, signal } = this.#asker;
-    const { worker } = this.#topic;
-    signal?.throwIfAborted();
-    const dayUsd = limits.dayUsd === undefined ? undefined : dispatchSpendToday(ledger, prices);
-    const limit = limitReached(limits, { dayUsd });
-    if (limit) return read({ answer: '', model: null, ending: { kind: 'blocked', why: limit.message } });
-
-    const attemptId = attempts.insert(ledger, {
-      dispatchId: this.id,
-      chunk: question.chunk,
-      worker: worker.name,
-      reason: question.reason ?? 'first',
-      modelChosen: worker.spec.model,
-      items: question.items && [...question.items],
-      startedAt: Date.now(),
+    const { worker, groupId } = this.#topic;
+    const slot = await takeSlot(ledger, {
+      limits,
+      attempt: {
+        dispatchId: this.id,
+        chunk: question.chunk,
+        worker: worker.name,
+        reason: question.reason ?? 'first',
+        modelChosen: worker.spec.model,
+        items: question.items && [...question.items],
+      },
+      // The stages of an audit, or the advisers of a consultation, are one piece of work with one budget.
+      spend: () => ({ dispatchUsd: groupSpend(ledger, prices, groupId), dayUsd: dispatchSpendToday(ledger, prices) }),
+      givenUp: () => signal?.aborted ?? false,
     });
-    const result = await this.#run(question, limits.dayUsd && limits.dayUsd - (dayUsd ?? 0));
+    if (!slot) throw signal?.reason;
+    if ('rule' in slot) return read({ answer: '', model: null, ending: { kind: 'blocked', why: slot.message } });
+
+    const result = await this.#run(question, slot.budgetUsd).catch((error: unknown) => {
+      endAttempt(ledger, slot.attempt, { verdict: 'abandoned', next: 'none', responses: null });
+      throw error;
+    });
     const { ending, place, model, responses, fixedContext, conversation, answer } = result;
     const reading = ledger.transaction(() => {
-      if (responses) recordResponses(ledger, responses, { dispatchId: this.id, attemptId });
       const reading = signal?.aborted && ending.kind === 'blocked' ? null : read(result);
       const verdict = reading ? verdictOf(ending, reading.lack) : 'abandoned';
       const seen = { ending, place, fixedContext, modelRan: model, agentId: conversation, report: answer };
-      attempts.update(ledger, attemptId, { ...seen, verdict, next: 'none', told: true, endedAt: Date.now() });
-      ledger.run('UPDATE dispatches SET modelRan = coalesce(modelRan, ?) WHERE id = ?', model, this.id);
+      endAttempt(ledger, slot.attempt, { ...seen, verdict, next: 'none', told: true, responses });
       return reading;
     });
     if (!reading) throw signal?.reason;
@@ -111,15 +109,15 @@ export class Inquiry {
 
   /** Runs `work`, and gives the dispatch its verdict however that ends. No check proves an opinion, so none is accepted. */
   async conclude<T extends Reading & { blocked: boolean }>(work: () => Promise<T>): Promise<T> {
-    const end = (verdict: Verdict | 'abandoned', reason: string): void =>
-      dispatches.update(this.#asker.ledger, this.id, { verdict, reason, next: 'none', endedAt: Date.now() });
+    const end = (verdict: Verdict, reason: string): void =>
+      finishDispatch(this.#asker.ledger, this.id, { verdict, reason, next: 'none' });
     try {
       const result = await work();
       if (result.lack === null) end('unverified', 'it answered in full, and no check can prove an opinion');
       else end(result.blocked ? 'blocked' : 'incomplete', result.lack);
       return result;
     } catch (error) {
-      end('abandoned', 'it was stopped');
+      abandonDispatch(this.#asker.ledger, this.id, 'it was stopped');
       throw error;
     }
   }

@@ -1,9 +1,11 @@
 import { createHash } from 'node:crypto';
 import { WaybillError } from '../core/errors.js';
-import { isAlive } from '../dispatch/slots.js';
+import { abandonDispatch } from '../dispatch/lifecycle.js';
 import { type AuditRow, auditItems, audits } from '../ledger/audits.js';
+import { dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { newId } from '../ledger/table.js';
+import { isAlive } from '../system/alive.js';
 import type { AuditPlan } from './load.js';
 
 /** The stored audit that this process is to run: the unfinished one with the same content, or a new one. */
@@ -57,17 +59,8 @@ function takeOver(ledger: Ledger, { id, pid, judge }: AuditRow, newJudge: string
       hint: 'Wait for it, or start another with --fresh.',
     });
   }
-  const leftRunning = "SELECT id FROM dispatches WHERE groupId = ? AND verdict = 'running'";
-  ledger.run(
-    `UPDATE attempts SET verdict = 'abandoned', endedAt = ? WHERE endedAt IS NULL AND dispatchId IN (${leftRunning})`,
-    Date.now(),
-    id,
-  );
-  ledger.run(
-    `UPDATE dispatches SET verdict = 'abandoned', next = 'none', reason = 'it was stopped', endedAt = ? WHERE id IN (${leftRunning})`,
-    Date.now(),
-    id,
-  );
+  for (const left of dispatches.where(ledger, "groupId = ? AND verdict = 'running'", id))
+    abandonDispatch(ledger, left.id, 'its process was killed');
   // The bound is on what one judge would see, so another judge starts over. The screen's work stands.
   if (judge !== newJudge) auditItems.update(ledger, id, { ruling: null, rulingWhy: null });
   // Until there is a ruling nothing rests on the sample, so a screen that was out of reach gets another chance.

@@ -1,11 +1,10 @@
 import type { DispatchFacts } from '../core/policy/facts.js';
 import { type GateDecision, type GateOptions, gate } from '../core/policy/gate.js';
 import { modelOf } from '../core/policy/ladder.js';
-import { limitReached } from '../core/policy/limits.js';
 import type { Arm } from '../core/vocabulary.js';
-import { type DispatchRow, dispatches, recordDispatch } from '../ledger/dispatches.js';
+import type { DispatchRow } from '../ledger/dispatches.js';
 import type { Context } from './context.js';
-import { slotsTaken } from './slots.js';
+import { handOver, limitOnStart, recordRuling } from './lifecycle.js';
 import { spendOf } from './spend.js';
 
 export interface Application extends GateOptions {
@@ -49,22 +48,23 @@ export async function admit(context: Context, application: Application): Promise
     (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
   const [routed, arm] = await withHoldout(context, application, ruled);
 
-  return ledger.transaction(() => {
+  const admission = ledger.transaction(() => {
     const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
-    const running = application.needsSlot && policy.limits.parallel ? slotsTaken(ledger) : undefined;
-    const denial = refusal ?? (stops ? null : limitReached(policy.limits, { ...spend, depth: facts.depth, running }));
+    const demand = { limits: policy.limits, spend, depth: facts.depth, needsSlot: application.needsSlot };
+    const denial = refusal ?? (stops ? null : limitOnStart(ledger, demand));
     const decision: GateDecision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
     const refused = policy.mode === 'enforce' && (stops || denial !== null);
 
     if (refused || !continues) {
       const row = { ...application.row, ...columnsOf(application, decision, refused), mode: policy.mode };
       const drawn = arm && !refused ? { arm, holdoutShare: policy.holdout } : {};
-      if (dispatches.get(ledger, id)) dispatches.update(ledger, id, { ...row, ...drawn });
-      else recordDispatch(ledger, { ...row, ...drawn, id }, application.prompt);
+      recordRuling(ledger, { ...row, ...drawn, id }, application.prompt);
     }
     if (!refused) application.onAdmitted?.(decision);
     return { decision, refused };
   });
+  handOver(ledger, id);
+  return admission;
 }
 
 async function withHoldout(

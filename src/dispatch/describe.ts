@@ -88,7 +88,7 @@ export function describeDispatch(ledger: Ledger, prices: Prices, row: DispatchRo
         reason,
         verdict,
         next,
-        why: (attempt.judgement as Judgement | null)?.reason ?? null,
+        why: attempt.judgement?.reason ?? null,
         model: { chosen: attempt.modelChosen, ran: attempt.modelRan },
         startedAt: time(attempt.startedAt) as string,
         endedAt: time(attempt.endedAt),
@@ -118,7 +118,7 @@ export function describeInFull(ledger: Ledger, prices: Prices, row: DispatchRow)
     contract: frozenOf(ledger, row.id)?.contract ?? null,
     attempts: dispatch.attempts.map((attempt, index) => {
       const { items = null, judgement = null, report = null } = rows[index] ?? {};
-      return { ...attempt, items, evidence: judgement as Judgement | null, report };
+      return { ...attempt, items, evidence: judgement, report };
     }),
   };
 }

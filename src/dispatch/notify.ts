@@ -1,9 +1,10 @@
 import { clip, oneLine } from '../core/text.js';
-import { addGap, dispatches } from '../ledger/dispatches.js';
+import { dispatches } from '../ledger/dispatches.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { runProcess } from '../system/process.js';
 import type { Context } from './context.js';
 import { describeDispatch } from './describe.js';
+import { addGap } from './lifecycle.js';
 
 const NOTIFY_TIMEOUT_MS = 10_000;
 

@@ -1,7 +1,13 @@
+import type { Judgement } from '../core/verdict/judge.js';
 import type { AttemptReason, Next, Verdict } from '../core/vocabulary.js';
 import type { Ending, Place } from '../core/worker.js';
 import type { Ledger } from './ledger.js';
-import { defineTable } from './table.js';
+import { defineTable, type Rows } from './table.js';
+
+export interface StoredJudgement extends Judgement {
+  /** It replaces a verdict that the controller had been given. */
+  checkedAgain?: boolean;
+}
 
 /** One worker's try. Null is unknown. */
 export interface AttemptRow {
@@ -27,6 +33,7 @@ export interface AttemptRow {
   workerStarted: boolean;
   /** Null while it runs, and when nobody judged it. */
   verdict: Verdict | 'abandoned' | null;
+  /** Null on an abandoned attempt whose result may still arrive. */
   next: Next | null;
   /** The worker said done, and Waybill's own check failed. Null when no check ran. */
   falseDone: boolean | null;
@@ -39,11 +46,11 @@ export interface AttemptRow {
   patch: string | null;
   /** The items that it was given, where those are not all of the contract's. */
   items: string[] | null;
-  judgement: unknown;
+  judgement: StoredJudgement | null;
   report: string | null;
 }
 
-export const attempts = defineTable<AttemptRow>('attempts', {
+export const attempts: Rows<AttemptRow> = defineTable<AttemptRow>('attempts', {
   key: 'id',
   json: ['ending', 'place', 'items', 'judgement'],
   boolean: ['falseDone', 'told', 'workerStarted'],

@@ -2,12 +2,11 @@ import fc from 'fast-check';
 import { expect, it } from 'vitest';
 import { scratch } from '../../test/support/scratch.js';
 import { noTokens } from '../core/usage.js';
-import { attempts } from './attempts.js';
 import { dispatchCost, dispatchSpendSince } from './costs.js';
-import { recordDispatch } from './dispatches.js';
 import { Ledger } from './ledger.js';
 import { loadPrices } from './prices/prices.js';
 import { recordResponses } from './responses.js';
+import { attempts, recordDispatch } from './writable.js';
 
 const at = Date.UTC(2026, 11, 1, 12);
 const response = (key, output, more = {}) => ({

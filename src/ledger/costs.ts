@@ -1,5 +1,5 @@
 import { addTokens, noTokens, TOKEN_KINDS, type Tokens } from '../core/usage.js';
-import type { Ledger } from './ledger.js';
+import type { Ledger, SqlValue } from './ledger.js';
 import { SLOT_MS } from './schema/usage-tables.js';
 import type { Tariff } from './tariffs.js';
 
@@ -73,11 +73,18 @@ export function dispatchSpendToday(ledger: Ledger, prices: Prices): number {
 
 /** Priced dollars that dispatches have spent since `time`, taken back to the quarter of an hour. A lower bound. */
 export function dispatchSpendSince(ledger: Ledger, prices: Prices, time: number): number {
-  const rows = ledger.all<SpendRow>(
-    `SELECT tariffs.*, sum(requests) AS requests, ${BILLED.map((kind) => `sum(${kind}) AS ${kind}`)}
-     FROM spend INDEXED BY spendByTime JOIN tariffs ON tariffs.id = tariffId
-     WHERE at >= ? AND dispatchId != '' GROUP BY tariffId`,
-    time - (time % SLOT_MS),
-  );
+  const since = "spend INDEXED BY spendByTime JOIN tariffs ON tariffs.id = tariffId WHERE at >= ? AND dispatchId != ''";
+  return pricedSum(ledger, prices, since, time - (time % SLOT_MS));
+}
+
+/** Priced dollars that the dispatches of one audit or consultation have spent. A lower bound. */
+export function groupSpend(ledger: Ledger, prices: Prices, groupId: string): number {
+  const own = 'dispatchId IN (SELECT id FROM dispatches WHERE groupId = ?)';
+  return pricedSum(ledger, prices, `spend JOIN tariffs ON tariffs.id = tariffId WHERE ${own}`, groupId);
+}
+
+function pricedSum(ledger: Ledger, prices: Prices, from: string, value: SqlValue): number {
+  const sums = ['requests', ...BILLED].map((kind) => `sum(${kind}) AS ${kind}`);
+  const rows = ledger.all<SpendRow>(`SELECT tariffs.*, ${sums} FROM ${from} GROUP BY tariffId`, value);
   return costOf(rows, prices).pricedUsd;
 }

@@ -9,8 +9,7 @@ import type {
   Stage,
   WorkClass,
 } from '../core/vocabulary.js';
-import type { Ledger } from './ledger.js';
-import { defineTable, newId } from './table.js';
+import { defineTable, type Rows } from './table.js';
 
 /** One piece of handed-out work. Null is unknown. Times are milliseconds since the epoch. */
 export interface DispatchRow {
@@ -68,6 +67,8 @@ export interface DispatchRow {
   gaps: string[];
 }
 
+export type NewDispatch = Partial<DispatchRow> & Pick<DispatchRow, 'source'>;
+
 /** The bulky part of a dispatch, kept apart so that sums over dispatches stay quick. */
 export interface BriefRow {
   dispatchId: string;
@@ -75,7 +76,7 @@ export interface BriefRow {
   frozen: unknown;
 }
 
-export const dispatches = defineTable<DispatchRow>('dispatches', {
+export const dispatches: Rows<DispatchRow> = defineTable<DispatchRow>('dispatches', {
   key: 'id',
   json: ['gaps'],
   boolean: ['checkable', 'review', 'gated', 'modelNamed'],
@@ -83,26 +84,5 @@ export const dispatches = defineTable<DispatchRow>('dispatches', {
 
 export const briefs = defineTable<BriefRow>('briefs', { key: 'dispatchId', json: ['frozen'] });
 
-/** Records a dispatch with its prompt, and returns its id. */
-export function recordDispatch(
-  ledger: Ledger,
-  row: Partial<DispatchRow> & Pick<DispatchRow, 'source'>,
-  prompt: string | null,
-): string {
-  const id = row.id ?? newId('d');
-  ledger.transaction(() => {
-    dispatches.insert(ledger, { startedAt: Date.now(), ...row, id });
-    briefs.insert(ledger, { dispatchId: id, prompt });
-  });
-  return id;
-}
-
 /** The gap of a denied dispatch that ran all the same. */
 export const HOST_IGNORED_GATE = 'the host ignored the gate';
-
-export function addGap(ledger: Ledger, dispatchId: string, gap: string): void {
-  ledger.transaction(() => {
-    const gaps = dispatches.get(ledger, dispatchId)?.gaps ?? [];
-    if (!gaps.includes(gap)) dispatches.update(ledger, dispatchId, { gaps: [...gaps, gap] });
-  });
-}

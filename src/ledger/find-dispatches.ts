@@ -68,21 +68,3 @@ export function dispatchNamed(ledger: Ledger, id: string): DispatchRow {
     hint: '`waybill log` lists them.',
   });
 }
-
-/** Closes a dispatch that waits for a person. Its verdict stays what the evidence said. */
-export function resolveDispatch(ledger: Ledger, id: string, note: string | null): DispatchRow {
-  return ledger.transaction(() => {
-    const row = dispatchNamed(ledger, id);
-    if (row.next !== 'person' || row.resolvedAt !== null) {
-      throw new WaybillError(
-        `dispatch ${row.id} ${row.resolvedAt === null ? 'does not wait for a person' : 'is resolved already'}`,
-        {
-          hint: '`waybill log --waiting` lists those that wait.',
-        },
-      );
-    }
-    const changes = { next: 'none', resolvedAt: Date.now(), resolution: note } as const;
-    dispatches.update(ledger, row.id, changes);
-    return { ...row, ...changes };
-  });
-}

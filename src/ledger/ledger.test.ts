@@ -1,9 +1,10 @@
 import { statSync, writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { scratch } from '../../test/support/scratch.js';
-import { dispatches, recordDispatch } from './dispatches.js';
+import { dispatches } from './dispatches.js';
 import { Ledger, ledgerFile } from './ledger.js';
 import { MIGRATIONS } from './schema/migrations.js';
+import { recordDispatch } from './writable.js';
 
 it('keeps rows through a migration', () => {
   const { state } = scratch();

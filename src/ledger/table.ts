@@ -1,13 +1,16 @@
 import type { Ledger, SqlValue } from './ledger.js';
 
 /** Typed rows of one table. Column names come from the code's own objects, and values are always bound. */
-export interface Table<Row> {
-  /** Returns the new row's rowid. */
-  insert(ledger: Ledger, row: Partial<Row>): number;
-  update(ledger: Ledger, key: SqlValue, changes: Partial<Row>): void;
+export interface Rows<Row> {
   get(ledger: Ledger, key: SqlValue): Row | undefined;
   /** `clause` is SQL from after WHERE. */
   where(ledger: Ledger, clause: string, ...values: SqlValue[]): Row[];
+}
+
+export interface Table<Row> extends Rows<Row> {
+  /** Returns the new row's rowid. */
+  insert(ledger: Ledger, row: Partial<Row>): number;
+  update(ledger: Ledger, key: SqlValue, changes: Partial<Row>): void;
 }
 
 interface Columns<Row> {

@@ -4,9 +4,10 @@ import type { DispatchFacts } from '../core/policy/facts.js';
 import { modelOf } from '../core/policy/ladder.js';
 import { admit } from '../dispatch/admit.js';
 import type { Context } from '../dispatch/context.js';
+import { addGap, amendDispatch, openDispatch, reopenDispatch } from '../dispatch/lifecycle.js';
 import { fingerprintOf } from '../dispatch/same-work.js';
 import type { Frozen } from '../evidence/freeze.js';
-import { addGap, briefs, type DispatchRow, dispatches, recordDispatch } from '../ledger/dispatches.js';
+import { briefs, type DispatchRow, dispatches } from '../ledger/dispatches.js';
 import { newId } from '../ledger/table.js';
 import { projectRoot } from '../system/project.js';
 import { awaitsTakeover, notAwaiting, type Submission } from './request.js';
@@ -56,10 +57,10 @@ export async function admitRun(
         const current = dispatches.get(ledger, id) ?? takenOver;
         if (!awaitsTakeover(current)) throw notAwaiting(current);
         const { checkable, items } = facts;
-        const running = { verdict: 'running', next: null, reason: null, endedAt: null } as const;
-        dispatches.update(ledger, id, { ...row, ...running, checkable, items, modelChosen });
+        reopenDispatch(ledger, id);
+        amendDispatch(ledger, id, { ...row, checkable, items, modelChosen });
       } else if (policy.mode === 'enforce' && (start.pinned || worker !== (decision.worker ?? worker))) {
-        dispatches.update(ledger, id, { modelChosen, arm: null, holdoutShare: null });
+        amendDispatch(ledger, id, { modelChosen, arm: null, holdoutShare: null });
         if (decision.worker && decision.worker !== worker)
           addGap(ledger, id, `rule ${decision.rule} points to ${decision.worker}, and ${worker} was kept`);
       }
@@ -93,5 +94,5 @@ export function recordUnstarted(
     next: 'none',
     reason,
   } as const;
-  return recordDispatch(context.ledger, { ...row, ...outcome, endedAt: Date.now() }, text);
+  return openDispatch(context.ledger, { ...row, ...outcome, endedAt: Date.now() }, text);
 }

@@ -1,17 +1,16 @@
 import { join } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import type { WorkResult } from '../core/worker.js';
-import { settleAttempt } from '../dispatch/settle.js';
+import { endAttempt } from '../dispatch/lifecycle.js';
+import type { Slot } from '../dispatch/take-slot.js';
 import { COMMAND_KEYS } from '../evidence/freeze.js';
 import { snapshotTree } from '../evidence/snapshot.js';
-import { attempts } from '../ledger/attempts.js';
 import { runFolder } from '../ledger/ledger.js';
-import { recordResponses } from '../ledger/responses.js';
 import { assess } from './assess.js';
 import { followUp, freshBrief } from './brief.js';
 import { advance, type Chunk, halve } from './chunk.js';
 import { type Assignment, type Crew, isReadOnly, type Job, ladderOf, storeChunk } from './job.js';
-import { beginAttempt, type Slot } from './slot.js';
+import { slotFor } from './slot.js';
 import { writePatch } from './tree/trees.js';
 import type { Bench } from './workshop.js';
 
@@ -40,7 +39,7 @@ export async function makeAttempt(
   // A report that overran once would overrun again, and an answer that a check reads is kept in parts.
   const remainder = talk?.result.ending.kind === 'cut-off' || readsReport(job.frozen.contract.check);
   const given = talk && !remainder ? talk.given : chunk.left;
-  const slot = await beginAttempt(job, chunk, given);
+  const slot = await slotFor(job, chunk, given);
   if (!slot) return null;
 
   const brief = talk ? followUp(job, chunk, remainder) : freshBrief(job, chunk);
@@ -58,11 +57,7 @@ export async function makeAttempt(
     // It may have been cut off anywhere, so its work is kept for the user and not built on.
     const tree = await snapshotTree(bench.worktree.root, job.workshop);
     const patch = await keepPatch(job, slot, chunk.base, tree);
-    ledger.transaction(() => {
-      if (responses) recordResponses(ledger, responses, { dispatchId: job.id, attemptId: slot.attempt });
-      const ended = { verdict: 'abandoned', next: 'none', endedAt: Date.now(), slotUntil: null } as const;
-      attempts.update(ledger, slot.attempt, { ...seen, ...ended, patch });
-    });
+    endAttempt(ledger, slot.attempt, { ...seen, verdict: 'abandoned', next: 'none', responses, patch });
     return null;
   }
 
@@ -72,7 +67,7 @@ export async function makeAttempt(
   const [after, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable }, ladderOf(job));
   const judgement = { ...assessment.recorded, notes: [...assessment.recorded.notes, ...(result.notes ?? [])] };
   ledger.transaction(() => {
-    settleAttempt(ledger, slot.attempt, { ...seen, judgement, next, responses, patch });
+    endAttempt(ledger, slot.attempt, { ...seen, judgement, next, responses, patch });
     // With nothing done, the remainder is the same input and would overflow again.
     const splits =
       overflowed && next === 'send-back' && !assessment.proven && mentionsItem(job.frozen.contract.check ?? '');

@@ -3,7 +3,7 @@ import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { count } from '../core/text.js';
 import type { Judgement } from '../core/verdict/judge.js';
 import type { Next } from '../core/vocabulary.js';
-import { attempts } from '../ledger/attempts.js';
+import { rejudgeAttempt } from '../dispatch/lifecycle.js';
 import { type Made, makeAttempt } from './attempt.js';
 import { type Chunk, newChunk, reopen } from './chunk.js';
 import { type Crew, type Job, ladderOf, storeChunk } from './job.js';
@@ -120,7 +120,6 @@ function blame(job: Job, chunk: Chunk): void {
 function rejudge(job: Job, chunk: Chunk, next: Next): void {
   if (!chunk.last) return;
   const { attempt, judgement } = chunk.last;
-  const { verdict, falseDone } = judgement;
-  attempts.update(job.context.ledger, attempt, { judgement, verdict, falseDone, next });
+  rejudgeAttempt(job.context.ledger, attempt, judgement, next);
   storeChunk(job, chunk);
 }

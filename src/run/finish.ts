@@ -1,16 +1,14 @@
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Judgement } from '../core/verdict/judge.js';
+import { abandonDispatch, addGap, amendDispatch, finishDispatch } from '../dispatch/lifecycle.js';
 import { announceWaiting } from '../dispatch/notify.js';
 import { attemptsOf } from '../ledger/attempts.js';
-import { addGap, dispatches } from '../ledger/dispatches.js';
 import { runFolder } from '../ledger/ledger.js';
 import { applyPatch } from './apply.js';
 import type { Job } from './job.js';
 import { type Outcome, runVerdictOf, unresolvedOf } from './outcome.js';
 import { runs, storeFolder } from './records.js';
 import { doubtAboutDone } from './survey.js';
-import { abandonOpenAttempts } from './sweep.js';
 import { changesBetween, writePatch } from './tree/trees.js';
 import { answersOf, unnoticedRevert, type Verification } from './verify.js';
 
@@ -33,9 +31,9 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const conflict = applies ? (await applyPatch(frozen.root, patch, plan.snapshot, job.workshop.env)).conflict : null;
 
   const rows = attemptsOf(ledger, id);
-  const judgements = rows.flatMap(({ judgement }) => (judgement as Judgement | null) ?? []);
+  const judgements = rows.flatMap(({ judgement }) => judgement ?? []);
   const standing = new Set(chunks.flatMap(({ answers }) => answers.map(({ attempt }) => attempt)));
-  const notes = rows.flatMap((row) => (standing.has(row.id) && (row.judgement as Judgement | null)?.notes) || []);
+  const notes = rows.flatMap((row) => (standing.has(row.id) && row.judgement?.notes) || []);
   const citations = judgements.flatMap((judgement) => judgement.citations);
   const items = frozen.items.length;
   const outcome: Outcome = {
@@ -60,10 +58,11 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   };
 
   ledger.transaction(() => {
-    abandonOpenAttempts(ledger, id);
+    abandonDispatch(ledger, id, ended.reason);
     if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
     const modelRan = rows.find((row) => row.modelRan)?.modelRan;
-    dispatches.update(ledger, id, { ...ended, modelRan, endedAt: Date.now() });
+    amendDispatch(ledger, id, { modelRan });
+    finishDispatch(ledger, id, ended);
     runs.update(ledger, id, { outcome, resumable: outcome.resumable, pid: null, folder: null });
     if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
   });

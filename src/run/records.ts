@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { isAlive } from '../dispatch/slots.js';
 import { type Ledger, runFolder } from '../ledger/ledger.js';
 import { defineTable } from '../ledger/table.js';
+import { isAlive } from '../system/alive.js';
 import type { Chunk } from './chunk.js';
 import type { Outcome } from './outcome.js';
 

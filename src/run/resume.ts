@@ -1,10 +1,10 @@
 import { existsSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
 import type { Context } from '../dispatch/context.js';
+import { reopenDispatch } from '../dispatch/lifecycle.js';
 import { frozenOf } from '../dispatch/same-work.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { pinnedNow } from '../evidence/protection.js';
-import { dispatches } from '../ledger/dispatches.js';
 import { workerNamed } from '../policy/load.js';
 import { projectRoot } from '../system/project.js';
 import { execute, withQueue } from './execute.js';
@@ -72,8 +72,7 @@ function claim({ ledger }: Context, id: string, { folder }: Workshop, options: R
       );
     }
     runs.update(ledger, id, { pid: process.pid, folder, plan: { ...run.plan, options } });
-    const running = { verdict: 'running', next: null, reason: null, endedAt: null } as const;
-    dispatches.update(ledger, id, { ...running, resolvedAt: null, resolution: null });
+    reopenDispatch(ledger, id);
     for (const chunk of loadChunks(ledger, id)) {
       if (chunk.status !== 'blocked' && chunk.reason !== 'send-back') continue;
       // A conversation belongs to its worktree, which is gone. A fresh worker is never given another's forbidden change.

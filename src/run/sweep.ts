@@ -1,7 +1,5 @@
 import { rm } from 'node:fs/promises';
-import { abandon, abandonOrphans } from '../dispatch/slots.js';
-import { attempts } from '../ledger/attempts.js';
-import { dispatches } from '../ledger/dispatches.js';
+import { abandonDispatch, sweep } from '../dispatch/lifecycle.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isRunning, type RunRow, runs } from './records.js';
 
@@ -11,14 +9,7 @@ export async function sweepKilledRuns(ledger: Ledger): Promise<void> {
   if (killed().length === 0) return;
   const swept = ledger.transaction(() =>
     killed().flatMap(({ dispatchId, folder }) => {
-      abandonOpenAttempts(ledger, dispatchId);
-      const ended = {
-        verdict: 'abandoned',
-        next: 'none',
-        reason: 'its runner was killed',
-        endedAt: Date.now(),
-      } as const;
-      dispatches.update(ledger, dispatchId, ended);
+      abandonDispatch(ledger, dispatchId, 'its runner was killed');
       runs.update(ledger, dispatchId, { pid: null, folder: null });
       return folder ?? [];
     }),
@@ -30,10 +21,5 @@ export async function sweepKilledRuns(ledger: Ledger): Promise<void> {
 /** For whatever lists dispatches, so that none reads `running` once its runner or its host is gone. */
 export async function sweepKilledWork(ledger: Ledger): Promise<void> {
   await sweepKilledRuns(ledger);
-  abandonOrphans(ledger);
-}
-
-export function abandonOpenAttempts(ledger: Ledger, dispatchId: string): void {
-  for (const attempt of attempts.where(ledger, 'dispatchId = ? AND endedAt IS NULL', dispatchId))
-    abandon(ledger, attempt, 'its runner was killed');
+  sweep(ledger);
 }

@@ -1,6 +1,6 @@
 import { request } from 'node:http';
 import { expect, it } from 'vitest';
-import { recordDispatch } from '../../src/ledger/dispatches.js';
+import { recordDispatch } from '../../src/ledger/writable.js';
 import { openToRead } from '../../src/web/books.js';
 import { history } from '../support/claude-logs.js';
 import { serve } from './support.js';

@@ -2,10 +2,10 @@ import { expect, it } from 'vitest';
 import { noTokens } from '../../src/core/usage.js';
 import { readWorkerLog } from '../../src/hosts/claude-code/worker-log.js';
 import { importConversation } from '../../src/insight/import/conversation.js';
-import { attempts } from '../../src/ledger/attempts.js';
 import { dispatchCost } from '../../src/ledger/costs.js';
-import { dispatches, recordDispatch } from '../../src/ledger/dispatches.js';
+import { dispatches } from '../../src/ledger/dispatches.js';
 import { recordResponses } from '../../src/ledger/responses.js';
+import { attempts, recordDispatch } from '../../src/ledger/writable.js';
 import {
   agentCall,
   agentResult,

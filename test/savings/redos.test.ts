@@ -4,7 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { importHistory } from '../../src/insight/import/import-history.js';
 import { scanForRedos } from '../../src/insight/redos/scan.js';
 import { aftermaths } from '../../src/ledger/aftermaths.js';
-import { attempts } from '../../src/ledger/attempts.js';
+import { attempts } from '../../src/ledger/writable.js';
 import { agentCall, agentResult, assistant, history, result, START, toolUse, user } from '../support/claude-logs.js';
 import { renameContract } from '../support/claude-project.js';
 import { checkout, scratch } from '../support/scratch.js';

@@ -2,9 +2,8 @@ import { describe, expect, it } from 'vitest';
 import { buildSavings } from '../../src/insight/savings/savings.js';
 import { scopeOf } from '../../src/insight/scope.js';
 import { recordAftermath } from '../../src/ledger/aftermaths.js';
-import { attempts } from '../../src/ledger/attempts.js';
-import { recordDispatch } from '../../src/ledger/dispatches.js';
 import { recordResponses } from '../../src/ledger/responses.js';
+import { attempts, recordDispatch } from '../../src/ledger/writable.js';
 import { history, OPUS } from '../support/claude-logs.js';
 
 /** Opus bills $25 for a million output tokens. */

@@ -1,7 +1,8 @@
 import { WaybillError } from '../../core/errors.js';
 import { describeDispatch, describeInFull } from '../../dispatch/describe.js';
+import { resolveDispatch } from '../../dispatch/lifecycle.js';
 import { scopeOf } from '../../insight/scope.js';
-import { countDispatches, dispatchNamed, findDispatches, resolveDispatch } from '../../ledger/find-dispatches.js';
+import { countDispatches, dispatchNamed, findDispatches } from '../../ledger/find-dispatches.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
 import { sweepKilledWork } from '../../run/sweep.js';

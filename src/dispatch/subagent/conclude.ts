@@ -4,13 +4,13 @@ import type { ModelResponse } from '../../core/usage.js';
 import { judge } from '../../core/verdict/judge.js';
 import type { Ending, Trail } from '../../core/worker.js';
 import { checkCitations } from '../../evidence/citations.js';
-import { type AttemptRow, attempts } from '../../ledger/attempts.js';
-import { type DispatchRow, dispatches, HOST_IGNORED_GATE, recordDispatch } from '../../ledger/dispatches.js';
+import type { AttemptRow } from '../../ledger/attempts.js';
+import { type DispatchRow, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import { recordResponses } from '../../ledger/responses.js';
+import { attempts, dispatches, recordDispatch } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
+import { endAttempt, LEASE_MS } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
-import { settleAttempt } from '../settle.js';
-import { LEASE_MS } from '../slots.js';
 import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
 import { nextFor, recordOutcome } from './outcome.js';
 
@@ -77,9 +77,7 @@ export async function concludeWorker(
   const { agentId, modelRan } = running;
   const settled = ledger.transaction(() => {
     const report = clip(answer, MAX_REPORT_CHARACTERS);
-    if (
-      !settleAttempt(ledger, attemptId, { judgement, next, ending, report, agentId, modelRan, place, responses: null })
-    )
+    if (!endAttempt(ledger, attemptId, { judgement, next, ending, report, agentId, modelRan, place, responses: null }))
       return false;
     if (attempt.reason === 'first') dispatches.update(ledger, dispatchId, { modelRan });
     if (next === 'send-back') {

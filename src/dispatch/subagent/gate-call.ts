@@ -4,12 +4,12 @@ import { classOf, declarationOrBlock } from '../../core/contract/declaration.js'
 import type { GateDecision } from '../../core/policy/gate.js';
 import { isModel, modelOf, workerFor } from '../../core/policy/ladder.js';
 import { clip, number } from '../../core/text.js';
-import { attempts } from '../../ledger/attempts.js';
-import { type DispatchRow, dispatches, recordDispatch } from '../../ledger/dispatches.js';
+import type { DispatchRow } from '../../ledger/dispatches.js';
 import { newId } from '../../ledger/table.js';
+import { attempts, dispatches } from '../../ledger/writable.js';
 import { admit } from '../admit.js';
 import type { Context } from '../context.js';
-import { START_WINDOW_MS } from '../slots.js';
+import { openDispatch, START_WINDOW_MS } from '../lifecycle.js';
 import type { BriefReading, Call, CallAnswer } from './call.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 import { denialFor } from './denial.js';
@@ -41,7 +41,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     // An import can read a call from the host's log while it still waits its turn.
     ledger.run("DELETE FROM dispatches WHERE session = ? AND callId = ? AND source = 'log'", session, callId);
     const earlier = seenBefore(context, session, callId, prompt);
-    if (!earlier) recordDispatch(ledger, { ...row, id, verdict: 'running', gaps: ['the gate did not finish'] }, prompt);
+    if (!earlier) openDispatch(ledger, { ...row, id, verdict: 'running', gaps: ['the gate did not finish'] }, prompt);
     return earlier;
   });
   if (seen) return seen.verdict === 'denied' ? { deny: denialFor(context, seen.id, runTool) } : {};

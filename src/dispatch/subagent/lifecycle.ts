@@ -1,9 +1,9 @@
 import { limitReached } from '../../core/policy/limits.js';
-import { type AttemptRow, attempts } from '../../ledger/attempts.js';
-import { dispatches } from '../../ledger/dispatches.js';
+import type { AttemptRow } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { attempts, dispatches } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
-import { abandon, LEASE_MS, START_WINDOW_MS, slotsTaken } from '../slots.js';
+import { abandon, LEASE_MS, limitOnStart, START_WINDOW_MS } from '../lifecycle.js';
 import { spendOf } from '../spend.js';
 import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
 
@@ -57,8 +57,7 @@ export async function gateResume(context: Context, conversation: Conversation, i
   return ledger.transaction(() => {
     const last = lastOf();
     if (!last || last.endedAt === null) return null;
-    const limit =
-      mode === 'enforce' && limitReached(limits, { ...spend, running: limits.parallel && slotsTaken(ledger) });
+    const limit = mode === 'enforce' && limitOnStart(ledger, { limits, spend, needsSlot: true });
     if (limit) return `Waybill denied waking this worker (rule ${limit.rule}): ${limit.message}`;
     resume(ledger, last, ids.callId ?? null);
     return null;

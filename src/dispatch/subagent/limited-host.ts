@@ -1,5 +1,5 @@
 // Steps for hosts that let Waybill gate and watch a worker, but not check its work or ask the user.
-import { dispatches } from '../../ledger/dispatches.js';
+import { dispatches } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 

@@ -4,9 +4,10 @@ import type { Judgement } from '../../core/verdict/judge.js';
 import { nextStep } from '../../core/verdict/next-step.js';
 import type { Next } from '../../core/vocabulary.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
-import { addGap, dispatches } from '../../ledger/dispatches.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { dispatches } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
+import { addGap } from '../lifecycle.js';
 import { spendOf } from '../spend.js';
 import type { Conversation } from './conversation.js';
 

@@ -2,8 +2,9 @@ import { familyOf, isModel, rungAbove, standingOf } from '../../core/policy/ladd
 import { describeProblems } from '../../core/report/instructions.js';
 import { clip, listSome, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
-import { type AttemptRow, attempts } from '../../ledger/attempts.js';
+import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
+import { attempts } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
 import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
 

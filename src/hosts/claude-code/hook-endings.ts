@@ -1,6 +1,6 @@
 import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
-import { abandon } from '../../dispatch/slots.js';
+import { abandon } from '../../dispatch/lifecycle.js';
 import { concludeWorker, type WorkerEnd } from '../../dispatch/subagent/conclude.js';
 import { type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
 import { type Delivery, verdictsFor } from '../../dispatch/subagent/tell.js';

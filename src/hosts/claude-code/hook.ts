@@ -1,6 +1,6 @@
 import { FAMILIES, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { abandonOrphans } from '../../dispatch/slots.js';
+import { sweep } from '../../dispatch/lifecycle.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { lesson } from '../../dispatch/subagent/lesson.js';
@@ -43,7 +43,7 @@ export const claudeCodeHook: HostHook<Payload> = {
     }
     if (event === 'SessionStart') {
       if (!context.env.CLAUDE_PLUGIN_ROOT) (await import('./presence.js')).markPresent(context.env);
-      abandonOrphans(context.ledger);
+      sweep(context.ledger);
       return policy.mode === 'enforce' ? addContext(event, lesson(policy.checks.allow)) : null;
     }
     if (event === 'SessionEnd') {

@@ -1,7 +1,7 @@
 // How the plugin's hook learns that the hook which `init` installed runs in the same conversation.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { isAlive } from '../../dispatch/slots.js';
+import { isAlive } from '../../system/alive.js';
 import { type Environment, waybillHome } from '../../system/home.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { configFolder } from './asked-model.js';

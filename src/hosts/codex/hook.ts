@@ -1,6 +1,6 @@
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { abandonOrphans } from '../../dispatch/slots.js';
+import { sweep } from '../../dispatch/lifecycle.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { endConversation, gateResume, workerLaunched } from '../../dispatch/subagent/lifecycle.js';
@@ -37,7 +37,7 @@ export const codexHook: HostHook<Payload> = {
 
     switch (event) {
       case 'SessionStart':
-        abandonOrphans(context.ledger);
+        sweep(context.ledger);
         return policy.mode === 'enforce' ? addContext(event, RUN_LESSON) : null;
       case 'PreToolUse':
         // A child that has failed unseen must not hold a slot, or look as if it still ran.

@@ -3,7 +3,7 @@ import { existsSync } from 'node:fs';
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { WorkerSpec } from '../../core/worker-spec.js';
 import type { Context } from '../../dispatch/context.js';
-import { abandon, abandonOrphans } from '../../dispatch/slots.js';
+import { abandon, sweep } from '../../dispatch/lifecycle.js';
 import { attemptsIn, type Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { endConversation, workerLaunched } from '../../dispatch/subagent/lifecycle.js';
@@ -43,7 +43,7 @@ export const geminiHook: HostHook<Payload> = {
     if (event === 'AfterAgent') abandonUnreturned(context, conversation, []);
     if (event === 'SessionEnd') endConversation(context, conversation);
     if (event !== 'SessionStart') return null;
-    abandonOrphans(context.ledger);
+    sweep(context.ledger);
     return context.inForce.policy.mode === 'enforce' ? addContext(event, RUN_LESSON) : null;
   },
 };

@@ -1,9 +1,9 @@
 import { classOf, type Declaration } from '../../core/contract/declaration.js';
 import type { HostName } from '../../core/vocabulary.js';
 import type { LoggedCall, LoggedThread } from '../../hosts/history.js';
-import { attempts } from '../../ledger/attempts.js';
-import { addGap, type DispatchRow, dispatches, HOST_IGNORED_GATE, recordDispatch } from '../../ledger/dispatches.js';
+import { type DispatchRow, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { attempts, dispatches, recordDispatch, recordGap } from '../../ledger/writable.js';
 
 export interface Store {
   ledger: Ledger;
@@ -47,7 +47,7 @@ export function attemptDespiteGate(ledger: Ledger, session: string, callId: stri
   if (!dispatch) return undefined;
   const { id: dispatchId, source, startedAt } = dispatch;
   if (dispatch.verdict === 'denied') {
-    addGap(ledger, dispatchId, HOST_IGNORED_GATE);
+    recordGap(ledger, dispatchId, HOST_IGNORED_GATE);
     if (dispatch.action === 'offsite') dispatches.update(ledger, dispatchId, { route: 'offsite-run-locally' });
   }
   const id = attempts.insert(ledger, { dispatchId, reason: 'first', callId, startedAt, told: true });

@@ -1,6 +1,5 @@
 import { html } from 'hono/html';
 import { count, dollars } from '../../core/text.js';
-import type { Judgement } from '../../core/verdict/judge.js';
 import { describeDispatch } from '../../dispatch/describe.js';
 import { attemptsOf } from '../../ledger/attempts.js';
 import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
@@ -23,7 +22,7 @@ export function waitingPage({ ledger, prices }: Books, query: Query): Page {
   const cards = findDispatches(ledger, { waiting: true, ...window }).map((row) => {
     const dispatch = describeDispatch(ledger, prices, row);
     const { id, why, attempts } = dispatch;
-    const { questions = [], problems = [] } = (attemptsOf(ledger, id).at(-1)?.judgement as Judgement | null) ?? {};
+    const { questions = [], problems = [] } = attemptsOf(ledger, id).at(-1)?.judgement ?? {};
     const points = [
       ...questions.map((text) => `Question: ${text}`),
       ...problems.map(({ item, text }) => (item ? `\`${item}\` ${text}` : text)),
