@@ -81,7 +81,7 @@ describe('waybill report', () => {
   it('gets exact totals on several threads, after a killed import and beside another', async () => {
     const box = history();
     const truth = writeCorpus(box.env.CLAUDE_CONFIG_DIR, 70);
-    const killed = box.waybill(['report']);
+    const killed = box.spawnWaybill(['report']);
     await expect.poll(() => box.ledger.get('SELECT 1 FROM logFiles'), { interval: 5, timeout: 60_000 }).toBeDefined();
     killed.child.kill('SIGKILL');
     await killed;

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { withWarmHook } from './hook-cache.js';
 import { checkout } from './scratch.js';
 
 const modules = join(checkout, 'test/agents/node_modules');
@@ -32,7 +33,9 @@ export function useClaudeCode(box, api) {
     DISABLE_TELEMETRY: '1',
   });
   return (prompt, args = [], options = {}) =>
-    box.exec(['claude', '-p', '--output-format', 'json', ...args], { input: prompt, ...options });
+    withWarmHook(box, 'claude-code', () =>
+      box.exec(['claude', '-p', '--output-format', 'json', ...args], { input: prompt, ...options }),
+    );
 }
 
 /** The same for Codex. It writes the box's config.toml. */
@@ -58,7 +61,9 @@ stream_max_retries = 0
 `,
   );
   return (prompt, args = [], options = {}) =>
-    box.exec(['codex', 'exec', '--json', '--skip-git-repo-check', ...args, '-'], { input: prompt, ...options });
+    withWarmHook(box, 'codex', () =>
+      box.exec(['codex', 'exec', '--json', '--skip-git-repo-check', ...args, '-'], { input: prompt, ...options }),
+    );
 }
 
 /** The same for Gemini CLI. It writes the box's user settings. */
@@ -78,5 +83,10 @@ export function useGemini(box, api) {
   };
   writeFileSync(join(box.home, '.gemini/settings.json'), JSON.stringify(settings, null, 2));
   return (prompt, args = [], options = {}) =>
-    box.exec(['gemini', '--skip-trust', '-m', 'gemini-2.5-pro', '-o', 'json', ...args], { input: prompt, ...options });
+    withWarmHook(box, 'gemini', () =>
+      box.exec(['gemini', '--skip-trust', '-m', 'gemini-2.5-pro', '-o', 'json', ...args], {
+        input: prompt,
+        ...options,
+      }),
+    );
 }

@@ -1,12 +1,15 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { callHook, hereOrSpawned } from './in-process.js';
 import { checkout } from './scratch.js';
 
 const hookFile = join(checkout, 'dist/waybill-hook.cjs');
+const mainFile = join(checkout, 'dist/hook.main.cjs');
 
 /**
  * Plays Claude Code's side of the hook protocol, for what the real CLI can't be made to do on demand: races, repeated
  * events and broken payloads. The hook is the real, built one, and logs are written as the host writes them.
+ * `start` always runs it as a process. `fire` calls it in the test's process, unless events overlap.
  */
 export function playHost(box, { session = 'session-1' } = {}) {
   const transcript = join(box.env.CLAUDE_CONFIG_DIR, 'projects/p', `${session}.jsonl`);
@@ -39,7 +42,14 @@ export function playHost(box, { session = 'session-1' } = {}) {
       sendBack: reason,
     };
   };
-  const fire = async (event, fields = {}, env = {}) => read(await start(event, payload(event, fields), env));
+  async function fire(event, fields = {}, env = {}) {
+    const input = payload(event, fields);
+    const asProcess = () => start(event, input, env);
+    // The launcher decides which prompts reach the hook at all.
+    if (event === 'UserPromptSubmit') return read(await asProcess());
+    const place = { env: { ...box.env, ...env }, cwd: box.project };
+    return read(await hereOrSpawned(place, () => callHook(mainFile, { host: 'claude-code', event, input }), asProcess));
+  }
   const call = (prompt, { callId = `toolu_${++serial}`, event = {}, ...input } = {}) => ({
     tool_name: 'Agent',
     tool_use_id: callId,

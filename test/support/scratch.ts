@@ -3,9 +3,12 @@ import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSy
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { onTestFinished } from 'vitest';
+import { callCli, hereOrSpawned } from './in-process.js';
 
 export const checkout = resolve(import.meta.dirname, '../..');
 export const cliFile = join(checkout, 'dist/cli.js');
+/** Commands that start no worker, serve nothing and wait for no signal. */
+const BRIEF_COMMAND = /^(init|uninstall|trust|policy|log|resolve|report|savings|replay|prune)$/;
 
 /**
  * A temporary home, state folder and project, with an environment built from nothing. It goes when the test ends.
@@ -33,6 +36,7 @@ export function scratch({ files = {}, git = false } = {}) {
     join(home, '.gitconfig'),
     '[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n',
   );
+  writeFileSync(join(home, '.npmrc'), 'update-notifier=false\n');
 
   const box = {
     root,
@@ -64,7 +68,14 @@ export function scratch({ files = {}, git = false } = {}) {
       });
       return Object.assign(finished, { child });
     },
-    waybill: (args, options) => box.exec([process.execPath, cliFile, ...args], options),
+    /** Always a process. */
+    spawnWaybill: (args, options) => box.exec([process.execPath, cliFile, ...args], options),
+    /** A brief command runs in the test's process, and has no `child`, unless it is given `input` or `env`. */
+    waybill(args, { cwd = project, ...options } = {}) {
+      const asProcess = () => box.spawnWaybill(args, { cwd, ...options });
+      if (!BRIEF_COMMAND.test(args[0]) || Object.keys(options).length > 0) return asProcess();
+      return hereOrSpawned({ env, cwd }, () => callCli(cliFile, args), asProcess);
+    },
   };
   box.write(files);
   if (git) {
