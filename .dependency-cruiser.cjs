@@ -3,6 +3,7 @@ const layers = [
   ['core'],
   ['system', 'table'],
   ['ledger', 'evidence', 'policy'],
+  ['tree'],
   ['dispatch'],
   ['hosts'],
   ['workers'],

@@ -3,6 +3,7 @@ import { messageOf, WaybillError } from '../core/errors.js';
 import type { Exhibit } from '../core/quote.js';
 import { number } from '../core/text.js';
 import { listItems, pathOutside } from '../evidence/items.js';
+import { shownName } from '../system/file-names.js';
 import { entriesOf, git } from '../system/git.js';
 import type { Environment } from '../system/home.js';
 import { isFile } from '../system/is-file.js';
@@ -63,6 +64,8 @@ export async function gatherMaterial(request: MaterialRequest): Promise<Material
   const { diff, untracked } = await changesSince(diffFrom, { ...request, cwd: project });
   if (diff) add(`git diff ${diffFrom}`, diff);
   for (const path of untracked) {
+    if (shownName(path) !== path)
+      material.gaps.push(`${shownName(relative(project, path))} was not sent: its name is not UTF-8.`);
     // A new link may lead anywhere, and nobody named it.
     if (!named.has(path) && isInside(project, project, path) && isFile(path)) addFile(path, ' (new file)');
   }
@@ -115,5 +118,5 @@ async function changesSince(
       hint: 'For committed work, give a base, such as --base main.',
     });
   }
-  return { diff, untracked: untracked.map((name) => resolve(options.cwd, name)) };
+  return { diff: shownName(diff), untracked: untracked.map((name) => resolve(options.cwd, name)) };
 }

@@ -68,7 +68,7 @@ async function expand(source: string | string[], cwd: string, options: TreeOptio
   for (const entry of entries) {
     if (!isGlob(entry)) names.push(itemName(entry, cwd));
     else if (!entry.startsWith('!'))
-      for (const match of await matchesOf(entry, ignore, cwd, options)) names.push(match);
+      for (const match of await matchesOf(entry, ignore, cwd, options)) names.push(unlessGarbled(match, cwd));
     refuseTooMany(names.length);
   }
   return names;
@@ -96,6 +96,14 @@ async function matchesOf(pattern: string, ignore: string[], cwd: string, options
     entriesOf(await git(['check-ignore', '-z', '--stdin'], { ...options, cwd, input, answers: [0, 1, 128] })),
   );
   return ignored.size === names.length ? names : names.filter((name) => !ignored.has(`./${name}`));
+}
+
+/** A check would be given another name than the file's, and `! grep` passes on a file that isn't there. */
+function unlessGarbled(match: string, cwd: string): string {
+  if (!match.includes('\ufffd') || existsSync(resolve(cwd, match))) return match;
+  throw new WaybillError(`the name of \`${match}\` is not UTF-8, so it can't be an item`, {
+    hint: 'Rename it, or leave it out of `items`. Work may still change it.',
+  });
 }
 
 function refuseTooMany(total: number): void {

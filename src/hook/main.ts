@@ -36,6 +36,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
     const ledger = new Ledger(waybillHome(env));
     output = await hook.handle(payload, { ledger, inForce, env, tellUser: (message) => forUser.push(message) });
+    if (payload.hook_event_name === hook.endEvent) (await import('../tree/retention.js')).removeExpired(ledger);
     if (payload.hook_event_name === hook.endEvent && payload.transcript_path) {
       await (await import('../insight/import/conversation.js')).importConversation(
         ledger,

@@ -1,7 +1,8 @@
-import { closeSync, mkdirSync, openSync } from 'node:fs';
+import { closeSync, openSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
+import { ensureHome } from '../system/home.js';
 import { MIGRATIONS } from './schema/migrations.js';
 
 export type SqlValue = string | number | bigint | null | Uint8Array;
@@ -31,7 +32,7 @@ export class Ledger {
     const file = ledgerFile(home);
     try {
       // Prompts hold private code, so both are the user's alone.
-      mkdirSync(home, { recursive: true, mode: 0o700 });
+      ensureHome(home);
       closeSync(openSync(file, 'a', 0o600));
       this.#database = new DatabaseSync(file, { readOnly });
       this.exec(`PRAGMA busy_timeout = ${BUSY_TIMEOUT_MS}; PRAGMA synchronous = NORMAL`);

@@ -1,3 +1,4 @@
+import { rmSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
 import { workerInstructions } from '../core/report/instructions.js';
 import { judge } from '../core/verdict/judge.js';
@@ -6,6 +7,7 @@ import type { CheckOptions } from '../evidence/check.js';
 import { inspectWork } from '../evidence/inspect.js';
 import { probeContract } from '../evidence/probe.js';
 import { snapshotTree } from '../evidence/snapshot.js';
+import { newSnapshotFolder } from '../evidence/snapshot-store.js';
 import { freezeWork } from '../run/prepare.js';
 import { optionsOf } from '../run/records.js';
 import { submissionOf, workOf } from '../run/request.js';
@@ -37,14 +39,24 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
     const listed = await freezeWork(context, submission, work);
     const frozen = await probeContract(listed, listed.root, checking());
     const { root, items } = frozen;
-    const base = await snapshotTree(root, checking());
-    const brief = `${work.task}\n\n${workerInstructions(frozen.contract, items, frozen.protection.files)}`;
-    const answer = (await worker({ brief, items })) ?? '';
+    // The caller's process may live on for long, and nothing needs these snapshots afterwards.
+    const snapshots = newSnapshotFolder(root, { env });
+    try {
+      const base = await snapshotTree(root, { ...checking(), snapshots });
+      const brief = `${work.task}\n\n${workerInstructions(frozen.contract, items, frozen.protection.files)}`;
+      const answer = (await worker({ brief, items })) ?? '';
 
-    const ending: Ending = answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the worker gave no answer' };
-    const place = { root, base, shared: false, trail: null };
-    const inspection = await inspectWork({ ...frozen, snapshot: base }, { ...place, items, answer }, checking());
-    signal?.throwIfAborted();
-    return judge({ ending, answer, trail: null, items, inspection });
+      const ending: Ending = answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the worker gave no answer' };
+      const place = { root, base, shared: false, trail: null };
+      const inspection = await inspectWork(
+        { ...frozen, snapshot: base },
+        { ...place, items, answer },
+        { ...checking(), snapshots },
+      );
+      signal?.throwIfAborted();
+      return judge({ ending, answer, trail: null, items, inspection });
+    } finally {
+      rmSync(snapshots, { recursive: true, force: true });
+    }
   });
 }

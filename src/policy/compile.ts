@@ -2,6 +2,7 @@ import { writeFileSync } from 'atomically';
 import type { Policy } from '../core/policy/policy.js';
 import { readPolicy } from '../core/policy/read.js';
 import { BUILD } from '../system/build.js';
+import { ensureHome } from '../system/home.js';
 import { cachedPolicies, cacheFile, trustedTexts, trustFile } from './store.js';
 
 const CACHED_FILES = 30;
@@ -12,6 +13,7 @@ export function compilePolicy(home: string, file: string | null, text: string): 
   const policy = readPolicy(text, file ?? 'the default policy');
   const others = cachedPolicies(home).filter((entry) => entry.file !== file);
   try {
+    ensureHome(home);
     writeFileSync(
       cacheFile(home),
       JSON.stringify([{ file, text, build: BUILD, policy }, ...others].slice(0, CACHED_FILES)),

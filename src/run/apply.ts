@@ -1,9 +1,11 @@
-import { existsSync } from 'node:fs';
-import { isWaybillError, WaybillError } from '../core/errors.js';
+import { existsSync, rmSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { messageOf, WaybillError } from '../core/errors.js';
 import { count, listSome } from '../core/text.js';
 import type { Judgement } from '../core/verdict/judge.js';
 import type { DispatchVerdict } from '../core/vocabulary.js';
-import { snapshotTree } from '../evidence/snapshot.js';
+import { snapshotInto } from '../evidence/snapshot.js';
+import { alsoReading, newSnapshotFolder, writingTo } from '../evidence/snapshot-store.js';
 import { attemptsOf } from '../ledger/attempts.js';
 import { dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -11,7 +13,8 @@ import { git } from '../system/git.js';
 import type { Environment } from '../system/home.js';
 import { findRun } from './find.js';
 import { isRunning, runs } from './records.js';
-import { APPLY, mergeTrees, withPatch, withScratchFile, writePatch } from './tree/trees.js';
+import { expectedBy, objectsOfRun } from './tree/patch.js';
+import { APPLY, mergeTrees, withIndex, withPatch, writePatch } from './tree/trees.js';
 
 interface Applied {
   /** Why it could not be applied. */
@@ -24,29 +27,32 @@ interface Applied {
  * Merges a patch into the working tree at `root`, and leaves the index alone. It applies whole or not at all, and a second
  * time changes nothing.
  */
-export async function applyPatch(root: string, patch: string, base: string, env: Environment): Promise<Applied> {
+export async function applyPatch(root: string, patch: string, env: Environment): Promise<Applied> {
   const untouched = (conflict: string | null): Applied => ({ conflict, changed: false });
-  const project = { cwd: root, env };
-  const now = await snapshotTree(root, { env });
-  // `git gc` may have dropped the base, and then the patch's own context has to do.
-  const hasBase =
-    (await git(['rev-parse', '--quiet', '--verify', `${base}^{tree}`], { ...project, answers: [0, 1] })) !== '';
-  const theirs = hasBase ? await withPatch(project, base, patch) : null;
-  const direct = theirs ? null : await withPatch(project, now, patch);
-  const merge = theirs ? await mergeTrees(project, base, now, theirs) : direct ? { tree: direct } : null;
-  if (!merge) return untouched('it no longer fits the tree');
-  if ('conflicts' in merge) return untouched(`it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`);
-  if (merge.tree === now) return untouched(null);
-  return withScratchFile(project, async (file) => {
-    await writePatch(project, now, merge.tree, file);
-    try {
-      await git([...APPLY, file], project);
-      return { conflict: null, changed: true };
-    } catch (error) {
-      if (isWaybillError(error)) return untouched(error.message);
-      throw error;
-    }
-  });
+  const scratch = newSnapshotFolder(root, { env });
+  try {
+    const project = alsoReading(await writingTo(scratch, root, { env }), objectsOfRun(dirname(patch)));
+    const expected = await expectedBy(project, patch);
+    const now = await snapshotInto(scratch, root, { env });
+    const input = expected.flatMap(({ path, mode, id }) => (id ? `${mode} ${id}\t${path}\0` : [])).join('');
+    const base = await withIndex(project, null, async (own) => {
+      await git(['update-index', '-z', '--index-info'], { ...own, input });
+      return (await git(['write-tree'], { ...own, answers: [0, 128] })).trim();
+    });
+    const theirs = base ? await withPatch(project, base, patch) : null;
+    const direct = theirs ? null : await withPatch(project, now, patch);
+    const merge = theirs ? await mergeTrees(project, base, now, theirs) : direct ? { tree: direct } : null;
+    if (!merge) return untouched('it no longer fits the tree');
+    if ('conflicts' in merge) return untouched(`it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`);
+    if (merge.tree === now) return untouched(null);
+    await writePatch(project, now, merge.tree, join(scratch, 'patch'));
+    return await git([...APPLY, join(scratch, 'patch')], project).then(
+      () => ({ conflict: null, changed: true }),
+      (error) => untouched(messageOf(error)),
+    );
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
 }
 
 export interface Application extends Applied {
@@ -94,7 +100,7 @@ export async function applyKept(
   const gone = [patch, project].find((path) => !existsSync(path));
   if (gone !== undefined) throw new WaybillError(`${gone} is gone`, { code: 'blocked' });
 
-  const { conflict, changed } = await applyPatch(project, patch, run.plan.snapshot, env);
+  const { conflict, changed } = await applyPatch(project, patch, env);
   if (whole && outcome)
     runs.update(ledger, dispatchId, { outcome: { ...outcome, applied: conflict === null, conflict } });
   const violations = whole ? [] : ((row?.judgement as Judgement | null)?.violations ?? []);

@@ -9,6 +9,7 @@ import type { Job } from './job.js';
 import { type Outcome, runVerdictOf, unresolvedOf } from './outcome.js';
 import { runs, storeFolder } from './records.js';
 import { doubtAboutDone } from './survey.js';
+import { keepOriginals } from './tree/patch.js';
 import { changesBetween, writePatch } from './tree/trees.js';
 import { answersOf, unnoticedRevert, type Verification } from './verify.js';
 
@@ -28,7 +29,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
   if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
   const applies = patch && plan.options.apply && (accepted || (plan.options.partial && verification?.itemized));
-  const conflict = applies ? (await applyPatch(frozen.root, patch, plan.snapshot, job.workshop.env)).conflict : null;
+  const conflict = applies ? (await applyPatch(frozen.root, patch, job.workshop.env)).conflict : null;
 
   const rows = attemptsOf(ledger, id);
   const judgements = rows.flatMap(({ judgement }) => judgement ?? []);
@@ -57,6 +58,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
     resumable: ended.verdict === 'blocked' || ended.verdict === 'abandoned',
   };
 
+  if (!outcome.resumable) await keepOriginals(job.source.store, runFolder(ledger, id));
   ledger.transaction(() => {
     abandonDispatch(ledger, id, ended.reason);
     if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);

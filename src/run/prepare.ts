@@ -6,8 +6,8 @@ import type { Context } from '../dispatch/context.js';
 import { COMMAND_KEYS, type Frozen, freezeContract } from '../evidence/freeze.js';
 import { pathOutside } from '../evidence/items.js';
 import { probeContract } from '../evidence/probe.js';
-import { snapshotTree } from '../evidence/snapshot.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
+import { removeExpired } from '../tree/retention.js';
 import { checkOptions } from './job.js';
 import type { Submission, Work } from './request.js';
 import { exclusionsOf, findDependencies } from './tree/dependencies.js';
@@ -35,6 +35,7 @@ export async function freezeWork(context: Context, submission: Submission, { con
   const folder = realPath(resolve(cwd, contract.cwd ?? '.'));
   refuseStray(isInside(root, root, folder) ? undefined : folder);
   if (byModel && contract.items) refuseStray(pathOutside(contract.items, folder, root));
+  removeExpired(context.ledger);
   const ownFiles = [file, submission.file].flatMap((path) => path ?? []);
   const allow = byModel ? policy.checks.allow : null;
   const frozen = await freezeContract(contract, { from: cwd, root, allow, ownFiles, env: context.env });
@@ -48,9 +49,11 @@ export async function openSource(
   folder: string,
   { env }: Workshop,
 ): Promise<Source & { snapshot: string }> {
-  const [snapshot, dependencies] = await Promise.all([snapshotTree(root, { env }), findDependencies(root, env)]);
   const store = storeAt(folder, env);
-  const commit = await createStore(store, root, snapshot);
+  const [{ snapshot, commit }, dependencies] = await Promise.all([
+    createStore(store, root),
+    findDependencies(root, env),
+  ]);
   appendFileSync(join(folder, 'info/exclude'), exclusionsOf(dependencies));
   return { store, commit, dependencies, snapshot };
 }

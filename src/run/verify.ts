@@ -7,6 +7,7 @@ import { type CheckOptions, runCheck } from '../evidence/check.js';
 import { refusals } from '../evidence/freeze.js';
 import { inspectWork } from '../evidence/inspect.js';
 import { attempts } from '../ledger/attempts.js';
+import { shownName } from '../system/file-names.js';
 import { checkOptions, type Job } from './job.js';
 import { changesBetween, undone, withChanges } from './tree/trees.js';
 import type { Bench } from './workshop.js';
@@ -77,7 +78,7 @@ export async function unnoticedRevert(job: Job, tree: string): Promise<string | 
     const own = frozen.items.filter((item) => posix.join(frozen.cwd, item) === change.path);
     const quick = own.length > 0 && mentionsItem(frozen.contract.check ?? '');
     if (quick && !passed(await checkAll(job, root, options, own))) return null;
-    return passed(await checkAll(job, root, options)) ? change.path : null;
+    return passed(await checkAll(job, root, options)) ? shownName(change.path) : null;
   });
 }
 

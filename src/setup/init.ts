@@ -6,7 +6,7 @@ import type { Setup } from '../hosts/installer.js';
 import { trustPolicy } from '../policy/compile.js';
 import { loadPolicy, PROJECT_POLICY } from '../policy/load.js';
 import { trustedTexts } from '../policy/store.js';
-import { waybillHome } from '../system/home.js';
+import { ensureHome, waybillHome } from '../system/home.js';
 import { readIfPresent } from '../system/read-text.js';
 import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
 import { INSTALLERS } from './installers.js';
@@ -44,6 +44,7 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const serverFile = installer.server.file(request);
   const isLocal = scope === 'project' && serverFile.startsWith(`${dirname(hookFile)}/`);
   const isShared = isLocal && (await isTracked(request, serverFile));
+  ensureHome(home);
   const changes = applyEdits([
     { file: policyFile, text: planned?.text ?? existing, what: 'the policy' },
     ...settingsEdits(installer, request, policy, { server: !isShared }),

@@ -1,6 +1,7 @@
 import { WaybillError } from '../core/errors.js';
 import { clip, oneLine } from '../core/text.js';
 import { allowedEnvironment } from './environment.js';
+import { bytesOf, nameOf } from './file-names.js';
 import type { Environment } from './home.js';
 import { runProcess } from './process.js';
 
@@ -19,20 +20,24 @@ export interface GitOptions {
 
 /** A repository's hooks and file monitor are programs, and Waybill's own bookkeeping must start none. */
 const QUIET = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '-c', 'gc.auto=0'];
+/** A split index would put half of Waybill's own index into the user's repository. */
+const WHOLE_INDEX = ['-c', 'core.splitIndex=false'];
 
-/** Runs git and returns its output. Throws a `blocked` error with git's own words. */
+/** Runs git and returns its output, in which names keep their bytes: see `file-names.ts`. Throws a `blocked` error with git's own words. */
 export async function git(args: readonly string[], options: GitOptions): Promise<string> {
   const { cwd, input, signal, deadline = Number.POSITIVE_INFINITY, answers = [0] } = options;
-  const env = { ...allowedEnvironment(options.env), ...options.variables };
-  const result = await runProcess(['git', ...QUIET, ...args], {
+  const env = { ...allowedEnvironment(options.env), GIT_OPTIONAL_LOCKS: '0', ...options.variables };
+  const result = await runProcess(['git', ...QUIET, ...WHOLE_INDEX, ...args], {
     cwd,
     env,
-    input,
+    input: bytesOf(input ?? ''),
+    encoding: 'latin1',
     signal,
     timeoutMs: deadline - Date.now(),
     maxOutput: 500e6,
   });
-  if (result.exitCode !== null && answers.includes(result.exitCode) && !result.overflowed) return result.stdout;
+  if (result.exitCode !== null && answers.includes(result.exitCode) && !result.overflowed)
+    return nameOf(Buffer.from(result.stdout, 'latin1'));
   const stopped = result.stopped && (result.stopped === 'timeout' ? 'it ran out of time' : 'it was stopped');
   throw new WaybillError(
     `git ${args[0]} failed: ${result.startError ?? stopped ?? clip(oneLine(result.stderr), 400)}`,

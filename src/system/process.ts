@@ -7,7 +7,9 @@ export interface ProcessOptions {
   /** The whole environment: nothing is inherited. */
   env: Environment;
   /** Written to stdin, which is then closed. */
-  input?: string;
+  input?: string | Buffer;
+  /** How stdout is read. `latin1` keeps every byte. */
+  encoding?: 'utf8' | 'latin1';
   timeoutMs: number;
   signal?: AbortSignal;
   /** Characters kept of each stream. Past it, the start and the end are kept. */
@@ -55,7 +57,7 @@ export function runProcess(command: readonly string[], options: ProcessOptions):
     signal?.addEventListener('abort', abort);
     if (child.pid) options.onSpawn?.(child.pid);
 
-    const stdout = collect(child.stdout, maxOutput);
+    const stdout = collect(child.stdout, maxOutput, options.encoding);
     const stderr = collect(child.stderr, maxOutput);
     child.stdin.on('error', () => {}); // A program may exit without reading its input.
     child.stdin.end(options.input ?? '');
@@ -98,12 +100,16 @@ function spawnPiped(program: string, args: string[], cwd: string, env: Environme
   return spawn(program, args, { cwd, env, detached: true });
 }
 
-function collect(stream: Readable, most: number): () => { text: string; overflowed: boolean } {
+function collect(
+  stream: Readable,
+  most: number,
+  encoding: BufferEncoding = 'utf8',
+): () => { text: string; overflowed: boolean } {
   const half = Math.ceil(most / 2);
   let head = '';
   let tail = '';
   let length = 0;
-  stream.setEncoding('utf8').on('data', (chunk: string) => {
+  stream.setEncoding(encoding).on('data', (chunk: string) => {
     length += chunk.length;
     const room = half - head.length;
     head += chunk.slice(0, room);

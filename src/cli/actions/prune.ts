@@ -3,6 +3,7 @@ import { scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { countPrunable, type Pruned, prune } from '../../ledger/prune.js';
 import { waybillHome } from '../../system/home.js';
+import { removeExpired } from '../../tree/retention.js';
 import type { PruneFlags } from '../commands/prune.js';
 import { confirm } from '../confirm.js';
 import { EXIT, print, printJson } from '../output.js';
@@ -12,6 +13,7 @@ export async function pruneAction({ until, yes, json }: PruneFlags): Promise<num
   const ledger = new Ledger(waybillHome());
   if (!yes && !(await confirm(`Erase ${describe(countPrunable(ledger, before))}?`))) return EXIT.no;
   const pruned = prune(ledger, before);
+  removeExpired(ledger);
   if (json) printJson(pruned);
   else print(`Erased ${describe(pruned)}.`);
   return EXIT.done;

@@ -11,6 +11,7 @@ import { probeContract } from '../../evidence/probe.js';
 import { snapshotTree } from '../../evidence/snapshot.js';
 import { attemptsOf } from '../../ledger/attempts.js';
 import { briefs, type DispatchRow, dispatches } from '../../ledger/dispatches.js';
+import { removeExpired } from '../../tree/retention.js';
 import type { Context } from '../context.js';
 import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../same-work.js';
 import type { BriefReading, Call } from './call.js';
@@ -81,6 +82,7 @@ async function opening(
     return { facts: { ...factsOf(listed), checkable: false }, fingerprint, gaps: [gap], tell: [gap] };
   }
 
+  removeExpired(ledger);
   let frozen = conversation.planMode ? skipAll(listed, 'the host is in plan mode') : listed;
   frozen = await probeContract(frozen, root, options);
   try {

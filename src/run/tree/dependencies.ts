@@ -9,6 +9,7 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
+import { bytesOf, nameOf } from '../../system/file-names.js';
 import { entriesOf, git } from '../../system/git.js';
 import type { Environment } from '../../system/home.js';
 
@@ -45,7 +46,7 @@ export async function findDependencies(root: string, env: Environment): Promise<
   const included = existsSync(join(root, INCLUDE_FILE)) ? await list(...ignored, `--exclude-from=${INCLUDE_FILE}`) : [];
   const left = { ...COPY_LIMITS };
   const loans = [...installed, ...submodules]
-    .filter((path) => existsSync(join(root, path)))
+    .filter((path) => existsSync(bytesOf(join(root, path))))
     .map((path) => ({ path, copied: fits(join(root, path), left) }));
   const unlent = included.filter((path) => !loans.some((loan) => `${path}/`.startsWith(`${loan.path}/`)));
   return { root, loans: [...loans, ...unlent.map((path) => ({ path, copied: true }))] };
@@ -54,37 +55,42 @@ export async function findDependencies(root: string, env: Environment): Promise<
 /** Sets them up in the worktree at `target`. Folders are real, so an install or a removal there stays there. */
 export function lendDependencies({ root, loans }: Dependencies, target: string): void {
   const mirror = (from: string, to: string, deep: boolean): void => {
-    for (const entry of readdirSync(from, { withFileTypes: true })) {
-      if (!CACHES.test(entry.name) || (deep && entry.name !== '.git' && basename(from) !== 'node_modules'))
-        place(join(from, entry.name), join(to, entry.name), deep, /^(@|\.bin$)/.test(entry.name));
+    for (const name of namesIn(from)) {
+      if (!CACHES.test(name) || (deep && name !== '.git' && basename(from) !== 'node_modules'))
+        place(join(from, name), join(to, name), deep, /^(@|\.bin$)/.test(name));
     }
   };
   const place = (from: string, to: string, deep: boolean, opened: boolean): void => {
-    const stat = lstatSync(from, { throwIfNoEntry: false });
+    const [source, copy] = [bytesOf(from), bytesOf(to)];
+    const stat = lstatSync(source, { throwIfNoEntry: false });
     if (stat?.isDirectory() && (deep || opened)) {
-      mkdirSync(to, { recursive: true });
+      mkdirSync(copy, { recursive: true });
       mirror(from, to, deep);
-    } else if (!stat || lstatSync(to, { throwIfNoEntry: false })) {
+    } else if (!stat || lstatSync(copy, { throwIfNoEntry: false })) {
       return;
     } else if (stat.isFile()) {
-      copyFileSync(from, to, constants.COPYFILE_FICLONE);
+      copyFileSync(source, copy, constants.COPYFILE_FICLONE);
     } else if (stat.isSymbolicLink()) {
       // A workspace's link must lead to the worktree's copy of that package, or tests would run the user's.
-      const goal = resolve(dirname(from), readlinkSync(from));
-      symlinkSync(goal.startsWith(`${root}/`) ? join(target, relative(root, goal)) : goal, to);
+      const goal = resolve(dirname(from), nameOf(readlinkSync(source, 'buffer')));
+      symlinkSync(bytesOf(goal.startsWith(`${root}/`) ? join(target, relative(root, goal)) : goal), copy);
     } else if (stat.isDirectory()) {
-      symlinkSync(from, to);
+      symlinkSync(source, copy);
     }
   };
   for (const { path, copied } of loans) {
-    mkdirSync(dirname(join(target, path)), { recursive: true });
+    mkdirSync(bytesOf(dirname(join(target, path))), { recursive: true });
     place(join(root, path), join(target, path), copied, true);
   }
 }
 
 /** Lines for git's `info/exclude`, so that no edit of .gitignore can bring the loans into a patch. */
-export function exclusionsOf({ loans }: Dependencies): string {
-  return loans.map(({ path }) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`).join('');
+export function exclusionsOf({ loans }: Dependencies): Buffer {
+  return bytesOf(loans.map(({ path }) => `\n/${path.replace(/[\\*?[ ]/g, '\\$&')}`).join(''));
+}
+
+function namesIn(folder: string): string[] {
+  return readdirSync(bytesOf(folder), 'buffer').map(nameOf);
 }
 
 /** Takes what is at `path` out of `left`, if it all fits. */
@@ -92,11 +98,11 @@ function fits(path: string, left: typeof COPY_LIMITS): boolean {
   let { files, bytes } = left;
   for (const queue = [path]; queue.length > 0; ) {
     const next = queue.pop() as string;
-    const stat = lstatSync(next);
+    const stat = lstatSync(bytesOf(next));
     files--;
     bytes -= stat.size;
     if (files < queue.length || bytes < 0) return false;
-    if (stat.isDirectory()) for (const name of readdirSync(next)) queue.push(join(next, name));
+    if (stat.isDirectory()) for (const name of namesIn(next)) queue.push(join(next, name));
   }
   Object.assign(left, { files, bytes });
   return true;

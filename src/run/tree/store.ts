@@ -1,5 +1,7 @@
 import { appendFileSync, cpSync, existsSync, mkdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { snapshotInto } from '../../evidence/snapshot.js';
+import { bytesOf } from '../../system/file-names.js';
 import { git } from '../../system/git.js';
 import type { Environment } from '../../system/home.js';
 import type { Repository } from './trees.js';
@@ -30,8 +32,8 @@ export async function createEmptyStore({ cwd, env }: Repository, objectFormat: s
   await git(['init', '--quiet', '--bare', '--template=', `--object-format=${objectFormat}`], { cwd, env });
 }
 
-/** Makes the store for the project at `root`, and returns a commit of its snapshot. */
-export async function createStore(store: Repository, root: string, snapshot: string): Promise<string> {
+/** Makes the store for the project at `root`, with a snapshot of its tree and a commit of that. */
+export async function createStore(store: Repository, root: string): Promise<{ snapshot: string; commit: string }> {
   const project = { cwd: root, env: store.env };
   // On a branch with no commit yet, the last line is missing and the exit code is 1.
   const [common = '', objectFormat = '', head] = (
@@ -52,15 +54,17 @@ export async function createStore(store: Repository, root: string, snapshot: str
   // These filters keep their content and keys beside the objects.
   for (const path of ['lfs', 'git-crypt']) if (existsSync(theirs(path))) symlinkSync(theirs(path), own(path));
   const refs = ['for-each-ref', '--format=%(objectname) %(refname)', 'refs/heads', 'refs/remotes', 'refs/tags'];
-  writeFileSync(own('packed-refs'), await git(refs, project));
+  writeFileSync(own('packed-refs'), bytesOf(await git(refs, project)));
 
+  const snapshot = await snapshotInto(store.cwd, root, store);
   const commit = await commitOf(store, snapshot, head);
-  // Nothing in the project refers to its uncommitted work, so `git gc` there could drop it before a resume.
+  // Work that is only staged is borrowed from the project, where `git gc` could drop it before a resume.
   await git(['pack-objects', '--quiet', '--revs', own('objects/pack/pack')], {
     ...store,
     input: `${commit}\n${head ? `^${head}\n` : ''}`,
   });
-  return commit;
+  await git(['prune-packed', '--quiet'], store);
+  return { snapshot, commit };
 }
 
 export async function commitOf(store: Repository, tree: string, parent?: string): Promise<string> {

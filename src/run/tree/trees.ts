@@ -92,10 +92,15 @@ export async function withScratchFile<T>({ env }: Repository, use: (file: string
   }
 }
 
-function withIndex<T>(repository: Repository, tree: string, use: (options: Repository) => Promise<T>): Promise<T> {
+/** Null starts from an empty index. */
+export function withIndex<T>(
+  repository: Repository,
+  tree: string | null,
+  use: (options: Repository) => Promise<T>,
+): Promise<T> {
   return withScratchFile(repository, async (index) => {
     const options = { ...repository, variables: { ...repository.variables, GIT_INDEX_FILE: index } };
-    await git(['read-tree', tree], options);
+    if (tree) await git(['read-tree', tree], options);
     return use(options);
   });
 }

@@ -1,5 +1,6 @@
 import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { OWN_WORKTREE } from '../../evidence/snapshot-store.js';
 import { git } from '../../system/git.js';
 import { type Dependencies, lendDependencies } from './dependencies.js';
 import type { Repository } from './trees.js';
@@ -55,5 +56,6 @@ export class Worktree {
     writeFileSync(join(this.#admin, 'gitdir'), `${pointer}\n`);
     writeFileSync(join(this.#admin, 'commondir'), `${store.cwd}\n`);
     writeFileSync(join(this.#admin, 'HEAD'), `${commit}\n`);
+    writeFileSync(join(this.#admin, OWN_WORKTREE), '');
   }
 }
