@@ -1,8 +1,9 @@
 import { distance } from 'fastest-levenshtein';
 import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import type * as z from 'zod';
+import { masked, unmasked } from './as-typed.js';
 import { type Location, messageOf, WaybillError } from './errors.js';
-import { clip, unfenced } from './text.js';
+import { clip } from './text.js';
 
 const MAX_DOCUMENT_CHARACTERS = 10_000_000;
 
@@ -18,7 +19,7 @@ export interface Document<T> {
 /**
  * Reads one of Waybill's YAML files. Throws a `WaybillError` with file, line, column and a hint.
  * A field's `.describe()` text is the hint for a bad value of that field.
- * With `allText`, `true` and `007` stay the text that was typed.
+ * `step`, `output` and `question` are prose, and globs need no quotes. With `allText`, `true` and `007` stay the text that was typed.
  */
 export function readDocument<Schema extends z.ZodType>(
   source: string,
@@ -32,7 +33,7 @@ export function readDocument<Schema extends z.ZodType>(
       hint: 'Keep long lists in a table file and name it with `{ file: rows.csv, key: id }`.',
     });
   }
-  const text = asTyped(source);
+  const text = masked(source, Object.keys(shapeOf(schema) ?? {}));
   const lineCounter = new LineCounter();
   const yaml = parseDocument(text, { lineCounter, prettyErrors: false, schema: allText ? 'failsafe' : 'core' });
   const locate = (position: number): Location => {
@@ -42,9 +43,10 @@ export function readDocument<Schema extends z.ZodType>(
 
   visit(yaml, {
     Node(_key, node) {
+      if (isScalar(node) && typeof node.value === 'string') node.value = unmasked(node.value);
       if (node.tag === undefined) return;
       const start = Math.max(0, text.lastIndexOf('!', node.range?.[0]));
-      const typed = clip(text.slice(start, node.range?.[1]).split('\n', 1).join().trim(), 200);
+      const typed = clip(unmasked(text.slice(start, node.range?.[1]).split('\n', 1).join().trim()), 200);
       throw new WaybillError('YAML reads a leading `!` as a tag and drops it', {
         location: locate(start),
         hint: `Put the whole value in single quotes: '${typed.replaceAll("'", "''")}'`,
@@ -53,7 +55,7 @@ export function readDocument<Schema extends z.ZodType>(
   });
   const problem = yaml.errors[0] ?? yaml.warnings[0];
   if (problem) {
-    throw new WaybillError(`not valid YAML: ${problem.message}`, {
+    throw new WaybillError(`not valid YAML: ${unmasked(problem.message)}`, {
       location: locate(problem.pos[0]),
       hint: 'Indent with spaces, and quote a value that holds `: ` or ` #`, or starts with *, &, [, { or a quote.',
     });
@@ -97,13 +99,6 @@ export function readDocument<Schema extends z.ZodType>(
     issue.code === 'invalid_type' && (issue.input === undefined ? 'missing' : issue.input === null && 'empty');
   const detail = issue.message.replace(/^Invalid (input|option):? ?/, '') || 'not a value that it takes';
   throw errorAt(issue.path, lack ? `${name} is ${lack}` : `${name}: ${detail}`, hintOf(field));
-}
-
-/** Undoes what pasting adds: a code fence, and no-break spaces in an indent or after a key. A lone CR ends a line. */
-function asTyped(source: string): string {
-  return unfenced(source)
-    .replace(/\r(?!\n)/g, '\n')
-    .replace(/^[ \u00a0-]*(?:\w[\w.-]*:[ \u00a0]*)?/gm, (lead) => lead.replaceAll('\u00a0', ' '));
 }
 
 /** A hint for a name that is not among the `known` ones. */

@@ -2,12 +2,18 @@ import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { mentionsItem } from '../core/contract/shell.js';
+import { pathsRead, refusalOf, runsCode } from '../core/contract/allow.js';
+import { itemVariables, mentionsItem } from '../core/contract/shell.js';
+import { isWaybillError } from '../core/errors.js';
 import { clip, clipMiddle, oneLine, printable } from '../core/text.js';
-import type { CheckFailure, CheckRun } from '../core/verdict/evidence.js';
+import type { CheckRun } from '../core/verdict/evidence.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
 import { breakage, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
+import { type Frozen, privateFilesOf, vettingOf } from './freeze.js';
+import type { PrivateFiles } from './private-files.js';
+import { GREP_LISTED, withListedGreps } from './private-grep.js';
+import { privateTextCutter } from './private-text.js';
 import type { TreeOptions } from './snapshot.js';
 
 export interface CheckOptions extends TreeOptions {
@@ -17,7 +23,10 @@ export interface CheckOptions extends TreeOptions {
 }
 
 export interface CheckSubject {
-  cwd: string;
+  /** The contract that the command is from. */
+  frozen: Frozen;
+  /** The tree to run it in: the project, or a copy of it. */
+  root: string;
   items: readonly string[];
   /** The worker's answer, which the command finds in the file `$REPORT`. */
   report: string;
@@ -32,76 +41,131 @@ const BATCH = { items: 500, characters: 60_000 };
  * Items arrive as arguments and reach the command as `$ITEM`, so they are never parsed. Exit codes go to stdout,
  * apart from the commands' own output, which can then neither forge nor crowd them out.
  */
-const EACH_ITEM = `waybill_check=$1 waybill_mark=$2 waybill_n=0; shift 2
-for ITEM do
-  export ITEM
+const EACH_ITEM = `${GREP_LISTED}
+waybill_check=$1 waybill_mark=$2 waybill_n=0; shift 2
+while [ $# -gt 0 ]; do
+  export ITEM="$1" ITEM_STEM="$2" ITEM_DIR="$3"
+  waybill_own=$4; shift 4
   printf '%s%s\\n' "$waybill_mark" "$waybill_n" >&2
-  (set --; eval "$waybill_check") </dev/null >&2
+  (set --; eval "\${waybill_own:-$waybill_check}") </dev/null >&2
   echo $?
   waybill_n=$((waybill_n + 1))
 done`;
 
-/** Runs a check or a guard with no keys in its environment: once for each item if it mentions `$ITEM`, else once. */
+/**
+ * Runs a check or a guard with no keys in its environment: once for each item if it mentions `$ITEM`, else once.
+ * A model's reads no private file, and what it prints holds no text of one.
+ */
 export async function runCheck(command: string, subject: CheckSubject, options: CheckOptions): Promise<CheckRun> {
-  const perItem = mentionsItem(command);
-  const run: CheckRun = { command, perItem, items: subject.items.length, failures: [], error: null };
-  if (!existsSync(subject.cwd)) return { ...run, error: `the folder ${subject.cwd} is gone` };
+  const { frozen, root, items } = subject;
+  const run: CheckRun = { command, perItem: mentionsItem(command), items: items.length, failures: [], error: null };
+  const cwd = join(root, frozen.cwd);
+  if (!existsSync(cwd)) return { ...run, error: `the folder ${cwd} is gone` };
   const scratch = mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-check-'));
-  const env = { ...allowedEnvironment(options.env), REPORT: join(scratch, 'report.md'), NO_COLOR: '1' };
-  const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal, onSpawn } = options;
-  // A file named `-v` would be read as an option, unless the check ends its options itself.
-  const endsOptions = /\s--\s/.test(command);
-  const asArgument = (item: string): string =>
-    item.startsWith('-') && !endsOptions && existsSync(join(subject.cwd, item)) ? `./${item}` : item;
   try {
-    writeFileSync(env.REPORT, subject.report);
-    for (const batch of perItem ? batchesOf(subject.items) : [['']]) {
-      const mark = randomUUID();
-      const argv = wrap(['/bin/sh', '-c', EACH_ITEM, SHELL_NAME, command, mark, ...batch.map(asArgument)]);
-      const result = await runProcess(argv, {
-        cwd: subject.cwd,
-        env,
-        signal,
-        onSpawn,
-        timeoutMs: deadline - Date.now(),
-        maxOutput: 1e6,
-      });
-      const codes = result.stdout.split('\n').filter(Boolean).map(Number);
-      if (codes.length !== batch.length) return { ...run, error: whyUnfinished(result) };
-      for (const { item, exitCode, output } of resultsOf(perItem ? batch : [null], codes, result.stderr.split(mark))) {
-        const broken = breakage(command, exitCode, output);
-        if (broken || exitCode !== 0) run.failures.push({ item, exitCode, output: withoutShellName(output) });
-        else run.missingFile ??= missingFileIn(output);
-        if (broken) return { ...run, error: clip(oneLine(broken), 200) };
-      }
-    }
-    return run;
+    writeFileSync(join(scratch, 'report.md'), subject.report);
+    const files = await privateFilesOf(frozen, root, options);
+    // Asked anew, since the work may have made a link or an ignored file.
+    const vetting = vettingOf({ ...frozen, items: [...items] }, root);
+    const error = files && (refusalOf(command, vetting) ?? (await files.refusal(pathsRead(command, vetting), cwd)));
+    return error ? { ...run, error } : await runBatches(run, { cwd, scratch, items, files }, options);
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    return {
+      ...run,
+      failures: [],
+      error: Date.now() >= (options.deadline ?? Number.POSITIVE_INFINITY) ? OUT_OF_TIME : error.message,
+    };
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }
 }
 
-function* batchesOf(items: readonly string[]): Generator<string[]> {
-  let batch: string[] = [];
-  let characters = 0;
-  for (const item of items) {
-    batch.push(item);
-    characters += item.length;
-    if (batch.length < BATCH.items && characters < BATCH.characters) continue;
-    yield batch;
-    [batch, characters] = [[], 0];
-  }
-  if (batch.length > 0) yield batch;
+interface Place {
+  cwd: string;
+  scratch: string;
+  items: readonly string[];
+  files: PrivateFiles | null;
 }
 
-function resultsOf(items: readonly (string | null)[], codes: number[], pieces: string[]): CheckFailure[] {
-  const outputs = new Map(
-    pieces.slice(1).map((piece) => [Number.parseInt(piece, 10), piece.slice(piece.indexOf('\n') + 1)]),
-  );
-  return items.map((item, index) => {
-    const kept = item === null ? OUTPUT_KEPT.whole : OUTPUT_KEPT.item;
-    return { item, exitCode: codes[index] ?? 1, output: clipMiddle(printable(outputs.get(index) ?? '').trim(), kept) };
-  });
+async function runBatches(run: CheckRun, place: Place, options: CheckOptions): Promise<CheckRun> {
+  const { command, perItem } = run;
+  const { cwd, scratch, files } = place;
+  const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal, onSpawn } = options;
+  const env = {
+    ...allowedEnvironment(options.env),
+    REPORT: join(scratch, 'report.md'),
+    NO_COLOR: '1',
+    // With no terminal to ask on, `npx` would download a program that the project lacks.
+    ...(files && { npm_config_yes: 'false' }),
+  };
+  const started = Date.now();
+  let cutter: ((output: string) => string) | undefined;
+  const shown = async (output: string): Promise<string> => {
+    // Only a runner can have read a private file. Cutting what a grep prints would confirm a guess at a secret.
+    if (files && output !== '' && runsCode(command)) cutter ??= await privateTextCutter(files, started);
+    return cutter?.(output) ?? output;
+  };
+
+  for await (const batch of batchesOf(command, perItem ? place.items : [''], place)) {
+    const mark = randomUUID();
+    const argv = wrap(['/bin/sh', '-c', EACH_ITEM, SHELL_NAME, command, mark, ...batch.words]);
+    const result = await runProcess(argv, {
+      cwd,
+      env,
+      signal,
+      onSpawn,
+      timeoutMs: deadline - Date.now(),
+      maxOutput: 1e6,
+    });
+    const codes = result.stdout.split('\n').filter(Boolean).map(Number);
+    if (codes.length !== batch.items.length)
+      return { ...run, error: whyUnfinished({ ...result, stderr: result.stopped ? '' : await shown(result.stderr) }) };
+    const outputs = outputsOf(result.stderr, mark);
+    for (const [index, item] of batch.items.entries()) {
+      const [exitCode, printed] = [codes[index] ?? 1, printable(outputs.get(index) ?? '').trim()];
+      if (exitCode === 0 && !breakage(command, 0, printed) && !missingFileIn(printed)) continue;
+      const output = clipMiddle(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole);
+      const broken = breakage(command, exitCode, output);
+      if (broken || exitCode !== 0)
+        run.failures.push({ item: perItem ? item : null, exitCode, output: withoutShellName(output) });
+      else run.missingFile ??= missingFileIn(output);
+      if (broken) return { ...run, error: clip(oneLine(broken), 200) };
+    }
+  }
+  return run;
+}
+
+/** `words` has four for each item: its three variables, and its own form of the command if it needs one. */
+async function* batchesOf(
+  command: string,
+  items: readonly string[],
+  place: Place,
+): AsyncGenerator<{ items: string[]; words: string[] }> {
+  const commandFor = place.files && withListedGreps(command, place.files, place);
+  // A file named `-v` would be read as an option, unless the check ends its options itself.
+  const endsOptions = /\s--\s/.test(command);
+  let batch = { items: [] as string[], words: [] as string[] };
+  let characters = 0;
+  for (const item of items) {
+    const named = item.startsWith('-') && !endsOptions && existsSync(join(place.cwd, item)) ? `./${item}` : item;
+    const { ITEM, ITEM_STEM, ITEM_DIR } = itemVariables(named);
+    const own = (await commandFor?.(named)) ?? command;
+    const words = [ITEM, ITEM_STEM, ITEM_DIR, own === command ? '' : own];
+    batch.items.push(item);
+    batch.words.push(...words);
+    characters += words.join('').length;
+    if (batch.items.length < BATCH.items && characters < BATCH.characters) continue;
+    yield batch;
+    [batch, characters] = [{ items: [], words: [] }, 0];
+  }
+  if (batch.items.length > 0) yield batch;
+}
+
+/** What each item's run printed, by its place in the batch. */
+function outputsOf(stderr: string, mark: string): Map<number, string> {
+  const pieces = stderr.split(mark).slice(1);
+  return new Map(pieces.map((piece) => [Number.parseInt(piece, 10), piece.slice(piece.indexOf('\n') + 1)]));
 }
 
 function whyUnfinished({ stopped, startError, stderr }: ProcessResult): string {

@@ -1,10 +1,11 @@
 import { existsSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
-import { refusalOf } from '../core/contract/allow.js';
+import { pathsRead, refusalOf, type Vetting } from '../core/contract/allow.js';
 import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
 import { listItems, pathOutside } from './items.js';
+import { type Privacy, PrivateFiles, privacyOf } from './private-files.js';
 import { type Protection, protectedMatcher, protectionOf } from './protection.js';
 import type { TreeOptions } from './snapshot.js';
 
@@ -29,6 +30,8 @@ export interface Frozen {
   protection: Protection;
   /** The policy's `checks.allow`, when a model wrote the contract. Null when a person did: it runs as written. */
   allow: string[] | null;
+  /** What a model's commands may not read. Absent where none was frozen. */
+  privacy?: Privacy;
   /** Why a command is not run. */
   skipped: Partial<Record<CommandKey, string>>;
   guardWasRed: boolean;
@@ -73,7 +76,14 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
     throw new WaybillError(`\`cwd\` is no folder: ${contract.cwd}`, { hint: `It starts from ${from}.` });
   }
 
-  const items = contract.items === undefined ? null : await listItems(contract.items, folder, options);
+  if (allow) frozen.privacy = await privacyOf(root, from, options);
+  const files = await privateFilesOf(frozen, root, options);
+  // Asked before the table is read, since its errors quote it.
+  const table = typeof contract.items === 'object' && !Array.isArray(contract.items) ? [contract.items.file] : [];
+  const privateTable = await files?.refusal(table, folder);
+  if (privateTable) throw new WaybillError(privateTable, { hint: 'Or list the items in the contract.' });
+  const isHidden = (path: string): boolean => files?.isDenied(path) ?? false;
+  const items = contract.items === undefined ? null : await listItems(contract.items, folder, { ...options, isHidden });
   frozen.items = items?.names ?? [];
   frozen.fileItems = items?.files ?? [];
   frozen.protection = await protectionOf(contract, root, folder, options.ownFiles.map(realPath), options);
@@ -85,20 +95,44 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
       hint: 'Take it out of `items` or `protect`, or say `scope: []` if it is only read. Policies, host settings and the scripts that a check runs are always protected.',
     });
   }
-  return { ...frozen, skipped: refusals(frozen, root) };
+  const skipped = refusals(frozen, root);
+  for (const key of COMMAND_KEYS) {
+    const command = contract[key];
+    const refusal =
+      command && !skipped[key] && (await files?.refusal(pathsRead(command, vettingOf(frozen, root)), folder));
+    if (refusal) skipped[key] = refusal;
+  }
+  return { ...frozen, skipped };
+}
+
+/** What a model's commands may not read in the tree at `root`. Null for a person's. */
+export async function privateFilesOf(frozen: Frozen, root: string, options: TreeOptions): Promise<PrivateFiles | null> {
+  if (!frozen.allow) return null;
+  const privacy = frozen.privacy ?? (await privacyOf(frozen.root, join(frozen.root, frozen.cwd), options));
+  return new PrivateFiles(privacy, frozen.root, root, options);
+}
+
+export function vettingOf({ allow, items, cwd, fileItems }: Frozen, root: string): Vetting {
+  // The work may have removed an item, and that is for the verdict to say.
+  const known = new Set(fileItems.map((item) => item.split('/')[0]));
+  return {
+    allow: allow ?? [],
+    items,
+    isInside: (path) => isInside(root, join(root, cwd), path),
+    exists: (path) => known.has(path) || existsSync(resolve(root, cwd, path)),
+  };
 }
 
 /** Why each command that a model wrote may not run in the tree at `root`. Asked again before each run: links can change. */
-export function refusals({ contract, allow, items, cwd }: Frozen, root: string): Frozen['skipped'] {
+export function refusals(frozen: Frozen, root: string): Frozen['skipped'] {
+  const { contract, allow, items } = frozen;
   if (!allow) return {};
-  const inside = (path: string): boolean => isInside(root, join(root, cwd), path);
-  const stray = ['.', ...items].find((item) => !inside(item));
+  const vetting = vettingOf(frozen, root);
+  const stray = ['.', ...items].find((item) => !vetting.isInside(item));
   const reasons: Frozen['skipped'] = {};
   for (const key of COMMAND_KEYS) {
     const command = contract[key];
-    const reason =
-      command &&
-      (stray ? `\`${stray}\` lies outside the project` : refusalOf(command, { allow, items, isInside: inside }));
+    const reason = command && (stray ? `\`${stray}\` lies outside the project` : refusalOf(command, vetting));
     if (reason) reasons[key] = reason;
   }
   return reasons;

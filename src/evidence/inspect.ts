@@ -59,7 +59,7 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
   const run = async (key: CommandKey): Promise<CheckRun | null> => {
     const command = frozen.contract[key];
     return command && !skipped[key] && !unsafe && !work.hold
-      ? runCheck(command, { cwd, items, report: work.answer }, options)
+      ? runCheck(command, { frozen, root, items, report: work.answer }, options)
       : null;
   };
 

@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { glob } from 'tinyglobby';
+import { commaList } from '../core/contract/comma-list.js';
 import type { ItemSource } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
 import { number } from '../core/text.js';
@@ -18,9 +19,15 @@ export interface Items {
   table: KeyedTable | null;
 }
 
+interface ListOptions extends TreeOptions {
+  /** Takes an absolute path that no glob is to match. */
+  isHidden?(path: string): boolean;
+}
+
 /** The first path of an item source that leaves `root`. Ask before listing for a model: a listing reads what it names. */
 export function pathOutside(source: ItemSource, cwd: string, root: string): string | undefined {
-  const paths = typeof source === 'string' ? [source] : Array.isArray(source) ? source : [source.file];
+  const paths =
+    typeof source === 'string' ? [source, ...commaList(source)] : Array.isArray(source) ? source : [source.file];
   return paths.find((path) => {
     const { base, glob: pattern } = picomatch.scan(path);
     return !isInside(root, cwd, base) || !isInside(root, cwd, path) || /\.\.|(^|[{,(|])\//.test(pattern);
@@ -28,7 +35,7 @@ export function pathOutside(source: ItemSource, cwd: string, root: string): stri
 }
 
 /** Lists a glob, a list or a table. Throws a `WaybillError` when there are none, or too many. */
-export async function listItems(source: ItemSource, cwd: string, options: TreeOptions): Promise<Items> {
+export async function listItems(source: ItemSource, cwd: string, options: ListOptions): Promise<Items> {
   const table =
     typeof source === 'object' && !Array.isArray(source) ? readKeyedTable(resolve(cwd, source.file), source.key) : null;
   const found = table
@@ -57,38 +64,62 @@ export function itemName(written: string, cwd: string): string {
   return existsSync(resolve(cwd, path)) && isInside(projectRoot(cwd), cwd, path) ? itemName(path, cwd) : written;
 }
 
-async function expand(source: string | string[], cwd: string, options: TreeOptions): Promise<string[]> {
-  const entries = typeof source === 'string' ? [source] : source;
+async function expand(source: string | string[], cwd: string, options: ListOptions): Promise<string[]> {
+  if (Array.isArray(source)) return expandList(source, cwd, options);
+  // A comma may be part of a name, so the text is a list only if it matches nothing as it stands.
+  const matches = source.startsWith('!') ? [] : await matchesOf(source, [], cwd, options);
+  const entries = commaList(source);
+  if (matches.length === 0 && entries.length > 1) return expandList(entries, cwd, options);
+  refuseTooMany(matches.length);
+  return matches.map((match) => unlessGarbled(match, cwd));
+}
+
+async function expandList(entries: string[], cwd: string, options: ListOptions): Promise<string[]> {
   refuseTooMany(entries.length);
-  // A list's entry may be a name such as `what?` or `[id].tsx`, so there only `*` and `{a,b}` make a glob.
-  const isGlob = (entry: string): boolean =>
-    typeof source === 'string' || (/\*|\{.*,.*\}/.test(entry) && !existsSync(resolve(cwd, entry)));
-  const ignore = entries.filter((entry) => entry.startsWith('!') && isGlob(entry)).map((entry) => entry.slice(1));
+  const exists = (entry: string): boolean => existsSync(resolve(cwd, entry));
+  // An entry may be a name such as `what?`, `[id].tsx` or `!important`, so only `*` and `{a,b}` make a glob.
+  const isGlob = (entry: string): boolean => /\*|\{.*,.*\}/.test(entry) && !exists(entry);
+  const hasGlob = entries.some(isGlob);
+  const leavesOut = (entry: string): boolean =>
+    /^!./.test(entry) && !exists(entry) && (hasGlob || exists(entry.slice(1)));
+  const ignore = entries
+    .filter(leavesOut)
+    .map((entry) => entry.slice(1))
+    .map((entry) => (exists(entry) ? escaped(itemName(entry, cwd)) : entry).replace(/\/$/, ''));
+  const isLeftOut = picomatch(
+    ignore.flatMap((glob) => [glob, `${glob}/**`]),
+    { dot: true },
+  );
   const names: string[] = [];
-  for (const entry of entries) {
-    if (!isGlob(entry)) names.push(itemName(entry, cwd));
-    else if (!entry.startsWith('!'))
-      for (const match of await matchesOf(entry, ignore, cwd, options)) names.push(unlessGarbled(match, cwd));
+  for (const entry of entries.filter((each) => !leavesOut(each))) {
+    // Beside a `!glob`, a folder stands for its files.
+    const isListed = isGlob(entry) || ignore.some((glob) => glob.startsWith(posix.join(entry, '/')));
+    for (const name of isListed ? await matchesOf(entry, ignore, cwd, options) : [itemName(entry, cwd)])
+      if (!isLeftOut(name)) names.push(isListed ? unlessGarbled(name, cwd) : name);
     refuseTooMany(names.length);
   }
   return names;
 }
 
-async function matchesOf(pattern: string, ignore: string[], cwd: string, options: TreeOptions): Promise<string[]> {
+function escaped(path: string): string {
+  return path.replace(/[()[\]{}*?!+@|]/g, '\\$&');
+}
+
+async function matchesOf(pattern: string, ignore: string[], cwd: string, options: ListOptions): Promise<string[]> {
   const onlyDirectories = pattern.endsWith('*/');
-  const matches = await glob(
-    existsSync(resolve(cwd, pattern)) ? pattern.replace(/[()[\]{}*?!+@|]/g, '\\$&') : pattern,
-    {
-      cwd,
-      dot: true,
-      onlyDirectories,
-      expandDirectories: !onlyDirectories,
-      followSymbolicLinks: false,
-      ignore: ['**/.git/**', '**/node_modules/**', '.claude/worktrees/**', ...ignore],
-      signal: options.signal,
-    },
-  );
-  const names = matches.map((path) => path.replace(/\/$/, '')).sort();
+  const matches = await glob(existsSync(resolve(cwd, pattern)) ? escaped(pattern) : pattern, {
+    cwd,
+    dot: true,
+    onlyDirectories,
+    expandDirectories: !onlyDirectories,
+    followSymbolicLinks: false,
+    ignore: ['**/.git/**', '**/node_modules/**', '.claude/worktrees/**', ...ignore],
+    signal: options.signal,
+  });
+  const names = matches
+    .filter((path) => !options.isHidden?.(join(cwd, path)))
+    .map((path) => path.replace(/\/$/, ''))
+    .sort();
   if (names.length === 0 || !existsSync(join(projectRoot(cwd), '.git'))) return names;
   // Build output that git ignores is seldom meant, unless the glob matches nothing else.
   const input = names.map((name) => `./${name}`).join('\0');

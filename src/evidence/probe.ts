@@ -1,4 +1,3 @@
-import { join } from 'node:path';
 import { leavesItemUnquoted, readsReport } from '../core/contract/shell.js';
 import { WaybillError } from '../core/errors.js';
 import { clip } from '../core/text.js';
@@ -11,7 +10,7 @@ import { type CommandKey, type Frozen, skipAll } from './freeze.js';
  * Items that pass are left out as done. A fault is thrown as `bad-input`.
  */
 export async function probeContract(frozen: Frozen, root: string, options: CheckOptions): Promise<Frozen> {
-  const subject = { cwd: join(root, frozen.cwd), items: frozen.items, report: '' };
+  const subject = { frozen, root, items: frozen.items, report: '' };
   const probe = async (key: CommandKey): Promise<CheckRun | null> => {
     const command = frozen.contract[key];
     if (!command || frozen.skipped[key]) return null;

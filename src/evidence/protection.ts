@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
+import { commaList } from '../core/contract/comma-list.js';
 import type { Contract } from '../core/contract/schema.js';
 import { git } from '../system/git.js';
 import { userHome, waybillHome } from '../system/home.js';
@@ -69,7 +70,8 @@ export async function protectionOf(
 
 /** Tests paths from the root against globs that start from `cwd`. A folder's name covers what is in it. */
 export function globMatcher(globs: readonly string[], root: string, cwd: string): (path: string) => boolean {
-  const names = globs.map((glob) =>
+  // A comma may part two globs, or be part of a name.
+  const names = [...new Set(globs.flatMap((glob) => [glob, ...commaList(glob)]))].map((glob) =>
     posix.normalize(glob.startsWith('/') ? relative(join(root, cwd), glob) || '.' : glob).replace(/\/$/, ''),
   );
   const [excluded, included] = [

@@ -1,5 +1,6 @@
 import { WaybillError } from '../core/errors.js';
 import { frozenOf } from '../dispatch/same-work.js';
+import { refusePrivate } from '../evidence/private-files.js';
 import type { DispatchRow } from '../ledger/dispatches.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -27,6 +28,7 @@ export function runWork(work: RunRequest['work'], options: RunOptions): Promise<
       signal,
       onProgress: onProgress && (({ done, total }) => onProgress({ stage: 'work', done, total })),
     };
+    if (root && 'file' in work) await refusePrivate([work.file], context.cwd, { env: context.env });
     if (!('dispatch' in work)) return runContract(context, request);
 
     await sweepKilledRuns(context.ledger);

@@ -5,6 +5,7 @@ import { judge } from '../core/verdict/judge.js';
 import type { Ending } from '../core/worker.js';
 import type { CheckOptions } from '../evidence/check.js';
 import { inspectWork } from '../evidence/inspect.js';
+import { refusePrivate } from '../evidence/private-files.js';
 import { probeContract } from '../evidence/probe.js';
 import { snapshotTree } from '../evidence/snapshot.js';
 import { newSnapshotFolder } from '../evidence/snapshot-store.js';
@@ -22,6 +23,7 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
   const { signal } = options;
   return withContext(options, async (context) => {
     const { cwd, env } = context;
+    if (confinement(options) && 'file' in contract) await refusePrivate([contract.file], cwd, { env });
     const submission = submissionOf(context, {
       work: contract,
       cwd,

@@ -1,4 +1,4 @@
-import { join, posix } from 'node:path';
+import { posix } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { seededRandom } from '../core/statistics/random.js';
 import { type CheckRun, passed } from '../core/verdict/evidence.js';
@@ -95,13 +95,13 @@ function wholeAnswer(job: Job): string {
 /** Where the check reads the answer, each item is held to the one that it was accepted from. */
 async function checkAll(job: Job, root: string, options: CheckOptions, items = job.frozen.items): Promise<CheckRun> {
   const { check: command = '' } = job.frozen.contract;
-  const cwd = join(root, job.frozen.cwd);
-  if (!checksEachAnswer(job)) return runCheck(command, { cwd, items, report: wholeAnswer(job) }, options);
+  const { frozen } = job;
+  if (!checksEachAnswer(job)) return runCheck(command, { frozen, root, items, report: wholeAnswer(job) }, options);
   const all: CheckRun = { command, perItem: true, items: items.length, failures: [], error: null };
   const unanswered = new Set(items);
   for (const answer of answersOf(job)) {
     const own = answer.items.filter((item) => unanswered.delete(item));
-    const { failures, error } = await runCheck(command, { cwd, items: own, report: answer.text }, options);
+    const { failures, error } = await runCheck(command, { frozen, root, items: own, report: answer.text }, options);
     all.failures.push(...failures);
     all.error ??= error;
   }

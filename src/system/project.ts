@@ -1,5 +1,7 @@
 import { existsSync, realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, sep } from 'node:path';
+import { basename, dirname, join, relative, resolve, sep } from 'node:path';
+import { isFile } from './is-file.js';
+import { readIfPresent } from './read-text.js';
 
 /** A folder and those above it, nearest first, up to the root of its repository. Outside one, up to the top. */
 export function ancestorsInProject(folder: string): string[] {
@@ -12,6 +14,22 @@ export function projectRoot(folder: string): string {
   const real = realpathSync.native(folder);
   const top = ancestorsInProject(real).at(-1) ?? real;
   return existsSync(join(top, '.git')) ? top : real;
+}
+
+/**
+ * The main checkout of the repository that the worktree at `root` belongs to, or a bare repository's own folder.
+ * For anything else, `root` itself. Anyone can write a `.git` file, so the repository must list the worktree too.
+ */
+export function mainCheckout(root: string): string {
+  const pointer = join(root, '.git');
+  if (!isFile(pointer)) return root;
+  const own = realPath(resolve(root, (readIfPresent(pointer) ?? '').replace(/^gitdir:/, '').trim()));
+  const back = join(own, 'gitdir');
+  if (basename(dirname(own)) !== 'worktrees' || !isFile(back)) return root;
+  const listed = dirname(resolve(own, (readIfPresent(back) ?? '').trim()));
+  const shared = dirname(dirname(own));
+  if (realPath(listed) !== realPath(root) || !isFile(join(shared, 'HEAD'))) return root;
+  return basename(shared) === '.git' ? dirname(shared) : shared;
 }
 
 /** Where a path leads once links are followed, though its last parts may not exist yet. */

@@ -38,7 +38,7 @@ it.each([
   ['npm testing', 'checks.allow'],
   ['npm run lint:css --script-shell x', 'checks.allow'],
   ['./grep x y', 'checks.allow'],
-  ['eslint "$ITEM"', '"eslint *"'],
+  ['eslint "$ITEM"', '"eslint <paths>"'],
   ['npm test > out', 'redirect'],
   ['grep x <<< y', 'redirect'],
   ['NODE_OPTIONS=x npm test', 'variable'],

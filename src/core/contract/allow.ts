@@ -1,34 +1,25 @@
-import picomatch from 'picomatch';
-import { type AndOr, type Command, type PipelineNode, parse, type Word, type WordPart } from 'unbash';
 import { shellQuote } from '../text.js';
-import { grepPatternPositions } from './grep-arguments.js';
-import { mentionsItem } from './shell.js';
-
-/** Stand-ins for the two expansions that a model's check may use. No shell word can hold a NUL. */
-const ITEM = '\0item';
-const REPORT = '\0report';
-const EXPANSIONS: Record<string, string> = { ITEM, REPORT };
+import { isGrep, readGrep } from './grep-arguments.js';
+import { fileOfTest, isPathLike, openWords, patternWords } from './patterns.js';
+import { plainCommands, REPORT, Refusal, usesItem, withItem } from './plain-command.js';
 
 export interface Vetting {
   allow: readonly string[];
   items: readonly string[];
   /** Whether a path, from the check's folder, lies inside the project. */
   isInside(path: string): boolean;
+  /** Without it, any word that is no option passes for a path. */
+  exists?(path: string): boolean;
 }
 
-class Refusal extends Error {}
+const OPTION_LIKE = /^[-+@]/;
+/** These tell whether a file is there, and nothing of what it holds. */
+const TESTS = /^(test|\[)$/;
 
 /** Why a command that a model wrote may not run, with the way forward. Null when it may. */
 export function refusalOf(line: string, vetting: Vetting): string | null {
   try {
-    const script = parse(line);
-    const [statement, another] = script.commands;
-    if (!statement || script.errors?.length || line.includes('\0')) throw new Refusal('it is not valid shell');
-    if (another || statement.background) throw new Refusal('only `&&` and `|` may join commands');
-    const optionLike = mentionsItem(line) && vetting.items.find((item) => /^[-+@]/.test(item));
-    if (optionLike)
-      throw new Refusal(`the item \`${optionLike}\` could be read as an option; write it as ./${optionLike}`);
-    for (const command of commandsOf(statement.command)) vet(plainWords(command), vetting);
+    pathsRead(line, vetting);
     return null;
   } catch (error) {
     if (error instanceof Refusal) return error.message;
@@ -36,95 +27,61 @@ export function refusalOf(line: string, vetting: Vetting): string | null {
   }
 }
 
-function commandsOf(node: PipelineNode | AndOr): Command[] {
-  if (node.type === 'Command') return [node];
-  const joined =
-    node.type === 'AndOr' || (node.type === 'Pipeline' && node.prefixes.every(({ type }) => type === 'Negation'));
-  if (!joined || node.operators.some((operator) => operator !== '&&' && operator !== '|')) {
-    throw new Refusal('only `!`, `&&` and `|` may join plain commands');
+/** The paths whose content a model's command asks for, over all its items. Throws a `Refusal` if it may not run. */
+export function pathsRead(line: string, vetting: Vetting): string[] {
+  const paths = new Set<string>();
+  for (const { words } of plainCommands(line)) {
+    if (words[0]?.includes('\0')) throw new Refusal('its program is a variable');
+    for (const item of words.some(usesItem) ? vetting.items : [''])
+      for (const path of vet(words, item, vetting)) paths.add(path);
   }
-  return node.commands.flatMap(commandsOf);
+  return [...paths].filter((path) => path !== '' && !path.includes('\0'));
 }
 
-function plainWords(command: Command): string[] {
-  if (command.redirects.length > 0) throw new Refusal('it has a redirect; remove it, since output is captured anyway');
-  const words = [command.name, ...command.args];
-  if (command.prefix.length > 0 || words.some((word) => word?.type !== 'Word')) throw new Refusal('it sets a variable');
-  return (words as Word[]).map((word) => {
-    if (word.text.startsWith('~')) throw expansion(word);
-    return word.parts ? word.parts.map((part) => textOf(part, false)).join('') : word.value;
-  });
+/** Whether a line runs the project's own code, or anything else whose reading can't be told from its words. */
+export function runsCode(line: string): boolean {
+  return plainCommands(line).some(({ words: [program = ''] }) => !isGrep(program) && !TESTS.test(program));
 }
 
-function textOf(part: WordPart, quoted: boolean): string {
-  if (part.type === 'Literal' || part.type === 'SingleQuoted') return part.value;
-  if (part.type === 'DoubleQuoted') return part.parts.map((inner) => textOf(inner, true)).join('');
-  const variable = /^\$(?:(ITEM|REPORT)|\{(ITEM|REPORT)\})$/.exec(part.text);
-  if (!quoted || !variable) throw expansion(part);
-  return EXPANSIONS[variable[1] ?? variable[2] ?? ''] ?? '';
+function vet(written: string[], item: string, { allow, isInside, exists = () => true }: Vetting): string[] {
+  const words = written.map((word) => withItem(word, item));
+  const [program = '', ...args] = words;
+  if (written.some((word, index) => word.startsWith('\0') && OPTION_LIKE.test(words[index] ?? ''))) {
+    const remedy = OPTION_LIKE.test(item) ? `write it as ./${item}` : 'put ./ before the variable';
+    throw new Refusal(`the item \`${item}\` could be read as an option; ${remedy}`);
+  }
+  // Where /bin/sh is bash, these evaluate an array subscript, which can run a command.
+  if ((TESTS.test(program) || program === 'printf') && args.some((word) => /^-[vR]/.test(word)))
+    throw new Refusal(`${program} -v can run code`);
+
+  const own = allow.filter((pattern) => patternWords(pattern)[0] === program || /^\S*\*/.test(pattern));
+  const isPath = (word: string): boolean => isPathLike(word, exists);
+  const open = own.reduce<string[] | null>((found, pattern) => found ?? openWords(pattern, words, isPath), null);
+  if (!open) throw notAllowed(written, own);
+
+  const grep = isGrep(program) ? readGrep(args) : null;
+  const named = grep ? [...grep.operands, ...grep.lists] : args;
+  const outside = named.find((word) => word !== REPORT && !pathsIn(word).every(isInside));
+  if (outside !== undefined) throw new Refusal(`\`${outside.replaceAll(REPORT, '$REPORT')}\` lies outside the project`);
+  if (grep) return named;
+  return TESTS.test(program) ? [] : open.filter((word) => word !== program).flatMap(pathsIn);
 }
 
-function expansion({ text }: { text: string }): Refusal {
+function notAllowed(words: string[], own: string[]): Refusal {
+  const variable = words.findIndex((word) => word.includes('\0'));
+  const fixed = variable < 0 ? words.map(shellQuote) : [...words.slice(0, variable).map(shellQuote), '<paths>'];
+  const near = own.filter((pattern) => patternWords(pattern).includes(words[1] ?? ''));
+  const allowed = (near.length > 0 ? near : own).slice(0, 6).map((pattern) => `\`${pattern}\``);
+  const has = allowed.length > 0 ? `, which has ${allowed.join(', ')}` : '';
   return new Refusal(
-    `the shell would expand \`${text}\`; only a quoted "$ITEM" or "$REPORT" may expand, so quote or remove it`,
+    `\`${words[0]}\` with these arguments is not in the policy's checks.allow${has}; the user can add ${JSON.stringify(fixed.join(' '))} there`,
   );
 }
 
-function vet(words: string[], { allow, items, isInside }: Vetting): void {
-  const [program = '', ...args] = words;
-  if (program.includes('\0')) throw new Refusal('its program is a variable');
-  const uses = words.some((word) => word.includes(ITEM));
-  for (const item of uses ? items : ['']) {
-    const actual = args.map((word) => word.replaceAll(ITEM, () => item));
-    if (!allow.some((pattern) => matches(pattern, [program, ...actual]))) {
-      const fixed = words.slice(
-        0,
-        Math.max(
-          1,
-          words.concat('\0').findIndex((word) => word.includes('\0')),
-        ),
-      );
-      const wanted = [...fixed.map(shellQuote), ...(fixed.length < words.length ? ['*'] : [])].join(' ');
-      throw new Refusal(
-        `\`${program}\` with these arguments is not in the policy's checks.allow; the user can add ${JSON.stringify(wanted)} there`,
-      );
-    }
-    const isGrep = /^[ef]?grep$/.test(program);
-    if (isGrep && actual.some((word) => /^(-[a-zA-Z]*R|--der)/.test(word)))
-      throw new Refusal('grep -R follows links out of the project; use -r');
-    // Where /bin/sh is bash, these evaluate an array subscript, which can run a command.
-    if (/^(test|\[|printf)$/.test(program) && actual.some((word) => /^-[vR]/.test(word)))
-      throw new Refusal(`${program} -v can run code`);
-    const patterns = isGrep ? grepPatternPositions(actual) : [];
-    const outside = actual.find(
-      (word, index) => !patterns.includes(index) && word !== REPORT && !pathsIn(word).every(isInside),
-    );
-    if (outside !== undefined)
-      throw new Refusal(`\`${outside.replaceAll(REPORT, '$REPORT')}\` lies outside the project`);
-  }
-}
-
-/** Every way that a program could read a path out of one argument: `path`, `--file=path`, `-fpath`. */
+/** Every way that a program could read a path out of one argument: `path`, `path::test`, `--file=path`, `-fpath`, `@path`. */
 function pathsIn(word: string): string[] {
   const text = word.replaceAll(REPORT, '/');
   const letters = /^-[a-zA-Z]+/.exec(text)?.[0].length ?? 0;
   const afterLetters = Array.from({ length: Math.max(0, letters - 1) }, (_, index) => text.slice(index + 2));
-  return [text, text.slice(text.indexOf('=') + 1), ...afterLetters];
-}
-
-/** The words of an entry of `checks.allow`, with quotes removed. */
-export function patternWords(pattern: string): string[] {
-  return (pattern.match(/'[^']*'|"[^"]*"|\S+/g) ?? []).map((word) => word.replace(/^(["'])(.*)\1$/, '$2'));
-}
-
-/** A pattern is words. A last `*` takes any further arguments; inside a word it takes any characters. */
-function matches(pattern: string, words: readonly string[]): boolean {
-  const wanted = patternWords(pattern);
-  const open = wanted.at(-1) === '*';
-  const fixed = open ? wanted.slice(0, -1) : wanted;
-  if (open ? words.length < fixed.length : words.length !== fixed.length) return false;
-  return fixed.every((each, index) => {
-    const word = words[index] ?? '';
-    return each === word || (each.includes('*') && picomatch.isMatch(word, each, { bash: true, dot: true }));
-  });
+  return [...new Set([text, fileOfTest(text), text.slice(text.indexOf('=') + 1).replace(/^@/, ''), ...afterLetters])];
 }

@@ -18,7 +18,9 @@ export interface Classing {
 }
 
 const ONE_KEY = /^\s*["']?(judge?ment|review|continue)["']?[ \t]*:([\s\S]*)$/i;
-const OTHER_KEY = /^[ \t]*(items|step|output|check|guard|scope|protect|cwd|judgment|review|continue):/m;
+const KEYS = 'items|step|output|check|guard|scope|protect|cwd|judgment|review|continue';
+const OTHER_KEY = new RegExp(`^[ \\t]*["']?(${KEYS})["']?:`, 'm');
+const PREAMBLE = /^(?:[ \t]*(?:#.*|---)?\r?\n)+/;
 
 /**
  * Reads all that needs no YAML parser, which the hook loads only for a contract.
@@ -34,16 +36,40 @@ export function declarationOrBlock(prompt: string): Declaration | ({ kind: 'bloc
 }
 
 export function oneKeyDeclaration(text: string): Declaration | null {
-  const [, written, rest = ''] = ONE_KEY.exec(text) ?? [];
+  const [, written, rest = ''] = ONE_KEY.exec(asBlockMap(text.replace(PREAMBLE, ''))) ?? [];
   if (!written) return null;
   const key = written.toLowerCase();
-  const value = rest.trim().replace(/^(["'])([\s\S]*)\1$/, '$2');
+  const value = rest
+    .trim()
+    .replace(/^[|>][-+]?[ \t]*\r?\n\s*/, '')
+    .replace(/^(["'])([\s\S]*)\1$/, '$2');
   if (OTHER_KEY.test(rest.slice(`${rest}\n`.indexOf('\n')))) {
     return { kind: 'fault', fault: `a block with \`${key}\` holds nothing else. Remove it, or remove the other keys.` };
   }
   if (value === '') return { kind: 'fault', fault: `\`${key}\` is empty. Give its value on the same line.` };
   if (key === 'continue') return { kind: 'continue', dispatchId: value.split(/\s/)[0] ?? '' };
   return { kind: 'judgment', why: value, review: key === 'review' };
+}
+
+/** JSON or a flow map, with each key on a line of its own. */
+function asBlockMap(text: string): string {
+  const inside = /^\{([\s\S]*)\}$/.exec(text.trim())?.[1];
+  if (inside === undefined) return text;
+  try {
+    return Object.entries(JSON.parse(text))
+      .map(
+        ([key, value]) =>
+          `${key}: "${String(value ?? '')
+            .replace(/\s+/g, ' ')
+            .trim()}"`,
+      )
+      .join('\n');
+  } catch {
+    return inside
+      .replace(new RegExp(`,(?=\\s*(["']?)(${KEYS})\\1:)`, 'g'), '\n')
+      .trim()
+      .replace(/,$/, '');
+  }
 }
 
 /** The class that a declaration's text earns. Listing its items and probing its check may still find a fault. */

@@ -59,7 +59,7 @@ describe('a contract', () => {
     ['step: a\ncheck: npm test', /`output` is missing\n.*what comes back/],
     ['step: a\noutput: b', /`check` is missing/],
     ['step: a\noutput: b\ncheck:', /^c\.yaml:3:\d+: `check`.*empty/],
-    [`items: **/*.ts\n${BODY}`, /not valid YAML.*\n.*[Qq]uote/],
+    [`cwd: @app\n${BODY}`, /not valid YAML.*\n.*[Qq]uote/],
     ['step: a\noutput: b\ncheck: grep -q x "$ITEM"', /^c\.yaml:3:8: .*no `items`/],
     ['items: a\nstep: a\noutput: b\nguard: test -e "$ITEM"', /^c\.yaml:4:8: a guard runs once/],
     ['step: a\noutput: b\ncheck: grep "x', /not valid shell/],

@@ -5,21 +5,27 @@ import type { Block } from './block.js';
 import { type Declaration, declarationOrBlock } from './declaration.js';
 import { commandProblem } from './lint.js';
 import { type Contract, contractSchema } from './schema.js';
+import { allOf } from './shell.js';
 
 /** Reads a contract. Throws for every fault that its text shows, with file, line, column and the remedy. */
 export function readContract(text: string, file: string): Contract {
-  const { value: contract, errorAt } = readDocument(text, file, contractSchema, { allText: true });
-  if (!contract.check && !contract.guard) {
+  const { value, errorAt } = readDocument(text, file, contractSchema, { allText: true });
+  const guards = [value.guard ?? []].flat();
+  if (!value.check && guards.length === 0) {
     throw errorAt(
       [],
       '`check` is missing',
       'Add a command that fails before the work and passes after it, or a `guard`.',
     );
   }
-  for (const key of ['check', 'guard'] as const) {
-    const problem = contract[key] && commandProblem(key, contract[key], contract.items !== undefined);
-    if (problem) throw errorAt([key], problem.message, problem.hint);
-  }
+  const lint = (key: 'check' | 'guard', command: string, ...place: number[]): void => {
+    const problem = commandProblem(key, command, value.items !== undefined);
+    if (problem) throw errorAt([key, ...place], problem.message, problem.hint);
+  };
+  if (value.check) lint('check', value.check);
+  for (const [index, command] of guards.entries()) lint('guard', command, index);
+  const contract: Contract = { ...value, guard: allOf(guards) };
+  if (guards.length === 0) delete contract.guard;
   return contract;
 }
 

@@ -5,7 +5,9 @@ const globs = z.union([z.array(text), text.transform((glob) => [glob])]);
 
 export const itemsSchema = z
   .union([text, z.array(z.string().min(1)), z.strictObject({ file: text, key: text })])
-  .describe("A glob ('src/**/*.ts'), a list, or { file: rows.csv, key: id }. Leave it out for a single task.");
+  .describe(
+    'A glob (src/**/*.ts), a list or a comma list in which !glob leaves out, or { file: rows.csv, key: id }. Leave it out for a single task.',
+  );
 
 export const contractSchema = z.strictObject({
   items: itemsSchema.optional(),
@@ -13,12 +15,18 @@ export const contractSchema = z.strictObject({
   output: text.describe('Say what comes back, such as `output: The edited files.`'),
   check: text
     .optional()
-    .describe('A command that fails before the work and passes after it. It may read "$ITEM" and "$REPORT".'),
-  guard: text.optional().describe('A command that must be green after the work, such as `npm test`.'),
+    .describe(
+      'A command that fails before the work and passes after it. It may read "$ITEM", "$ITEM_STEM", "$ITEM_DIR" and "$REPORT".',
+    ),
+  guard: z
+    .union([text, z.array(text)])
+    .optional()
+    .describe('A command that must be green after the work, such as `npm test`, or a list of them.'),
   scope: globs.optional().describe('Globs of all that may change. [] is read-only work; leave it out for no limit.'),
   protect: globs.optional().describe('Globs of what must not change: [test/**].'),
   cwd: text.optional().describe('The folder where paths and commands start.'),
 });
 
-export type Contract = z.output<typeof contractSchema>;
+/** As it is once read, with a list of guards made one command. */
+export type Contract = Omit<z.output<typeof contractSchema>, 'guard'> & { guard?: string };
 export type ItemSource = z.output<typeof itemsSchema>;

@@ -1,4 +1,7 @@
+import { posix } from 'node:path';
 import { type Command, parse } from 'unbash';
+
+const CHANGES_THE_SHELL = /^(cd|export|unset|set|source|\.|exit|exec|eval|trap|umask)$/;
 
 /** Every simple command of a shell line, wherever it stands: in a loop, a pipe or a substitution. */
 export function simpleCommands(line: string): Command[] {
@@ -22,7 +25,22 @@ export function wordsOf(command: Command): string[] {
 
 /** Whether a check runs once for each item. */
 export function mentionsItem(command: string): boolean {
-  return /\$\{?ITEM\b/.test(command);
+  return /\$\{?ITEM(_STEM|_DIR|\b)/.test(command);
+}
+
+/** What a check knows of its item. For `src/a.test.ts` the stem is `a.test`, and the folder `src`. */
+export function itemVariables(item: string): { ITEM: string; ITEM_STEM: string; ITEM_DIR: string } {
+  return { ITEM: item, ITEM_STEM: posix.parse(item).name, ITEM_DIR: posix.dirname(item) };
+}
+
+/** One command that passes when all of `commands` do, each run as if it stood alone. */
+export function allOf(commands: readonly string[]): string {
+  const standsAlone = (command: string): boolean =>
+    !/[;#\n]|\|\||(?<![&>])&(?!&)/.test(command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"|\\./gs, '')) &&
+    simpleCommands(command).every(({ name }) => name && !CHANGES_THE_SHELL.test(name.value));
+  return commands
+    .map((command) => (commands.length === 1 || standsAlone(command) ? command : `(${command}\n)`))
+    .join(' && ');
 }
 
 /** Whether a check or a guard reads the worker's answer. */
@@ -34,5 +52,5 @@ export function readsReport(command = ''): boolean {
 export function leavesItemUnquoted(command: string): boolean {
   return simpleCommands(command)
     .flatMap(({ args }) => args.flatMap((argument) => (argument.type === 'Word' && argument.parts) || []))
-    .some(({ text }) => /^\$\{?ITEM\b/.test(text));
+    .some(({ text }) => /^\$\{?ITEM(_STEM|_DIR)?\b/.test(text));
 }

@@ -1,4 +1,4 @@
-import { patternWords } from '../contract/allow.js';
+import { patternWords } from '../contract/patterns.js';
 import { type Finding, warning } from '../finding.js';
 import type { Policy } from './policy.js';
 
@@ -18,7 +18,7 @@ export function cautionsOf({ checks, ladder, rules }: Policy): Finding[] {
       warning(
         'policy-checks',
         `checks.allow has ${JSON.stringify(pattern)}, whose arguments can run any code as you.`,
-        'List each whole command instead.',
+        'End it with <paths>, which takes no option, or list each whole command.',
       ),
     ),
     ...[...new Set(astray.map(({ value }) => value))].map((worker) => {

@@ -1,0 +1,94 @@
+// grep can leave files out only by their last name, so a model's `grep -r` is given the files that it may read instead.
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import picomatch from 'picomatch';
+import { type GrepCall, isGrep, readGrep } from '../core/contract/grep-arguments.js';
+import { plainCommands, REPORT, withItem } from '../core/contract/plain-command.js';
+import { shellQuote } from '../core/text.js';
+import { realPath } from '../system/project.js';
+import { isFolder, type PrivateFiles } from './private-files.js';
+
+/** Runs a grep on the files of a list, in as many parts as they need, and exits as one grep would. */
+export const GREP_LISTED = `waybill_grep() {
+  waybill_list=$1 waybill_quiet=$2; shift 2
+  [ -s "$waybill_list" ] || { "$@" /dev/null >/dev/null; return; }
+  { waybill_codes=$(xargs -0 /bin/sh -c '"$@" >&3; echo $?' "$0" "$@" <"$waybill_list") || return 2; } 3>&1
+  case $waybill_quiet:$waybill_codes in
+    true:*0*) return 0 ;;
+    *127*) return 127 ;;
+    *[2-9]*) return 2 ;;
+    *0*) return 0 ;;
+  esac
+  return 1
+}`;
+
+/** Gives, for an item, a model's command with each `grep -r` in that form. The lists go into `scratch`. */
+export function withListedGreps(
+  line: string,
+  files: PrivateFiles,
+  { cwd, scratch }: { cwd: string; scratch: string },
+): (item: string) => Promise<string> {
+  const greps = plainCommands(line).filter(({ words: [program = ''] }) => isGrep(program));
+  const lists = new Map<string, string>();
+  const listOf = async (call: GrepCall): Promise<string> => {
+    const key = JSON.stringify([call.operands, call.excludedFolders]);
+    const known = lists.get(key);
+    if (known) return known;
+    const list = join(scratch, `files-${lists.size}`);
+    const names = await searched(call, files, cwd);
+    writeFileSync(list, names.map((name) => `${name === REPORT ? join(scratch, 'report.md') : name}\0`).join(''));
+    lists.set(key, list);
+    return list;
+  };
+
+  return async (item) => {
+    let text = line;
+    for (const { words, start, end } of greps.toReversed()) {
+      const [program = '', ...args] = words.map((word) => withItem(word, item));
+      const call = readGrep(args);
+      if (!call.recursive) continue;
+      // A folder that an earlier command of the line makes is not searched.
+      const plain = [...call.options, '--directories=skip', '--'];
+      const hasFolder = call.operands.some((operand) => isFolder(placeOf(operand, cwd)));
+      const quiet = call.options.some(
+        (option, at) => /^(-\w*q|--quiet|--silent)/.test(option) && call.options[at - 1] !== '-e',
+      );
+      const rewritten = hasFolder
+        ? ['waybill_grep', await listOf(call), String(quiet), program, '-H', ...plain]
+        : [program, ...plain, ...call.operands];
+      text = text.slice(0, start) + rewritten.map(quoted).join(' ') + text.slice(end);
+    }
+    return text;
+  };
+}
+
+async function searched({ operands, excludedFolders }: GrepCall, files: PrivateFiles, cwd: string): Promise<string[]> {
+  const globs = excludedFolders.map((glob) => glob.replace(/\/+$/, '')).filter(Boolean);
+  const isExcluded = picomatch(globs, { dot: true, nonegate: true, nobrace: true, noextglob: true });
+  const names: string[] = [];
+  for (const operand of operands) {
+    const place = placeOf(operand, cwd);
+    if (!isFolder(place)) {
+      names.push(operand);
+      continue;
+    }
+    const prefix = operand.replace(/\/*$/, '/');
+    for (const name of await files.readableIn(realPath(place)))
+      if (
+        !name
+          .split('/')
+          .slice(0, -1)
+          .some((folder) => isExcluded(folder))
+      )
+        names.push(prefix + name);
+  }
+  return names;
+}
+
+function placeOf(operand: string, cwd: string): string {
+  return operand.startsWith('/') ? operand : `${cwd}/${operand}`;
+}
+
+function quoted(word: string): string {
+  return word.split(REPORT).map(shellQuote).join('"$REPORT"');
+}
