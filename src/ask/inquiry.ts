@@ -1,19 +1,18 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Policy } from '../core/policy/policy.js';
 import { clip, oneLine } from '../core/text.js';
 import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.js';
 import type { Ending, WorkResult } from '../core/worker.js';
 import type { NamedWorker } from '../core/worker-spec.js';
-import { abandonDispatch, endAttempt, finishDispatch, openDispatch } from '../dispatch/lifecycle.js';
+import { abandonDispatch, addGap, endAttempt, finishDispatch, openDispatch } from '../dispatch/lifecycle.js';
 import { takeSlot } from '../dispatch/take-slot.js';
 import { dispatchSpendToday, groupSpend, type Prices } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Environment } from '../system/home.js';
+import { withTemporaryFolder } from '../system/reaper.js';
 import { runWorker } from '../workers/run-worker.js';
 
 const TIMEOUT_MS = 600_000;
+const MOST_NOTES = 10;
 
 /** What it takes to put questions to workers. */
 export interface Asker {
@@ -58,6 +57,7 @@ export class Inquiry {
   readonly id: string;
   readonly #asker: Asker;
   readonly #topic: Topic;
+  #notes = 0;
 
   constructor(asker: Asker, topic: Topic) {
     this.#asker = asker;
@@ -101,6 +101,8 @@ export class Inquiry {
       const verdict = reading ? verdictOf(ending, reading.lack) : 'abandoned';
       const seen = { ending, place, fixedContext, modelRan: model, agentId: conversation, report: answer };
       endAttempt(ledger, slot.attempt, { ...seen, verdict, next: 'none', told: true, responses });
+      for (const note of result.notes ?? [])
+        if (this.#notes++ < MOST_NOTES) addGap(ledger, this.id, `Worker ${worker.name}: ${note}`);
       return reading;
     });
     if (!reading) throw signal?.reason;
@@ -126,16 +128,13 @@ export class Inquiry {
     const { env, signal } = this.#asker;
     const { worker, stage, project, readsProject } = this.#topic;
     const order = { brief, items, stage, commands: [], timeoutMs: TIMEOUT_MS, budgetUsd, signal };
-    // Only a sandbox keeps a plain program from writing, so without one it is never started in the project.
+    // Only `sandbox: true` is sure to keep a plain program from writing, so without it none is started in the project.
     if (readsProject && (worker.spec.kind !== 'command' || worker.spec.sandbox)) {
       return runWorker(worker, { ...order, cwd: project, access: 'read' }, env);
     }
-    const cwd = mkdtempSync(join(env.TMPDIR ?? tmpdir(), 'waybill-ask-'));
-    try {
-      return await runWorker(worker, { ...order, cwd, access: 'none' }, env);
-    } finally {
-      rmSync(cwd, { recursive: true, force: true, maxRetries: 3 });
-    }
+    return withTemporaryFolder(env, 'waybill-ask-', (cwd) =>
+      runWorker(worker, { ...order, cwd, project, access: 'none' }, env),
+    );
   }
 }
 

@@ -1,4 +1,5 @@
 import { type Spent, spentOn } from '../ask/cost.js';
+import { workerGaps } from '../ask/gaps.js';
 import type { Asker } from '../ask/inquiry.js';
 import { missBound, recallAtLeast, sampleToReach } from '../core/statistics/miss-bound.js';
 import { count, listSome } from '../core/text.js';
@@ -69,7 +70,7 @@ export function auditResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string)
     judge: stage('judge', rows.filter(({ ruling }) => ruling).length),
   };
   const { question, status, seed } = audit;
-  const gaps = gapsOf(audit, rows);
+  const gaps = [...gapsOf(audit, rows), ...workerGaps(books.ledger, id)];
   return {
     id,
     question,

@@ -1,6 +1,7 @@
 import { count } from '../core/text.js';
 import { type ImportResult, importHistory, type LogWarning } from '../insight/import/import-history.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { sweepKilledWork } from '../run/sweep.js';
 import { warn } from './output.js';
 import { startProgress } from './progress.js';
 
@@ -20,6 +21,7 @@ function describe({ kind, type, count: amount, file }: LogWarning): string {
 
 /** Imports the hosts' logs with a progress bar, and warns of what could not be read. */
 export async function catchUp(ledger: Ledger): Promise<ImportResult> {
+  await sweepKilledWork(ledger);
   const progress = startProgress('Reading logs');
   const megabytes = (bytes: number): number => Math.round(bytes / 1e6);
   const result = await importHistory(ledger, {

@@ -1,4 +1,5 @@
 import { type Spent, spentOn } from '../ask/cost.js';
+import { workerGaps } from '../ask/gaps.js';
 import { type Answer, type Asker, Inquiry } from '../ask/inquiry.js';
 import { sideBySide } from '../ask/side-by-side.js';
 import { WaybillError } from '../core/errors.js';
@@ -79,7 +80,7 @@ export async function consult(asker: Asker, consultation: Consultation): Promise
     question,
     sent: material.exhibits.map(({ name }) => name),
     advisers: asked.map(({ opinion }) => opinion),
-    gaps: [...material.gaps, ...asked.flatMap(({ gap }) => gap ?? [])],
+    gaps: [...material.gaps, ...asked.flatMap(({ gap }) => gap ?? []), ...workerGaps(asker.ledger, id)],
   };
 }
 

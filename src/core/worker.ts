@@ -29,6 +29,8 @@ export interface WorkOrder {
   cwd: string;
   /** The whole tree that the worker may use, where `cwd` is a folder inside it. */
   root?: string;
+  /** The user's own tree, where the worker runs elsewhere. Read-only work must leave it alone too. */
+  project?: string;
   stage: Stage;
   items: readonly string[];
   /** `read` and `none` can't write, whatever `tools` grants. `none`: the brief holds all that the worker needs. */
@@ -42,8 +44,6 @@ export interface WorkOrder {
   /** Stops a worker that can count its own spend. */
   budgetUsd?: number;
   signal?: AbortSignal;
-  /** Told the id of each process group that starts, so that a later run can end what a killed one left. */
-  onSpawn?: (pid: number) => void;
 }
 
 /** Where an attempt really ran. */
@@ -70,4 +70,6 @@ export interface WorkResult {
   place: Place;
   /** Prompt tokens of the first request: what the worker costs before it does anything. */
   fixedContext: number | null;
+  /** What Waybill noticed of the turn. */
+  notes?: string[];
 }

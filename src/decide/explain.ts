@@ -1,3 +1,4 @@
+import { workerGaps } from '../ask/gaps.js';
 import { type Answer, type Asker, Inquiry } from '../ask/inquiry.js';
 import { messageOf } from '../core/errors.js';
 import { quote } from '../core/quote.js';
@@ -46,11 +47,14 @@ export async function explainDecision(
       if (first.lack === null || first.blocked) return first;
       return inquiry.ask({ brief: tighterBrief(decision, pick, first.lack), items: [pick], reason: 'retry' }, read);
     });
-    if (result.lack !== null)
-      return without(result.blocked ? result.lack : `two tries were dropped, the second because ${result.lack}`);
+    const noticed = workerGaps(asker.ledger, id).reduce(withGap, decision);
+    if (result.lack !== null) {
+      const why = result.blocked ? result.lack : `two tries were dropped, the second because ${result.lack}`;
+      return withoutNote(noticed, worker, why);
+    }
     const note = { worker: worker.name, text: result.text };
     decisions.update(asker.ledger, id, { note });
-    return { ...decision, note };
+    return { ...noticed, note };
   } catch (error) {
     asker.signal?.throwIfAborted();
     return without(messageOf(error));
@@ -58,7 +62,10 @@ export async function explainDecision(
 }
 
 export function withoutNote(decision: Decision, { name }: NamedWorker, why: string): Decision {
-  const message = `There is no note from ${name}: ${why.replace(/\.$/, '')}.`;
+  return withGap(decision, `There is no note from ${name}: ${why.replace(/\.$/, '')}.`);
+}
+
+function withGap(decision: Decision, message: string): Decision {
   return { ...decision, gaps: [...decision.gaps, { kind: 'note', message, source: null, rules: [] }] };
 }
 

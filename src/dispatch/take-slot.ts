@@ -3,7 +3,8 @@ import type { Spend } from '../core/policy/facts.js';
 import type { LimitReached } from '../core/policy/limits.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { beginAttempt, limitOnStart, type NewAttempt } from './lifecycle.js';
+import { ancestorsOfThisProcess } from '../system/ancestors.js';
+import { beginAttempt, limitOnStart, type NewAttempt, slotHolders } from './lifecycle.js';
 
 const POLL_MS = 200;
 
@@ -38,7 +39,7 @@ function tryToTake(ledger: Ledger, request: SlotRequest): Slot | LimitReached {
   const { limits } = request;
   const budgets = (['dispatchUsd', 'dayUsd'] as const).filter((key) => limits[key] !== undefined);
   const spend = budgets.length > 0 ? request.spend() : {};
-  const limit = limitOnStart(ledger, { limits, spend, needsSlot: true });
+  const limit = limitOnStart(ledger, { limits, spend, needsSlot: true, lent: limits.parallel && slotsLent(ledger) });
   if (limit) return limit;
   request.onTaken?.();
   const left = budgets.map((key) => (limits[key] as number) - (spend[key] ?? 0));
@@ -46,4 +47,15 @@ function tryToTake(ledger: Ledger, request: SlotRequest): Slot | LimitReached {
     attempt: beginAttempt(ledger, { workerStarted: true, ...request.attempt, hostPid: process.pid }),
     budgetUsd: left.length > 0 ? Math.min(...left) : undefined,
   };
+}
+
+/**
+ * A worker that calls Waybill holds its slot until the call returns, so waiting for that slot would be waiting for ever.
+ * No host says which of its workers made a call. So each process above this one that has workers lends one slot, and
+ * only to a process that holds none: its workers then run one after another.
+ */
+function slotsLent(ledger: Ledger): number {
+  const holders = new Set(slotHolders(ledger).map(({ hostPid }) => hostPid));
+  if (holders.size === 0 || holders.has(process.pid)) return 0;
+  return [...ancestorsOfThisProcess()].filter((pid) => holders.has(pid)).length;
 }

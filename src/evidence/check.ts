@@ -19,7 +19,6 @@ import type { TreeOptions } from './snapshot.js';
 export interface CheckOptions extends TreeOptions {
   /** Puts a command inside a sandbox. */
   wrap?: (command: readonly string[]) => string[];
-  onSpawn?: (pid: number) => void;
 }
 
 export interface CheckSubject {
@@ -91,7 +90,7 @@ interface Place {
 async function runBatches(run: CheckRun, place: Place, options: CheckOptions): Promise<CheckRun> {
   const { command, perItem } = run;
   const { cwd, scratch, files } = place;
-  const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal, onSpawn } = options;
+  const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal } = options;
   const env = {
     ...allowedEnvironment(options.env),
     REPORT: join(scratch, 'report.md'),
@@ -114,7 +113,6 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
       cwd,
       env,
       signal,
-      onSpawn,
       timeoutMs: deadline - Date.now(),
       maxOutput: 1e6,
     });

@@ -41,6 +41,8 @@ export interface Launch {
   args: string[];
   /** Laid over the job's. */
   env: Environment;
+  /** Variables that reach it in a settings file. */
+  accountEnv?: Environment;
   /** Where requests go, if not to the vendor. */
   baseUrl: string | null;
   /** What the CLI itself needs from a sandbox, and the settings that must stay as they are there. */

@@ -28,6 +28,7 @@ export function report(scope: ReportScope = {}, options: Options = {}): Promise<
   const { env, cwd = '.' } = options;
   return withLedger(options, async (ledger) => {
     const covered = scopeOf(scope, { cwd: resolve(cwd), env });
+    await sweepKilledWork(ledger);
     await importHistory(ledger, { env });
     return buildReport(ledger, loadPrices(ledger.home), covered);
   });

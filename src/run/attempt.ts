@@ -34,7 +34,6 @@ export async function makeAttempt(
   before: Made | null,
 ): Promise<Made | null> {
   const { ledger } = job.context;
-  bench.onIdle();
   const talk = chunk.reason === 'send-back' ? before : null;
   // A report that overran once would overrun again, and an answer that a check reads is kept in parts.
   const remainder = talk?.result.ending.kind === 'cut-off' || readsReport(job.frozen.contract.check);

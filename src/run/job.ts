@@ -17,14 +17,14 @@ export interface Assignment {
   /** The same if the attempt is made again after a kill. */
   key: string;
   worker: string;
-  order: Omit<WorkOrder, 'cwd' | 'root' | 'signal' | 'onSpawn'>;
+  order: Omit<WorkOrder, 'cwd' | 'root' | 'project' | 'signal'>;
   /** The git tree that the worker starts from. */
   start: string;
 }
 
 /** Whoever does the work leaves it in the bench's worktree, where it is verified. */
 export interface Crew {
-  work(assignment: Assignment, bench: Bench): Promise<WorkResult & { notes?: string[] }>;
+  work(assignment: Assignment, bench: Bench): Promise<WorkResult>;
   /** The attempt is on the ledger, so nothing more need be held for it. */
   release?(assignment: Assignment): Promise<void>;
 }
@@ -72,9 +72,9 @@ interface Checking {
   signal?: AbortSignal;
 }
 
-export function checkOptions({ env }: Workshop, { worktree, onSpawn }: Bench, checking: Checking): CheckOptions {
+export function checkOptions({ env }: Workshop, { worktree }: Bench, checking: Checking): CheckOptions {
   const { policy, workers, seconds, signal } = checking;
   const confined = workers.map((name) => policy.workers[name]).find((spec) => spec?.kind !== 'api' && spec?.sandbox);
   const wrap = confined && checkWrapper(confined, worktree.root);
-  return { env, signal, onSpawn, wrap, deadline: Date.now() + seconds * 1000 };
+  return { env, signal, wrap, deadline: Date.now() + seconds * 1000 };
 }

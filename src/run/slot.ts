@@ -1,7 +1,8 @@
 import { modelOf } from '../core/policy/ladder.js';
+import { spendAt } from '../dispatch/kept-spend.js';
 import { enforcedLimits } from '../dispatch/lifecycle.js';
-import { pricedSpend } from '../dispatch/priced-spend.js';
 import { type Slot, takeSlot } from '../dispatch/take-slot.js';
+import { loadPrices } from '../ledger/prices/prices.js';
 import type { Chunk } from './chunk.js';
 import type { Job } from './job.js';
 import { saveChunk } from './records.js';
@@ -22,7 +23,7 @@ export async function slotFor(job: Job, chunk: Chunk, items: string[]): Promise<
       workerStarted: plan.options.queue === null,
       items: items.length === frozen.items.length ? null : items,
     },
-    spend: () => pricedSpend(ledger, id),
+    spend: () => spendAt(ledger, loadPrices(ledger.home), id),
     givenUp: () => job.signal.aborted || job.halt !== null,
     // If this attempt is lost to a kill, the one that takes its place is no second `first` or `escalation`.
     onTaken: () => saveChunk(ledger, id, { ...chunk, reason: 'retry' }),

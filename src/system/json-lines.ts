@@ -2,10 +2,13 @@ import { parseLine, readLines } from './lines.js';
 
 /** The JSON objects among the lines that a program printed. */
 export function recordsIn<Shape>(text: string): Shape[] {
-  return text.split('\n').flatMap((line) => {
+  const records: Shape[] = [];
+  for (const [line] of text.matchAll(/(?<![^\n])[ \t]*\{[^\n]*/g)) {
     const bytes = Buffer.from(line);
-    return parseLine<Shape>(bytes, 0, bytes.length) ?? [];
-  });
+    const record = parseLine<Shape>(bytes, 0, bytes.length);
+    if (record) records.push(record);
+  }
+  return records;
 }
 
 /** Visits the JSON objects of a log. False when the file can't be read. */

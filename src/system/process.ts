@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import type { Readable } from 'node:stream';
 import type { Environment } from './home.js';
+import { reapGroup, startReaper } from './reaper.js';
 
 export interface ProcessOptions {
   cwd: string;
@@ -14,7 +15,6 @@ export interface ProcessOptions {
   signal?: AbortSignal;
   /** Characters kept of each stream. Past it, the start and the end are kept. */
   maxOutput?: number;
-  onSpawn?: (pid: number) => void;
 }
 
 export interface ProcessResult {
@@ -33,7 +33,7 @@ export interface ProcessResult {
 /** How long a process that left its group may hold the pipes open after the leader has gone. */
 const PIPE_GRACE_MS = 1000;
 
-/** Runs a program in its own process group, and ends the whole group with it. Never rejects. */
+/** Runs a program in its own process group, and ends the whole group when the program ends, or this process does. Never rejects. */
 export function runProcess(command: readonly string[], options: ProcessOptions): Promise<ProcessResult> {
   const [program = '', ...args] = command;
   const { cwd, env, signal, maxOutput = 20_000_000 } = options;
@@ -46,6 +46,7 @@ export function runProcess(command: readonly string[], options: ProcessOptions):
     } catch (error) {
       return resolve({ ...unstarted, startError: (error as Error).message });
     }
+    const forget = child.pid ? reapGroup(child.pid) : undefined;
     let stopped: ProcessResult['stopped'] = null;
     let startError: string | null = null;
     const stop = (why: ProcessResult['stopped']): void => {
@@ -55,7 +56,6 @@ export function runProcess(command: readonly string[], options: ProcessOptions):
     const abort = (): void => stop('aborted');
     let timer = setTimeout(() => stop('timeout'), Math.min(options.timeoutMs, 2 ** 31 - 1));
     signal?.addEventListener('abort', abort);
-    if (child.pid) options.onSpawn?.(child.pid);
 
     const stdout = collect(child.stdout, maxOutput, options.encoding);
     const stderr = collect(child.stderr, maxOutput);
@@ -66,6 +66,7 @@ export function runProcess(command: readonly string[], options: ProcessOptions):
     });
     child.on('exit', () => {
       stop(null);
+      forget?.();
       clearTimeout(timer);
       timer = setTimeout(() => {
         child.stdout.destroy();
@@ -97,6 +98,7 @@ export function endProcessGroup(pid: number): void {
 }
 
 function spawnPiped(program: string, args: string[], cwd: string, env: Environment) {
+  startReaper();
   return spawn(program, args, { cwd, env, detached: true });
 }
 

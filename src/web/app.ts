@@ -30,8 +30,14 @@ const PAGES: Record<string, (books: Books, query: Query) => Page> = {
 /** Any port, so that an SSH tunnel works. A page that rebinds its own name to loopback still sends that name. */
 const LOOPBACK = /^(?:127\.0\.0\.1|localhost|\[::1\])(?::\d+)?$/i;
 
+interface AppOptions {
+  token: string;
+  onWatched?: () => void;
+  beforeReading?: () => Promise<void>;
+}
+
 /** The token is the first part of every path. A cookie would be sent to every other server on this machine too. */
-export function dashboardApp(books: Books, { token, onWatched }: { token: string; onWatched?: () => void }): Hono {
+export function dashboardApp(books: Books, { token, onWatched, beforeReading }: AppOptions): Hono {
   const version = (): string => versionOf(books.ledger);
   const app = new Hono();
   const [self, none] = [["'self'"], ["'none'"]];
@@ -60,6 +66,7 @@ export function dashboardApp(books: Books, { token, onWatched }: { token: string
     }
     if (!['GET', 'HEAD'].includes(context.req.method))
       return context.text('The dashboard is read-only.\n', 405, { Allow: 'GET, HEAD' });
+    await beforeReading?.();
     return next();
   });
 

@@ -9,6 +9,7 @@ import { buildSavings } from '../insight/savings/savings.js';
 import { scopeOf } from '../insight/scope.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
+import { sweepKilledWork } from '../run/sweep.js';
 import { dashboardApp } from './app.js';
 import { openToRead } from './books.js';
 
@@ -19,24 +20,25 @@ export interface DashboardOptions {
   onWatched?: () => void;
 }
 
-/** Serves the ledger in `home` on loopback, over a connection that can't write to it. */
+/** Serves the ledger in `home` on loopback. Pages are made over a connection that can't write to it. */
 export async function serveDashboard(
   home: string,
   { port = 0, onWatched }: DashboardOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
   const prices = loadPrices(home);
-  // Only a connection that can write creates or migrates a ledger.
-  new Ledger(home).close();
+  // Only a connection that can write creates or migrates a ledger, and closes the books of what was killed.
+  const sweeper = new Ledger(home);
   const ledger = openToRead(home);
   // Sums all history that has no kept sums yet, so that no page has to.
   for (const build of [buildReport, buildSavings]) build(ledger, prices, scopeOf({}));
   const token = randomBytes(24).toString('base64url');
-  const app = dashboardApp({ ledger, prices }, { token, onWatched });
+  const app = dashboardApp({ ledger, prices }, { token, onWatched, beforeReading: () => sweepKilledWork(sweeper) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');
   } catch (error) {
     ledger.close();
+    sweeper.close();
     const taken = (error as NodeJS.ErrnoException).code === 'EADDRINUSE';
     throw new WaybillError(`can't listen on port ${port}: ${taken ? 'it is in use' : messageOf(error)}`, {
       code: taken ? 'blocked' : 'bad-input',
@@ -49,6 +51,7 @@ export async function serveDashboard(
       server.close().closeAllConnections();
       await once(server, 'close');
       ledger.close();
+      sweeper.close();
     },
   };
 }

@@ -14,6 +14,7 @@ import { type Environment, resolveUserPath, waybillHome } from '../system/home.j
 import { listedKey, withLoginHint } from './credentials.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
+import { secretsAmong, secretsOfAddress } from './secrets.js';
 
 export const AGENTS: Record<HostName, HeadlessAgent> = {
   'claude-code': claudeCodeWorker,
@@ -34,7 +35,7 @@ export async function runAgent(
   const { spec } = worker;
   const agent = AGENTS[spec.kind];
   const job = jobOf(agent, worker, order, parent, scratch);
-  const { args, env, baseUrl, needs, read } = agent.launch(job);
+  const { args, env, accountEnv, baseUrl, needs, read } = agent.launch(job);
   const hosts = baseUrl ? [new URL(baseUrl).host] : needs.vendorHosts;
   const program = { command: [agent.program, ...args], env: { ...job.env, ...env }, needs: { ...needs, hosts } };
 
@@ -52,6 +53,7 @@ export async function runAgent(
     trail: turn.trail,
     responses: turn.responses?.filter(({ at }) => at >= startedAt) ?? null,
     conversation: turn.conversation,
+    secrets: [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)],
     place,
   };
 }

@@ -10,7 +10,7 @@ import { endingOf, systemPrompt } from '../hosts/headless.js';
 import type { Environment } from '../system/home.js';
 import { attachItems } from './attachments.js';
 import { listedKey, withLoginHint } from './credentials.js';
-import { type PartialResult, publicAddress, stoppedEnding } from './partial-result.js';
+import { LONGEST_ANSWER, OVERLONG, type PartialResult, publicAddress, stoppedEnding } from './partial-result.js';
 
 const VENDORS = {
   anthropic: { address: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
@@ -18,11 +18,20 @@ const VENDORS = {
 };
 /** Anthropic's API demands a limit, and the SDK's own is 4,096 for any model newer than itself. */
 const ANTHROPIC_OUTPUT_TOKENS = 32_000;
+/** Room for the longest answer of any model, at a few hundred bytes of framing for each token. */
+const MOST_RESPONSE_BYTES = 48e6;
 
 interface Reply {
   answer: string;
+  /** Waybill stopped reading. */
+  overlong?: boolean;
   error?: unknown;
   finish?: { reason: string; model: string; usage: LanguageModelUsage };
+}
+
+interface Server {
+  baseURL: string;
+  fetch: typeof fetch;
 }
 
 /** One call of a model, with no tools. */
@@ -41,7 +50,12 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
   const deadline = AbortSignal.timeout(Math.min(Math.ceil(order.timeoutMs), 2 ** 31 - 1));
   const signal = AbortSignal.any(order.signal ? [deadline, order.signal] : [deadline]);
   const limit = protocol === 'anthropic' ? ANTHROPIC_OUTPUT_TOKENS : undefined;
-  const reply = await call(modelOf(protocol, spec.model, baseUrl, key), prompt, limit, signal);
+  const reply = await call(
+    (fetch) => modelOf(protocol, spec.model, { baseURL: baseUrl, fetch }, key),
+    prompt,
+    limit,
+    signal,
+  );
 
   let ending = signal.aborted ? stoppedEnding(deadline.aborted ? 'timeout' : 'aborted', order) : endingOfReply(reply);
   if (ending.kind === 'blocked') ending = { ...ending, why: withLoginHint(ending.why, keyVariable, spec.env, env) };
@@ -58,29 +72,38 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
   };
 }
 
-function modelOf(protocol: keyof typeof VENDORS, model: string, baseURL: string, key: string | null): LanguageModel {
+function modelOf(
+  protocol: keyof typeof VENDORS,
+  model: string,
+  { baseURL, fetch }: Server,
+  key: string | null,
+): LanguageModel {
   if (protocol === 'openai') {
-    return createOpenAICompatible({ name: 'api', baseURL, apiKey: key ?? undefined, includeUsage: true })(model);
+    return createOpenAICompatible({ name: 'api', baseURL, fetch, apiKey: key ?? undefined, includeUsage: true })(model);
   }
   // Claude Code's addresses leave /v1 out and the SDK's keep it. With no key at all, the SDK would take Waybill's own.
-  return createAnthropic({ baseURL: baseURL.replace(/(\/v1)?\/?$/, '/v1'), apiKey: key ?? 'none' })(model);
+  return createAnthropic({ baseURL: baseURL.replace(/(\/v1)?\/?$/, '/v1'), fetch, apiKey: key ?? 'none' })(model);
 }
 
 /** Streamed, because a slow local model may take longer to finish than an HTTP client waits for a first byte. */
 async function call(
-  model: LanguageModel,
+  modelOver: (fetch: Server['fetch']) => LanguageModel,
   prompt: string,
   maxOutputTokens: number | undefined,
-  abortSignal: AbortSignal,
+  signal: AbortSignal,
 ): Promise<Reply> {
   // The SDK prints its warnings on stdout, which is for results.
   globalThis.AI_SDK_LOG_WARNINGS = false;
   const reply: Reply = { answer: '' };
   const system = systemPrompt('none');
+  const enough = new AbortController();
+  const abortSignal = AbortSignal.any([signal, enough.signal]);
+  const model = modelOver(boundedFetch(enough));
   try {
     const { fullStream } = streamText({ model, system, prompt, maxOutputTokens, abortSignal, onError: () => {} });
     for await (const part of fullStream) {
       if (part.type === 'text-delta') reply.answer += part.text;
+      if (reply.answer.length > LONGEST_ANSWER) enough.abort();
       if (part.type === 'error') reply.error ??= part.error;
       if (part.type === 'finish-step') {
         reply.finish = { reason: part.finishReason, model: part.response.modelId, usage: part.usage };
@@ -89,10 +112,28 @@ async function call(
   } catch (error) {
     reply.error ??= error;
   }
-  return reply;
+  return { ...reply, overlong: enough.signal.aborted };
 }
 
-function endingOfReply({ answer, error, finish }: Reply): Ending {
+/** The SDK holds a whole line, or a whole error, before it says anything. So bytes are counted as they come. */
+function boundedFetch(enough: AbortController): Server['fetch'] {
+  return async (address, options) => {
+    const response = await fetch(address, options);
+    let bytes = 0;
+    const counter = new TransformStream<Uint8Array, Uint8Array>({
+      transform(chunk, stream) {
+        bytes += chunk.length;
+        if (bytes > MOST_RESPONSE_BYTES) enough.abort();
+        enough.signal.throwIfAborted();
+        stream.enqueue(chunk);
+      },
+    });
+    return new Response(response.body?.pipeThrough(counter), response);
+  };
+}
+
+function endingOfReply({ answer, overlong, error, finish }: Reply): Ending {
+  if (overlong) return OVERLONG;
   if (error) {
     const last = RetryError.isInstance(error) ? error.lastError : error;
     const status = APICallError.isInstance(last) && (last.statusCode ?? 0) >= 400 ? `HTTP ${last.statusCode}: ` : '';

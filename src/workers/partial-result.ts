@@ -1,8 +1,18 @@
 import { number } from '../core/text.js';
 import type { Ending, Place, WorkOrder, WorkResult } from '../core/worker.js';
+import type { Secret } from './secrets.js';
 
 /** What one kind of worker knows of its turn. The rest is unknown. */
-export type PartialResult = Partial<Omit<WorkResult, 'place'>> & { ending: Ending; place?: Partial<Place> };
+export interface PartialResult extends Partial<Omit<WorkResult, 'place'>> {
+  ending: Ending;
+  place?: Partial<Place>;
+  /** What it was given besides the variables that its `env` lists. */
+  secrets?: Secret[];
+}
+
+/** Characters. A longer answer is cut off. */
+export const LONGEST_ANSWER = 2_000_000;
+export const OVERLONG: Ending = { kind: 'cut-off', why: 'it printed more than Waybill keeps' };
 
 export function stoppedEnding(why: 'timeout' | 'aborted', { timeoutMs }: WorkOrder): Ending {
   const deadline = `it was still running at its deadline of ${number(Math.ceil(timeoutMs / 1000))} s`;

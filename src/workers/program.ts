@@ -3,8 +3,11 @@ import type { Ending, WorkOrder } from '../core/worker.js';
 import type { AgentSpec, CommandSpec } from '../core/worker-spec.js';
 import type { Environment } from '../system/home.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
-import { stoppedEnding } from './partial-result.js';
+import { LONGEST_ANSWER, stoppedEnding } from './partial-result.js';
 import { type Confinement, SANDBOX_FAULT, sandboxed } from './sandbox.js';
+
+/** Characters of an agent's events, which repeat every tool's result. The first and the last say how it ended. */
+const LONGEST_STREAM = 8_000_000;
 
 export interface Program {
   command: string[];
@@ -27,7 +30,7 @@ export async function runProgram(
   { command, env, needs }: Program,
   scratch: string,
 ): Promise<ProgramRun> {
-  const { cwd, root = cwd, brief, timeoutMs, signal, onSpawn } = order;
+  const { cwd, root = cwd, brief, timeoutMs, signal } = order;
   const confinement = {
     write: [...(order.access === 'edit' ? [root] : []), scratch, ...(needs?.write ?? [])],
     // A worktree's .git is a pointer. Aimed elsewhere, it would choose the settings of Waybill's own git commands.
@@ -41,7 +44,7 @@ export async function runProgram(
     input: brief,
     timeoutMs,
     signal,
-    onSpawn,
+    maxOutput: spec.kind === 'command' ? LONGEST_ANSWER : LONGEST_STREAM,
   });
   if (spec.sandbox && output.exitCode === 126 && output.stderr.includes(SANDBOX_FAULT)) {
     return { output, interruption: { kind: 'blocked', why: output.stderr }, sandboxed: false };

@@ -26,15 +26,12 @@ describe('a command worker', () => {
 
   it('ends with all its children at the deadline, keeping what it printed', async () => {
     const { run } = await workerOf('command', unused);
-    let group = 0;
-    const onSpawn = (pid) => {
-      group = pid;
-    };
     const result = await run(
-      { timeoutMs: 1000, onSpawn },
-      { command: ['sh', '-c', 'echo so far; sleep 600 & sleep 600'] },
+      { timeoutMs: 1000, access: 'edit' },
+      { command: ['sh', '-c', 'echo $$; sleep 600 & sleep 600'] },
     );
-    expect(result).toMatchObject({ ending: { kind: 'blocked' }, answer: 'so far\n' });
+    expect(result).toMatchObject({ ending: { kind: 'blocked' }, answer: expect.stringMatching(/^\d+\n$/) });
+    const group = Number(result.answer);
     await vi.waitFor(() => expect(() => process.kill(-group, 0)).toThrow('ESRCH'), { timeout: 30_000 });
   });
 

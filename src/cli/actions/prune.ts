@@ -2,6 +2,7 @@ import { count, listSome } from '../../core/text.js';
 import { scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { countPrunable, type Pruned, prune } from '../../ledger/prune.js';
+import { sweepKilledWork } from '../../run/sweep.js';
 import { waybillHome } from '../../system/home.js';
 import { removeExpired } from '../../tree/retention.js';
 import type { PruneFlags } from '../commands/prune.js';
@@ -11,6 +12,7 @@ import { EXIT, print, printJson } from '../output.js';
 export async function pruneAction({ until, yes, json }: PruneFlags): Promise<number> {
   const before = scopeOf({ until }).until as number;
   const ledger = new Ledger(waybillHome());
+  await sweepKilledWork(ledger);
   if (!yes && !(await confirm(`Erase ${describe(countPrunable(ledger, before))}?`))) return EXIT.no;
   const pruned = prune(ledger, before);
   removeExpired(ledger);

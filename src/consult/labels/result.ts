@@ -1,4 +1,5 @@
 import { type Spent, spentOn } from '../../ask/cost.js';
+import { workerGaps } from '../../ask/gaps.js';
 import type { Asker } from '../../ask/inquiry.js';
 import { type Agreement, agreement } from '../../core/statistics/agreement.js';
 import { clopperPearson, type Proportion } from '../../core/statistics/proportion.js';
@@ -90,10 +91,12 @@ export function labelResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string)
         return { ...row, description, model, costUsd: dispatchCost(ledger, prices, row.dispatchId).costUsd };
       })
       .sort((a, b) => (b.costUsd ?? 0) - (a.costUsd ?? 0)),
-    gaps: [...new Set(blanks.map(({ why }) => why))].map(
-      (why) =>
-        `No label from ${check.worker} for ${count(blanks.filter((row) => row.why === why).length, 'dispatch', 'dispatches')}: ${why.replace(/\.$/, '')}.`,
-    ),
+    gaps: [...new Set(blanks.map(({ why }) => why))]
+      .map(
+        (why) =>
+          `No label from ${check.worker} for ${count(blanks.filter((row) => row.why === why).length, 'dispatch', 'dispatches')}: ${why.replace(/\.$/, '')}.`,
+      )
+      .concat(workerGaps(ledger, id)),
     ...spentOn(
       books,
       dispatches.where(ledger, 'groupId = ?', id).map((row) => row.id),

@@ -60,6 +60,7 @@ function launch(job: AgentJob): Launch {
       CLAUDE_CODE_DISABLE_BACKGROUND_TASKS: '1',
       CLAUDE_CODE_TMPDIR: scratch,
     },
+    accountEnv: settings.env,
     baseUrl: settings.env?.ANTHROPIC_BASE_URL ?? env.ANTHROPIC_BASE_URL ?? null,
     needs: {
       write: [account],

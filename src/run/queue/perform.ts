@@ -44,7 +44,7 @@ export function performJob(
   job: QueuedJob,
   source: Source,
 ): Promise<Omit<Reply, 'lost'>> {
-  return workshop.withBench(async ({ worktree, onSpawn }) => {
+  return workshop.withBench(async ({ worktree }) => {
     const { root } = worktree;
     const start = await decodePatch(source.store, job.tree, job.patch);
     if (start === null) throw new WaybillError("the job's patch does not fit its tree");
@@ -62,7 +62,8 @@ export function performJob(
     const refusals = new Map(job.commands.map((command) => [command, refusalOf(command, vetting)]));
     const commands = job.commands.filter((command) => refusals.get(command) === null);
     const named = workerNamed(inForce, worker);
-    const order = { brief, items, access, budgetUsd, commands, cwd, root, signal, onSpawn };
+    const project = source.dependencies.root || undefined;
+    const order = { brief, items, access, budgetUsd, commands, cwd, root, project, signal };
     const result = await runWorker(named, { ...order, stage: 'work', timeoutMs: WORKER_TIMEOUT_MS }, workshop.env);
 
     worktree.reclaim();
@@ -71,6 +72,6 @@ export function performJob(
     const notes = [...refusals].flatMap(([command, why]) =>
       why && isGranted ? [`${hostname()} did not grant the worker \`${command}\`: ${why}`] : [],
     );
-    return { result: { ...result, conversation: null }, patch, notes };
+    return { result: { ...result, conversation: null }, patch, notes: [...notes, ...(result.notes ?? [])] };
   });
 }
