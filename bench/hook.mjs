@@ -21,6 +21,23 @@ waybill('new', 'init');
 fillLedger(join(root, 'full'), 100_000);
 waybill('full', 'trust', '--yes');
 
+const LOOKUP = { id: 'lookup', when: 'dispatch.role == "Explore"', atMost: 'sonnet' };
+const POLICIES = {
+  budget: { limits: { dayUsd: 1e6 }, rules: [LOOKUP] },
+  // Each key that adds to the gate's work. The holdout draws for every dispatch, and keeps next to none back.
+  everything: {
+    limits: { parallel: 1e6, depth: 2, dispatchUsd: 5, dayUsd: 1e6 },
+    holdout: 1e-9,
+    rules: [
+      { id: 'spent', when: 'spend.dayUsd > 1000000.0', deny: 'Too dear.' },
+      { id: 'pattern', when: 'dispatch.prompt.matches("drop +table")', deny: 'Not that.' },
+      LOOKUP,
+    ],
+  },
+};
+for (const [name, policy] of Object.entries(POLICIES))
+  writeFileSync(join(root, `${name}.yaml`), JSON.stringify({ version: 1, ...policy }));
+
 let calls = 0;
 const event = (name, fields) => ({ hook_event_name: name, session_id: 'bench', cwd: project, ...fields });
 // A lookup, which only the default policy's last rule matches, so that every rule is evaluated.
@@ -39,10 +56,15 @@ const gate = {
   answer: /"model":"sonnet"/,
   target: '2.5x, then under 2x',
 };
+const withPolicy = (policy, state, name) => ({ ...gate, policy, state, name, target: '2.2x' });
 const cases = [
   { args: ['-e', '0'], state: 'new', payload: prompt, answer: /^$/ },
   { ...gate, name: 'gating a dispatch with no contract', state: 'new' },
   { ...gate, name: 'the same with 100,000 dispatches', state: 'full' },
+  withPolicy('budget', 'new', 'with limits.dayUsd'),
+  withPolicy('budget', 'full', 'the same with 100,000 dispatches'),
+  withPolicy('everything', 'new', 'with every limit, a holdout, and rules on spend and a pattern'),
+  withPolicy('everything', 'full', 'the same with 100,000 dispatches'),
   {
     name: 'an ordinary prompt',
     args: [...hook, 'UserPromptSubmit'],
@@ -54,12 +76,12 @@ const cases = [
 ];
 
 /** User and system milliseconds of one start. Node can't read a child's CPU time, and the shell's `times` can. */
-function cpuOf({ args, state, payload, answer }) {
+function cpuOf({ args, state, policy, payload, answer }) {
   for (let start = 0; start < STARTS; start++) writeFileSync(join(root, `${start}.json`), JSON.stringify(payload()));
   const script = 'for payload in ../*.json; do "$@" <"$payload"; echo; done; times';
   const lines = execFileSync('bash', ['-c', script, 'bash', process.execPath, ...args], {
     cwd: project,
-    env: envOf(state),
+    env: { ...envOf(state), WAYBILL_POLICY: policy && join(root, `${policy}.yaml`) },
   })
     .toString()
     .split('\n');

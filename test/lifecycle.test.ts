@@ -258,8 +258,8 @@ it('shows killed work as abandoned to whoever looks first, though it was only wa
 
   const readers = {
     log: async (env) => (await box.waybill(['log'], { env })).stdout,
-    report: async (env) => (await box.waybill(['report', '--json'], { env })).json().dispatches,
-    library: async (env) => (await report({}, { env })).dispatches,
+    report: async (env) => (await box.waybill(['report', '--json'], { env })).json().outcomes.verdicts,
+    library: async (env) => (await report({}, { env })).outcomes.verdicts,
     mcp: async (env) => (await (await connect({ ...box, env })).call('log', {})).text,
     async dashboard(env) {
       const { url, close } = await serveDashboard(env.WAYBILL_HOME);
@@ -271,7 +271,7 @@ it('shows killed work as abandoned to whoever looks first, though it was only wa
     const home = join(box.root, name);
     cpSync(box.state, home, { recursive: true });
     const shown = JSON.stringify(await read({ ...box.env, WAYBILL_HOME: home }));
-    expect(shown, name).toMatch(/"abandoned":2|abandoned.*abandoned/i);
-    expect(shown, name).not.toMatch(/running(?!":0)/i);
+    expect(shown, name).toMatch(/"abandoned","count":2|abandoned.*abandoned/i);
+    expect(shown, name).not.toMatch(/running/i);
   }
 });
