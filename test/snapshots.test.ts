@@ -85,7 +85,9 @@ describe('a snapshot goes', () => {
   async function dispatched() {
     const box = await installedProject({ git: false, files: { ...withOldName(FILES), '.env': 'KEY=1\n' } });
     const host = playHost(box);
-    const worker = await host.dispatch(renameContract());
+    // A snapshot stays while the process that took it lives, and calls that overlap get processes of their own.
+    const apart = async (event) => (await Promise.all([event, box.waybill(['log'])]))[0];
+    const worker = await apart(host.dispatch(renameContract()));
     const ledger = new Ledger(box.state);
     onTestFinished(() => ledger.close());
     const keptAfter = (days) => {
@@ -94,7 +96,7 @@ describe('a snapshot goes', () => {
     };
     const finish = async () => {
       worker.edit({ [FILES[0]]: 'newName\n' });
-      await worker.stop(reportOn(FILES));
+      await apart(worker.stop(reportOn(FILES)));
       expect((await box.log())[0].verdict).toBe('accepted');
     };
     return { box, host, keptAfter, finish };

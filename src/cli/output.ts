@@ -13,6 +13,10 @@ export function warn(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
+export function tellUser(message: string): void {
+  warn(`waybill: ${message}`);
+}
+
 export function printJson(value: unknown): void {
   // JSON.stringify leaves the C1 controls raw, and some terminals obey them.
   const escaped = JSON.stringify(value, null, 2).replace(

@@ -1,4 +1,6 @@
 import { Command } from 'commander';
+import { waybillHome } from '../system/home.js';
+import { journalsIn } from '../tree/journals.js';
 import { addAuditCommand } from './commands/audit.js';
 import { addConsultCommand } from './commands/consult.js';
 import { addDecideCommand } from './commands/decide.js';
@@ -15,7 +17,8 @@ import { addRunCommands } from './commands/run.js';
 import { addSavingsCommand } from './commands/savings.js';
 import { addTrustCommand } from './commands/trust.js';
 import { addUiCommand } from './commands/ui.js';
-import { examples } from './output.js';
+import { addUndoCommand } from './commands/undo.js';
+import { examples, tellUser } from './output.js';
 
 declare const WAYBILL_VERSION: string;
 
@@ -26,6 +29,7 @@ export function buildProgram(): Command {
     .version(WAYBILL_VERSION)
     .exitOverride()
     .showSuggestionAfterError()
+    .hook('preAction', recoverInterrupted)
     .addHelpText('after', examples('waybill demo', 'waybill report', 'waybill init --mode observe'));
 
   // Set up
@@ -36,6 +40,7 @@ export function buildProgram(): Command {
 
   // Hand out work
   addRunCommands(program);
+  addUndoCommand(program);
   addQueueCommand(program);
   addMcpCommand(program);
   addDemoCommand(program);
@@ -53,4 +58,10 @@ export function buildProgram(): Command {
   addPruneCommand(program);
 
   return program;
+}
+
+/** Whatever the command, an apply or an undo that was cut short is settled before it. */
+async function recoverInterrupted(): Promise<void> {
+  const home = waybillHome();
+  if (journalsIn(home).length > 0) await (await import('../tree/journal.js')).recoverTrees(home, process.env, tellUser);
 }

@@ -19,7 +19,12 @@ export function runFolder({ home }: Ledger, dispatchId: string): string {
   return join(home, 'runs', dispatchId);
 }
 
-/** The SQLite store. The only file that knows the driver. */
+/** What `waybill undo` needs of a dispatch. */
+export function undoFolder(home: string, dispatchId: string): string {
+  return join(home, 'undo', encodeURIComponent(dispatchId));
+}
+
+/** The SQLite store. Only this file and `lock.ts` know the driver. */
 export class Ledger {
   /** The `WAYBILL_HOME` that it lives in. */
   readonly home: string;

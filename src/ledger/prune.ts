@@ -1,5 +1,5 @@
 import { rmSync } from 'node:fs';
-import { type Ledger, runFolder } from './ledger.js';
+import { type Ledger, runFolder, undoFolder } from './ledger.js';
 
 export interface Pruned {
   /** Dispatches that lose their text. */
@@ -56,7 +56,8 @@ export function prune(ledger: Ledger, before: number): Pruned {
       ledger.run(statement, before);
     }
     // Before the commit, so that a prune which is cut short finds these dispatches again.
-    for (const { id } of ids) rmSync(runFolder(ledger, id), { recursive: true, force: true });
+    for (const folder of ids.flatMap(({ id }) => [runFolder(ledger, id), undoFolder(ledger.home, id)]))
+      rmSync(folder, { recursive: true, force: true });
     return counts;
   });
   // Deleted text stays in the file's free pages, and in its log, until both are rewritten.

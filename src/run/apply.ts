@@ -1,58 +1,62 @@
-import { existsSync, rmSync } from 'node:fs';
-import { dirname, join } from 'node:path';
-import { messageOf, WaybillError } from '../core/errors.js';
+import { existsSync } from 'node:fs';
+import { dirname } from 'node:path';
+import { WaybillError } from '../core/errors.js';
 import { count, listSome } from '../core/text.js';
-import type { Judgement } from '../core/verdict/judge.js';
 import type { DispatchVerdict } from '../core/vocabulary.js';
-import { snapshotInto } from '../evidence/snapshot.js';
-import { alsoReading, newSnapshotFolder, writingTo } from '../evidence/snapshot-store.js';
 import { attemptsOf } from '../ledger/attempts.js';
 import { dispatches } from '../ledger/dispatches.js';
-import type { Ledger } from '../ledger/ledger.js';
-import { git } from '../system/git.js';
-import type { Environment } from '../system/home.js';
+import { foldersOf } from '../tree/entry.js';
+import { withScratchGit } from '../tree/git-edits.js';
+import { makeChange, type TreeContext, withTreeLock } from '../tree/journal.js';
+import { Refusal, refusalOf } from '../tree/refusal.js';
+import { layOut } from '../tree/swap.js';
 import { findRun } from './find.js';
 import { isRunning, runs } from './records.js';
-import { expectedBy, objectsOfRun } from './tree/patch.js';
-import { APPLY, mergeTrees, withIndex, withPatch, writePatch } from './tree/trees.js';
+import { editsOfPatch, objectsOfRun } from './tree/patch.js';
 
-interface Applied {
+export interface Applied {
   /** Why it could not be applied. */
   conflict: string | null;
+  /** The reason is no edit of the user's: a write failed, or it was stopped. */
+  blocked: boolean;
   /** False on a conflict, and when the tree held the patch already. */
   changed: boolean;
+}
+
+interface Patching {
+  dispatchId: string;
+  root: string;
+  patch: string;
+  signal?: AbortSignal;
+  /** Tells the ledger that the tree holds the patch. The files change only if that is committed too. */
+  record(): void;
 }
 
 /**
  * Merges a patch into the working tree at `root`, and leaves the index alone. It applies whole or not at all, and a second
  * time changes nothing.
  */
-export async function applyPatch(root: string, patch: string, env: Environment): Promise<Applied> {
-  const untouched = (conflict: string | null): Applied => ({ conflict, changed: false });
-  const scratch = newSnapshotFolder(root, { env });
-  try {
-    const project = alsoReading(await writingTo(scratch, root, { env }), objectsOfRun(dirname(patch)));
-    const expected = await expectedBy(project, patch);
-    const now = await snapshotInto(scratch, root, { env });
-    const input = expected.flatMap(({ path, mode, id }) => (id ? `${mode} ${id}\t${path}\0` : [])).join('');
-    const base = await withIndex(project, null, async (own) => {
-      await git(['update-index', '-z', '--index-info'], { ...own, input });
-      return (await git(['write-tree'], { ...own, answers: [0, 128] })).trim();
-    });
-    const theirs = base ? await withPatch(project, base, patch) : null;
-    const direct = theirs ? null : await withPatch(project, now, patch);
-    const merge = theirs ? await mergeTrees(project, base, now, theirs) : direct ? { tree: direct } : null;
-    if (!merge) return untouched('it no longer fits the tree');
-    if ('conflicts' in merge) return untouched(`it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`);
-    if (merge.tree === now) return untouched(null);
-    await writePatch(project, now, merge.tree, join(scratch, 'patch'));
-    return await git([...APPLY, join(scratch, 'patch')], project).then(
-      () => ({ conflict: null, changed: true }),
-      (error) => untouched(messageOf(error)),
-    );
-  } finally {
-    rmSync(scratch, { recursive: true, force: true });
-  }
+export function applyPatch(context: TreeContext, patching: Patching): Promise<Applied> {
+  const { dispatchId, root, patch, signal, record } = patching;
+  return withTreeLock(context, async (requireSettled) => {
+    requireSettled(root);
+    try {
+      const edits = await withScratchGit(root, objectsOfRun(dirname(patch)), { env: context.env, signal }, (project) =>
+        editsOfPatch(project, patch),
+      );
+      const layout = layOut(root, edits, {
+        removable: edits.flatMap(({ path, after }) => (after ? [] : foldersOf(path))),
+      });
+      signal?.throwIfAborted();
+      if (edits.length === 0) record();
+      else await makeChange(context, { dispatchId, kind: 'apply', root, ...layout, undoes: [] }, record);
+      return { conflict: null, blocked: false, changed: edits.length > 0 };
+    } catch (error) {
+      const refusal = refusalOf(error);
+      const { message, blocked } = signal?.aborted ? new Refusal('it was stopped', true) : refusal;
+      return { conflict: message, blocked, changed: false };
+    }
+  });
 }
 
 export interface Application extends Applied {
@@ -67,10 +71,11 @@ export interface Application extends Applied {
 
 /** Applies a run's result, or its last attempt's patch where nothing stood. `attempt` counts from 1, as `log` shows them. */
 export async function applyKept(
-  { ledger, env }: { ledger: Ledger; env: Environment },
+  context: TreeContext,
   id: string,
-  attempt?: number,
+  { attempt, signal }: { attempt?: number; signal?: AbortSignal } = {},
 ): Promise<Application> {
+  const { ledger } = context;
   const run = findRun(ledger, id);
   const { dispatchId, outcome } = run;
   if (isRunning(run)) throw new WaybillError(`dispatch ${dispatchId} is still running`, { code: 'blocked' });
@@ -100,17 +105,22 @@ export async function applyKept(
   const gone = [patch, project].find((path) => !existsSync(path));
   if (gone !== undefined) throw new WaybillError(`${gone} is gone`, { code: 'blocked' });
 
-  const { conflict, changed } = await applyPatch(project, patch, env);
-  if (whole && outcome)
-    runs.update(ledger, dispatchId, { outcome: { ...outcome, applied: conflict === null, conflict } });
-  const violations = whole ? [] : ((row?.judgement as Judgement | null)?.violations ?? []);
+  const record = (conflict: string | null): void => {
+    const now = whole ? runs.get(ledger, dispatchId)?.outcome : null;
+    const applied = conflict === null;
+    if (now && (now.applied !== applied || now.conflict !== conflict))
+      runs.update(ledger, dispatchId, { outcome: { ...now, applied, conflict, blocked: false } });
+  };
+  const applied = await applyPatch(context, { dispatchId, root: project, patch, signal, record: () => record(null) });
+  // A second apply may conflict with edits made on top of the first, which stands all the same.
+  if (applied.conflict && !applied.blocked && !outcome?.applied) record(applied.conflict);
+  const violations = whole ? [] : (row?.judgement?.violations ?? []);
   return {
     dispatchId,
     project,
     patch,
     verdict: (whole ? dispatch : row)?.verdict ?? null,
     violations,
-    conflict,
-    changed,
+    ...applied,
   };
 }

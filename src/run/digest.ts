@@ -101,9 +101,9 @@ function unresolvedLines(
 
 function patchLine({ id, attempts, verdict }: RunResult, run: Outcome, short: Shorten): string | false {
   const files = count(run.changedFiles, 'file');
-  if (run.applied) return `Applied: ${files} changed in your working tree.`;
+  if (run.applied) return `Applied: ${files} changed in your working tree. To take it back: waybill undo ${id}`;
   if (run.conflict)
-    return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. Set those edits aside, then: waybill apply ${id}`;
+    return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. ${run.blocked ? 'Remove the cause' : 'Set those edits aside'}, then: waybill apply ${id}`;
   if (run.patch) {
     const what =
       verdict === 'accepted' ? 'the patch' : run.counts.accepted > 0 ? 'the accepted items' : 'the patch as it is';

@@ -29,7 +29,6 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
   if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
   const applies = patch && plan.options.apply && (accepted || (plan.options.partial && verification?.itemized));
-  const conflict = applies ? (await applyPatch(frozen.root, patch, job.workshop.env)).conflict : null;
 
   const rows = attemptsOf(ledger, id);
   const judgements = rows.flatMap(({ judgement }) => judgement ?? []);
@@ -49,8 +48,9 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
     unresolvedFile: keep(job, 'unresolved.json', unresolved.length > 0 ? JSON.stringify(unresolved, null, 2) : ''),
     patch,
     changedFiles,
-    applied: Boolean(applies) && conflict === null,
-    conflict,
+    applied: false,
+    conflict: null,
+    blocked: false,
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
@@ -59,15 +59,28 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   };
 
   if (!outcome.resumable) await keepOriginals(job.source.store, runFolder(ledger, id));
-  ledger.transaction(() => {
-    abandonDispatch(ledger, id, ended.reason);
-    if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
-    const modelRan = rows.find((row) => row.modelRan)?.modelRan;
-    amendDispatch(ledger, id, { modelRan });
-    finishDispatch(ledger, id, ended);
-    runs.update(ledger, id, { outcome, resumable: outcome.resumable, pid: null, folder: null });
-    if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
-  });
+  const record = (application: Partial<Outcome>): void =>
+    ledger.transaction(() => {
+      abandonDispatch(ledger, id, ended.reason);
+      if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
+      const modelRan = rows.find((row) => row.modelRan)?.modelRan;
+      amendDispatch(ledger, id, { modelRan });
+      finishDispatch(ledger, id, ended);
+      runs.update(ledger, id, {
+        outcome: { ...outcome, ...application },
+        resumable: outcome.resumable,
+        pid: null,
+        folder: null,
+      });
+      if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
+    });
+  if (applies) {
+    const patching = { dispatchId: id, root: frozen.root, patch, record: () => record({ applied: true }) };
+    const { conflict, blocked } = await applyPatch({ ...context, env: job.workshop.env }, patching);
+    if (conflict) record({ conflict, blocked });
+  } else {
+    record({});
+  }
   if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
   if (ended.next === 'person') await announceWaiting(context, id);
 }

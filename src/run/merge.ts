@@ -1,3 +1,4 @@
+import { foldersOf } from '../tree/entry.js';
 import { type Chunk, redoneOn } from './chunk.js';
 import { type Job, storeChunk } from './job.js';
 import { type Change, changesBetween, mergeTrees, withChanges } from './tree/trees.js';
@@ -48,8 +49,4 @@ export async function mergeChunks(job: Job, redo: (chunk: Chunk) => Promise<Chun
 
 export function lastOrder({ chunks }: Job): number {
   return chunks.reduce((last, { order }) => Math.max(last, order), 0);
-}
-
-function foldersOf(path: string): string[] {
-  return [...path.matchAll(/\//g)].map(({ index }) => path.slice(0, index));
 }

@@ -23,6 +23,8 @@ export interface Outcome {
   applied: boolean;
   /** Why a patch that was to be applied was not. */
   conflict: string | null;
+  /** That reason is a failed write, and no edit of the user's. */
+  blocked?: boolean;
   /** The answers that stand, or the last one if none does. */
   answerFile: string | null;
   /** A changed file that can be reverted without the check noticing. */

@@ -7,6 +7,7 @@ import { COMMAND_KEYS, type Frozen, freezeContract } from '../evidence/freeze.js
 import { pathOutside } from '../evidence/items.js';
 import { probeContract } from '../evidence/probe.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
+import { recoverTrees } from '../tree/journal.js';
 import { removeExpired } from '../tree/retention.js';
 import { checkOptions } from './job.js';
 import type { Submission, Work } from './request.js';
@@ -35,6 +36,7 @@ export async function freezeWork(context: Context, submission: Submission, { con
   const folder = realPath(resolve(cwd, contract.cwd ?? '.'));
   refuseStray(isInside(root, root, folder) ? undefined : folder);
   if (byModel && contract.items) refuseStray(pathOutside(contract.items, folder, root));
+  await recoverTrees(context.ledger.home, context.env, context.tellUser);
   removeExpired(context.ledger);
   const ownFiles = [file, submission.file].flatMap((path) => path ?? []);
   const allow = byModel ? policy.checks.allow : null;

@@ -3,7 +3,7 @@ import { clip, oneLine } from '../core/text.js';
 import { allowedEnvironment } from './environment.js';
 import { bytesOf, nameOf } from './file-names.js';
 import type { Environment } from './home.js';
-import { runProcess } from './process.js';
+import { type ProcessResult, runProcess } from './process.js';
 
 export interface GitOptions {
   cwd: string;
@@ -25,6 +25,15 @@ const WHOLE_INDEX = ['-c', 'core.splitIndex=false'];
 
 /** Runs git and returns its output, in which names keep their bytes: see `file-names.ts`. Throws a `blocked` error with git's own words. */
 export async function git(args: readonly string[], options: GitOptions): Promise<string> {
+  return nameOf(Buffer.from((await runGit(args, options)).stdout, 'latin1'));
+}
+
+/** For a command that says what it found by one of its `answers`. */
+export async function gitExitCode(args: readonly string[], options: GitOptions): Promise<number | null> {
+  return (await runGit(args, options)).exitCode;
+}
+
+async function runGit(args: readonly string[], options: GitOptions): Promise<ProcessResult> {
   const { cwd, input, signal, deadline = Number.POSITIVE_INFINITY, answers = [0] } = options;
   const env = { ...allowedEnvironment(options.env), GIT_OPTIONAL_LOCKS: '0', ...options.variables };
   const result = await runProcess(['git', ...QUIET, ...WHOLE_INDEX, ...args], {
@@ -36,8 +45,7 @@ export async function git(args: readonly string[], options: GitOptions): Promise
     timeoutMs: deadline - Date.now(),
     maxOutput: 500e6,
   });
-  if (result.exitCode !== null && answers.includes(result.exitCode) && !result.overflowed)
-    return nameOf(Buffer.from(result.stdout, 'latin1'));
+  if (result.exitCode !== null && answers.includes(result.exitCode) && !result.overflowed) return result;
   const stopped = result.stopped && (result.stopped === 'timeout' ? 'it ran out of time' : 'it was stopped');
   throw new WaybillError(
     `git ${args[0]} failed: ${result.startError ?? stopped ?? clip(oneLine(result.stderr), 400)}`,

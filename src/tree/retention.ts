@@ -1,7 +1,9 @@
-import { rmSync } from 'node:fs';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { projectKey, type StoredSnapshot, snapshotsFolder, storedSnapshots } from '../evidence/snapshot-store.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isAlive } from '../system/alive.js';
+import { UNDO_DAYS } from './change.js';
 
 const DAY_MS = 86_400_000;
 /** From its conversation's last dispatch. A host can wake a worker that has finished, and forgets a conversation in a month. */
@@ -12,8 +14,26 @@ const IN_USE = `SELECT frozen FROM dispatches AS own JOIN briefs ON dispatchId =
     OR (SELECT max(coalesce(endedAt, startedAt)) FROM dispatches WHERE session = own.session OR id = own.id)
       > iif((next IS NOT 'none' OR verdict IN ('blocked', 'abandoned')) AND resolvedAt IS NULL, ?, ?))`;
 
-/** Removes the snapshots that no living process took and no dispatch can still use. A run keeps its own in its store. */
+/** Removes the snapshots and undo records whose time is up. What can't be removed now is no reason to stop other work. */
 export function removeExpired(ledger: Ledger, now = Date.now()): void {
+  try {
+    removeSnapshots(ledger, now);
+    removeUndoRecords(join(ledger.home, 'undo'), now - UNDO_DAYS * DAY_MS);
+  } catch (error) {
+    if (!(error as NodeJS.ErrnoException).syscall) throw error;
+  }
+}
+
+/** A dispatch's records go together, so that an undo is never of a part. */
+function removeUndoRecords(parent: string, before: number): void {
+  for (const name of existsSync(parent) ? readdirSync(parent) : []) {
+    const folder = join(parent, name);
+    if (statSync(folder).mtimeMs < before) rmSync(folder, { recursive: true, force: true });
+  }
+}
+
+/** Those that no living process took and no dispatch can still use. A run keeps its own in its store. */
+function removeSnapshots(ledger: Ledger, now: number): void {
   // Before the ledger is read: a process that has ended by now has recorded all that it will.
   const left = storedSnapshots(snapshotsFolder(ledger.home)).filter(({ pid }) => pid === 0 || !isAlive(pid));
   if (left.length === 0) return;

@@ -15,7 +15,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { policyInForce } from '../asking.js';
 import type { RunFlags } from '../commands/run.js';
 import { confirm } from '../confirm.js';
-import { EXIT, print, printJson, warn } from '../output.js';
+import { EXIT, print, printJson, tellUser, warn } from '../output.js';
 import { startProgress } from '../progress.js';
 import { stopSignal } from '../stop-signal.js';
 import { formatPreview, withAnswer } from '../views/run.js';
@@ -36,7 +36,6 @@ export async function runAction(named: string | undefined, flags: RunFlags): Pro
       hint: 'Leave out --worker and --chunk-size.',
     });
 
-  const tellUser = (message: string): void => warn(`waybill: ${message}`);
   const context = {
     inForce: await policyInForce(flags),
     ledger: new Ledger(waybillHome()),
@@ -104,6 +103,7 @@ function watch(): Watching & { stop(): void } {
 }
 
 function exitCodeOf({ verdict, rule, run }: RunResult): number {
+  if (run?.blocked) return EXIT.blocked;
   if (verdict === 'accepted') return run?.conflict ? EXIT.no : EXIT.done;
   const isOverBudget = verdict === 'denied' && rule?.startsWith('limits.');
   return verdict === 'blocked' || verdict === 'abandoned' || isOverBudget ? EXIT.blocked : EXIT.no;

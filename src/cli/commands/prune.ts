@@ -10,7 +10,7 @@ export interface PruneFlags {
 export function addPruneCommand(program: Command): void {
   program
     .command('prune')
-    .description('Erase old prompts, reports and patches; the figures stay')
+    .description('Erase old prompts, reports, patches and undo records; the figures stay')
     .requiredOption('--until <time>', 'to the end of this day, or to this time: 2026-09-21, 90d')
     .option('-y, --yes', "don't ask")
     .option('--json', 'print JSON')

@@ -2,11 +2,15 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isWaybillError } from '../../core/errors.js';
+import { listSome } from '../../core/text.js';
 import { entriesOf, git } from '../../system/git.js';
-import { APPLY, type Repository } from './trees.js';
+import { type Edit, readEntry } from '../../tree/entry.js';
+import { editsBetween, likeOnDisk, SUBMODULE } from '../../tree/git-edits.js';
+import { Refusal } from '../../tree/refusal.js';
+import { APPLY, mergeTrees, type Repository, withIndex, withPatch } from './trees.js';
 
 /** A file as a patch expects to find it. */
-export interface Expected {
+interface Expected {
   path: string;
   /** Null for a file that the patch adds. */
   mode: string | null;
@@ -15,9 +19,49 @@ export interface Expected {
 }
 
 const HEADER = '\ndiff --git ';
-export const SUBMODULE = '160000';
 
-export async function expectedBy(repository: Repository, patch: string): Promise<Expected[]> {
+/** What merging a patch does to the files of the project, of which only those that it names are read. Throws a `Refusal`. */
+export async function editsOfPatch(project: Repository, patch: string): Promise<Edit[]> {
+  const expected = await expectedBy(project, patch);
+  const disk = new Map(expected.map(({ path }) => [path, readEntry(project.cwd, path)]));
+  const paths = (present: boolean): string =>
+    expected
+      .flatMap(({ path, mode }) => (mode !== SUBMODULE && Boolean(disk.get(path)) === present ? `${path}\0` : []))
+      .join('');
+  const setEntries = (index: Repository, entries: Expected[]): Promise<string> => {
+    const input = entries.flatMap(({ path, mode, id }) => (id ? `${mode} ${id}\t${path}\0` : [])).join('');
+    return git(['update-index', '-z', '--index-info'], { ...index, input });
+  };
+
+  // Git reads a file's line ends and mode in the light of its entry in the index, so the earlier versions go in first.
+  const now = await withIndex(project, null, async (index) => {
+    await setEntries(index, expected);
+    await git(['update-index', '--force-remove', '-z', '--stdin'], { ...index, input: paths(false) });
+    await git(['update-index', '--add', '--replace', '-z', '--stdin'], { ...index, input: paths(true) });
+    return (await git(['write-tree'], index)).trim();
+  });
+  // Empty when an earlier version is not kept, and then the patch's own context has to do.
+  const base = await withIndex(project, null, async (index) => {
+    const listed = entriesOf(await git(['ls-tree', '-r', '-z', now], index));
+    const ids = new Map(listed.map((entry) => [entry.slice(entry.indexOf('\t') + 1), entry.split(/[ \t]/, 3)[2]]));
+    await setEntries(
+      index,
+      expected.map((each) => ({ ...each, id: each.mode && (each.id ?? ids.get(each.path) ?? null) })),
+    );
+    return (await git(['write-tree'], { ...index, answers: [0, 128] })).trim();
+  });
+
+  const theirs = base && (await withPatch(project, base, patch));
+  const merge = theirs ? await mergeTrees(project, base, now, theirs) : { tree: await withPatch(project, now, patch) };
+  if ('conflicts' in merge) throw new Refusal(`it conflicts with newer edits in ${listSome(merge.conflicts, 5)}`);
+  if (!merge.tree) throw new Refusal('it no longer fits the tree');
+  return (await editsBetween(project, now, merge.tree)).map(({ path, before: view, after }) => {
+    const before = disk.get(path) ?? null;
+    return { path, before, after: likeOnDisk(before, view, after) };
+  });
+}
+
+async function expectedBy(repository: Repository, patch: string): Promise<Expected[]> {
   const listed = entriesOf(await git([...APPLY, '--numstat', '-z', patch], repository));
   const expected = new Map<string, Expected>();
   for (const [index, header] of headersOf(patch).entries()) {

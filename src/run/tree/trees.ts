@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { messageOf } from '../../core/errors.js';
 import { entriesOf, type GitOptions, git } from '../../system/git.js';
 
 /** Where git's objects are. Nothing here touches a working tree, an index or a branch. */
@@ -49,7 +50,10 @@ export async function withPatch(repository: Repository, tree: string, file: stri
   return withIndex(repository, tree, async (options) => {
     const fits = await git([...APPLY, '--cached', '--3way', file], options).then(
       () => true,
-      () => false,
+      (error) => {
+        if (/No space left|quota exceeded|it was stopped/.test(messageOf(error))) throw error;
+        return false;
+      },
     );
     return fits ? (await git(['write-tree'], options)).trim() : null;
   });
