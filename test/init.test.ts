@@ -92,11 +92,48 @@ it("allows the project's own checking commands, and says what that means", async
     'pytest.ini': '',
   };
   const box = scratch({ files });
-  expect((await box.waybill(['init'])).stdout).toMatch(/ {2}npm test\n[\s\S]*whatever code a model can write/);
+  expect((await box.waybill(['init'])).stdout).toMatch(
+    / {2}npm \[run\] test .*\n[\s\S]*whatever code a model can write/,
+  );
   expect((await box.waybill(['init', '--json'])).json().allow).toEqual([
-    ...['grep *', 'test *', 'npm test', 'npm run lint', 'make build'],
-    ...['go test ./...', 'go vet ./...', 'go build ./...', 'pytest', 'pytest -q'],
+    ...['grep *', 'test *', 'npm [run] test [--] <paths>', 'npm run lint [--] <paths>'],
+    ...['go test [-v|-race|-short|-count=1|-run <name>] <paths>', 'go vet <paths>', 'go build ./...'],
+    ...['pytest', 'python -m pytest', 'python3 -m pytest'].map((start) => `${start} [-q|-x|-v|-k <name>] <paths>`),
+    'make build',
   ]);
+});
+
+it('allows no script that fixes, and says which it left out', async () => {
+  const scripts = { test: 'vitest', lint: 'biome lint --write' };
+  const box = scratch({ files: { 'package.json': JSON.stringify({ scripts }) } });
+  const { stdout, stderr } = await box.waybill(['init']);
+  expect(stdout).toContain('Left out `npm run lint`, which rewrites your files: it runs biome lint --write.');
+  expect(stderr).toBe('');
+  expect(box.read('waybill.yaml')).not.toContain('lint');
+});
+
+it.each([
+  [
+    'checks:\n  allow:\n    - "grep *"\n    - "npm test"\n    - "npm run lint"\n    # for the docs\n    - ./check.sh # mine\n  timeoutSeconds: 60\n',
+    'checks:\n  allow:\n    - "grep *"\n    - "npm [run] test [--] <paths>"\n    - ./check.sh # mine\n    # for the docs\n  timeoutSeconds: 60\n',
+  ],
+  [
+    'checks: { allow: [npm run lint, npm test] } # mine\r\n',
+    'checks: { allow: ["npm [run] test [--] <paths>"] } # mine\r\n',
+  ],
+])('widens an older list only when asked, and keeps what the user added', async (before, after) => {
+  const scripts = { test: 'vitest', lint: 'eslint --fix .' };
+  const box = scratch({
+    files: { 'package.json': JSON.stringify({ scripts }), 'waybill.yaml': `version: 1\n${before}` },
+  });
+  await box.waybill(['trust', '--yes']);
+  const warned = /`npm run lint`, which rewrites your files[\s\S]*takes a file[\s\S]*waybill init --checks/;
+  expect((await box.waybill(['init'])).stderr).toMatch(warned);
+  expect((await box.waybill(['doctor'])).stdout).toMatch(/rewrites\s+your\s+files[\s\S]*waybill init --checks/);
+  expect(box.read('waybill.yaml')).toBe(`version: 1\n${before}`);
+  expect((await box.waybill(['init', '--checks'])).stderr).toBe('');
+  expect(box.read('waybill.yaml')).toBe(`version: 1\n${after}`);
+  expect((await box.waybill(['trust'])).stdout).toContain('trusted already');
 });
 
 it('changes the mode of a policy that it wrote, and never overwrites an edited one', async () => {

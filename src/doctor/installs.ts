@@ -1,16 +1,19 @@
-import { existsSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { simpleCommands, wordsOf } from '../core/contract/shell.js';
 import { type Finding, fine, problem, warning } from '../core/finding.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { HostName } from '../core/vocabulary.js';
 import type { HostDiagnosis } from '../hosts/diagnosis.js';
-import { type HookEntry, hookCommand, hooksIn, withHooks } from '../hosts/hook-settings.js';
+import { type HookEntry, hookCommand, hooksIn } from '../hosts/hook-settings.js';
 import type { Setup } from '../hosts/installer.js';
+import { goneFrom, readNodeCommand, scriptNow } from '../hosts/node-command.js';
 import { refuseTracked } from '../setup/edits.js';
 import { INSTALLERS } from '../setup/installers.js';
 import { readIfPresent } from '../system/read-text.js';
 import { failure } from './failure.js';
 import { fireSample } from './sample.js';
+
+export const GOES_WITH_NODE = 'which an upgrade of Node will remove.';
 
 export interface Install {
   scope: Setup['scope'];
@@ -42,8 +45,9 @@ export async function examineInstall(
 
     const gate = hooks.find(({ event }) => event === diagnosis.sample(root).hook_event_name)?.entry;
     if (!gate) return found(problem('install', `${file} has no hook before a dispatch.`, reinstall));
-    const [node = '', script = ''] = argumentsOf(gate);
-    const gone = [node, script].find((path) => path.startsWith('/') && !existsSync(path));
+    const { node, lasts } = readNodeCommand(argumentsOf(gate));
+    const script = scriptNow(argumentsOf(gate));
+    const gone = goneFrom(argumentsOf(gate));
     if (gone)
       return found(
         problem('install', `The hook in ${file} runs ${gone}, which is gone. Waybill or Node has moved.`, reinstall),
@@ -54,12 +58,13 @@ export async function examineInstall(
     if (fault) return found(problem('sample', `The hook in ${file} failed a sample dispatch: ${fault}`, reinstall));
     const works = fine('sample', `The hook in ${file} gated and recorded a sample dispatch.`);
 
-    const [ownNode, ownScript] = hookCommand(host, '');
-    if (script !== ownScript)
+    if (!lasts) return found(works, warning('install', `It runs ${node}, ${GOES_WITH_NODE}`, reinstall));
+    if (script !== readNodeCommand(hookCommand(host, '')).script)
       return found(works, warning('install', `It belongs to another copy of Waybill: ${script}`, reinstall));
-    // Another Node runs the same hook just as well.
-    const current = text.replaceAll(node, () => ownNode ?? node);
-    if (withHooks(current, file, installer.hooks(policy)) === current) return found(works);
+    const wanted = Object.entries(installer.hooks(policy)).flatMap(([event, { matcher, hooks: entries }]) =>
+      entries.map((entry) => ({ event, matcher, entry })),
+    );
+    if (essence(hooks) === essence(wanted)) return found(works);
     return found(
       works,
       problem('install', `The hooks in ${file} are not those that this Waybill and policy need.`, reinstall),
@@ -72,6 +77,15 @@ export async function examineInstall(
 export function reinstallAdvice(host: HostName, scope: Setup['scope']): string {
   const flags = [...(host === 'claude-code' ? [] : ['--host', host]), ...(scope === 'user' ? ['--user'] : [])];
   return `Run \`${['waybill', 'init', ...flags].join(' ')}\`.`;
+}
+
+/** Hooks without their Node and script: another Node runs the same hook just as well. */
+function essence(hooks: ReturnType<typeof hooksIn>): string {
+  const each = hooks.map(({ event, matcher, entry }) => {
+    const { command, args: _args, ...rest } = entry;
+    return JSON.stringify([event, matcher, rest, /^\w+=\S*/.exec(command), readNodeCommand(argumentsOf(entry)).args]);
+  });
+  return each.sort().join();
 }
 
 function argumentsOf({ command, args }: HookEntry): string[] {

@@ -76,7 +76,8 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
     throw new WaybillError(`\`cwd\` is no folder: ${contract.cwd}`, { hint: `It starts from ${from}.` });
   }
 
-  if (allow) frozen.privacy = await privacyOf(root, from, options);
+  const own = options.ownFiles.map((file) => relative(root, realPath(file)));
+  if (allow) frozen.privacy = { ...(await privacyOf(root, from, options)), own };
   const files = await privateFilesOf(frozen, root, options);
   // Asked before the table is read, since its errors quote it.
   const table = typeof contract.items === 'object' && !Array.isArray(contract.items) ? [contract.items.file] : [];

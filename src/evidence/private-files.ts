@@ -9,11 +9,16 @@ import { ancestorsInProject, projectRoot, realPath } from '../system/project.js'
 import { deniedBy, type ReadRules, readRules } from './read-rules.js';
 import type { TreeOptions } from './snapshot.js';
 
+/** No worker may change these, so `! grep -r` could never pass on them. */
+const NO_WORK = /^\.claude\/worktrees\/|(^|\/)waybill\.yaml$/;
+
 /** What was private at dispatch. It stays so, whatever a worker does to .gitignore. */
 export interface Privacy {
   rules: ReadRules[];
   /** From the project's root. A folder ends in a slash. */
   ignored: string[];
+  /** The contract's own file, from the root. It holds what its check looks for, so a search passes over it. */
+  own?: string[];
 }
 
 /** `from` is where the work was given. The host may have been started there, or in any folder above. */
@@ -132,12 +137,13 @@ export class PrivateFiles {
   async #list(repository: string): Promise<string[]> {
     const args = ['ls-files', '-z', '--cached', '--others', '--exclude-standard'];
     const names = new Set(entriesOf(await git(args, await gitIn(repository, this.#options))));
+    const own = (this.privacy.own ?? []).map((path) => join(this.root, path));
     const files: string[] = [];
     for (const name of names) {
       const path = join(repository, name).replace(/\/$/, '');
       // Git's index still lists a file that has gone, or whose folder has become a link.
       if (!existsSync(path) || realPath(path) !== path) continue;
-      if (this.isDenied(path) || this.#wasIgnored(path) || name.startsWith('.claude/worktrees/')) continue;
+      if (this.isDenied(path) || this.#wasIgnored(path) || NO_WORK.test(name) || own.includes(path)) continue;
       if (lstatSync(path).isFile()) files.push(path);
       else if (existsSync(join(path, '.git'))) for (const file of await this.#listing(path)) files.push(file);
     }

@@ -34,6 +34,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     payload = readPayload(input);
     inForce = await policyAt(hook.projectFolder(payload, env));
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
+    if (payload.hook_event_name === 'SessionStart' && inForce.aside) forUser.push(inForce.aside);
     const ledger = new Ledger(waybillHome(env));
     output = await hook.handle(payload, { ledger, inForce, env, tellUser: (message) => forUser.push(message) });
     if (payload.hook_event_name === hook.endEvent) (await import('../tree/retention.js')).removeExpired(ledger);

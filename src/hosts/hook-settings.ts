@@ -1,8 +1,11 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { shellQuote } from '../core/text.js';
 import type { HostName } from '../core/vocabulary.js';
 import { readJsonSettings, setJson } from '../system/json-settings.js';
 import { packageRoot } from '../system/package-root.js';
+import { mainCheckout } from '../system/project.js';
+import { nodeCommand } from './node-command.js';
 
 export interface HookEntry {
   type: 'command';
@@ -25,7 +28,7 @@ const LAUNCHER = 'waybill-hook.cjs';
 export const HOOK_TIMEOUT_SECONDS = 3120;
 
 export function hookCommand(host: HostName, event: string): [string, ...string[]] {
-  return [process.execPath, join(packageRoot, 'dist', LAUNCHER), host, event];
+  return nodeCommand(join(packageRoot, 'dist', LAUNCHER), [host, event]);
 }
 
 /** For a host that runs its hooks through a shell, whose parent is then the host itself. */
@@ -85,4 +88,10 @@ export function withHooks(original: string, file: string, wanted: HookGroups): s
   }
   for (const [event, group] of Object.entries(wanted)) text = setJson(text, file, ['hooks', event, -1], group);
   return text;
+}
+
+/** Claude Code and Codex take a worktree's hooks from the main checkout, if the repository has one. */
+export function hooksRoot(root: string): string {
+  const main = mainCheckout(root);
+  return existsSync(join(main, '.git')) ? main : root;
 }

@@ -3,6 +3,7 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Policy } from '../core/policy/policy.js';
 import { readJsonSettings, setJson } from '../system/json-settings.js';
 import { packageRoot } from '../system/package-root.js';
+import { nodeCommand, readNodeCommand } from './node-command.js';
 
 /** How a host starts an MCP server, in the shape that all three share. */
 export interface ServerEntry {
@@ -30,12 +31,18 @@ const PLACES = [
 const ADDRESSES = ['ANTHROPIC_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'];
 
 export function serverCommand(): Required<Pick<ServerEntry, 'command' | 'args'>> {
-  return { command: process.execPath, args: [join(packageRoot, 'dist', 'cli.js'), 'mcp'] };
+  const [command, ...args] = nodeCommand(join(packageRoot, 'dist', 'cli.js'), ['mcp']);
+  return { command, args };
 }
 
 /** An entry of that name which starts anything else is the user's own, and is left alone. */
 export function isOurServer(entry: ServerEntry | undefined): entry is ServerEntry {
-  return Array.isArray(entry?.args) && /\/dist\/cli\.js$/.test(String(entry.args[0])) && entry.args[1] === 'mcp';
+  const { script, args } = readNodeCommand(serverWords(entry));
+  return script.endsWith('/dist/cli.js') && args[0] === 'mcp';
+}
+
+export function serverWords(entry: ServerEntry | undefined): string[] {
+  return [entry?.command, ...(Array.isArray(entry?.args) ? entry.args : [])].map(String);
 }
 
 /** The names of the variables that the server needs, for a host that would not pass them on by itself. */

@@ -4,6 +4,7 @@ import { writeFileSync } from 'atomically';
 import { messageOf, WaybillError } from '../core/errors.js';
 import type { FileEdit, Setup } from '../hosts/installer.js';
 import { git } from '../system/git.js';
+import { mainCheckout } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
 
 export interface Change {
@@ -30,7 +31,13 @@ export function applyEdits(edits: readonly FileEdit[]): Change[] {
   });
 }
 
-export async function isTracked({ root, env }: Setup, file: string): Promise<boolean> {
+/** The checkout that holds a settings file, which from a worktree may be the main one. */
+export function checkoutOf({ root }: Setup, file: string): string {
+  return file.startsWith(`${root}/`) ? root : mainCheckout(root);
+}
+
+export async function isTracked(setup: Setup, file: string): Promise<boolean> {
+  const [root, env] = [checkoutOf(setup, file), setup.env];
   return (
     existsSync(join(root, '.git')) && (await git(['ls-files', '--', relative(root, file)], { cwd: root, env })) !== ''
   );
@@ -41,13 +48,13 @@ export async function refuseTracked(setup: Setup, file: string): Promise<void> {
   if (!(await isTracked(setup, file))) return;
   throw new WaybillError("git tracks this file, and Waybill's hooks name paths on this machine", {
     location: { file },
-    hint: `Install for yourself with \`waybill init --user\`, or stop tracking it: git rm --cached ${relative(setup.root, file)}`,
+    hint: `Install for yourself with \`waybill init --user\`, or stop tracking it: git rm --cached ${relative(checkoutOf(setup, file), file)}`,
   });
 }
 
 /** Ignores the file in this clone alone, so that `git add -A` never picks it up. */
 export async function keepOutOfGit(setup: Setup, file: string): Promise<void> {
-  const { root, env } = setup;
+  const [root, env] = [checkoutOf(setup, file), setup.env];
   const exclude = await excludeFile(setup);
   const path = relative(root, file);
   if (!exclude || (await git(['check-ignore', '--', path], { cwd: root, env, answers: [0, 1] })) !== '') return;
@@ -62,7 +69,7 @@ export async function forgetExcluded(setup: Setup, file: string): Promise<void> 
   if (!text) return;
   // With the empty line that came before it.
   const lines = text.split('\n');
-  const at = lines.indexOf(`/${relative(setup.root, file)}`);
+  const at = lines.indexOf(`/${relative(checkoutOf(setup, file), file)}`);
   if (at > 0 && lines[at - 1] === '')
     applyEdits([{ file: exclude, text: lines.toSpliced(at - 1, 2).join('\n'), what: '' }]);
 }

@@ -1,13 +1,16 @@
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
 import type { Policy } from '../core/policy/policy.js';
 import { readPolicy } from '../core/policy/read.js';
 import type { HostName } from '../core/vocabulary.js';
 import type { Setup } from '../hosts/installer.js';
 import { trustPolicy } from '../policy/compile.js';
-import { loadPolicy, PROJECT_POLICY } from '../policy/load.js';
+import { loadPolicy, PROJECT_POLICY, projectPolicy } from '../policy/load.js';
 import { trustedTexts } from '../policy/store.js';
 import { ensureHome, waybillHome } from '../system/home.js';
+import { mainCheckout } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
+import { type Fixer, projectChecks, REFRESH_CHECKS, staleChecks } from './allowed-checks.js';
 import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
 import { INSTALLERS } from './installers.js';
 import { type PolicyChoices, planPolicy } from './policy-file.js';
@@ -21,6 +24,8 @@ export interface InitResult {
   changes: Change[];
   /** What is in force now. */
   policy: Policy;
+  /** The project's commands that are not allowed, since they rewrite files. */
+  leftOut: Fixer[];
   notices: string[];
   nextSteps: readonly string[];
 }
@@ -30,9 +35,9 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const { scope, root, env } = request;
   const installer = INSTALLERS[request.host];
   const home = waybillHome(env);
-  const policyFile = scope === 'user' ? join(home, 'policy.yaml') : join(root, PROJECT_POLICY);
+  const { policyFile, trustedAs } = policyPlace(request, home);
   const existing = readIfPresent(policyFile);
-  const wasTrusted = scope === 'user' || trustedTexts(home)[policyFile] === existing;
+  const wasTrusted = scope === 'user' || trustedTexts(home)[trustedAs] === existing;
   const planned = planPolicy(request, policyFile, existing, wasTrusted);
   const inForce = planned?.trusted
     ? null
@@ -42,7 +47,7 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const hookFile = installer.hookFile(request);
   if (scope === 'project') await refuseTracked(request, hookFile);
   const serverFile = installer.server.file(request);
-  const isLocal = scope === 'project' && serverFile.startsWith(`${dirname(hookFile)}/`);
+  const isLocal = scope === 'project' && dirname(serverFile) === join(root, basename(dirname(hookFile)));
   const isShared = isLocal && (await isTracked(request, serverFile));
   ensureHome(home);
   const changes = applyEdits([
@@ -50,7 +55,7 @@ export async function init(request: InitRequest): Promise<InitResult> {
     ...settingsEdits(installer, request, policy, { server: !isShared }),
     ...(installer.extras?.(request, policy) ?? []),
   ]);
-  if (scope === 'project' && planned?.trusted) trustPolicy(home, policyFile, planned.text);
+  if (scope === 'project' && planned?.trusted) trustPolicy(home, trustedAs, planned.text);
   if (scope === 'project') await keepOutOfGit(request, hookFile);
   if (isLocal && !isShared) await keepOutOfGit(request, serverFile);
   const notices = [...(inForce?.notices ?? [])];
@@ -58,5 +63,22 @@ export async function init(request: InitRequest): Promise<InitResult> {
     notices.push(
       `git tracks ${serverFile}, so the MCP server was left out. \`waybill init --host ${request.host} --user\` registers it for you alone.`,
     );
-  return { changes, policy, notices, nextSteps: installer.nextSteps };
+  if (scope === 'user') return { changes, policy, leftOut: [], notices, nextSteps: installer.nextSteps };
+
+  const { fixers, narrow } = staleChecks(wasTrusted ? policy.checks.allow : [], root);
+  if (fixers.length > 0 || narrow) notices.push([...fixers, narrow, REFRESH_CHECKS].filter(Boolean).join(' '));
+  const leftOut = projectChecks(root).leftOut.filter(
+    ({ command }) => !fixers.some((fixer) => fixer.includes(`\`${command}\``)),
+  );
+  return { changes, policy, leftOut, notices, nextSteps: installer.nextSteps };
+}
+
+/** The file to write, and the name that it is trusted under. From a worktree, that is the main checkout's where it can be. */
+function policyPlace({ scope, root }: Setup, home: string): { policyFile: string; trustedAs: string } {
+  if (scope === 'user') return { policyFile: join(home, 'policy.yaml'), trustedAs: '' };
+  const main = mainCheckout(root);
+  const own = join(root, PROJECT_POLICY);
+  const trustedAs = projectPolicy(root, trustedTexts(home))?.trustedAs ?? join(main, PROJECT_POLICY);
+  const isOnlyHere = !existsSync(trustedAs) && (existsSync(own) || !existsSync(join(main, '.git')));
+  return { policyFile: isOnlyHere ? own : trustedAs, trustedAs };
 }

@@ -1,7 +1,7 @@
 import { HOSTS, type HostName } from '../core/vocabulary.js';
 import { enabledPlugin } from '../hosts/claude-code/plugin.js';
 import type { Setup } from '../hosts/installer.js';
-import { applyEdits, type Change, forgetExcluded, removeEmptyFolders } from './edits.js';
+import { applyEdits, type Change, checkoutOf, forgetExcluded, removeEmptyFolders } from './edits.js';
 import { INSTALLERS } from './installers.js';
 import { settingsEdits } from './settings-edits.js';
 
@@ -16,9 +16,10 @@ export async function uninstall(setup: Setup, host?: HostName): Promise<{ change
   });
   const changes = applyEdits(edits).filter(({ action }) => action !== 'unchanged');
   for (const { file, action } of changes) {
-    if (action !== 'removed' || setup.scope === 'user' || !file.startsWith(`${setup.root}/`)) continue;
+    const root = checkoutOf(setup, file);
+    if (action !== 'removed' || setup.scope === 'user' || !file.startsWith(`${root}/`)) continue;
     await forgetExcluded(setup, file);
-    removeEmptyFolders(setup.root, file);
+    removeEmptyFolders(root, file);
   }
   const hasPlugin = hosts.includes('claude-code') && enabledPlugin(setup.root, setup.env);
   return { changes, notices: hasPlugin ? [PLUGIN_STAYS] : [] };

@@ -29,7 +29,9 @@ export function mainCheckout(root: string): string {
   const listed = dirname(resolve(own, (readIfPresent(back) ?? '').trim()));
   const shared = dirname(dirname(own));
   if (realPath(listed) !== realPath(root) || !isFile(join(shared, 'HEAD'))) return root;
-  return basename(shared) === '.git' ? dirname(shared) : shared;
+  if (basename(shared) === '.git') return dirname(shared);
+  // A checkout's own files may be laid out like a bare repository.
+  return existsSync(join(shared, '.git')) ? root : shared;
 }
 
 /** Where a path leads once links are followed, though its last parts may not exist yet. */

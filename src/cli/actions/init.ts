@@ -20,15 +20,15 @@ function describe({ file, what, action }: Change): string {
 
 export async function initAction(flags: InitFlags): Promise<void> {
   const result = await init({ ...flags, ...setupOf(flags) });
-  const { changes, policy, notices } = result;
+  const { changes, policy, notices, leftOut } = result;
   const { allow } = policy.checks;
-  if (flags.json) printJson({ changes, mode: policy.mode, allow, notices });
+  if (flags.json) printJson({ changes, mode: policy.mode, allow, leftOut, notices });
   else print(formatInit(flags, result));
   // Last, where it is not scrolled away.
   for (const notice of notices) warn(`\nWarning: ${notice}`);
 }
 
-function formatInit(flags: InitFlags, { changes, policy, nextSteps }: InitResult): string {
+function formatInit(flags: InitFlags, { changes, policy, leftOut, nextSteps }: InitResult): string {
   const { allow } = policy.checks;
   const runsCode = allow.some((pattern) => !READ_ONLY_CHECKS.includes(pattern));
   const accounts = Object.entries(policy.workers).flatMap(([name, spec]) =>
@@ -44,6 +44,7 @@ function formatInit(flags: InitFlags, { changes, policy, nextSteps }: InitResult
       : "A model's check may run nothing, so no work can be verified.",
     ...allow.map((pattern) => `  ${pattern}`),
     ...(runsCode ? ['Allowing a test runner allows whatever code a model can write in this project.'] : []),
+    ...leftOut.map(({ command, runs }) => `Left out \`${command}\`, which rewrites your files: it runs ${runs}.`),
     '',
     ...(policy.mode === 'observe'
       ? [

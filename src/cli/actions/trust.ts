@@ -1,10 +1,11 @@
+import { existsSync } from 'node:fs';
 import { WaybillError } from '../../core/errors.js';
 import { cautionsOf } from '../../core/policy/cautions.js';
 import type { Policy } from '../../core/policy/policy.js';
 import { readPolicy } from '../../core/policy/read.js';
 import { shellQuote } from '../../core/text.js';
 import { distrustPolicy, trustPolicy } from '../../policy/compile.js';
-import { projectPolicyFile } from '../../policy/load.js';
+import { type PolicyPlace, projectPolicy } from '../../policy/load.js';
 import { trustedTexts } from '../../policy/store.js';
 import { waybillHome } from '../../system/home.js';
 import { readText } from '../../system/read-text.js';
@@ -15,16 +16,17 @@ import { EXIT, print, warn } from '../output.js';
 export async function trustAction({ yes, forget }: TrustFlags): Promise<number> {
   const home = waybillHome();
   const trusted = trustedTexts(home);
-  const file = projectPolicyFile(process.cwd(), trusted);
-  if (!file) throw new WaybillError('this project has no waybill.yaml', { hint: '`waybill init` writes one.' });
+  const place = projectPolicy(process.cwd(), trusted);
+  if (!place) throw new WaybillError('this project has no waybill.yaml', { hint: '`waybill init` writes one.' });
+  const { file, own, shared, trustedAs } = place;
   if (forget) {
-    print(`${file} ${distrustPolicy(home, file) ? 'is no longer trusted' : 'was not trusted'}.`);
+    print(`${file} ${distrustPolicy(home, trustedAs) ? 'is no longer trusted' : 'was not trusted'}.`);
     return EXIT.done;
   }
   const text = readText(file);
   const policy = readPolicy(text, file);
   const powers = powersOf(policy);
-  if (trusted[file] === text) {
+  if (trusted[trustedAs] === text) {
     print(`${file} is trusted already.`);
     return EXIT.done;
   }
@@ -35,9 +37,20 @@ export async function trustAction({ yes, forget }: TrustFlags): Promise<number> 
   );
   for (const { message, fix } of cautionsOf(policy)) warn(`Warning: ${message} ${fix}`);
   if (!yes && !(await confirm('Trust it?'))) return EXIT.no;
-  trustPolicy(home, file, text);
-  print('Trusted. It is in force now.');
+  const key = isBranchsOwn(place, text, trusted) ? own : shared;
+  trustPolicy(home, key, text);
+  if (key !== own) distrustPolicy(home, own);
+  if (own === shared) print('Trusted. It is in force now.');
+  else
+    print(
+      `Trusted. It is in force now, in ${key === own ? 'this worktree alone' : 'every worktree of the repository'}.`,
+    );
   return EXIT.done;
+}
+
+/** A branch's own version must not replace the policy that the main checkout has. */
+function isBranchsOwn({ file, shared }: PolicyPlace, text: string, trusted: Record<string, string>): boolean {
+  return file !== shared && shared in trusted && existsSync(shared) && readText(shared) !== text;
 }
 
 /** All that a policy can start or send. Values are shown as JSON, so that none can hide behind a line break or an escape. */

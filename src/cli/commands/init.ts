@@ -9,6 +9,7 @@ export interface InitFlags {
   preset?: Preset;
   mode?: 'enforce' | 'observe';
   offsite?: string;
+  checks?: boolean;
   force?: boolean;
   json?: boolean;
 }
@@ -26,6 +27,7 @@ export function addInitCommands(program: Command): void {
       new Option('--mode <mode>', 'observe decides and records, and changes nothing').choices(['enforce', 'observe']),
     )
     .option('--offsite <worker>', 'strict preset: send large contracts to this worker')
+    .option('--checks', "bring checks.allow up to date with the project's commands")
     .option('--force', 'replace a policy that you have edited')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill init --mode observe', 'waybill init --preset strict --offsite batch'))

@@ -2,9 +2,11 @@ import { posix } from 'node:path';
 import { expect, it } from 'vitest';
 import { refusalOf } from './allow.js';
 
+const RUNNERS = ['pnpm [run] test [--] <paths>', 'py.test [-q|-k <name>] <paths>', 'go test <paths>'];
 const vet = (line, items = ['src/a.ts']) =>
   refusalOf(line, {
-    allow: ['grep *', 'test *', 'npm test', 'npm run lint:*', 'pytest -q *'],
+    allow: ['grep *', 'test *', 'npm test', 'npm run lint:*', 'pytest -q *', ...RUNNERS],
+    exists: (path) => ['.', '..', 'src', 'tests'].includes(path),
     items,
     isInside: (path) => `${posix.resolve('/project', path)}/`.startsWith('/project/'),
   });
@@ -22,6 +24,13 @@ it.each([
   'grep -q x -- "$ITEM"',
   'npm run lint:css',
   'pytest -q',
+  'grep -rq x src --include=*.ts',
+  'pnpm test',
+  'pnpm run test -- "$ITEM" src new.test.ts:12',
+  'py.test "tests/test_$ITEM_STEM.py::Case::test_a[b=c]" -q -k "a or b"',
+  'go test ./... "./$ITEM_DIR"',
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: shell syntax
+  'pnpm test "${ITEM%.ts}.test.ts" "spec/${ITEM_STEM}_test.ts"',
 ])('allows %s', (line) => expect(vet(line)).toBeNull());
 
 it.each([
@@ -67,12 +76,28 @@ it.each([
   ['grep --regexp=root /etc/passwd', 'outside'],
   ['test -e /etc/passwd', 'outside'],
   ['pytest -q --junitxml=/tmp/x', 'outside'],
+  ['pnpm test --reporter=./x.js', '`pnpm [run] test [--] <paths>`'],
+  ['pnpm test -- -- src', 'checks.allow'],
+  ['pnpm run run test', 'checks.allow'],
+  ['pnpm test init', 'checks.allow'],
+  ['pnpm test A=src/b.ts', 'checks.allow'],
+  ["pnpm test 'src/{../..,a}/x.ts'", 'checks.allow'],
+  ['pnpm test "$REPORT"', 'checks.allow'],
+  ['py.test @src/arguments.txt', 'checks.allow'],
+  ['py.test -k -p src', 'checks.allow'],
+  ['go test example.com/x/y.go', 'checks.allow'],
+  ['go test https://example.com/y.go', 'checks.allow'],
+  ['go test ../other', 'outside'],
+  ['py.test /etc/a.py::b', 'outside'],
+  ['go test "$ITEM_STEM_test.go"', '{ITEM_STEM}_test'],
+  ['grep --rec x .', 'no option'],
   ['grep -qR x .', 'follows links'],
   ["test -v 'a[$(touch x)]'", 'can run code'],
 ])('refuses %j', (line, why) => expect(vet(line)).toContain(why));
 
 it('refuses an item that could be read as an option or leads outside', () => {
   expect(vet('grep x "$ITEM"', ['a', '--file=x'])).toContain('option');
+  expect(vet('go test "$ITEM_STEM"', ['src/-exec.go'])).toContain('option');
   expect(vet('grep x "$ITEM"', ['a', '../secret'])).toContain('outside');
   expect(vet('grep x "$ITEM"', ['./-a', 'a $(b)'])).toBeNull();
 });

@@ -106,3 +106,84 @@ describe('a contract', () => {
     '! true',
   ])('lets `%s` through', (check) => expect(withCheck(check)).toMatchObject({ check }));
 });
+
+describe('prose', () => {
+  const stepOf = (typed) => errorOf(`step:${typed}\noutput: b\ncheck: npm test`).step;
+
+  it.each([
+    'Fix issue #12 by reading the header',
+    'Add this: a header',
+    '#12 is next',
+    '"Save" becomes "Keep"',
+    "'tis done: don't stop",
+    '`old` becomes `new`',
+    '*.ts files get a header',
+    '[x] marks it, {a: b} too',
+    '> 5 lines: split',
+    '!important goes',
+    '@param tags go, and so do:',
+    '- one item',
+  ])('is whole: %s', (step) => {
+    expect(stepOf(` ${step}`)).toBe(step);
+    expect(
+      readBrief(fenced(`output: ${step}\nstep: a\ncheck: npm test`).replace(/^/gm, '  ').replaceAll('\n', '\r\n'))
+        .contract.output,
+    ).toBe(step);
+  });
+
+  it.each([
+    [' "Fix #12: \\"now\\"" # why', 'Fix #12: "now"'],
+    [" 'it''s\n  one'", "it's one"],
+    [' | # why\n  a: b\n  # c\n  step: d', 'a: b\n# c\nstep: d'],
+    [' >-\n  a\n  b', 'a b'],
+    [' one\n  two\n\n  three\n# why', 'one two\nthree'],
+    [' # why\n  one\n  # why', 'one'],
+    ['\n  "quoted"', 'quoted'],
+    [' Fix issue\n  #12 thus: well # truly', 'Fix issue #12 thus: well # truly'],
+  ])('reads %j', (typed, step) => expect(stepOf(typed)).toBe(step));
+
+  it.each([
+    '{\n"step": "a #1",\n"output": "b",\n"check": "npm test"\n}',
+    '{\nstep: "a #1",\noutput: b,\ncheck: npm test\n}',
+    '---\n# why\n"step": a #1\noutput: b\ncheck: npm test # why',
+  ])('is the same in %j', (text) => expect(errorOf(text)).toEqual({ step: 'a #1', output: 'b', check: 'npm test' }));
+
+  it('leaves anchors, lines and columns as they are, and swallows no key', () => {
+    expect(errorOf('step: &same Go\noutput: *same\ncheck: npm test').output).toBe('Go');
+    expect(errorOf('step: a: #1\n  b: c\noutput: "x" y\ncheck:   true')).toMatch(/^c\.yaml:4:10: .*can't fail/);
+    expect(errorOf('step: a\n  guard: npm test\noutput: b\ncheck: npm test')).toContain('not valid YAML');
+  });
+});
+
+it.each([
+  ['**/*.py', '**/*.py'],
+  ['{src,lib}/*.ts, !*.d.ts # why', '{src,lib}/*.ts, !*.d.ts'],
+  ['[src/*.{ts,tsx}, !src/gen/**, *.md]', ['src/*.{ts,tsx}', '!src/gen/**', '*.md']],
+  ["\n- **/*.go\n- !vendor/**\n- '!a'", ['**/*.go', '!vendor/**', '!a']],
+  ['{ file: rows.csv, key: id }', { file: 'rows.csv', key: 'id' }],
+])('needs no quotes in items: %j', (typed, items) => expect(errorOf(`items: ${typed}\n${BODY}`).items).toEqual(items));
+
+describe('a list of guards', () => {
+  const guardOf = (typed) => errorOf(`${BODY}\nguard: ${typed}`);
+
+  it.each([
+    ['[npm test, npm run lint]', 'npm test && npm run lint'],
+    [`\n  - '! grep -q "a;b" x'\n  - b | c && d`, '! grep -q "a;b" x && b | c && d'],
+    ['[a, b || c, cd x && d, "e # why"]', 'a && (b || c\n) && (cd x && d\n) && (e # why\n)'],
+    ['[a || b]', 'a || b'],
+    ['[]', undefined],
+  ])('%j is one command', (typed, guard) => expect(guardOf(typed).guard).toBe(guard));
+
+  it("points at the one that can't fail", () =>
+    expect(guardOf('[npm test, true]')).toMatch(/^c\.yaml:4:19: .*can't fail/));
+});
+
+it.each([
+  ['{"judgment": "why: \\"so\\"\\nstep: two"}', { kind: 'judgment', why: 'why: "so" step: two', review: false }],
+  ['{ review: the parser, and its tests }', { kind: 'judgment', why: 'the parser, and its tests', review: true }],
+  ['{\n  "continue": "d1"\n}', { kind: 'continue', dispatchId: 'd1' }],
+  ['# why\njudgment: >\n  hard', { kind: 'judgment', why: 'hard' }],
+  ['{"judgment": ""}', { fault: expect.stringContaining('empty') }],
+  ['{"judgment": "hard", "step": "a"}', { fault: expect.stringContaining('nothing else') }],
+  ['{judgment: hard, step: a}', { fault: expect.stringContaining('nothing else') }],
+])('reads %j as its YAML', (body, declared) => expect(readBrief(fenced(body))).toMatchObject(declared));

@@ -1,4 +1,5 @@
 import { checkExpression, nodesOf } from '../cel.js';
+import { briefPattern } from '../contract/patterns.js';
 import { type Document, readDocument, suggest } from '../document.js';
 import { ACTIONS, CLASSES } from '../vocabulary.js';
 import { builtInWorker } from '../worker-spec.js';
@@ -22,7 +23,7 @@ export function readPolicy(text: string, file: string): Policy {
       throw errorAt(['ladder', index], `\`${rung}\` is on the ladder twice`, 'Remove one.');
   });
   value.checks.allow.forEach((pattern, index) => {
-    if (!/^!\s|&&|[|;]/.test(pattern.replace(/'[^']*'|"[^"]*"/g, ''))) return;
+    if (!/^!\s|&&|[|;]/.test(briefPattern(pattern).replace(/'[^']*'|"[^"]*"/g, ''))) return;
     const hint = 'List each command by itself. A check may still join them with `!`, `&&` and `|`.';
     throw errorAt(['checks', 'allow', index], 'an entry is one plain command, so this one would match nothing', hint);
   });

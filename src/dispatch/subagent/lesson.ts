@@ -1,16 +1,34 @@
+import { briefPattern } from '../../core/contract/patterns.js';
+
+const MOST_TOKENS = 200;
+const MOST_SHOWN = 20;
+
 /** What a controller is told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
 export function lesson(allowed: readonly string[]): string {
-  const shown: string[] = [];
-  for (const pattern of allowed) if ([...shown, pattern].join(', ').length <= 70) shown.push(pattern);
-  const more = shown.length < allowed.length ? ', and more in the policy' : '';
-  return `Waybill routes and verifies subagent work. If a task's rule can be written down, open its prompt with:
+  const entries = allowed.map((pattern) =>
+    briefPattern(pattern)
+      .replace(/^(grep|test) \*$/, '$1')
+      .replace('<paths>', 'PATH'),
+  );
+  let shown = Math.min(entries.length, MOST_SHOWN);
+  while (shown > 0 && tokensOf(lessonWith(entries, shown)) >= MOST_TOKENS) shown--;
+  return lessonWith(entries, shown);
+}
+
+function lessonWith(entries: readonly string[], shown: number): string {
+  const names = [...entries.slice(0, shown), ...(shown < entries.length ? ['more in policy'] : [])];
+  return `Waybill routes and verifies subagent work. If a task has a rule, open its prompt with:
 \`\`\`waybill
-items: src/**/*.ts # omit for one task
+items: src/**, !src/gen # or omit
 step: Rename old to new
-output: Edited files
+output: Edits
 check: '! grep -qw old "$ITEM"' # fails now, passes after
-guard: npm test # optional
 \`\`\`
-Checks may run: ${shown.join(', ') || 'nothing yet'}${more}.
-For other work the block holds only \`judgment: <why>\` or \`review: <what>\`. Lookups need none. Trust Waybill's verdict over a worker's claim.`;
+Also $ITEM_STEM, $ITEM_DIR. Add guard: [commands that stay green]. Only these run, joined by &&: ${names.join(', ') || 'none yet'}.
+Other work: a block of only \`judgment: why\` or \`review: what\`. Lookups need none. Trust the verdict, not the worker.`;
+}
+
+/** No tokenizer of these models is public, so this counts high: one for each mark, and for each six letters of a word. */
+function tokensOf(text: string): number {
+  return text.match(/[a-zA-Z]{1,6}|\d|[^\w\s]|\n/g)?.length ?? 0;
 }

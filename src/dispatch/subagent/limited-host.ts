@@ -4,13 +4,14 @@ import type { Context } from '../context.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 
 /** What their controllers are told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
-export const RUN_LESSON = `Waybill gates subagents here, but can't verify their work. If a task's rule can be written down, pass it as YAML to Waybill's MCP tool \`run\` (or \`waybill run FILE\`), which has it done cheaply and checks it:
-items: src/**/*.ts # omit for one task
+export const RUN_LESSON = `Waybill gates subagents here, but can't verify their work. If a task has a rule, pass it as YAML to Waybill's MCP tool \`run\` (or \`waybill run FILE\`), which has it done cheaply and checks it:
+items: src/**, !src/gen # or omit
 step: Rename old to new
-output: Edited files
+output: Edits
 check: '! grep -qw old "$ITEM"' # fails now, passes after
-guard: npm test # optional
-For other work, open the subagent's prompt with a fenced \`waybill\` block that holds only \`judgment: why\` or \`review: what\`. Lookups need none.`;
+guard: [npm test] # optional
+Also $ITEM_STEM, $ITEM_DIR. Join with &&.
+For other work, open the subagent's prompt with a fenced \`waybill\` block of only \`judgment: why\` or \`review: what\`. Lookups need none.`;
 
 /** Turns an `ask` that the gate has admitted into a denial, since the host would run the call unasked. Returns its text. */
 export function refuseUnasked(

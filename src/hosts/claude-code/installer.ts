@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { Policy } from '../../core/policy/policy.js';
 import { packageRoot } from '../../system/package-root.js';
 import { readIfPresent, readText } from '../../system/read-text.js';
-import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand } from '../hook-settings.js';
+import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand, hooksRoot } from '../hook-settings.js';
 import type { FileEdit, Installer, Setup } from '../installer.js';
 import { configFolder } from './asked-model.js';
 import { claudeCodeServer } from './server.js';
@@ -23,7 +23,11 @@ const SESSION_END_SECONDS = 60;
 const REVIEWER = 'agents/waybill-reviewer.md';
 
 const folderOf = ({ scope, root, env }: Setup): string =>
-  scope === 'user' ? configFolder(env) : join(root, '.claude');
+  scope === 'user' ? configFolder(env) : join(holdsHook(root) ? root : hooksRoot(root), '.claude');
+
+/** Claude Code also runs the hooks in a worktree's own settings. */
+const holdsHook = (root: string): boolean =>
+  readIfPresent(join(root, '.claude/settings.local.json'))?.includes('waybill-hook.cjs') === true;
 
 export const claudeCodeInstaller: Installer = {
   title: 'Claude Code',

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { isAlive } from '../../system/alive.js';
 import { type Environment, waybillHome } from '../../system/home.js';
+import { mainCheckout, projectRoot } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { configFolder } from './asked-model.js';
 
@@ -10,8 +11,9 @@ const folderOf = (env: Environment): string => join(waybillHome(env), 'hooked');
 
 /** Whether the settings that `init` writes to still name Waybill's hook. */
 export function hasOwnHook(env: Environment): boolean {
+  const project = env.CLAUDE_PROJECT_DIR ?? '.';
   const files = [
-    join(env.CLAUDE_PROJECT_DIR ?? '.', '.claude/settings.local.json'),
+    ...[project, mainCheckout(projectRoot(project))].map((folder) => join(folder, '.claude/settings.local.json')),
     join(configFolder(env), 'settings.json'),
   ];
   return files.some((file) => readIfPresent(file)?.includes('waybill-hook.cjs'));

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Finding, fine, problem, warning } from '../../core/finding.js';
 import { count } from '../../core/text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
-import { isOurs } from '../hook-settings.js';
+import { hooksRoot, isOurs } from '../hook-settings.js';
 import { codexHome, readConfig } from './config.js';
 import { TRUST_HOOKS } from './installer.js';
 import { listHooks } from './trust.js';
@@ -39,6 +40,10 @@ async function trust({ project, env }: Surroundings): Promise<Finding> {
     );
   }
   const ours = listed.filter(isOurs);
+  if (ours.length === 0 && hooksRoot(project) !== project && !existsSync(join(project, '.codex'))) {
+    const message = "Codex loads the main checkout's hooks only in a worktree that has a .codex folder.";
+    return problem('trust', message, 'Run `waybill init --host codex` here.');
+  }
   if (ours.length === 0) {
     return problem(
       'trust',

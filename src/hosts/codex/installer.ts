@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { shellHookCommand } from '../hook-settings.js';
+import { hooksRoot, shellHookCommand } from '../hook-settings.js';
 import type { Installer } from '../installer.js';
 import { codexHome } from './config.js';
 import { codexServer } from './server.js';
@@ -19,7 +19,8 @@ export const TRUST_HOOKS = "Start `codex` here, enter /hooks, and trust each of 
 
 export const codexInstaller: Installer = {
   title: 'Codex',
-  hookFile: ({ scope, root, env }) => join(scope === 'user' ? codexHome(env) : join(root, '.codex'), 'hooks.json'),
+  hookFile: ({ scope, root, env }) =>
+    join(scope === 'user' ? codexHome(env) : join(hooksRoot(root), '.codex'), 'hooks.json'),
   hooks: () =>
     Object.fromEntries(
       Object.entries(MATCHERS).map(([event, matcher]) => {

@@ -20,7 +20,9 @@ export const runTool = defineTool({
     contract: z
       .string()
       .optional()
-      .describe('YAML: items (glob or list), step, output, check (fails now, passes after; "$ITEM"), guard'),
+      .describe(
+        'YAML: items (globs, !glob), step, output, check (fails now, passes after; "$ITEM", "$ITEM_STEM", "$ITEM_DIR"), guard (or a list)',
+      ),
     file: z.string().optional(),
     dispatch: z.string().optional().describe('Id of one sent offsite, or stopped'),
     worker: z.string().optional().describe("A name in Waybill's policy"),
