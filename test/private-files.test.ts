@@ -84,6 +84,7 @@ describe.each([true, false])('grep -r, with git: %s', (git) => {
       expect(await found(check)).toEqual(all.map((path) => `./${path}`));
     expect(await found('! grep -rl old "$ITEM"', ['src'])).toEqual(all);
     expect(await found("! grep -rn old src --include='*.js' --exclude-dir=build")).toEqual(['src/a.js:1:old']);
+    expect(await found("! grep -rl old src --exclude='b*d*' --exclude='*.txt'")).toEqual(all.slice(0, 2));
     expect(await found('! grep -rh old "$REPORT" src/build')).toEqual(['old', 'old']);
     expect(await found("! grep -rq 'TOKEN=[s]k' . && ! grep -r --include=.env . .")).toEqual([]);
     expect(await found('grep -rl old src | grep -q build')).toEqual([]);

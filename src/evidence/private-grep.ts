@@ -1,6 +1,6 @@
 // grep can leave files out only by their last name, so a model's `grep -r` is given the files that it may read instead.
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
 import { type GrepCall, isGrep, readGrep } from '../core/contract/grep-arguments.js';
 import { plainCommands, REPORT, withItem } from '../core/contract/plain-command.js';
@@ -31,7 +31,7 @@ export function withListedGreps(
   const greps = plainCommands(line).filter(({ words: [program = ''] }) => isGrep(program));
   const lists = new Map<string, string>();
   const listOf = async (call: GrepCall): Promise<string> => {
-    const key = JSON.stringify([call.operands, call.excludedFolders]);
+    const key = JSON.stringify([call.operands, call.filters]);
     const known = lists.get(key);
     if (known) return known;
     const list = join(scratch, `files-${lists.size}`);
@@ -55,16 +55,28 @@ export function withListedGreps(
       );
       const rewritten = hasFolder
         ? ['waybill_grep', await listOf(call), String(quiet), program, '-H', ...plain]
-        : [program, ...plain, ...call.operands];
+        : [program, ...call.filters.map(({ kind, glob }) => `--${kind}=${glob}`), ...plain, ...call.operands];
       text = text.slice(0, start) + rewritten.map(quoted).join(' ') + text.slice(end);
     }
     return text;
   };
 }
 
-async function searched({ operands, excludedFolders }: GrepCall, files: PrivateFiles, cwd: string): Promise<string[]> {
-  const globs = excludedFolders.map((glob) => glob.replace(/\/+$/, '')).filter(Boolean);
-  const isExcluded = picomatch(globs, { dot: true, nonegate: true, nobrace: true, noextglob: true });
+/** The filters are applied here: on a file that it is given by name, grep would match them against folders' names too. */
+async function searched({ operands, filters }: GrepCall, files: PrivateFiles, cwd: string): Promise<string[]> {
+  const plainGlob = { dot: true, nonegate: true, nobrace: true, noextglob: true, posix: true };
+  const rules = filters.map(({ kind, glob }) => ({
+    kind,
+    matches: picomatch(glob.replace(/\/+$/, '') || '/', plainGlob),
+  }));
+  const ofFiles = rules.filter(({ kind }) => kind !== 'exclude-dir');
+  const skipsFolder = (name: string): boolean =>
+    rules.some(({ kind, matches }) => kind === 'exclude-dir' && matches(name));
+  // The last that matches decides. With none, a file is searched unless the first is an --include.
+  const takesFile = (name: string): boolean => {
+    const decisive = ofFiles.findLast(({ matches }) => matches(basename(name)));
+    return decisive ? decisive.kind === 'include' : ofFiles[0]?.kind !== 'include';
+  };
   const names: string[] = [];
   for (const operand of operands) {
     const place = placeOf(operand, cwd);
@@ -74,15 +86,9 @@ async function searched({ operands, excludedFolders }: GrepCall, files: PrivateF
     }
     const prefix = operand.replace(/\/*$/, '/');
     for (const name of await files.readableIn(realPath(place)))
-      if (
-        !name
-          .split('/')
-          .slice(0, -1)
-          .some((folder) => isExcluded(folder))
-      )
-        names.push(prefix + name);
+      if (!name.split('/').slice(0, -1).some(skipsFolder)) names.push(prefix + name);
   }
-  return names;
+  return names.filter(takesFile);
 }
 
 function placeOf(operand: string, cwd: string): string {

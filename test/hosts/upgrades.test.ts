@@ -94,9 +94,12 @@ const APPROVED = {
 it.each([['claude-code', 'Homebrew'], ...Object.keys(HOSTS).map((host) => [host, 'nvm'])])(
   '%s still runs the hook and the server after %s upgrades Node',
   async (host, manager) => {
+    // Codex begins the conversation while its servers are still starting.
+    const callsUntilAnswered = ({ latest }) =>
+      /no dispatch/i.test(latest) ? 'Finished.' : { delayMs: 300, tools: [CALLS_LOG[host]] };
     const { box, api, session } = await gatedHost(host, {
       trusted: false,
-      script: inTurn({ tools: [CALLS_LOG[host]] }, 'Finished.'),
+      script: inTurn(...Array(20).fill(callsUntilAnswered), 'Finished.'),
     });
     const { waybill, upgrade, upgraded } = MANAGERS[manager](box);
     expect(await box.exec([...waybill, 'init', '--user', '--host', host])).toMatchObject({ code: 0 });

@@ -9,7 +9,8 @@ export interface GrepCall {
   /** Files of patterns or of exclusions. */
   lists: string[];
   recursive: boolean;
-  excludedFolders: string[];
+  /** In their order, which matters. These are not among the options. */
+  filters: { kind: string; glob: string }[];
 }
 
 const FLAGS = /^[EFGPHILTUZabchilnoqsvwxyz\d]$/;
@@ -24,10 +25,8 @@ const WITH_VALUE: Record<string, string> = {
   C: 'context',
   d: 'directories',
 };
-const LONG_WITH_VALUE = [...Object.values(WITH_VALUE), ...['include', 'exclude', 'exclude-dir', 'exclude-from']].concat(
-  'binary-files',
-  'label',
-);
+const FILTERS = ['include', 'exclude', 'exclude-dir'];
+const LONG_WITH_VALUE = [...Object.values(WITH_VALUE), ...FILTERS, 'exclude-from', 'binary-files', 'label'];
 
 export function isGrep(program: string): boolean {
   return /(^|\/)[ef]?grep$/.test(program);
@@ -35,14 +34,14 @@ export function isGrep(program: string): boolean {
 
 /** Throws a `Refusal` for an option that is not known, or that follows links. */
 export function readGrep(args: readonly string[]): GrepCall {
-  const call: GrepCall = { options: [], operands: [], lists: [], recursive: false, excludedFolders: [] };
+  const call: GrepCall = { options: [], operands: [], lists: [], recursive: false, filters: [] };
   const rest = [...args];
   let hasPattern = false;
   const set = (name: string, value = rest.shift()): void => {
     if (value === undefined) throw new Refusal(`grep's --${name} has no value`);
     hasPattern ||= name === 'regexp' || name === 'file';
     if (name === 'file' || name === 'exclude-from') call.lists.push(value);
-    if (name === 'exclude-dir') call.excludedFolders.push(value);
+    if (FILTERS.includes(name)) call.filters.push({ kind: name, glob: value });
     else if (name === 'directories' && value.startsWith('rec')) call.recursive = true;
     else call.options.push(...(name === 'regexp' ? ['-e', value] : [`--${name}=${value}`]));
   };

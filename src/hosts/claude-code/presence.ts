@@ -1,9 +1,9 @@
 // How the plugin's hook learns that the hook which `init` installed runs in the same conversation.
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { isAlive } from '../../system/alive.js';
 import { type Environment, waybillHome } from '../../system/home.js';
-import { mainCheckout, projectRoot } from '../../system/project.js';
+import { ancestorsInProject, mainCheckout } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { configFolder } from './asked-model.js';
 
@@ -11,9 +11,11 @@ const folderOf = (env: Environment): string => join(waybillHome(env), 'hooked');
 
 /** Whether the settings that `init` writes to still name Waybill's hook. */
 export function hasOwnHook(env: Environment): boolean {
-  const project = env.CLAUDE_PROJECT_DIR ?? '.';
+  const project = resolve(env.CLAUDE_PROJECT_DIR ?? '.');
   const files = [
-    ...[project, mainCheckout(projectRoot(project))].map((folder) => join(folder, '.claude/settings.local.json')),
+    ...[project, mainCheckout(ancestorsInProject(project).at(-1) ?? project)].map((folder) =>
+      join(folder, '.claude/settings.local.json'),
+    ),
     join(configFolder(env), 'settings.json'),
   ];
   return files.some((file) => readIfPresent(file)?.includes('waybill-hook.cjs'));
