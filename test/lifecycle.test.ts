@@ -162,7 +162,7 @@ describe('limits.dayUsd', () => {
     expect(await denial()).toContain('has cost $1.00');
     box.write({ [join(box.state, 'prices.yaml')]: 'models: { claude-haiku-4-5: { input: 1, output: 50 } }' });
     expect(await denial()).toContain('has cost $10.00');
-    box.write({ [join(box.state, 'cache/rates.json')]: '{"version": ' });
+    box.write({ [join(box.state, 'cache/spend.json')]: '{"version": ' });
     expect(await denial()).toContain('has cost $10.00');
   });
 });

@@ -1,61 +1,82 @@
-// Spend for the gate, which has no time to load the price list: the few rates that it needs are kept in a file.
-import { join } from 'node:path';
+// Spend for the gate, which has no time to load the price list or to sum a busy day. A cache holds the few rates that
+// it needs, and the cost of today's earlier hours.
+import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import type { Spend } from '../core/policy/facts.js';
-import { dispatchCost, dispatchSpendToday, type Prices, type Rates } from '../ledger/costs.js';
+import { dispatchCost, dispatchSpendSince, type Prices, type Rates, startOfToday } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { HOUR_MS } from '../ledger/schema/change-tables.js';
 import type { Tariff } from '../ledger/tariffs.js';
 import { BUILD } from '../system/build.js';
 import { readIfPresent } from '../system/read-text.js';
 
-/** Enough for the models of a week. The oldest go first. */
-const MOST_KEPT = 200;
-
 interface Kept {
-  /** The build and the user's own prices, which are all that a rate depends on. */
+  /** The build, the day and the user's own prices. */
   version: string;
-  rates: [tariff: string, rates: Rates | null][];
+  /** By tariff. Null is unpriced. */
+  rates: Record<string, Rates | null>;
+  /** `stamp` differs after any write to those hours. */
+  earlier?: { stamp: string; usd: number };
 }
 
 const keyOf = ({ model, day, promptOver, fast, usOnly }: Tariff): string =>
   [model, day, promptOver, fast, usOnly].join();
 
-export function spendAt(ledger: Ledger, prices: Prices, dispatchId: string): Spend {
-  return {
-    dispatchUsd: dispatchCost(ledger, prices, dispatchId).pricedUsd,
-    dayUsd: dispatchSpendToday(ledger, prices),
-  };
-}
-
-/** The same as `spendAt` today's prices. It loads them only for a tariff that it has not met, about once a day for each model. */
+/** Exactly what the ledger and today's prices give. The price list loads only for a tariff that is new today. */
 export async function keptSpend(ledger: Ledger, dispatchId: string): Promise<Spend> {
-  const file = join(ledger.home, 'cache', 'rates.json');
-  const version = `${BUILD}\n${readIfPresent(join(ledger.home, 'prices.yaml')) ?? ''}`;
-  const rates = new Map(readKept(file, version));
-  let missed = false;
-  const kept: Prices = (tariff) => {
-    missed ||= !rates.has(keyOf(tariff));
-    return rates.get(keyOf(tariff)) ?? null;
-  };
-  const spend = spendAt(ledger, kept, dispatchId);
-  if (!missed) return spend;
+  const file = join(ledger.home, 'cache', 'spend.json');
+  const today = startOfToday();
+  const version = [BUILD, today, readIfPresent(join(ledger.home, 'prices.yaml'))].join();
+  const stored = readKept(file, version);
+  const { rates } = stored;
 
-  const prices = (await import('../ledger/prices/prices.js')).loadPrices(ledger.home);
-  const noted: Prices = (tariff) => {
-    rates.delete(keyOf(tariff));
-    rates.set(keyOf(tariff), prices(tariff));
-    return kept(tariff);
+  let missed = false;
+  const known: Prices = (tariff) => {
+    missed ||= !(keyOf(tariff) in rates);
+    return rates[keyOf(tariff)] ?? null;
   };
-  const priced = spendAt(ledger, noted, dispatchId);
-  const fresh: Kept = { version, rates: [...rates].slice(-MOST_KEPT) };
-  await (await import('../system/cache-file.js')).writeCacheFile(file, Buffer.from(JSON.stringify(fresh)));
-  return priced;
+  const sumAt = (prices: Prices): Required<Spend> & Pick<Kept, 'earlier'> => {
+    const hour = Math.max(today, Date.now() - (Date.now() % HOUR_MS));
+    const stamp = stampOf(ledger, today, hour);
+    const earlier =
+      stored.earlier?.stamp === stamp
+        ? stored.earlier
+        : { stamp, usd: dispatchSpendSince(ledger, prices, today, hour) };
+    const dayUsd = earlier.usd + dispatchSpendSince(ledger, prices, hour);
+    return { dispatchUsd: dispatchCost(ledger, prices, dispatchId).pricedUsd, dayUsd, earlier };
+  };
+
+  let sums = sumAt(known);
+  if (missed) {
+    const prices = (await import('../ledger/prices/prices.js')).loadPrices(ledger.home);
+    sums = sumAt((tariff) => (rates[keyOf(tariff)] ??= prices(tariff)));
+  }
+  const { earlier, ...spend } = sums;
+  if (missed || earlier !== stored.earlier) keep(file, { version, rates, earlier });
+  return spend;
 }
 
-function readKept(file: string, version: string): Kept['rates'] {
+function stampOf(ledger: Ledger, since: number, until: number): string {
+  const sql = 'SELECT total(stamp) AS stamp FROM changes WHERE hour >= ? AND hour < ?';
+  return `${until} ${ledger.get<{ stamp: number }>(sql, Math.floor(since / HOUR_MS), until / HOUR_MS)?.stamp}`;
+}
+
+function readKept(file: string, version: string): Kept {
   try {
     const kept: Kept = JSON.parse(readIfPresent(file) ?? '');
-    return kept.version === version ? kept.rates : [];
+    if (kept.version === version) return kept;
   } catch {
-    return []; // It is only a cache.
+    // It is only a cache.
+  }
+  return { version, rates: {} };
+}
+
+function keep(file: string, kept: Kept): void {
+  try {
+    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
+    writeFileSync(`${file}.${process.pid}`, JSON.stringify(kept), { mode: 0o600 });
+    renameSync(`${file}.${process.pid}`, file);
+  } catch {
+    // It costs only time.
   }
 }

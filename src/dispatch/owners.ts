@@ -1,5 +1,5 @@
 // Which process answers for a dispatch while no attempt names one: an empty file for each, which outlives a kill.
-import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, rmSync, unlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Ledger } from '../ledger/ledger.js';
 import { isAlive } from '../system/alive.js';
@@ -22,7 +22,9 @@ export function own(ledger: Ledger, owned: Owned): void {
 }
 
 export function disown(ledger: Ledger, owned: Owned): void {
-  rmSync(fileOf(ledger, owned), { force: true });
+  const file = fileOf(ledger, owned);
+  // `rmSync` loads a module of its own, which the gate has no time for.
+  if (existsSync(file)) unlinkSync(file);
 }
 
 /** Hands each thing whose owner has died to `close`, and then forgets it. */

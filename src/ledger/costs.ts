@@ -66,25 +66,35 @@ export function dispatchCost(ledger: Ledger, prices: Prices, dispatchId: string)
   return { ...total, attempts, models: [...new Set(rows.flatMap((row) => (row.requests > 0 ? [row.model] : [])))] };
 }
 
-/** What `limits.dayUsd` counts: the day begins at local midnight. */
+/** The day of `limits.dayUsd` begins at local midnight. */
+export function startOfToday(): number {
+  return new Date().setHours(0, 0, 0, 0);
+}
+
 export function dispatchSpendToday(ledger: Ledger, prices: Prices): number {
-  return dispatchSpendSince(ledger, prices, new Date().setHours(0, 0, 0, 0));
+  return dispatchSpendSince(ledger, prices, startOfToday());
 }
 
 /** Priced dollars that dispatches have spent since `time`, taken back to the quarter of an hour. A lower bound. */
-export function dispatchSpendSince(ledger: Ledger, prices: Prices, time: number): number {
-  const since = "spend INDEXED BY spendByTime JOIN tariffs ON tariffs.id = tariffId WHERE at >= ? AND dispatchId != ''";
-  return pricedSum(ledger, prices, since, time - (time % SLOT_MS));
+export function dispatchSpendSince(
+  ledger: Ledger,
+  prices: Prices,
+  time: number,
+  until = Number.MAX_SAFE_INTEGER,
+): number {
+  const rows = "spend INDEXED BY spendByTime WHERE at >= ? AND at < ? AND dispatchId != ''";
+  return pricedSum(ledger, prices, rows, time - (time % SLOT_MS), until);
 }
 
 /** Priced dollars that the dispatches of one audit or consultation have spent. A lower bound. */
 export function groupSpend(ledger: Ledger, prices: Prices, groupId: string): number {
   const own = 'dispatchId IN (SELECT id FROM dispatches WHERE groupId = ?)';
-  return pricedSum(ledger, prices, `spend JOIN tariffs ON tariffs.id = tariffId WHERE ${own}`, groupId);
+  return pricedSum(ledger, prices, `spend WHERE ${own}`, groupId);
 }
 
-function pricedSum(ledger: Ledger, prices: Prices, from: string, value: SqlValue): number {
+function pricedSum(ledger: Ledger, prices: Prices, from: string, ...values: SqlValue[]): number {
   const sums = ['requests', ...BILLED].map((kind) => `sum(${kind}) AS ${kind}`);
-  const rows = ledger.all<SpendRow>(`SELECT tariffs.*, ${sums} FROM ${from} GROUP BY tariffId`, value);
+  const byTariff = `SELECT tariffId, ${sums} FROM ${from} GROUP BY tariffId`;
+  const rows = ledger.all<SpendRow>(`SELECT * FROM (${byTariff}) JOIN tariffs ON id = tariffId`, ...values);
   return costOf(rows, prices).pricedUsd;
 }

@@ -1,7 +1,7 @@
 import { modelOf } from '../core/policy/ladder.js';
-import { spendAt } from '../dispatch/kept-spend.js';
 import { enforcedLimits } from '../dispatch/lifecycle.js';
 import { type Slot, takeSlot } from '../dispatch/take-slot.js';
+import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import type { Chunk } from './chunk.js';
 import type { Job } from './job.js';
@@ -23,7 +23,10 @@ export async function slotFor(job: Job, chunk: Chunk, items: string[]): Promise<
       workerStarted: plan.options.queue === null,
       items: items.length === frozen.items.length ? null : items,
     },
-    spend: () => spendAt(ledger, loadPrices(ledger.home), id),
+    spend() {
+      const prices = loadPrices(ledger.home);
+      return { dispatchUsd: dispatchCost(ledger, prices, id).pricedUsd, dayUsd: dispatchSpendToday(ledger, prices) };
+    },
     givenUp: () => job.signal.aborted || job.halt !== null,
     // If this attempt is lost to a kill, the one that takes its place is no second `first` or `escalation`.
     onTaken: () => saveChunk(ledger, id, { ...chunk, reason: 'retry' }),
