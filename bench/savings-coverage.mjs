@@ -1,5 +1,6 @@
 // Replays public per-task results through the real gate, ladder, holdout draw and estimator, with one try a rung.
 // The data is SWE-bench Verified from OpenHands/openhands-index-results (MIT). The hidden tests stand for the check.
+import { createHmac } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import Papa from 'papaparse';
 import { loadSource } from './load-source.mjs';
@@ -16,9 +17,13 @@ if (!existsSync(file)) {
   process.exit(0);
 }
 
-const { readPolicy, gate, rungAbove, armOf, nextStep, armSums, costPerAccepted, estimateSaving, seededRandom } =
+/** Stands in for the gate's random draw, so that a run can be repeated. */
+const drawOf = (seed, index) =>
+  createHmac('sha256', `key ${seed}`).update(`d${index}`).digest().readUIntBE(0, 6) / 2 ** 48;
+
+const { readPolicy, gate, rungAbove, nextStep, armSums, costPerAccepted, estimateSaving, seededRandom } =
   await loadSource(
-    ...['read', 'gate', 'ladder', 'holdout'].map((name) => `core/policy/${name}`),
+    ...['read', 'gate', 'ladder'].map((name) => `core/policy/${name}`),
     'core/verdict/next-step',
     'core/statistics/saving',
     'core/statistics/random',
@@ -70,7 +75,7 @@ for (const [cheap, dear] of LADDERS) {
     const random = seededRandom(seed);
     const arms = { routed: [], holdout: [] };
     for (let index = 0; index < DISPATCHES; index++) {
-      const arm = armOf(`key ${seed}`, `d${index}`, HOLDOUT);
+      const arm = drawOf(seed, index) < HOLDOUT ? 'holdout' : 'routed';
       arms[arm].push(tasks[random.below(tasks.length)][arm]);
     }
     const { saving, verdict } = estimateSaving(armSums(arms.routed), armSums(arms.holdout), HOLDOUT);

@@ -4,6 +4,7 @@ import { modelOf } from '../core/policy/ladder.js';
 import type { Arm } from '../core/vocabulary.js';
 import type { DispatchRow } from '../ledger/dispatches.js';
 import type { Context } from './context.js';
+import { drawArm } from './holdout.js';
 import { handOver, limitOnStart, recordRuling } from './lifecycle.js';
 import { spendOf } from './spend.js';
 
@@ -46,7 +47,7 @@ export async function admit(context: Context, application: Application): Promise
   const refusal =
     application.refusal ??
     (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
-  const [routed, arm] = await withHoldout(context, application, ruled);
+  const [routed, arm] = withHoldout(context, application, ruled);
 
   const admission = ledger.transaction(() => {
     const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
@@ -67,18 +68,14 @@ export async function admit(context: Context, application: Application): Promise
   return admission;
 }
 
-async function withHoldout(
-  context: Context,
-  application: Application,
-  decision: GateDecision,
-): Promise<[GateDecision, Arm | null]> {
+function withHoldout(context: Context, application: Application, decision: GateDecision): [GateDecision, Arm | null] {
   const { policy } = context.inForce;
   const { holdoutWorker = null, worker, facts } = application;
   const goesDown =
     decision.action === 'atMost' &&
     (holdoutWorker ? holdoutWorker !== (decision.worker ?? worker) : decision.worker !== null);
   if (!goesDown || policy.holdout === 0 || policy.mode === 'observe' || application.continues) return [decision, null];
-  const arm = (await import('./holdout.js')).drawArm(context.ledger, application.id, policy.holdout);
+  const arm = drawArm(context.ledger, policy.holdout);
   const model = holdoutWorker ? modelOf(policy, holdoutWorker) : (facts.model ?? null);
   return [arm === 'holdout' ? { ...decision, worker: holdoutWorker, model } : decision, arm];
 }

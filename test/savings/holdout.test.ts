@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
-import { armOf } from '../../src/core/policy/holdout.js';
+import { drawArm } from '../../src/dispatch/holdout.js';
+import { Ledger } from '../../src/ledger/ledger.js';
 import { useClaudeCode } from '../support/agents.js';
 import {
   agentCall,
@@ -11,18 +12,19 @@ import {
   reportOn,
   withOldName,
 } from '../support/claude-project.js';
+import { scratch } from '../support/scratch.js';
 import { inTurn, scriptedApi } from '../support/scripted-api.js';
 
 const ALLOW = 'checks: { allow: ["grep *"] }';
 const familyOf = (model) => /haiku|sonnet|opus/.exec(model)[0];
 
-it('draws the share asked for, the same way each time, and differently under another key', () => {
-  const ids = Array.from({ length: 5000 }, (_, index) => `d${index}`);
-  const held = (key) => ids.filter((id) => armOf(key, id, 0.2) === 'holdout');
-  const [first, second] = [held('one'), held('two')];
-  expect(first.length / 5000).toBeCloseTo(0.2, 1);
-  expect(held('one')).toEqual(first);
-  expect(first.filter((id) => second.includes(id)).length / first.length).toBeCloseTo(0.2, 1);
+it('draws the share asked for, and differently each time', () => {
+  const ledger = new Ledger(scratch().state);
+  const draws = () => Array.from({ length: 5000 }, () => drawArm(ledger, 0.2) === 'holdout');
+  const [first, second] = [draws(), draws()];
+  // Each margin is eight standard deviations or more.
+  expect(first.filter(Boolean).length / 5000).toBeCloseTo(0.2, 1);
+  expect(first.filter((held, index) => held && second[index]).length / 5000).toBeCloseTo(0.04, 1);
 });
 
 it('leaves a held-out subagent on its model, to face the same check', async () => {
