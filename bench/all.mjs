@@ -1,7 +1,17 @@
 // Runs every benchmark in turn, or those named: `npm run bench -- hook decide`.
 import { spawnSync } from 'node:child_process';
 
-const ALL = ['hook', 'import', 'run', 'decide', 'dashboard', 'worker-context', 'savings-coverage', 'audit-coverage'];
+const ALL = [
+  'hook',
+  'import',
+  'run',
+  'decide',
+  'dashboard',
+  'worker-context',
+  'worker-output',
+  'savings-coverage',
+  'audit-coverage',
+];
 const named = process.argv.slice(2);
 const unknown = named.find((name) => !ALL.includes(name));
 if (unknown) {

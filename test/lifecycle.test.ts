@@ -94,7 +94,7 @@ function spend(box, outputTokens) {
   const dispatchId = recordDispatch(box.ledger, { source: 'hook', verdict: 'unverified' }, 'Earlier work.');
   const attemptId = attempts.insert(box.ledger, { dispatchId, reason: 'first', startedAt: 1, endedAt: 2 });
   const tokens = { input: 0, output: outputTokens, cacheRead: 0, cacheWrite5m: 0, cacheWrite1h: 0 };
-  const response = { key: dispatchId, model: 'claude-haiku-4-5', at: Date.now(), tokens };
+  const response = { key: dispatchId, model: 'claude-haiku-4-5', at: new Date().setHours(0, 0, 0, 0), tokens };
   recordResponses(box.ledger, [response], { dispatchId, attemptId });
 }
 

@@ -58,6 +58,8 @@ export interface Turn {
   /** Of the whole conversation. */
   responses: ModelResponse[] | null;
   conversation: string | null;
+  /** The files in which the CLI logged the conversation. */
+  logs: string[];
   /** What it was refused in this turn, when it then did nothing else of use. */
   stoppedBy: string[];
 }

@@ -14,7 +14,7 @@ import { type Environment, resolveUserPath, waybillHome } from '../system/home.j
 import { listedKey, withLoginHint } from './credentials.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
-import { secretsAmong, secretsOfAddress } from './secrets.js';
+import { listedSecrets, maskFile, secretsAmong, secretsOfAddress } from './secrets.js';
 
 export const AGENTS: Record<HostName, HeadlessAgent> = {
   'claude-code': claudeCodeWorker,
@@ -47,13 +47,17 @@ export async function runAgent(
     return { ending: { kind: 'blocked', why }, responses: [], place };
   }
   const turn = read(output);
+  const secrets = [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)];
+  // An account's logs are its owner's. Those in Waybill's folder are Waybill's to keep clean.
+  for (const file of turn.logs.filter((path) => path.startsWith(job.state)))
+    maskFile(file, [...listedSecrets(spec.env, parent), ...secrets], order);
   return {
     ending: interruption ?? explained(turn, agent, job),
     answer: turn.answer,
     trail: turn.trail,
     responses: turn.responses?.filter(({ at }) => at >= startedAt) ?? null,
     conversation: turn.conversation,
-    secrets: [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)],
+    secrets,
     place,
   };
 }

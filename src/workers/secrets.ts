@@ -1,10 +1,12 @@
 // Keeps what Waybill passed to a worker out of all that it stores or shows of that worker.
+import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import type { WorkOrder } from '../core/worker.js';
 import type { Environment } from '../system/home.js';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|HEADER/i;
 /** `1`, `dummy` or `production` is no secret, and masking it would garble a true report. */
 const ORDINARY = { underSecretName: /^(.{0,5}|[a-z]{6,7})$/is, underOtherName: /^(.{0,7}|[a-z]{8,12})$/is };
+const LARGEST_LOG_BYTES = 50e6;
 
 /** A variable's name, and its value. */
 export type Secret = [name: string, value: string];
@@ -47,6 +49,16 @@ export function masked<T>(value: T, secrets: readonly Secret[], { items, cwd }: 
     return Object.fromEntries(Object.entries(each).map(([key, inner]) => [key, mask(inner)]));
   };
   return mask(value) as T;
+}
+
+/** Masks a log in place. One that is too large to hold in memory is removed. */
+export function maskFile(file: string, secrets: readonly Secret[], order: WorkOrder): void {
+  const stat = statSync(file, { throwIfNoEntry: false });
+  if (!stat?.isFile()) return;
+  if (stat.size > LARGEST_LOG_BYTES) return rmSync(file);
+  const text = readFileSync(file, 'utf8');
+  const clean = masked(text, secrets, order);
+  if (clean !== text) writeFileSync(file, clean);
 }
 
 /** How programs print a value: whole, a line or a part at a time, or escaped for JSON, a URL or a header. */

@@ -96,6 +96,16 @@ describeWith(['redis-server'], 'the queue', () => {
     expect([box.calls().length, other.calls().length, box.done()]).toEqual([0, 2, []]);
   });
 
+  it("never sends back a value from the machine's own environment", async () => {
+    const cheap = { kind: 'command', command: ['sh', '-c', 'echo "refused $KEY" >&2; exit 1'], env: ['KEY'] };
+    const [box, other] = [project(), project({ policy: { workers: { cheap } } })];
+    const url = await redis(box);
+    await machine(other.env.WAYBILL_POLICY, url, [], { KEY: 'sk-live-4f9a0c77' });
+    const { stdout } = await box.run('--queue', url, '--json');
+    expect(stdout).toContain('refused [masked KEY]');
+    expect(stdout).not.toContain('sk-live');
+  });
+
   it("lets an agent run only the checks that the machine's own policy allows", async () => {
     const contract = { items: undefined, check: 'sh check.sh', guard: 'sh guard.sh' };
     const files = { 'check.sh': 'echo CHECK RAN; grep -q new src/f000.txt', 'guard.sh': 'echo GUARD RAN' };

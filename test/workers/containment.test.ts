@@ -11,6 +11,13 @@ import { KINDS, workerOf } from './kinds.js';
 
 const TOKEN = 'sk-live-4f9a"0c/77+e1';
 
+function filesHolding(text, folder) {
+  const files = readdirSync(folder, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
+  return files
+    .map(({ parentPath, name }) => join(parentPath, name))
+    .filter((file) => readFileSync(file).includes(text));
+}
+
 describe('a value that Waybill passed to a worker', () => {
   it.each(Object.keys(KINDS))('is masked in the error and the answer of a %s worker', async (name) => {
     let fails = true;
@@ -24,6 +31,8 @@ describe('a value that Waybill passed to a worker', () => {
     expect(failed.ending.why).toContain('no such key: [masked ');
     expect(answered.answer).toMatch(/^The key is \[masked \w+\]\.$/);
     expect(JSON.stringify([failed, answered])).not.toContain('4f9a0c77e1');
+    // Codex also keeps an index of its own, which other workers have open.
+    expect(filesHolding('4f9a0c77e1', box.root).filter((file) => !file.includes('thread_history'))).toEqual([]);
   });
 
   it("is masked when it came from the account's settings", async () => {
@@ -47,10 +56,7 @@ describe('a value that Waybill passed to a worker', () => {
       expect(stdout).toContain('refused [masked MY_TOKEN]');
       expect(stdout + stderr).not.toContain('4f9a');
     }
-    const files = readdirSync(box.state, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
-    expect(files.filter(({ parentPath, name }) => readFileSync(join(parentPath, name)).includes('live-4f9a'))).toEqual(
-      [],
-    );
+    expect(filesHolding('live-4f9a', box.state)).toEqual([]);
   });
 
   it.each([

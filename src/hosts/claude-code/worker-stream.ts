@@ -23,7 +23,10 @@ interface ResultEvent extends StreamEvent {
 }
 
 /** Reads the output of `claude --print --output-format=stream-json`. */
-export function readStream(output: ProcessResult, access: WorkOrder['access']): Omit<Turn, 'trail' | 'responses'> {
+export function readStream(
+  output: ProcessResult,
+  access: WorkOrder['access'],
+): Omit<Turn, 'trail' | 'responses' | 'logs'> {
   const events = recordsIn<ResultEvent>(output.stdout);
   const result = events.findLast(({ type }) => type === 'result');
   const answer = answerIn(events);

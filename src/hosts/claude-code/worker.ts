@@ -78,6 +78,7 @@ function launch(job: AgentJob): Launch {
       return {
         ...turn,
         conversation: log && turn.conversation,
+        logs: transcript ? [transcript] : [],
         trail: log?.trail ?? null,
         responses: log?.responses ?? null,
       };

@@ -119,6 +119,7 @@ function readTurn(output: ProcessResult, { account, order }: AgentJob): Turn {
   return {
     ending,
     answer,
+    logs: file ? [file] : [],
     trail: log?.trail ?? null,
     responses: log?.responses ?? null,
     conversation: log && thread ? thread : null,

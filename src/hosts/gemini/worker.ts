@@ -119,6 +119,7 @@ function readTurn(
   return {
     ending: endingOfTurn(output, answer, [...reasons].at(-1)?.[1]),
     answer,
+    logs: chats,
     trail: log?.trail ?? null,
     responses: log?.responses ?? null,
     stoppedBy: order.access === 'edit' ? stoppedBy(log?.latestCalls ?? []) : [],
