@@ -11,6 +11,7 @@ import { geminiWorker } from '../hosts/gemini/worker.js';
 import type { AgentJob, HeadlessAgent, Turn } from '../hosts/headless.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
+import { isInside } from '../system/project.js';
 import { listedKey, withLoginHint } from './credentials.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
@@ -49,7 +50,7 @@ export async function runAgent(
   const turn = read(output);
   const secrets = [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)];
   // An account's logs are its owner's. Those in Waybill's folder are Waybill's to keep clean.
-  for (const file of turn.logs.filter((path) => path.startsWith(job.state)))
+  for (const file of turn.logs.filter((path) => isInside(job.state, job.state, path)))
     maskFile(file, [...listedSecrets(spec.env, parent), ...secrets], order);
   return {
     ending: interruption ?? explained(turn, agent, job),

@@ -55,7 +55,10 @@ export function masked<T>(value: T, secrets: readonly Secret[], { items, cwd }: 
 export function maskFile(file: string, secrets: readonly Secret[], order: WorkOrder): void {
   const stat = statSync(file, { throwIfNoEntry: false });
   if (!stat?.isFile()) return;
-  if (stat.size > LARGEST_LOG_BYTES) return rmSync(file);
+  if (stat.size > LARGEST_LOG_BYTES) {
+    rmSync(file);
+    return;
+  }
   const text = readFileSync(file, 'utf8');
   const clean = masked(text, secrets, order);
   if (clean !== text) writeFileSync(file, clean);
