@@ -28,6 +28,7 @@ describe.each([
   it('writes nothing there, is private, and checks out as it was', async () => {
     const box = scratch({ git, files: { 'a.txt': 'one\n', 'b/c.txt': 'c\n', '.gitignore': 'built\n' } });
     if (git) box.git('config', 'core.splitIndex', 'true');
+    if (git) box.git('update-index', '--split-index');
     box.write({ '.env': 'KEY=1\n', 'a.txt': 'two\n' });
     chmodSync(join(box.project, '.env'), 0o600);
     const files = treeAt(box.project);

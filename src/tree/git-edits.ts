@@ -1,10 +1,13 @@
 // From git's trees to bytes on the disk. Git's view drops most of a file's mode, and may drop its line ends.
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { alsoReading, newSnapshotFolder, type TreeOptions, writingTo } from '../evidence/snapshot-store.js';
 import { entriesOf, type GitOptions, git } from '../system/git.js';
+import { waybillHome } from '../system/home.js';
 import { type Edit, type Entry, readEntry } from './entry.js';
+import { Refusal } from './refusal.js';
 
+const LEAST_ROOM = 256 * 1024;
 export const SUBMODULE = '160000';
 /** With these on, git would overlook a file, or refuse one for its line ends. */
 const SETTINGS_OFF = ['core.ignoreStat', 'core.sparseCheckout', 'core.safecrlf'];
@@ -24,6 +27,11 @@ export async function withScratchGit<T>(
       Object.assign(variables, { [`GIT_CONFIG_KEY_${index}`]: key, [`GIT_CONFIG_VALUE_${index}`]: 'false' });
     const env = { ...options.env, TMPDIR: scratch };
     return await use({ ...repository, env, variables: { ...repository.variables, ...variables } });
+  } catch (error) {
+    // Git has many words for a full disk, and some of them read as a patch that doesn't fit.
+    const { bavail, bsize } = statfsSync(scratch);
+    if (bavail * bsize >= LEAST_ROOM) throw error;
+    throw new Refusal(`can't write in ${waybillHome(options.env)}: the disk is full`, true);
   } finally {
     rmSync(scratch, { recursive: true, force: true });
   }

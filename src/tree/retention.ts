@@ -9,8 +9,9 @@ const DAY_MS = 86_400_000;
 /** From its conversation's last dispatch. A host can wake a worker that has finished, and forgets a conversation in a month. */
 const SNAPSHOT_DAYS = { finished: 1, unfinished: 30 };
 
-const IN_USE = `SELECT frozen FROM dispatches AS own JOIN briefs ON dispatchId = id
-  WHERE frozen ->> 'snapshot' IS NOT NULL AND id NOT IN (SELECT dispatchId FROM runs) AND (verdict IS 'running'
+const IN_USE = `SELECT frozen FROM dispatches AS own CROSS JOIN briefs ON dispatchId = id
+  WHERE (fingerprint IS NOT NULL OR verdict IS 'running')
+  AND frozen ->> 'snapshot' IS NOT NULL AND id NOT IN (SELECT dispatchId FROM runs) AND (verdict IS 'running'
     OR (SELECT max(coalesce(endedAt, startedAt)) FROM dispatches WHERE session = own.session OR id = own.id)
       > iif((next IS NOT 'none' OR verdict IN ('blocked', 'abandoned')) AND resolvedAt IS NULL, ?, ?))`;
 
@@ -35,18 +36,16 @@ function removeUndoRecords(parent: string, before: number): void {
 /** Those that no living process took and no dispatch can still use. A run keeps its own in its store. */
 function removeSnapshots(ledger: Ledger, now: number): void {
   // Before the ledger is read: a process that has ended by now has recorded all that it will.
-  const left = storedSnapshots(snapshotsFolder(ledger.home)).filter(({ pid }) => pid === 0 || !isAlive(pid));
+  const stored = storedSnapshots(snapshotsFolder(ledger.home));
+  const left = stored.filter(({ pid }) => pid === 0 || !isAlive(pid));
   if (left.length === 0) return;
   const since = [SNAPSHOT_DAYS.unfinished, SNAPSHOT_DAYS.finished].map((days) => now - days * DAY_MS);
-  const users = ledger.all<{ frozen: string }>(IN_USE, ...since).map(({ frozen }) => ({
-    project: projectKey(JSON.parse(frozen).root),
-    snapshot: JSON.parse(frozen).snapshot as string,
-    named: new Set(frozen.match(/\b[0-9a-f]{40,64}\b/g)),
-  }));
-  const apart = new Set(storedSnapshots(snapshotsFolder(ledger.home)).map(({ tree }) => tree));
-  const isNeeded = ({ project, pid, tree }: StoredSnapshot): boolean =>
-    users.some(
-      (user) => user.project === project && (pid === 0 ? !apart.has(user.snapshot) : user.named.has(tree ?? '')),
-    );
-  for (const stored of left) if (!isNeeded(stored)) rmSync(stored.folder, { recursive: true, force: true });
+  const inUse = ledger.all<{ frozen: string }>(IN_USE, ...since).map(({ frozen }) => frozen);
+  const named = new Set(inUse.flatMap((frozen) => frozen.match(/\b[0-9a-f]{40,64}\b/g) ?? []));
+  // A snapshot with no folder of its own is in the one that version 0.1 kept for its project.
+  const apart = new Set(stored.map(({ tree }) => tree));
+  const older = inUse.map((frozen) => JSON.parse(frozen)).filter(({ snapshot }) => !apart.has(snapshot));
+  const isNeeded = ({ project, pid, tree = '' }: StoredSnapshot): boolean =>
+    pid === 0 ? older.some(({ root }) => projectKey(root) === project) : named.has(tree);
+  for (const each of left) if (!isNeeded(each)) rmSync(each.folder, { recursive: true, force: true });
 }

@@ -88,6 +88,12 @@ describe('an apply', () => {
     expect([box.tree(), box.isApplied()]).toEqual([before, false]);
   });
 
+  it('refuses a rename between two names of one file, as on a disk that ignores case', async () => {
+    const box = await patched('text a', 'mv a A');
+    await box.sh('ln a A');
+    expect([(await box.apply()).conflict, box.read('a')]).toEqual(['A and a are one file on this disk', lines()]);
+  });
+
   it('loses no edit that is saved in the last instant', async () => {
     const box = await patched('text a b', 'echo 1 > a');
     const entry = (text) => ({ mode: statSync(join(box.project, 'a')).mode & 0o777, bytes: Buffer.from(text) });

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { isWaybillError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
 import { entriesOf, git } from '../../system/git.js';
-import { type Edit, readEntry } from '../../tree/entry.js';
+import { type Edit, readEntry, statIn } from '../../tree/entry.js';
 import { editsBetween, likeOnDisk, SUBMODULE } from '../../tree/git-edits.js';
 import { Refusal } from '../../tree/refusal.js';
 import { APPLY, mergeTrees, type Repository, withIndex, withPatch } from './trees.js';
@@ -23,6 +23,7 @@ const HEADER = '\ndiff --git ';
 /** What merging a patch does to the files of the project, of which only those that it names are read. Throws a `Refusal`. */
 export async function editsOfPatch(project: Repository, patch: string): Promise<Edit[]> {
   const expected = await expectedBy(project, patch);
+  refuseTwins(project.cwd, expected);
   const disk = new Map(expected.map(({ path }) => [path, readEntry(project.cwd, path)]));
   const paths = (present: boolean): string =>
     expected
@@ -59,6 +60,18 @@ export async function editsOfPatch(project: Repository, patch: string): Promise<
     const before = disk.get(path) ?? null;
     return { path, before, after: likeOnDisk(before, view, after) };
   });
+}
+
+/** On a disk that ignores case, a rename of `a` to `A` would seem half done, and removing `a` would remove the file. */
+function refuseTwins(root: string, expected: readonly Expected[]): void {
+  const seen = new Map<string, string>();
+  for (const { path } of expected) {
+    const folded = path.normalize().toLowerCase();
+    const twin = seen.get(folded);
+    const inode = twin && statIn(root, twin)?.ino;
+    if (inode && inode === statIn(root, path)?.ino) throw new Refusal(`${twin} and ${path} are one file on this disk`);
+    seen.set(folded, path);
+  }
 }
 
 async function expectedBy(repository: Repository, patch: string): Promise<Expected[]> {

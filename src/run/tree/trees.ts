@@ -51,7 +51,7 @@ export async function withPatch(repository: Repository, tree: string, file: stri
     const fits = await git([...APPLY, '--cached', '--3way', file], options).then(
       () => true,
       (error) => {
-        if (/No space left|quota exceeded|it was stopped/.test(messageOf(error))) throw error;
+        if (/No space left|Out of diskspace|quota exceeded|it was stopped/.test(messageOf(error))) throw error;
         return false;
       },
     );
