@@ -127,6 +127,13 @@ it('cuts private text out of what a runner prints, and leaves the rest', async (
   );
 });
 
+it('lets no grep search or cut up the private text that a runner prints', async () => {
+  const box = scratch({ files: { ...FILES, 'test.sh': 'cat .env keys/*; echo 5 passed' }, git: true });
+  const failuresOf = async (check) => (await (await frozenIn(box, { check })).run()).failures;
+  expect(await failuresOf('! sh test.sh | grep -q TOKEN=sk && sh test.sh | grep -q "5 passed"')).toEqual([]);
+  expect((await failuresOf("! sh test.sh | grep -o '[^ ]\\{1,3\\}'"))[0].output).toBe('5\npas\nsed');
+});
+
 it('holds in the hook, where honest work is still accepted', async () => {
   const box = await installedProject({ files: FILES });
   const host = playHost(box);

@@ -12,7 +12,7 @@ import { type ProcessResult, runProcess } from '../system/process.js';
 import { breakage, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
 import { type Frozen, privateFilesOf, vettingOf } from './freeze.js';
 import type { PrivateFiles } from './private-files.js';
-import { GREP_LISTED, withListedGreps } from './private-grep.js';
+import { GREP_LISTED, withPrivateGreps } from './private-grep.js';
 import { privateTextCutter } from './private-text.js';
 import type { TreeOptions } from './snapshot.js';
 
@@ -140,7 +140,7 @@ async function* batchesOf(
   items: readonly string[],
   place: Place,
 ): AsyncGenerator<{ items: string[]; words: string[] }> {
-  const commandFor = place.files && withListedGreps(command, place.files, place);
+  const commandFor = place.files && withPrivateGreps(command, place.files, place);
   // A file named `-v` would be read as an option, unless the check ends its options itself.
   const endsOptions = /\s--\s/.test(command);
   let batch = { items: [] as string[], words: [] as string[] };

@@ -1,12 +1,15 @@
-// grep can leave files out only by their last name, so a model's `grep -r` is given the files that it may read instead.
+// Keeps a model's grep from private text that it does not name. grep can leave files out only by their last name, so
+// `grep -r` is given the files that it may read instead. What a runner pipes to it loses each line with a secret.
 import { writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import picomatch from 'picomatch';
+import { isRunner } from '../core/contract/allow.js';
 import { type GrepCall, isGrep, readGrep } from '../core/contract/grep-arguments.js';
 import { plainCommands, REPORT, withItem } from '../core/contract/plain-command.js';
 import { shellQuote } from '../core/text.js';
 import { realPath } from '../system/project.js';
 import { isFolder, type PrivateFiles } from './private-files.js';
+import { privatePatterns } from './private-text.js';
 
 /** Runs a grep on the files of a list, in as many parts as they need, and exits as one grep would. */
 export const GREP_LISTED = `waybill_grep() {
@@ -22,13 +25,14 @@ export const GREP_LISTED = `waybill_grep() {
   return 1
 }`;
 
-/** Gives, for an item, a model's command with each `grep -r` in that form. The lists go into `scratch`. */
-export function withListedGreps(
+/** Gives, for an item, a model's command in the form that is run. The lists go into `scratch`. */
+export function withPrivateGreps(
   line: string,
   files: PrivateFiles,
   { cwd, scratch }: { cwd: string; scratch: string },
 ): (item: string) => Promise<string> {
-  const greps = plainCommands(line).filter(({ words: [program = ''] }) => isGrep(program));
+  const commands = plainCommands(line);
+  let sieve: string | undefined;
   const lists = new Map<string, string>();
   const listOf = async (call: GrepCall): Promise<string> => {
     const key = JSON.stringify([call.operands, call.filters]);
@@ -43,10 +47,14 @@ export function withListedGreps(
 
   return async (item) => {
     let text = line;
-    for (const { words, start, end } of greps.toReversed()) {
+    for (const { words, start, end } of commands.toReversed()) {
       const [program = '', ...args] = words.map((word) => withItem(word, item));
-      const call = readGrep(args);
-      if (!call.recursive) continue;
+      if (isRunner(program) && /^(\s|\\\n)*\|/.test(line.slice(end))) {
+        sieve ??= await sieveOf(files, scratch);
+        text = text.slice(0, end) + sieve + text.slice(end);
+      }
+      const call = isGrep(program) ? readGrep(args) : null;
+      if (!call?.recursive) continue;
       // A folder that an earlier command of the line makes is not searched.
       const plain = [...call.options, '--directories=skip', '--'];
       const hasFolder = call.operands.some((operand) => isFolder(placeOf(operand, cwd)));
@@ -60,6 +68,15 @@ export function withListedGreps(
     }
     return text;
   };
+}
+
+async function sieveOf(files: PrivateFiles, scratch: string): Promise<string> {
+  const stages = Object.entries(await privatePatterns(files)).map(([kind, patterns]) => {
+    if (patterns.length === 0) return '';
+    writeFileSync(join(scratch, kind), `${patterns.join('\n')}\n`);
+    return ` | grep -av${kind === 'short' ? 'w' : ''}Ff ${shellQuote(join(scratch, kind))}`;
+  });
+  return stages.join('');
 }
 
 /** The filters are applied here: on a file that it is given by name, grep would match them against folders' names too. */

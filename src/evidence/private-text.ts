@@ -20,16 +20,9 @@ const SHORTEST = 4;
 /** Gives a function that cuts the text of private files out of output. Files written since `since` are the runner's own. */
 export async function privateTextCutter(files: PrivateFiles, since: number): Promise<(output: string) => string> {
   const byStart = new Map<string, Set<string>>();
-  let bytes = LIMITS.bytes;
-  for (const { path, isSecret, inFolder } of await candidates(files)) {
-    const file = smallText(path, bytes);
-    if (!file) continue;
-    bytes -= file.stat.size;
-    const isCopy = file.stat.mtimeMs >= since || (inFolder && CODE.test(path));
-    for (const piece of piecesOf(file.text, isSecret, isSecret || !isCopy)) {
-      const start = piece.slice(0, SHORTEST);
-      byStart.set(start, (byStart.get(start) ?? new Set()).add(piece));
-    }
+  for (const piece of piecesIn(await candidates(files), since)) {
+    const start = piece.slice(0, SHORTEST);
+    byStart.set(start, (byStart.get(start) ?? new Set()).add(piece));
   }
   const lengths = new Map(
     [...byStart].map(([start, pieces]) => [start, new Set([...pieces].map(({ length }) => length))]),
@@ -49,6 +42,27 @@ export async function privateTextCutter(files: PrivateFiles, since: number): Pro
     }
     return kept;
   };
+}
+
+/**
+ * The same text as patterns for `grep -F`, of which the short ones count only as whole words. They are written where a
+ * sandboxed runner can read them, so they come only from its own tree. A log's lines would hide honest output.
+ */
+export async function privatePatterns(files: PrivateFiles): Promise<{ long: string[]; short: string[] }> {
+  const inTree = (await candidates(files)).filter(({ path }) => path.startsWith(`${files.root}/`));
+  const pieces = [...new Set(piecesIn(inTree, 0))];
+  return { long: pieces.filter(({ length }) => length >= PART), short: pieces.filter(({ length }) => length < PART) };
+}
+
+function* piecesIn(all: Candidate[], since: number): Generator<string> {
+  let bytes = LIMITS.bytes;
+  for (const { path, isSecret, inFolder } of all) {
+    const file = smallText(path, bytes);
+    if (!file) continue;
+    bytes -= file.stat.size;
+    const isCopy = file.stat.mtimeMs >= since || (inFolder && CODE.test(path));
+    yield* piecesOf(file.text, isSecret, isSecret || !isCopy);
+  }
 }
 
 /** The lines, the values and the key-like words of a file. */

@@ -67,7 +67,7 @@ export function projectChecks(root: string): { allow: string[]; leftOut: Fixer[]
   };
 }
 
-export function fixerOf(pattern: string, root: string): Fixer | null {
+function fixerOf(pattern: string, root: string): Fixer | null {
   const command = plainest(pattern);
   const fixesBySetting = /\bruff check\b(?!.* --no-fix)/.test(command) && ruffFixes(root);
   const runs = fixesBySetting ? 'ruff, with `fix = true` in its settings' : fixerIn(command, root);

@@ -38,9 +38,13 @@ export function pathsRead(line: string, vetting: Vetting): string[] {
   return [...paths].filter((path) => path !== '' && !path.includes('\0'));
 }
 
-/** Whether a line runs the project's own code, or anything else whose reading can't be told from its words. */
+/** Whether a program runs the project's own code, or may otherwise read more than its words name. */
+export function isRunner(program: string): boolean {
+  return !isGrep(program) && !TESTS.test(program);
+}
+
 export function runsCode(line: string): boolean {
-  return plainCommands(line).some(({ words: [program = ''] }) => !isGrep(program) && !TESTS.test(program));
+  return plainCommands(line).some(({ words: [program = ''] }) => isRunner(program));
 }
 
 function vet(written: string[], item: string, { allow, isInside, exists = () => true }: Vetting): string[] {
