@@ -5,6 +5,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { changedPaths, checkOutSnapshot, snapshotTree } from '../src/evidence/snapshot.js';
 import { projectKey } from '../src/evidence/snapshot-store.js';
 import { Ledger } from '../src/ledger/ledger.js';
+import { verify } from '../src/library/verify.js';
 import { removeExpired } from '../src/tree/retention.js';
 import { project } from './run/support.js';
 import { installedProject, renameContract, reportOn, sourceFiles, withOldName } from './support/claude-project.js';
@@ -125,6 +126,21 @@ describe('a snapshot goes', () => {
     await finish();
     await box.waybill(['prune', '--until', 'today', '--yes']);
     expect(kept(box)).toEqual([]);
+  });
+
+  it("as soon as the library's `verify` returns", async () => {
+    const box = project({ size: 1 });
+    const worker = async () => {
+      expect(kept(box)).toHaveLength(1);
+      box.write({ [box.items[0]]: 'new\n' });
+      return reportOn(box.items);
+    };
+    const { verdict } = await verify({ file: 'work.yaml' }, worker, {
+      cwd: box.project,
+      env: box.env,
+      author: 'person',
+    });
+    expect([verdict, kept(box)]).toEqual(['accepted', []]);
   });
 
   it('with the run that took it, which leaves nothing in the repository', async () => {

@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { gatherMaterial } from '../../src/consult/material.js';
 import { changedPaths, snapshotTree } from '../../src/evidence/snapshot.js';
 import { bytesOf, nameOf } from '../../src/system/file-names.js';
 import { makeChange, withTreeLock } from '../../src/tree/journal.js';
@@ -209,6 +210,13 @@ describe.each([
     await box.undo();
     expect(await changedPaths(box.project, from, await snapshotTree(box.project, box), box)).toEqual(['a']);
   });
+});
+
+it('names a new file that a consult leaves out for its name', async () => {
+  const box = await patched('text a', 'echo 1 > a');
+  await box.sh('echo 1 > "$(printf "caf\\351")"');
+  const { gaps } = await gatherMaterial({ cwd: box.project, env: box.env, diffFrom: 'HEAD' });
+  expect(gaps).toEqual(['caf\\xE9 was not sent: its name is not UTF-8.']);
 });
 
 it("gives back any name's bytes", () => {
