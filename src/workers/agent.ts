@@ -1,4 +1,4 @@
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WaybillError } from '../core/errors.js';
 import { listSome } from '../core/text.js';
@@ -50,8 +50,8 @@ export async function runAgent(
   const turn = read(output);
   const secrets = [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)];
   // An account's logs are its owner's. Those in Waybill's folder are Waybill's to keep clean.
-  for (const file of turn.logs.filter((path) => isInside(job.state, job.state, path)))
-    maskFile(file, [...listedSecrets(spec.env, parent), ...secrets], order);
+  const isOwn = (path: string): boolean => path.startsWith(job.state) && isInside(realpathSync(job.state), '/', path);
+  for (const file of turn.logs.filter(isOwn)) maskFile(file, [...listedSecrets(spec.env, parent), ...secrets], order);
   return {
     ending: interruption ?? explained(turn, agent, job),
     answer: turn.answer,
