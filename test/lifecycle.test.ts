@@ -185,6 +185,19 @@ describe('limits.dispatchUsd', () => {
     expect(api.requests).toHaveLength(2);
   });
 
+  it('stops an audit at its budget, though four calls could run at once', async () => {
+    const api = await scriptedApi(({ prompt }) => ({ text: answerTo(prompt), usage: { output: 200_000 } }));
+    const paid = { kind: 'api', protocol: 'anthropic', model: 'claude-haiku-4-5', baseUrl: api.url };
+    const box = setUp({}, { size: 20 });
+    const limitTo = (dispatchUsd) => box.setPolicy({ ladder: ['paid'], workers: { paid }, limits: { dispatchUsd } });
+    limitTo(3);
+    expect(await box.waybill(['audit', 'audit.yaml'])).toMatchObject({ code: 3 });
+    expect(api.requests).toHaveLength(3);
+    limitTo(5);
+    await box.waybill(['audit', 'audit.yaml']);
+    expect(api.requests).toHaveLength(5);
+  });
+
   it("stops the hook's send-back", async () => {
     const box = setUp({ dispatchUsd: 0.5 });
     const worker = await box.host.dispatch(CONTRACT);

@@ -5,7 +5,7 @@ import type { Ending, WorkResult } from '../core/worker.js';
 import type { NamedWorker } from '../core/worker-spec.js';
 import { abandonDispatch, addGap, endAttempt, finishDispatch, openDispatch } from '../dispatch/lifecycle.js';
 import { takeSlot } from '../dispatch/take-slot.js';
-import { dispatchSpendToday, groupSpend, type Prices } from '../ledger/costs.js';
+import { dispatchCost, dispatchSpendToday, groupSpend, type Prices } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Environment } from '../system/home.js';
 import { withTemporaryFolder } from '../system/reaper.js';
@@ -86,6 +86,7 @@ export class Inquiry {
       },
       // The stages of an audit, or the advisers of a consultation, are one piece of work with one budget.
       spend: () => ({ dispatchUsd: groupSpend(ledger, prices, groupId), dayUsd: dispatchSpendToday(ledger, prices) }),
+      spokenFor: (budgetUsd) => this.#underWayMayCost(budgetUsd),
       givenUp: () => signal?.aborted ?? false,
     });
     if (!slot) throw signal?.reason;
@@ -122,6 +123,17 @@ export class Inquiry {
       abandonDispatch(this.#asker.ledger, this.id, 'it was stopped');
       throw error;
     }
+  }
+
+  /** Calls are much alike, so each that is under way is taken to cost the mean. Under `dispatchUsd` the first goes alone. */
+  #underWayMayCost(budgetUsd: number): boolean {
+    const { ledger, limits, prices } = this.#asker;
+    const count =
+      'SELECT count(endedAt) AS ended, count(*) - count(endedAt) AS open FROM attempts WHERE dispatchId = ?';
+    const { ended, open } = ledger.get(count, this.id) as { ended: number; open: number };
+    if (open === 0) return false;
+    if (ended === 0) return limits.dispatchUsd !== undefined;
+    return (open * dispatchCost(ledger, prices, this.id).pricedUsd) / ended >= budgetUsd;
   }
 
   async #run({ brief, items = [] }: Question, budgetUsd: number | undefined): Promise<WorkResult> {

@@ -19,6 +19,8 @@ export interface SlotRequest {
   attempt: NewAttempt;
   /** Asked under the ledger's lock, and only when there is a budget. */
   spend(): Spend;
+  /** True waits for the workers under way, which may well spend the `budgetUsd` that is left. */
+  spokenFor?(budgetUsd: number): boolean;
   /** True ends the wait. */
   givenUp(): boolean;
   /** Runs in the transaction that records the attempt. */
@@ -29,23 +31,26 @@ export interface SlotRequest {
 export async function takeSlot(ledger: Ledger, request: SlotRequest): Promise<Slot | LimitReached | null> {
   while (!request.givenUp()) {
     const taken = ledger.transaction(() => tryToTake(ledger, request));
-    if (!('rule' in taken) || taken.rule !== 'limits.parallel') return taken;
+    if (taken) return taken;
     await sleep(POLL_MS);
   }
   return null;
 }
 
-function tryToTake(ledger: Ledger, request: SlotRequest): Slot | LimitReached {
+/** Null is not yet. */
+function tryToTake(ledger: Ledger, request: SlotRequest): Slot | LimitReached | null {
   const { limits } = request;
   const budgets = (['dispatchUsd', 'dayUsd'] as const).filter((key) => limits[key] !== undefined);
   const spend = budgets.length > 0 ? request.spend() : {};
   const limit = limitOnStart(ledger, { limits, spend, needsSlot: true, lent: limits.parallel && slotsLent(ledger) });
-  if (limit) return limit;
-  request.onTaken?.();
+  if (limit) return limit.rule === 'limits.parallel' ? null : limit;
   const left = budgets.map((key) => (limits[key] as number) - (spend[key] ?? 0));
+  const budgetUsd = left.length > 0 ? Math.min(...left) : undefined;
+  if (budgetUsd !== undefined && request.spokenFor?.(budgetUsd)) return null;
+  request.onTaken?.();
   return {
     attempt: beginAttempt(ledger, { workerStarted: true, ...request.attempt, hostPid: process.pid }),
-    budgetUsd: left.length > 0 ? Math.min(...left) : undefined,
+    budgetUsd,
   };
 }
 
