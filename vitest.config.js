@@ -1,22 +1,35 @@
 import { availableParallelism } from 'node:os';
 import { defineConfig } from 'vitest/config';
+import { BaseSequencer } from 'vitest/node';
 
-/** A test file belongs to the first tier that names it. The last names every file, so none is left out. */
+/** Slowest first. A test file belongs to the first tier that names it, and the last names every file. */
 const TIERS = {
-  ui: ['test/ui/**/*.test.ts'],
   packaging: ['test/packaging/**/*.test.ts', 'test/{install,library,plugin,schemas}.test.ts'],
+  ui: ['test/ui/**/*.test.ts'],
   hosts: [
     'test/{hosts,workers}/**/*.test.ts',
-    'test/**/{*.,*-,}{hosts,agents,browser,queue}.test.ts',
+    'test/**/{*.,}{hosts,agents,browser,queue}.test.ts',
     'test/**/real-*.test.ts',
     'test/{consult,doctor}.test.ts',
     'test/hook/{endings,main-job,other-routes}.test.ts',
     'test/savings/holdout.test.ts',
   ],
-  commands: ['test/{run,mcp}/**/*.test.ts', 'test/*.test.ts', 'test/hook/limits.test.ts'],
+  commands: [
+    'test/{run,mcp}/**/*.test.ts',
+    'test/!(kept-sums|lifecycle).test.ts',
+    'test/**/{commands,crash,limits}.test.ts',
+  ],
   unit: ['src/**/*.test.ts'],
   integration: ['**/*.test.ts'],
 };
+
+/** A long file that started last would leave the other workers idle. */
+class SlowTiersFirst extends BaseSequencer {
+  async sort(files) {
+    const place = ({ project }) => Object.keys(TIERS).indexOf(project.name);
+    return (await super.sort(files)).sort((one, other) => place(one) - place(other));
+  }
+}
 
 export default defineConfig({
   test: {
@@ -25,10 +38,12 @@ export default defineConfig({
       test: { name, include, exclude: Object.values(TIERS).slice(0, index).flat() },
     })),
     exclude: ['**/node_modules/**'],
-    // Tests often wait for a process or a timer, so one more worker than cores keeps the cores busy.
-    maxWorkers: availableParallelism() + 1,
+    sequence: { sequencer: SlowTiersFirst },
+    // Tests often wait for a host, a timer or the disk, so it takes more workers than cores to keep the cores busy.
+    maxWorkers: availableParallelism() + 2,
     // Each test keeps its state in a scratch folder, so files can share a worker and what it has compiled.
     isolate: false,
+    restoreMocks: true,
     // Deadlines only stop a hung process. No test measures speed.
     testTimeout: 180_000,
     hookTimeout: 180_000,

@@ -15,6 +15,7 @@ describe.each(Object.keys(HOSTS))('the real %s as a host', (name) => {
 
   it('lets an ordinary dispatch through in silence, and counts it and its tokens once', async () => {
     const { box, api, recorded, workerRequests, controllerRead } = await converse({
+      server: true,
       script: handOut(name, ['Look around.'], (request) => answer('Nothing there.', request)),
     });
     expect(api.requests[0].text).toContain('check:');

@@ -4,7 +4,7 @@ import { listHooks } from '../../src/hosts/codex/trust.js';
 import { attemptsOf } from '../../src/ledger/attempts.js';
 import { dispatches } from '../../src/ledger/dispatches.js';
 import { Ledger } from '../../src/ledger/ledger.js';
-import { useClaudeCode, useCodex, useGemini } from '../support/agents.js';
+import { useClaudeCode, useCodex, useGemini, WITHOUT_SERVER } from '../support/agents.js';
 import { scratch } from '../support/scratch.js';
 import { inTurn, scriptedApi } from '../support/scripted-api.js';
 
@@ -59,12 +59,17 @@ export const HOSTS = {
   },
 };
 
-/** A project with the real host and `waybill init`'s hook. `policy` is laid over a two-rung ladder of the host's own models. */
-export async function gatedHost(name, { policy = {}, script, files = {}, trusted = true }) {
+/**
+ * A project with the real host and `waybill init`'s hook. `policy` is laid over a two-rung ladder of the host's own
+ * models. Sessions start the MCP server only with `server`.
+ */
+export async function gatedHost(name, { policy = {}, script, files = {}, trusted = true, server = false }) {
   const host = HOSTS[name];
   const box = scratch({ files, git: true });
   const api = await scriptedApi(script ?? (() => 'Done.'));
-  const session = host.use(box, api);
+  const start = host.use(box, api);
+  const session = (prompt, args = [], options = {}) =>
+    start(prompt, [...args, ...(server ? [] : WITHOUT_SERVER[name])], options);
   const workers = Object.fromEntries(Object.entries(host.models).map(([rung, model]) => [rung, { kind: name, model }]));
   box.write({
     [join(box.state, 'policy.yaml')]: JSON.stringify({

@@ -110,6 +110,7 @@ it.each(['codex', 'gemini'])(
   async (host) => {
     const script = 'echo "$WORKER_TOKEN" > made.txt; echo Done.';
     const { box, api, session, recorded } = await gatedHost(host, {
+      server: true,
       policy: {
         ladder: ['script'],
         workers: { script: { kind: 'command', command: ['sh', '-c', script], env: ['WORKER_TOKEN'] } },
@@ -123,7 +124,11 @@ it.each(['codex', 'gemini'])(
       ),
     });
     const approved = {
-      codex: ['-m', HOSTS.codex.models.dear, '-c', 'mcp_servers.waybill.default_tools_approval_mode="approve"'],
+      codex: [
+        ...['-m', HOSTS.codex.models.dear, '-c', 'mcp_servers.waybill.default_tools_approval_mode="approve"'],
+        // Codex goes on without a server that is slow to start, unless it is required.
+        ...['-c', 'mcp_servers.waybill.required=true', '-c', 'mcp_servers.waybill.startup_timeout_sec=60'],
+      ],
       gemini: ['--allowed-tools', 'mcp_waybill_run,invoke_agent'],
     };
     const env = { WORKER_TOKEN: 'from the shell', GEMINI_CLI_TRUST_WORKSPACE: 'true' };

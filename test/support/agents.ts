@@ -11,6 +11,13 @@ const PROGRAMS = {
   gemini: '@google/gemini-cli/bundle/gemini.js',
 };
 
+/** Flags that keep a host from starting the MCP server that `init` registered. */
+export const WITHOUT_SERVER = {
+  'claude-code': ['--strict-mcp-config'],
+  codex: ['-c', 'mcp_servers.waybill.enabled=false'],
+  gemini: ['--allowed-mcp-server-names=none'],
+};
+
 /** Puts the locked, real agent CLIs first on a scratch box's PATH. */
 export function installAgents(box) {
   for (const [name, path] of Object.entries(PROGRAMS)) {
@@ -29,6 +36,8 @@ export function useClaudeCode(box, api) {
     ANTHROPIC_API_KEY: 'dummy-key',
     CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: '1',
     CLAUDE_CODE_MAX_RETRIES: '0',
+    // On a busy machine its first request would go out before an MCP server has listed its tools.
+    CLAUDE_CODE_MCP_STARTUP_WAIT_MS: '60000',
     DISABLE_AUTOUPDATER: '1',
     DISABLE_TELEMETRY: '1',
   });

@@ -1,5 +1,5 @@
 import { expect } from 'vitest';
-import { useClaudeCode } from './agents.js';
+import { useClaudeCode, WITHOUT_SERVER } from './agents.js';
 import { scratch } from './scratch.js';
 import { scriptedApi } from './scripted-api.js';
 
@@ -36,6 +36,8 @@ export const renaming = (paths) => bash(`sed -i s/oldName/newName/ ${paths.join(
 export const itemsGiven = (prompt) =>
   [...(/Your \d+ items?:\n((?:- .*\n)+)/.exec(prompt)?.[1] ?? '').matchAll(/^- (.*)$/gm)].map(([, item]) => item);
 
+const initialised = new WeakSet();
+
 /** A git project with Waybill installed by `init`. `policy` is YAML to use in place of the preset's. */
 export async function installedProject({ files = {}, init = [], policy = null, git = true } = {}) {
   const box = scratch({ files, git });
@@ -44,16 +46,21 @@ export async function installedProject({ files = {}, init = [], policy = null, g
     box.write({ 'waybill.yaml': `version: 1\n${policy}\n` });
     expect(await box.waybill(['trust', '--yes'])).toMatchObject({ code: 0 });
   }
+  initialised.add(box);
   return Object.assign(box, {
     /** Oldest first. */
     log: async () => (await box.waybill(['log', '--json'])).json().reverse(),
   });
 }
 
-/** Runs the real Claude Code, on Opus, with one script for the controller and one for its workers. */
+/**
+ * Runs the real Claude Code, on Opus, with one script for the controller and one for its workers. In an
+ * `installedProject` it starts Waybill's MCP server, which costs more than the host does, only if `args` allow its tools.
+ */
 export async function converse(box, { controller, worker, args = [], env = {}, onStart = () => {} }) {
   const api = await scriptedApi((request) => (request.agentId ? worker(request) : controller(request)));
   const flags = ['--model', 'opus', '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash', ...args];
+  if (initialised.has(box) && !args.some((arg) => arg.includes('mcp'))) flags.push(...WITHOUT_SERVER['claude-code']);
   const running = useClaudeCode(box, api)('Go.', flags, { env });
   onStart(running.child);
   const result = await running;
