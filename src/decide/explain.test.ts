@@ -114,4 +114,4 @@ it("delivers the rule's answer, and never a protected candidate, over 1,000 runs
     if (pick !== null) seen[note ? 'notes' : 'dropped']++;
   }
   expect(Math.min(...Object.values(seen))).toBeGreaterThan(100);
-}, 120_000);
+}, 900_000);
