@@ -39,12 +39,7 @@ module.exports = {
       name: 'one-writer-of-dispatches',
       severity: 'error',
       from: {
-        pathNot: [
-          '^src/dispatch/lifecycle\\.ts$',
-          '^src/insight/import/',
-          '^src/ledger/prune\\.ts$',
-          '^src/dispatch/subagent/',
-        ],
+        pathNot: ['^src/dispatch/lifecycle\\.ts$', '^src/insight/import/', '^src/ledger/prune\\.ts$'],
       },
       to: { path: '^src/ledger/writable\\.ts$' },
     },

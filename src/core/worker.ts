@@ -4,8 +4,10 @@ import type { Stage } from './vocabulary.js';
 /**
  * How an answer ended, by the host's or the API's own signal and never by what the text claims.
  * `blocked`: the worker could not run (quota, login, server, tools, budget, deadline). `unknown`: no signal was readable.
+ * `unfit`: another try on this model would end the same way, since it is refused (`model`) or too small (`task`).
  */
-export type Ending = { kind: 'whole' } | { kind: 'cut-off' | 'empty' | 'blocked' | 'unknown'; why: string };
+export type Ending =
+  { kind: 'whole' } | { kind: 'cut-off' | 'empty' | 'blocked' | 'unknown'; why: string; unfit?: 'model' | 'task' };
 
 export interface RanCommand {
   command: string;

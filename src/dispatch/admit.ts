@@ -93,6 +93,8 @@ function columnsOf({ facts, row }: Application, decision: GateDecision, refused:
     depth: facts.depth,
     modelAsked: facts.model,
     modelNamed: facts.modelNamed,
+    modelPinned: facts.modelPinned,
+    controllerModel: facts.controllerModel,
     gated: true,
     action: decision.action,
     rule: decision.rule,

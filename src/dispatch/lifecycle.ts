@@ -6,8 +6,9 @@ import type { Spend } from '../core/policy/facts.js';
 import { type LimitReached, limitReached } from '../core/policy/limits.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { ModelResponse } from '../core/usage.js';
+import type { Judgement } from '../core/verdict/judge.js';
 import type { DispatchVerdict, Next, Verdict } from '../core/vocabulary.js';
-import type { AttemptRow, StoredJudgement } from '../ledger/attempts.js';
+import type { AttemptRow } from '../ledger/attempts.js';
 import type { DispatchRow, NewDispatch } from '../ledger/dispatches.js';
 import { dispatchNamed } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -176,7 +177,7 @@ export type Settlement = AttemptFacts & {
   next: Next;
   /** Null when usage is unknown, or recorded already. */
   responses: readonly ModelResponse[] | null;
-} & ({ judgement: StoredJudgement } | { verdict: Verdict | 'abandoned' });
+} & ({ judgement: Judgement } | { verdict: Verdict | 'abandoned' });
 
 /** Ends an attempt and frees its slot. Endings race, so only the first call counts: any other returns false. */
 export function endAttempt(ledger: Ledger, attemptId: number, { responses, ...outcome }: Settlement): boolean {
@@ -192,11 +193,11 @@ export function endAttempt(ledger: Ledger, attemptId: number, { responses, ...ou
 }
 
 /** Replaces the verdict of an attempt that has ended. The controller has not been told of the new one. */
-export function rejudgeAttempt(ledger: Ledger, attemptId: number, judgement: StoredJudgement, next: Next): void {
+export function rejudgeAttempt(ledger: Ledger, attemptId: number, judgement: Judgement, next: Next): void {
   attempts.update(ledger, attemptId, { ...columnsOf(judgement), next, told: false });
 }
 
-function columnsOf(judgement: StoredJudgement): Partial<AttemptRow> {
+function columnsOf(judgement: Judgement): Partial<AttemptRow> {
   return { judgement, verdict: judgement.verdict, falseDone: judgement.falseDone };
 }
 

@@ -9,10 +9,14 @@ import { addGap } from './lifecycle.js';
 const NOTIFY_TIMEOUT_MS = 10_000;
 
 /** Tells the user that a dispatch now waits for them, and runs the policy's `notify` command with it. */
-export async function announceWaiting({ ledger, inForce, env, tellUser }: Context, dispatchId: string): Promise<void> {
-  tellUser(
+export async function announceWaiting(context: Context, dispatchId: string): Promise<void> {
+  context.tellUser(
     `dispatch ${dispatchId} waits for you. Read \`waybill log ${dispatchId}\`, then \`waybill resolve ${dispatchId}\`.`,
   );
+  await runNotify(context, dispatchId);
+}
+
+export async function runNotify({ ledger, inForce, env, tellUser }: Context, dispatchId: string): Promise<void> {
   const row = dispatches.get(ledger, dispatchId);
   const { notify } = inForce.policy;
   if (!notify || !row) return;

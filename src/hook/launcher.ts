@@ -4,11 +4,12 @@ import { join } from 'node:path';
 import { withCachedBundle } from '../system/cached-bundle.js';
 import { waybillHome } from '../system/home.js';
 import type * as main from './main.js';
+import { needsAttention } from './needs-attention.js';
 
 const [host = '', event] = process.argv.slice(2);
 const input = readFileSync(0, 'utf8');
 
-if (event !== 'UserPromptSubmit' || input.includes('task-notification')) {
+if (needsAttention(host, event, input, process.env)) {
   // Each event runs other functions, so each has its own cache.
   const cache = { home: waybillHome(), name: `${host}.${event}` };
   withCachedBundle(join(__dirname, 'hook.main.cjs'), cache, async ({ runHook }: typeof main) =>

@@ -6,6 +6,7 @@ import type { HookOutput, HookPayload, HostHook } from '../hosts/hook.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { type Environment, waybillHome } from '../system/home.js';
+import { clearStale, collect, inboxOf, post } from './inbox.js';
 
 const HOOKS: Record<HostName, () => Promise<HostHook>> = {
   'claude-code': async () => claudeCodeHook as HostHook,
@@ -19,15 +20,18 @@ export interface HookRequest {
   event: string | undefined;
   input: string;
   env: Environment;
+  /** For a process that goes on. One that ends is spared the checkpoint. */
+  closesLedger?: boolean;
 }
 
 /** From a host's payload to the text that it is to read. When Waybill itself fails, `onError` decides and the user is told. */
-export async function runHook({ host, event, input, env }: HookRequest): Promise<string> {
+export async function runHook({ host, event, input, env, closesLedger }: HookRequest): Promise<string> {
   const hook = await HOOKS[host as HostName]?.();
   if (!hook) throw new Error(`no hook for the host \`${host}\`; run \`waybill init\` again`);
   const forUser: string[] = [];
   let payload: HookPayload | undefined;
   let inForce: PolicyInForce | undefined;
+  let ledger: Ledger | undefined;
   let output: HookOutput | null;
   const policyAt = (cwd: string): Promise<PolicyInForce> => loadPolicy({ cwd, env, survive: true });
   try {
@@ -35,7 +39,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     inForce = await policyAt(hook.projectFolder(payload, env));
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
     if (payload.hook_event_name === 'SessionStart' && inForce.aside) forUser.push(inForce.aside);
-    const ledger = new Ledger(waybillHome(env));
+    ledger = new Ledger(waybillHome(env));
     output = await hook.handle(payload, { ledger, inForce, env, tellUser: (message) => forUser.push(message) });
     if (payload.hook_event_name === hook.endEvent) (await import('../tree/retention.js')).removeExpired(ledger);
     if (payload.hook_event_name === hook.endEvent && payload.transcript_path) {
@@ -60,9 +64,38 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     forUser.push(message);
     output = denies ? hook.deny(`Waybill ${message}\nTell the user.`) : null;
   }
-  if (forUser.length > 0)
-    output = { ...output, systemMessage: printable(forUser.map((line) => `Waybill: ${line}`).join('\n')) };
+  const shown = payload ? linesToShow(hook, payload, env, ledger, forUser) : forUser;
+  if (closesLedger) ledger?.close();
+  if (shown.length > 0)
+    output = { ...output, systemMessage: printable(shown.map((line) => `Waybill: ${line}`).join('\n')) };
   return output ? JSON.stringify(output) : '';
+}
+
+/** Keeps what this event can't show for the next one that can. It never fails, since the answer may hold a verdict. */
+function linesToShow(
+  { screen }: HostHook,
+  payload: HookPayload,
+  env: Environment,
+  ledger: Ledger | undefined,
+  lines: string[],
+): string[] {
+  if (!screen) return lines;
+  const inbox = inboxOf(env, payload.session_id);
+  const shows = screen.shows(payload);
+  let shown = lines;
+  try {
+    if (shows !== 'all') {
+      post(inbox, shows === 'later' ? lines : []);
+      return shows === 'later' ? [] : lines;
+    }
+    if (screen.isFresh(payload)) clearStale(inbox);
+    shown = [...collect(inbox), ...lines];
+    // Asked after the inbox has gone, so that what another hook adds meanwhile is not missed.
+    if (!ledger || screen.hasUnfinished(payload, ledger)) post(inbox, []);
+  } catch {
+    // The state folder can't be written, which the ledger reports.
+  }
+  return shown;
 }
 
 function readPayload(input: string): HookPayload {

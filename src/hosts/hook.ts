@@ -1,4 +1,5 @@
 import type { Context } from '../dispatch/context.js';
+import type { Ledger } from '../ledger/ledger.js';
 import type { Environment } from '../system/home.js';
 
 /** What every host sends its hooks. */
@@ -21,4 +22,13 @@ export interface HostHook<Payload extends HookPayload = HookPayload> {
   projectFolder(payload: Payload, env: Environment): string;
   handle(payload: Payload, context: Context): Promise<HookOutput | null>;
   deny(reason: string): HookOutput;
+  /** For a host that shows the person a hook's message on some events only. */
+  screen?: {
+    /** `later`: this event shows nothing. `own`: only its own lines, which may never be shown. `all`: those that waited too. */
+    shows(payload: Payload): 'later' | 'own' | 'all';
+    /** The host's process has just begun. */
+    isFresh(payload: Payload): boolean;
+    /** Whether a later event has a verdict to carry or a call to close. */
+    hasUnfinished(payload: Payload, ledger: Ledger): boolean;
+  };
 }

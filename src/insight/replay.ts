@@ -71,6 +71,8 @@ function factsOf(ledger: Ledger, row: DispatchRow, needsPrompt: boolean): Dispat
     description: row.description ?? '',
     model: row.modelRan ?? (row.verdict === 'denied' || row.modelNamed ? row.modelAsked : null) ?? undefined,
     modelNamed: row.modelNamed ?? false,
+    modelPinned: row.modelPinned ?? false,
+    controllerModel: row.controllerModel ?? undefined,
     host: row.host ?? undefined,
     offsite: row.route === 'offsite',
     depth: row.depth ?? undefined,

@@ -4,11 +4,6 @@ import type { Ending, Place } from '../core/worker.js';
 import type { Ledger } from './ledger.js';
 import { defineTable, type Rows } from './table.js';
 
-export interface StoredJudgement extends Judgement {
-  /** It replaces a verdict that the controller had been given. */
-  checkedAgain?: boolean;
-}
-
 /** One worker's try. Null is unknown. */
 export interface AttemptRow {
   id: number;
@@ -46,7 +41,7 @@ export interface AttemptRow {
   patch: string | null;
   /** The items that it was given, where those are not all of the contract's. */
   items: string[] | null;
-  judgement: StoredJudgement | null;
+  judgement: Judgement | null;
   report: string | null;
 }
 

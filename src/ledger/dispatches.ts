@@ -20,6 +20,8 @@ export interface DispatchRow {
   host: HostName | null;
   /** The controller's conversation, by the host's own id. */
   session: string | null;
+  /** The conversation that took its place while the work ran, as after `/clear`. It is owed the verdict. */
+  heir: string | null;
   /** The agent that handed the work out, when that is not the main one. */
   parentAgent: string | null;
   /** The host's id of the first tool call. Each attempt holds its own. */
@@ -46,6 +48,10 @@ export interface DispatchRow {
   modelAsked: string | null;
   /** False when `modelAsked` was inherited from the parent. */
   modelNamed: boolean | null;
+  /** An agent's file names a model. */
+  modelPinned: boolean | null;
+  /** The model of the agent that handed the work out. */
+  controllerModel: string | null;
   /** What the gate chose for the first attempt. */
   modelChosen: string | null;
   /** What the first attempt really ran on. */
@@ -79,7 +85,7 @@ export interface BriefRow {
 export const dispatches: Rows<DispatchRow> = defineTable<DispatchRow>('dispatches', {
   key: 'id',
   json: ['gaps'],
-  boolean: ['checkable', 'review', 'gated', 'modelNamed'],
+  boolean: ['checkable', 'review', 'gated', 'modelNamed', 'modelPinned'],
 });
 
 export const briefs = defineTable<BriefRow>('briefs', { key: 'dispatchId', json: ['frozen'] });

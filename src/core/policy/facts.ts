@@ -14,6 +14,10 @@ export interface DispatchFacts {
   /** What would run with no gate. */
   model?: string;
   modelNamed?: boolean;
+  /** Waybill saw an agent's file choose a model. Left out, it is false. */
+  modelPinned?: boolean;
+  /** The model of the agent that hands the work out. */
+  controllerModel?: string;
   host?: string;
   offsite?: boolean;
   depth?: number;
@@ -41,6 +45,8 @@ export const FACT_TYPES = {
     prompt: 'string',
     model: 'string',
     modelNamed: 'bool',
+    modelPinned: 'bool',
+    controllerModel: 'string',
     host: 'string',
     offsite: 'bool',
     depth: 'int',
@@ -60,5 +66,6 @@ export function factsEnvironment(): Environment {
 /** The facts as CEL takes them: its integers are BigInt. */
 export function celContext({ dispatch, spend }: Facts): Record<string, unknown> {
   const int = (value: number | undefined): bigint | undefined => (value === undefined ? undefined : BigInt(value));
-  return { dispatch: { ...dispatch, items: int(dispatch.items), depth: int(dispatch.depth) }, spend };
+  const { items, depth, modelPinned = false } = dispatch;
+  return { dispatch: { ...dispatch, modelPinned, items: int(items), depth: int(depth) }, spend };
 }

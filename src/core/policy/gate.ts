@@ -2,7 +2,7 @@ import { evaluationProblem, mayRunAway, withDeadline } from '../cel.js';
 import type { Action } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import { celContext, type Facts, factsEnvironment } from './facts.js';
-import { type CanStart, compare, modelOf, type Standing, startableRungs } from './ladder.js';
+import { type CanStart, compare, isUnderCeiling, modelOf, type Standing } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
 
 export interface GateDecision {
@@ -18,12 +18,16 @@ export interface GateDecision {
   /** Rules that were passed over because their answer is unknown. `runaway` ones were stopped for time. */
   unevaluated: { rule: string; why: string; runaway: boolean }[];
   gaps: string[];
+  /** Why the rule's own worker was passed over, in a clause. Absent when it was not. */
+  passedOver?: string;
 }
 
 export interface GateOptions {
   canStart?: CanStart;
   /** The worker that would run with no gate, where there is one. */
   worker?: string;
+  /** Why a worker that could be started is not to be, as a clause that follows its name. */
+  passedOver?(worker: string): string | undefined;
 }
 
 const RULE_DEADLINE_MS = 250;
@@ -57,7 +61,10 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): G
   if (rule.action === 'allow') return decided;
   if (rule.action === 'deny' || rule.action === 'ask') return { ...decided, message: rule.value };
   if (rule.action === 'offsite') return { ...decided, worker: rule.value, model: modelOf(policy, rule.value) };
-  return { ...decided, ...move(policy, rule, { worker: options.worker, model }, options.canStart ?? (() => true)) };
+  const obstacleTo = obstacles(policy, rule, facts, options);
+  const moved = move(policy, rule, { worker: options.worker, model }, obstacleTo);
+  const why = moved.gaps && model && options.passedOver?.(rule.value);
+  return { ...decided, ...moved, ...(why && { passedOver: `${rule.value} ${why}` }) };
 }
 
 function evaluate(expression: string, context: object): boolean {
@@ -66,25 +73,36 @@ function evaluate(expression: string, context: object): boolean {
   return (mayRunAway(expression) ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
 }
 
-function move(policy: Policy, rule: Rule, standing: Standing, canStart: CanStart): Partial<GateDecision> {
+/** Why the rule can't move this dispatch to a worker. */
+type Obstacle = (worker: string) => string | undefined;
+
+function obstacles(policy: Policy, rule: Rule, { dispatch }: Facts, { canStart, passedOver }: GateOptions): Obstacle {
+  // A subagent that names no model has its controller's.
+  const inherited = dispatch.modelNamed || dispatch.offsite ? undefined : dispatch.model;
+  return (worker) => {
+    if (canStart && !canStart(policy.workers[worker] as WorkerSpec)) return `this host can't start ${worker}`;
+    if (rule.action === 'atLeast' && !isUnderCeiling(policy, dispatch.controllerModel ?? inherited, worker))
+      return `${worker} is above the controller's model`;
+    const why = passedOver?.(worker);
+    return why && `${worker} ${why}`;
+  };
+}
+
+function move(policy: Policy, rule: Rule, standing: Standing, obstacleTo: Obstacle): Partial<GateDecision> {
   const sign = rule.action === 'atMost' ? 1 : -1;
   const name = standing.model ?? standing.worker ?? 'an unknown model';
   const distance = compare(policy, standing, rule.value);
   if (distance === null) return { gaps: [`${name} can't be ranked against ${rule.value}, so it was left alone`] };
   if (distance * sign <= 0) return {};
-  if (canStart(policy.workers[rule.value] as WorkerSpec))
-    return { worker: rule.value, model: modelOf(policy, rule.value) };
+  const obstacle = obstacleTo(rule.value);
+  if (!obstacle) return { worker: rule.value, model: modelOf(policy, rule.value) };
 
-  // The nearest rung that this host can start: within the bound if there is one, else as near to it as possible.
-  const rungs = startableRungs(policy, canStart).filter((rung) => (compare(policy, standing, rung) ?? 0) * sign > 0);
+  // The nearest rung that is open: within the bound if there is one, else as near to it as possible.
+  const rungs = policy.ladder.filter((rung) => (compare(policy, standing, rung) ?? 0) * sign > 0 && !obstacleTo(rung));
   const nearestFirst = sign === 1 ? rungs.toReversed() : rungs;
   const worker =
     nearestFirst.find((rung) => (compare(policy, { worker: rung }, rule.value) ?? sign) * sign <= 0) ??
     nearestFirst.at(-1);
-  if (!worker) return { gaps: [`this host can't start ${rule.value}, so ${name} was left alone`] };
-  return {
-    worker,
-    model: modelOf(policy, worker),
-    gaps: [`this host can't start ${rule.value}, so ${worker} took its place`],
-  };
+  if (!worker) return { gaps: [`${obstacle}, so ${name} was left alone`] };
+  return { worker, model: modelOf(policy, worker), gaps: [`${obstacle}, so ${worker} took its place`] };
 }

@@ -64,6 +64,12 @@ export function rungAbove(policy: Policy, standing: Standing, canStart: CanStart
   return startableRungs(policy, canStart).find((rung) => (compare(policy, standing, rung) ?? 0) < 0) ?? null;
 }
 
+/** Whether the policy lets a subagent be moved up to `worker`. Work that has no controller has no ceiling. */
+export function isUnderCeiling(policy: Policy, controllerModel: string | null | undefined, worker: string): boolean {
+  if (policy.ceiling === 'none' || !controllerModel) return true;
+  return (compare(policy, { model: controllerModel }, worker) ?? -1) >= 0;
+}
+
 /** The rung that a model stands on, if it is on the ladder. */
 export function workerFor(policy: Policy, model: string | null): string | null {
   return policy.ladder[rungOf(policy, { model })] ?? null;

@@ -10,6 +10,7 @@ export interface Rule {
 }
 
 /** A checked policy, with its defaults and the built-in workers filled in. Plain JSON, so that it can be cached. */
-export interface Policy extends Omit<PolicyFile, 'rules'> {
+export interface Policy extends Omit<PolicyFile, 'rules' | 'ceiling'> {
+  ceiling: 'controller' | 'none';
   rules: Rule[];
 }

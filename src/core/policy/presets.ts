@@ -20,7 +20,18 @@ const MECHANICAL = `  - id: mechanical-goes-cheap
     when: 'dispatch.class == "mechanical"'
     atMost: sonnet`;
 
+const DEFAULT_KEYS = `
+# controller: no rule or escalation moves a subagent above its controller's model. none: any rung.
+ceiling: controller
+
+# Waybill's lines on your screen: all, problems or off.
+show: all
+`;
+
 const DEFAULT_RULES = `${BROKEN_CONTRACT}
+  - id: pinned-stays
+    when: dispatch.modelPinned
+    allow: true
   - id: checked-goes-cheapest
     when: 'dispatch.class == "mechanical" && dispatch.checkable'
     atMost: haiku
@@ -89,7 +100,7 @@ onError: ${strict ? 'deny' : 'allow'}
 # Workers from cheapest to dearest. haiku, sonnet, opus and fable are built in.
 ladder: [haiku, sonnet, opus]
 ${workers}
-
+${strict ? '' : DEFAULT_KEYS}
 checks:
   # What a check that a model wrote may run. It runs outside the host's permissions,
   # and allowing a test runner allows whatever code a model can write in this project.

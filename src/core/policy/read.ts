@@ -27,9 +27,10 @@ export function readPolicy(text: string, file: string): Policy {
     const hint = 'List each command by itself. A check may still join them with `!`, `&&` and `|`.';
     throw errorAt(['checks', 'allow', index], 'an entry is one plain command, so this one would match nothing', hint);
   });
-  const rules =
-    value.rules?.map((_, index) => readRule(document, index, names)) ?? readPolicy(presetText('default'), file).rules;
-  return { ...value, workers, rules };
+  const { rules, ceiling } = value.rules
+    ? { rules: value.rules.map((_, index) => readRule(document, index, names)), ceiling: 'none' as const }
+    : readPolicy(presetText('default'), file);
+  return { ...value, workers, rules, ceiling: value.ceiling ?? ceiling };
 }
 
 function readRule({ value, errorAt }: Document<PolicyFile>, index: number, workers: string[]): Rule {

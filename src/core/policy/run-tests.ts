@@ -20,8 +20,9 @@ export function runPolicyTests(policy: Policy): PolicyTestResult[] {
   return policy.tests.map(({ name, dispatch, spend, expect: expected }, index) => {
     const plain = { checkable: false, items: 0, role: 'general-purpose', description: '', prompt: '', model: 'opus' };
     const place = { modelNamed: false, host: 'claude-code', offsite: false, depth: 1 };
+    const controllerModel = (!dispatch.modelNamed && !dispatch.offsite && dispatch.model) || 'opus';
     const facts: Facts = {
-      dispatch: { ...plain, ...place, ...classOf(readBrief(dispatch.prompt ?? '')), ...dispatch },
+      dispatch: { ...plain, ...place, controllerModel, ...classOf(readBrief(dispatch.prompt ?? '')), ...dispatch },
       spend: { dispatchUsd: 0, dayUsd: 0, ...spend },
     };
     const load = { ...facts.spend, depth: facts.dispatch.depth };

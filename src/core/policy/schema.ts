@@ -33,6 +33,8 @@ const testSchema = z.strictObject({
       prompt: z.string(),
       model: z.string(),
       modelNamed: z.boolean(),
+      modelPinned: z.boolean(),
+      controllerModel: z.string(),
       host: z.enum(HOSTS),
       offsite: z.boolean(),
       depth: z.int().positive(),
@@ -59,6 +61,14 @@ export const policySchema = z.strictObject({
     .min(1)
     .default(['haiku', 'sonnet', 'opus'])
     .describe('Workers from cheapest to dearest: [haiku, sonnet, opus].'),
+  ceiling: z
+    .enum(['controller', 'none'])
+    .optional()
+    .describe("controller: no rule or escalation moves a subagent above its controller's model. none: any rung."),
+  show: z
+    .enum(['all', 'problems', 'off'])
+    .default('all')
+    .describe('The lines on your screen: all, only problems (denials and work that is not accepted), or off.'),
   workers: z
     .record(name, workerSpecSchema)
     .default({})
@@ -74,7 +84,7 @@ export const policySchema = z.strictObject({
         .positive()
         .max(3000)
         .default(120)
-        .describe('Seconds for all the checks of one hook call, up to 3000.'),
+        .describe("Seconds for all the checks of one hook call, up to 3000. The host's own clock cuts it shorter."),
     })
     .prefault({}),
   limits: z

@@ -57,6 +57,8 @@ export interface Evidence {
   /** Null when there is no contract. */
   inspection: Inspection | null;
   citations?: Citations;
+  /** What went on beside the work that the person should know of, whatever the verdict. */
+  alarms?: string[];
 }
 
 export function passed(run: CheckRun | null): boolean {

@@ -1,4 +1,5 @@
 import { END_MARKER } from '../report/answer-table.js';
+import { stepLeftUndone } from '../report/last-words.js';
 import { count, listSome, number } from '../text.js';
 import type { Verdict } from '../vocabulary.js';
 import { type Evidence, passed } from './evidence.js';
@@ -15,6 +16,8 @@ export interface Judgement {
   questions: string[];
   /** Worth knowing, and no ground for the verdict. */
   notes: string[];
+  /** The notes that the person should read too. Absent when there are none. */
+  alarms?: string[];
   /** Citations that are false. */
   citations: string[];
   /** Paths that the worker had no right to change. */
@@ -29,7 +32,7 @@ export interface Judgement {
 
 /** The verdict on one attempt. Pure, and the same for the hook and for `run`. */
 export function judge(evidence: Evidence): Judgement {
-  const { inspection } = evidence;
+  const { inspection, alarms = [] } = evidence;
   const findings = findingsOf(evidence);
   const [verdict, reason] = verdictOf(evidence, findings);
   const accepted = verdict === 'accepted';
@@ -40,7 +43,8 @@ export function judge(evidence: Evidence): Judgement {
     failing: accepted ? [] : failingItems(evidence, findings, problems),
     problems,
     questions: findings.questions,
-    notes: [...(accepted ? formNotes(findings) : []), ...findings.notes, ...(inspection?.notes ?? [])],
+    notes: [...(accepted ? formNotes(findings) : []), ...findings.notes, ...(inspection?.notes ?? []), ...alarms],
+    ...(alarms.length > 0 && { alarms }),
     citations: evidence.citations?.wrong ?? [],
     violations: inspection?.violations.map(({ path }) => path) ?? [],
     ran: (['check', 'guard'] as const).flatMap((kind) => {
@@ -83,6 +87,8 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
 
   if (ending.kind === 'cut-off') return ['incomplete', `the answer is cut off: ${ending.why}`];
   if (ending.kind === 'empty' || answer.trim() === '') return ['incomplete', 'the answer is empty'];
+  const promise = stepLeftUndone(answer);
+  if (promise) return ['incomplete', `the worker stopped in mid-task, on the words "${promise}"`];
   if (findings.rowless.length > 0)
     return ['incomplete', `the report has no row for ${share(findings.rowless.length, items)}`];
   if (findings.markerMissing) return ['incomplete', `the report stops before ${END_MARKER}`];

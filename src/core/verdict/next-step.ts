@@ -7,14 +7,18 @@ export interface Situation {
   sentBack: boolean;
   /** The worker can still be given a turn. After an ending with no stop event it can't. */
   reachable: boolean;
+  /** The worker's model can't take this work, however often it is asked. */
+  unfit?: boolean;
   hasRungAbove: boolean;
   withinBudget: boolean;
 }
 
 /** One send-back, then one rung up, then a person. */
-export function nextStep({ verdict, hasContract, sentBack, reachable, hasRungAbove, withinBudget }: Situation): Next {
-  if (!hasContract || (verdict !== 'refuted' && verdict !== 'incomplete')) return 'none';
+export function nextStep(situation: Situation): Next {
+  const { verdict, hasContract, sentBack, reachable, unfit, hasRungAbove, withinBudget } = situation;
+  const failed = verdict === 'refuted' || verdict === 'incomplete' || (verdict === 'blocked' && unfit);
+  if (!hasContract || !failed) return 'none';
   if (!withinBudget) return 'person';
-  if (reachable && !sentBack) return 'send-back';
+  if (reachable && !sentBack && !unfit) return 'send-back';
   return hasRungAbove ? 'escalate' : 'person';
 }

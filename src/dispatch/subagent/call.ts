@@ -12,9 +12,11 @@ export interface Call {
   description: string;
   /** Null when the host hides it. */
   prompt: string | null;
-  /** What would run with no gate. */
+  /** What would run with no gate. Null when that is not known for sure. */
   model: string | null;
   modelNamed: boolean;
+  modelPinned?: boolean;
+  controllerModel?: string | null;
   /** The host gives this worker a worktree of its own. */
   isolated?: boolean;
 }

@@ -1,18 +1,28 @@
 import { sendBackMessage } from '../../core/report/instructions.js';
 import { clip } from '../../core/text.js';
 import type { ModelResponse } from '../../core/usage.js';
-import { judge } from '../../core/verdict/judge.js';
+import { type Judgement, judge } from '../../core/verdict/judge.js';
 import type { Ending, Trail } from '../../core/worker.js';
 import { checkCitations } from '../../evidence/citations.js';
+import type { Frozen } from '../../evidence/freeze.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
-import { type DispatchRow, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
+import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import { recordResponses } from '../../ledger/responses.js';
-import { attempts, dispatches, recordDispatch } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
-import { endAttempt, LEASE_MS } from '../lifecycle.js';
+import {
+  addGap,
+  adoptAttempt,
+  amendDispatch,
+  awaitsVerdict,
+  beginNextTurn,
+  endAttempt,
+  finishDispatch,
+  openDispatch,
+  whileChecking,
+} from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
-import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
-import { nextFor, recordOutcome } from './outcome.js';
+import { attemptsIn, type Conversation, checksDeadline, latestAttempt, type WorkerIds } from './conversation.js';
+import { nextFor } from './outcome.js';
 
 /** How a worker's turn ended, from whichever event says so first. */
 export interface WorkerEnd extends WorkerIds {
@@ -48,64 +58,64 @@ export async function concludeWorker(
   // A second copy of the first stop must not end the turn that the send-back began.
   if (attempt.reason === 'send-back' && end.firstStop && attempt.endedAt === null) return null;
   if (end.responses) recordResponses(ledger, end.responses, { dispatchId, attemptId });
-  if (attempt.endedAt !== null) return null;
+  if (!awaitsVerdict(attempt)) return null;
 
   // A worker that ran though denied was never given its instructions.
   const instructed =
     context.inForce.policy.mode === 'enforce' && dispatches.get(ledger, dispatchId)?.verdict !== 'denied';
   const frozen = instructed ? frozenOf(ledger, dispatchId) : null;
-  const deadline = Date.now() + context.inForce.policy.checks.timeoutSeconds * 1000;
-  const { ending, answer, trail, worktree = null } = end;
-  const place = attempt.place && { ...attempt.place, folder: worktree ?? attempt.place.folder };
-  const running = {
-    ...attempt,
-    place,
+  const deadline = checksDeadline(context, conversation);
+  const seen = {
+    ending: end.ending,
+    report: clip(end.answer, MAX_REPORT_CHARACTERS),
+    place: attempt.place && { ...attempt.place, folder: end.worktree ?? attempt.place.folder },
     agentId: end.agentId ?? attempt.agentId,
     modelRan: end.model ?? attempt.modelRan,
+    hostPid: conversation.hostPid ?? attempt.hostPid,
   };
-  const where = { root: worktree ?? conversation.root, cwd: worktree ?? conversation.cwd, trail };
-  const judgement = frozen
-    ? await (await import('./verify.js')).verifyWork(context, conversation, frozen, running, {
-        ending,
-        answer,
-        trail,
-        deadline,
-      })
-    : judge({ ending, answer, trail, items: [], inspection: null, citations: await checkCitations(answer, where) });
-  const next = await nextFor(context, conversation, running, judgement, frozen !== null, end.reachable);
+  const ended = { ...attempt, ...seen };
+  const judgement = await judgeTurn(context, conversation, frozen, ended, end, deadline);
+  const next = frozen ? await nextFor(context, conversation, ended, judgement, end.reachable) : 'none';
 
-  const { agentId, modelRan } = running;
   const settled = ledger.transaction(() => {
-    const report = clip(answer, MAX_REPORT_CHARACTERS);
-    if (!endAttempt(ledger, attemptId, { judgement, next, ending, report, agentId, modelRan, place, responses: null }))
-      return false;
-    if (attempt.reason === 'first') dispatches.update(ledger, dispatchId, { modelRan });
-    if (next === 'send-back') {
-      const { worker, callId, modelChosen, items, hostPid } = attempt;
-      const timing = { startedAt: Date.now(), slotUntil: Date.now() + LEASE_MS, workerStarted: true };
-      attempts.insert(ledger, {
-        dispatchId,
-        reason: 'send-back',
-        worker,
-        callId,
-        agentId,
-        modelChosen,
-        items,
-        place,
-        hostPid,
-        ...timing,
-      });
-    }
-    recordOutcome(ledger, dispatchId, judgement, next);
+    if (!endAttempt(ledger, attemptId, { ...seen, judgement, next, responses: null })) return false;
+    if (next === 'send-back') beginNextTurn(ledger, ended, { reason: 'send-back' });
+    finishDispatch(ledger, dispatchId, { verdict: judgement.verdict, reason: judgement.reason, next });
     return true;
   });
   if (!settled) return null;
   if (next === 'send-back') return sendBackMessage(judgement, (frozen?.items.length ?? 0) > 0);
-  if (next === 'person') await (await import('../notify.js')).announceWaiting(context, dispatchId);
+  if (next === 'person') await (await import('../notify.js')).runNotify(context, dispatchId);
   if (attemptsIn(ledger, conversation.session, "verdict = 'unverified' AND judgement ->> 'awaitsSibling'").length > 0) {
     await (await import('./verify.js')).verifyAwaiting(context, conversation, deadline);
   }
   return null;
+}
+
+async function judgeTurn(
+  context: Context,
+  conversation: Conversation,
+  frozen: Frozen | null,
+  attempt: AttemptRow,
+  { ending, answer, trail, worktree }: WorkerEnd,
+  deadline: number,
+): Promise<Judgement> {
+  // Before any check, which may itself write.
+  const alarms = worktree
+    ? await (await import('../../evidence/isolation.js')).isolationAlarms(
+        { root: conversation.root, worktree, trail, since: attempt.startedAt },
+        { env: context.env, deadline },
+      )
+    : [];
+  const turn = { ending, answer, trail, alarms };
+  if (frozen) {
+    const { verifyWork } = await import('./verify.js');
+    return whileChecking(context.ledger, attempt, () =>
+      verifyWork(context, conversation, frozen, attempt, { ...turn, deadline }),
+    );
+  }
+  const where = { root: worktree ?? conversation.root, cwd: worktree ?? conversation.cwd, trail };
+  return judge({ ...turn, items: [], inspection: null, citations: checkCitations(answer, where) });
 }
 
 /** Records a worker that has no attempt: one that no gate saw, whose gate was cut short, or that ran though denied. */
@@ -119,14 +129,11 @@ function adopt(
     ? dispatches.where(ledger, 'session = ? AND callId = ?', session, callId)[0]
     : undefined;
   if (known?.verdict === 'denied') {
-    const route = known.action === 'offsite' ? 'offsite-run-locally' : 'local';
-    dispatches.update(ledger, known.id, { route, gaps: [...known.gaps, HOST_IGNORED_GATE] });
+    amendDispatch(ledger, known.id, { route: known.action === 'offsite' ? 'offsite-run-locally' : 'local' });
+    addGap(ledger, known.id, HOST_IGNORED_GATE);
   }
   const dispatchId =
     known?.id ??
-    recordDispatch(ledger, { source: 'hook', host, session, project: root, callId, role, startedAt }, prompt);
-  return attempts.get(
-    ledger,
-    attempts.insert(ledger, { dispatchId, reason: 'first', callId, agentId, startedAt }),
-  ) as AttemptRow;
+    openDispatch(ledger, { source: 'hook', host, session, project: root, callId, role, startedAt }, prompt);
+  return adoptAttempt(ledger, { dispatchId, reason: 'first', callId, agentId, startedAt });
 }

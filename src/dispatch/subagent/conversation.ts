@@ -1,8 +1,10 @@
 import type { CanStart } from '../../core/policy/ladder.js';
 import type { HostName } from '../../core/vocabulary.js';
 import type { Trail } from '../../core/worker.js';
+import type { WorkerSpec } from '../../core/worker-spec.js';
 import { type AttemptRow, attempts } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import type { Context } from '../context.js';
 
 /** The controller's conversation that a hook event belongs to, and what its host can do. */
 export interface Conversation {
@@ -15,6 +17,10 @@ export interface Conversation {
   hostPid: number | null;
   planMode: boolean;
   canStart: CanStart;
+  /** Why the host would refuse or ignore a move to a worker that it can start, as a clause that follows the name. */
+  forbids?(spec: WorkerSpec): string | undefined;
+  /** How long the host lets a worker stand still, the time in this hook included. */
+  patienceMs?: number;
   /** The host lets Waybill instruct a worker, check it at its stop and tell the controller. */
   verifies: boolean;
   /** The MCP tool `run`, as the host names it to its model. */
@@ -29,28 +35,37 @@ export interface WorkerIds {
   callId?: string | null;
 }
 
-/** Oldest first. `clause` is SQL over the attempt's columns. */
+/** The rest of the host's patience is for starting the hook, the ledger and `notify`. */
+const SHARE_FOR_CHECKS = 0.9;
+
+/** When the checks of this hook call must end: by the policy's clock or the host's, whichever is first. */
+export function checksDeadline({ inForce }: Context, { patienceMs = Number.POSITIVE_INFINITY }: Conversation): number {
+  return Date.now() + Math.min(inForce.policy.checks.timeoutSeconds * 1000, patienceMs * SHARE_FOR_CHECKS);
+}
+
+/**
+ * SQL for the ids of the dispatches that the conversation `?1` answers for now.
+ * One that `waybill run` took over keeps its session, and its attempts are that runner's to end.
+ */
+export const HELD_DISPATCHES = `SELECT id FROM dispatches
+  WHERE (session = ?1 OR heir = ?1) AND coalesce(heir, session) = ?1 AND source != 'run'`;
+
+/** Those of the dispatches that a conversation answers for, oldest first. `clause` is SQL over the attempt's columns. */
 export function attemptsIn(
   ledger: Ledger,
   session: string,
   clause: string,
   ...values: (string | number)[]
 ): AttemptRow[] {
-  // A dispatch that `waybill run` took over keeps its session, and its attempts are that runner's to end.
-  const inSession = "dispatchId IN (SELECT id FROM dispatches WHERE session = ? AND source != 'run')";
-  return attempts.where(ledger, `${inSession} AND ${clause} ORDER BY id`, session, ...values);
+  return attempts.where(ledger, `dispatchId IN (${HELD_DISPATCHES}) AND ${clause} ORDER BY id`, session, ...values);
 }
 
 /** A worker's newest attempt. By agent id first, since a resumed worker has a new call. */
 export function latestAttempt(ledger: Ledger, session: string, { agentId, callId }: WorkerIds): AttemptRow | undefined {
+  const isKnownHere = '(SELECT ? IN (session, heir) FROM dispatches WHERE id = dispatchId)';
   const find = (column: string, value: string | null | undefined): AttemptRow | undefined =>
     value
-      ? attempts.where(
-          ledger,
-          `${column} = ? AND (SELECT session FROM dispatches WHERE id = dispatchId) = ? ORDER BY id DESC LIMIT 1`,
-          value,
-          session,
-        )[0]
+      ? attempts.where(ledger, `${column} = ? AND ${isKnownHere} ORDER BY id DESC LIMIT 1`, value, session)[0]
       : undefined;
   return find('agentId', agentId) ?? find('callId', callId);
 }

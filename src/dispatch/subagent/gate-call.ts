@@ -2,17 +2,17 @@ import { hostname } from 'node:os';
 import { quotesBlock } from '../../core/contract/block.js';
 import { classOf, declarationOrBlock } from '../../core/contract/declaration.js';
 import type { GateDecision } from '../../core/policy/gate.js';
-import { isModel, modelOf, workerFor } from '../../core/policy/ladder.js';
+import { modelOf, workerFor } from '../../core/policy/ladder.js';
 import { clip, number } from '../../core/text.js';
-import type { DispatchRow } from '../../ledger/dispatches.js';
+import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { newId } from '../../ledger/table.js';
-import { attempts, dispatches } from '../../ledger/writable.js';
 import { admit } from '../admit.js';
 import type { Context } from '../context.js';
-import { openDispatch, START_WINDOW_MS } from '../lifecycle.js';
+import { beginAttempt, discardDispatch, openDispatch, reopenDispatch } from '../lifecycle.js';
 import type { BriefReading, Call, CallAnswer } from './call.js';
 import { type Conversation, latestAttempt } from './conversation.js';
-import { denialFor } from './denial.js';
+import { announceRoute, denialFor } from './ruling.js';
+import { whyPassedOver } from './rungs.js';
 
 const MAX_PROMPT_CHARACTERS = 1_000_000;
 const STRAY_BLOCK = 'its `waybill` block is only text, since it neither opens nor closes the prompt';
@@ -39,7 +39,8 @@ export async function gateCall(context: Context, conversation: Conversation, cal
   const id = newId('d');
   const seen = ledger.transaction(() => {
     // An import can read a call from the host's log while it still waits its turn.
-    ledger.run("DELETE FROM dispatches WHERE session = ? AND callId = ? AND source = 'log'", session, callId);
+    for (const early of dispatches.where(ledger, "session = ? AND callId = ? AND source = 'log'", session, callId))
+      discardDispatch(ledger, early.id);
     const earlier = seenBefore(context, session, callId, prompt);
     if (!earlier) openDispatch(ledger, { ...row, id, verdict: 'running', gaps: ['the gate did not finish'] }, prompt);
     return earlier;
@@ -66,18 +67,21 @@ export async function gateCall(context: Context, conversation: Conversation, cal
       description,
       model: call.model ?? undefined,
       modelNamed: call.modelNamed,
+      modelPinned: call.modelPinned,
+      controllerModel: call.controllerModel ?? undefined,
       host,
       offsite: false,
       depth,
     },
     canStart,
+    passedOver: (worker) => whyPassedOver(context, conversation, id, worker),
     needsSlot: true,
     continues: continues?.dispatchId,
     refusal: reading.refusal,
     onAdmitted(admitted) {
       const moved = workerOf(admitted);
       const model = moved ? modelOf(policy, moved) : call.model;
-      attempts.insert(ledger, {
+      beginAttempt(ledger, {
         dispatchId: continues?.dispatchId ?? id,
         reason: continues?.reason ?? 'first',
         callId,
@@ -91,32 +95,21 @@ export async function gateCall(context: Context, conversation: Conversation, cal
           baseUrl: null,
           sandboxed: false,
         },
-        startedAt: Date.now(),
-        slotUntil: Date.now() + START_WINDOW_MS,
       });
       if (!continues) return;
-      ledger.run('DELETE FROM dispatches WHERE id = ?', id);
-      dispatches.update(ledger, continues.dispatchId, { verdict: 'running', next: null, reason: null, endedAt: null });
+      discardDispatch(ledger, id);
+      reopenDispatch(ledger, continues.dispatchId);
     },
   });
   if (refused) return { deny: denialFor(context, id, runTool) };
-  if (!enforced) return {};
-
   const worker = workerOf(decision);
-  const model = worker && modelOf(policy, worker);
-  const rerouted = model && call.model && !isModel(call.model, model) ? `${worker}, not ${call.model}` : worker;
-  const route = continues
-    ? `continues${worker ? ` on ${worker}` : ''}`
-    : worker && `runs on ${rerouted} (rule ${decision.rule})`;
-  const lines = [...(route ? [route] : []), ...(reading.tell ?? [])];
+  const tell = announceRoute(context, { id, call, reading, decision });
+  if (!enforced) return {};
   return {
     ask: decision.action === 'ask' ? `Waybill (rule ${decision.rule}): ${decision.message}` : undefined,
     worker: worker ? policy.workers[worker] : undefined,
     prompt: reading.prompt,
-    tell:
-      lines.length > 0
-        ? `Waybill: dispatch ${continues?.dispatchId ?? id}${route ? ' ' : ': '}${lines.join('; ')}.`
-        : undefined,
+    tell,
   };
 }
 

@@ -1,6 +1,6 @@
 // Steps for hosts that let Waybill gate and watch a worker, but not check its work or ask the user.
-import { dispatches } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
+import { withdrawAttempt } from '../lifecycle.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 
 /** What their controllers are told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
@@ -23,10 +23,7 @@ export function refuseUnasked(
   const reason = "it needs the user's approval, which this host's hooks can't ask for";
   ledger.transaction(() => {
     const attempt = latestAttempt(ledger, session, { callId });
-    if (!attempt) return;
-    ledger.run('DELETE FROM attempts WHERE id = ?', attempt.id);
-    const denied = { verdict: 'denied', next: 'none', modelChosen: null } as const;
-    dispatches.update(ledger, attempt.dispatchId, { ...denied, reason, endedAt: Date.now() });
+    if (attempt) withdrawAttempt(ledger, attempt, reason);
   });
   return `${question}\nIt is denied: ${reason}. Tell the user, and do not send it again.`;
 }

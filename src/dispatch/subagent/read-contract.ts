@@ -2,20 +2,19 @@ import { type Block, withoutBlocks } from '../../core/contract/block.js';
 import { faultOf, readBlock } from '../../core/contract/read.js';
 import type { Contract } from '../../core/contract/schema.js';
 import { isWaybillError } from '../../core/errors.js';
-import { rungAbove, standingOf } from '../../core/policy/ladder.js';
 import { handoverMessage, workerInstructions } from '../../core/report/instructions.js';
 import { count } from '../../core/text.js';
-import type { Judgement } from '../../core/verdict/judge.js';
 import { describeSkipped, type Frozen, freezeContract, isCheckable, skipAll } from '../../evidence/freeze.js';
 import { probeContract } from '../../evidence/probe.js';
 import { snapshotTree } from '../../evidence/snapshot.js';
-import { attemptsOf } from '../../ledger/attempts.js';
+import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { briefs, type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { removeExpired } from '../../tree/retention.js';
 import type { Context } from '../context.js';
 import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../same-work.js';
 import type { BriefReading, Call } from './call.js';
-import type { Conversation } from './conversation.js';
+import { type Conversation, checksDeadline } from './conversation.js';
+import { nextRung, whyPassedOver } from './rungs.js';
 
 type ReadableCall = Call & { prompt: string };
 type Found = ({ kind: 'block' } & Block) | { kind: 'continue'; dispatchId: string };
@@ -34,7 +33,7 @@ export async function readContractCall(
 ): Promise<BriefReading> {
   if (found.kind === 'continue') {
     const row = dispatches.get(context.ledger, found.dispatchId);
-    if (row?.session === conversation.session && frozenOf(context.ledger, row.id))
+    if (row && isKnownIn(conversation, row) && frozenOf(context.ledger, row.id))
       return continuing(context, conversation, call, row);
     return faulty(
       `this conversation has no dispatch \`${found.dispatchId}\` with a contract. Send the contract itself.`,
@@ -59,8 +58,8 @@ async function opening(
 ): Promise<BriefReading> {
   const { ledger, env } = context;
   const { policy, file } = context.inForce;
-  const options = { env, deadline: Date.now() + policy.checks.timeoutSeconds * 1000 };
-  const { cwd: from, root, session } = conversation;
+  const options = { env, deadline: checksDeadline(context, conversation) };
+  const { cwd: from, root } = conversation;
   const listed = await freezeContract(contract, {
     ...options,
     from,
@@ -74,7 +73,7 @@ async function opening(
   const earlier = earlierSendings(ledger, listed).find(
     (row) =>
       row.next === 'person' ||
-      (row.source === 'hook' && row.session === session && row.parentAgent === call.parentAgent),
+      (row.source === 'hook' && isKnownIn(conversation, row) && row.parentAgent === call.parentAgent),
   );
   if (earlier) return continuing(context, conversation, call, earlier);
   if (!conversation.verifies) {
@@ -107,16 +106,17 @@ async function opening(
   };
 }
 
-function continuing(
-  { ledger, inForce: { policy } }: Context,
-  conversation: Conversation,
-  call: ReadableCall,
-  row: DispatchRow,
-): BriefReading {
+function isKnownIn({ session }: Conversation, row: DispatchRow): boolean {
+  return row.session === session || row.heir === session;
+}
+
+function continuing(context: Context, conversation: Conversation, call: ReadableCall, row: DispatchRow): BriefReading {
+  const { ledger } = context;
   const frozen = frozenOf(ledger, row.id) as Frozen;
   const facts = factsOf(frozen);
   if (row.next === 'person' && row.resolvedAt === null) return { facts, refusal: waitingRefusal(row) };
-  const last = attemptsOf(ledger, row.id).at(-1);
+  const made = attemptsOf(ledger, row.id);
+  const last = made.at(-1);
   const stalled = row.verdict === 'blocked' || row.verdict === 'abandoned';
   if (!last || row.resolvedAt !== null || (row.next !== 'escalate' && !stalled)) {
     const state = row.resolvedAt === null ? row.verdict : 'resolved';
@@ -129,23 +129,22 @@ function continuing(
     };
   }
 
-  const judgement = last.judgement as Judgement | null;
+  const rung = rungToGoOn(context, conversation, row, last);
+  if ('why' in rung) {
+    const message = `dispatch ${row.id} needs another model, and ${rung.why}. Call an agent that can take one, or tell the user.`;
+    return { facts, refusal: { rule: 'no-rung-open', message } };
+  }
+
+  // A call that the host never started leaves the attempt before it as the last word.
+  const { judgement = null, place = null } = made.findLast((attempt) => attempt.judgement) ?? last;
   // Work in a host's worktree is not merged, so a worker in another tree starts without it.
-  const sameTree = !call.isolated && last.place?.folder === frozen.root;
+  const sameTree = !call.isolated && place?.folder === frozen.root;
   const items = sameTree ? (judgement?.failing ?? last.items ?? frozen.items) : frozen.items;
-  const above = stalled ? null : rungAbove(policy, standingOf(last), conversation.canStart);
-  const spec = policy.workers[last.worker ?? ''];
   const first = briefs.get(ledger, row.id)?.prompt ?? '';
   const added = withoutBlocks(call.prompt);
   return {
     facts,
-    continues: {
-      dispatchId: row.id,
-      root: frozen.root,
-      worker: above ?? (spec && conversation.canStart(spec) ? last.worker : null),
-      reason: above ? 'escalation' : 'retry',
-      items,
-    },
+    continues: { dispatchId: row.id, root: frozen.root, ...rung, items },
     prompt: [
       first,
       judgement && handoverMessage(judgement),
@@ -155,6 +154,24 @@ function continuing(
       .filter(Boolean)
       .join('\n\n'),
   };
+}
+
+/** A dispatch that only stalled keeps its rung, unless that has since been passed over. */
+function rungToGoOn(
+  context: Context,
+  conversation: Conversation,
+  row: DispatchRow,
+  last: AttemptRow,
+): { worker: string | null; reason: 'escalation' | 'retry' } | { why: string } {
+  const { worker } = last;
+  const spec = context.inForce.policy.workers[worker ?? ''];
+  // A model that the gate did not choose is the call's own again.
+  const wasMoved = worker && spec && conversation.canStart(spec) && last.modelChosen !== row.modelAsked;
+  if (row.next !== 'escalate' && !wasMoved) return { worker: null, reason: 'retry' };
+  if (row.next !== 'escalate' && worker && !whyPassedOver(context, conversation, row.id, worker))
+    return { worker, reason: 'retry' };
+  const above = nextRung(context, conversation, last);
+  return above.worker === null ? { why: above.why } : { worker: above.worker, reason: 'escalation' };
 }
 
 function factsOf(frozen: Frozen): NonNullable<BriefReading['facts']> {

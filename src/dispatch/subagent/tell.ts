@@ -1,69 +1,105 @@
-import { familyOf, isModel, rungAbove, standingOf } from '../../core/policy/ladder.js';
+// A verdict is owed to the controller until it has been told. Telling is one transaction, so it is told once.
+import { familyOf, isModel } from '../../core/policy/ladder.js';
 import { describeProblems } from '../../core/report/instructions.js';
 import { clip, listSome, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
-import { attempts } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
+import { amendAttempt } from '../lifecycle.js';
 import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
+import { nextRung } from './rungs.js';
 
 export interface Delivery extends WorkerIds {
   /** The text that the host gave the controller, where it is known. */
   delivered?: string;
 }
 
+/** An event that can put text before an agent. */
+export interface Occasion {
+  /** Null for the main agent. */
+  listener: string | null;
+  /** The workers whose results it brings. */
+  deliveries?: readonly Delivery[];
+  /** A verdict that is better told at an event that is sure to come. */
+  canWait?(attempt: AttemptRow): boolean;
+}
+
 /** Claude Code moves added context of over 10,000 characters to a file. */
 const RECOVERED_CHARACTERS = 6000;
 const SHOWN = 10;
 
-/** What the controller is to read beside these workers' results, each verdict once. Null when all is well. */
-export function verdictsFor(
+/** What the listener is owed, which the person is shown too. Null when all is well. */
+export async function tellVerdicts(
   context: Context,
   conversation: Conversation,
-  deliveries: readonly Delivery[],
-): string | null {
+  occasion: Occasion,
+): Promise<string | null> {
   const { ledger } = context;
-  if (context.inForce.policy.mode === 'observe') return null;
-  const tell = (attempt: AttemptRow | undefined, delivered?: string): string[] => {
-    if (!attempt?.judgement || attempt.told || attempt.next === 'send-back') return [];
-    attempts.update(ledger, attempt.id, { told: true });
-    return linesFor(context, conversation, attempt, delivered);
-  };
-  const lines = ledger.transaction(() => [
-    ...deliveries.flatMap((delivery) =>
-      tell(latestAttempt(ledger, conversation.session, delivery), delivery.delivered),
-    ),
-    ...attemptsIn(ledger, conversation.session, "NOT told AND judgement ->> 'checkedAgain'").flatMap((attempt) =>
-      tell(attempt),
-    ),
-  ]);
-  return lines.length > 0 ? lines.join('\n') : null;
+  const arrived = (occasion.deliveries ?? []).flatMap(({ delivered, ...ids }) => {
+    const attempt = latestAttempt(ledger, conversation.session, ids);
+    return attempt?.judgement ? [{ attempt, delivered }] : [];
+  });
+  const owed = (): AttemptRow[] =>
+    owedTo(
+      context,
+      conversation,
+      occasion,
+      arrived.map(({ attempt }) => attempt.dispatchId),
+    );
+  // Loaded first: once a verdict counts as told, nothing may fail before it is handed over.
+  const isNews = (attempt: AttemptRow): boolean => linesFor(context, conversation, attempt).length > 0;
+  const screen = owed().some(isNews) ? await import('./verdict-line.js') : null;
+
+  const lines = ledger.transaction(() =>
+    owed().flatMap((attempt) => {
+      const told = linesFor(context, conversation, attempt);
+      amendAttempt(ledger, attempt.id, { told: true });
+      if (told.length > 0) screen?.showVerdict(context, conversation, attempt, attempt.judgement?.alarms ?? []);
+      // The worker has heard of a send-back, and the controller needs only its outcome.
+      return attempt.next === 'send-back' ? [] : told;
+    }),
+  );
+  lines.push(...arrived.flatMap(({ attempt, delivered }) => recoveredLines(attempt, delivered)));
+  return lines.length > 0 && context.inForce.policy.mode === 'enforce' ? lines.join('\n') : null;
 }
 
-function linesFor(
-  context: Context,
-  conversation: Conversation,
-  attempt: AttemptRow,
-  delivered: string | undefined,
-): string[] {
+/** The verdicts on the listener's own workers. The main agent also hears those that a finished worker never did. */
+function owedTo(
+  { ledger }: Context,
+  { session }: Conversation,
+  { listener, canWait }: Occasion,
+  arrived: readonly string[],
+): AttemptRow[] {
+  return attemptsIn(ledger, session, 'NOT told AND judgement IS NOT NULL').filter((attempt) => {
+    if (arrived.includes(attempt.dispatchId)) return true;
+    if (attempt.next !== 'send-back' && canWait?.(attempt)) return false;
+    const agentId = dispatches.get(ledger, attempt.dispatchId)?.parentAgent ?? null;
+    return agentId === listener || (listener === null && latestAttempt(ledger, session, { agentId })?.endedAt != null);
+  });
+}
+
+function linesFor(context: Context, conversation: Conversation, attempt: AttemptRow): string[] {
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
   const judgement = attempt.judgement as Judgement;
   const { verdict, reason, citations, questions, notes } = judgement;
-  const hasContract = dispatch.class === 'mechanical' && dispatch.verdict !== 'denied' && conversation.verifies;
+  const hasContract = wasHeldToContract(dispatch) && conversation.verifies;
   const details = [
     ...(hasContract ? problemLines(judgement) : []),
     ...(citations.length > 0 ? [`Do not rely on these citations:\n${bullets(citations)}`] : []),
     ...(questions.length > 0 ? [`The worker asks:\n${bullets(questions, 30)}`] : []),
     ...notes.map((note) => `Note: ${note}.`),
     ...modelLines(attempt, dispatch),
-    ...recoveredLines(attempt, delivered),
   ];
   const quiet = !hasContract && verdict === 'unverified';
   if (quiet && details.length === 0) return [];
   const name = `Waybill: dispatch ${dispatch.id}${dispatch.description ? ` (${clip(dispatch.description, 60)})` : ''}`;
-  const next = hasContract ? nextLines(context, conversation, attempt, dispatch) : [];
+  const next = hasContract ? nextLines(context, conversation, attempt, dispatch) : resendLines(attempt, dispatch);
   return [quiet ? `${name}:` : `${name} is ${verdict}: ${reason}.`, ...details, ...next];
+}
+
+function wasHeldToContract({ class: workClass, verdict, mode }: DispatchRow): boolean {
+  return workClass === 'mechanical' && verdict !== 'denied' && mode === 'enforce';
 }
 
 function bullets(lines: readonly string[], most = SHOWN): string {
@@ -81,12 +117,12 @@ function problemLines({ problems, verdict }: Judgement): string[] {
 }
 
 function modelLines({ modelChosen, modelRan, reason }: AttemptRow, dispatch: DispatchRow): string[] {
-  const gateChose = reason === 'escalation' || modelChosen !== dispatch.modelAsked;
+  const gateChose = dispatch.mode === 'enforce' && (reason === 'escalation' || modelChosen !== dispatch.modelAsked);
   if (!gateChose || !modelChosen || !modelRan || isModel(modelRan, modelChosen)) return [];
   // An alias that the user has mapped to another vendor's model is honoured, though no name shows it.
   if (familyOf(modelChosen) && !familyOf(modelRan)) return [];
   return [
-    `Note: the gate chose ${modelChosen}, and the host ran ${modelRan}. A setting or a fork overrides the model; \`waybill doctor\` looks for it.`,
+    `Note: the gate chose ${modelChosen}, and the host ran ${modelRan}. A setting overrides the model; \`waybill doctor\` looks for it.`,
   ];
 }
 
@@ -96,22 +132,36 @@ function recoveredLines({ report, ending, dispatchId }: AttemptRow, delivered: s
   if (delivered === undefined || !report || ending?.kind !== 'whole' || size(delivered) >= size(report) * 0.9)
     return [];
   if (report.length > RECOVERED_CHARACTERS)
-    return [`The answer above is not whole. \`waybill log ${dispatchId} --report\` prints all of it.`];
-  return [`The answer above is not whole. This is the worker's own text, from its log:\n${report}`];
+    return [`Waybill: the answer above is not whole. \`waybill log ${dispatchId} --report\` prints all of it.`];
+  return [`Waybill: the answer above is not whole. This is the worker's own text, from its log:\n${report}`];
 }
 
 function nextLines(
-  { inForce: { policy } }: Context,
-  { canStart }: Conversation,
+  context: Context,
+  conversation: Conversation,
   attempt: AttemptRow,
   { id, role, gaps }: DispatchRow,
 ): string[] {
-  const call = `call ${role ?? 'the same agent'} again with this as its prompt:\n\`\`\`waybill\ncontinue: ${id}\n\`\`\``;
+  // A fork can't be given another model.
+  const agent = role === 'fork' ? 'general-purpose' : `${role ?? 'the same agent'} again`;
+  const call = `call ${agent} with this as its prompt:\n\`\`\`waybill\ncontinue: ${id}\n\`\`\``;
+  const above = nextRung(context, conversation, attempt);
+  const passed =
+    attempt.ending?.kind === 'blocked' && attempt.ending.unfit
+      ? `${attempt.worker ?? attempt.modelRan} is passed over. `
+      : '';
   if (attempt.next === 'escalate')
-    return [`To send what is left up to ${rungAbove(policy, standingOf(attempt), canStart)}, ${call}`];
+    return [`${passed}To send what is left up to ${above.worker ?? 'the next rung'}, ${call}`];
   if (attempt.next === 'person') {
-    const why = gaps.findLast((gap) => gap.startsWith('stopped by')) ?? 'no dearer worker is left.';
+    const why =
+      gaps.findLast((gap) => gap.startsWith('stopped by')) ?? `${'why' in above ? above.why : 'no rung took it'}.`;
     return [`It waits for a person: ${why} Do not send it again; tell the user, who can read \`waybill log ${id}\`.`];
   }
   return attempt.verdict === 'blocked' ? [`Once that is settled (put any answer after the block), ${call}`] : [];
+}
+
+/** Work with no contract is never escalated, but the gate need not choose the same model twice. */
+function resendLines({ ending, worker, modelChosen }: AttemptRow, { modelAsked }: DispatchRow): string[] {
+  const gateErred = ending?.kind === 'blocked' && ending.unfit && modelChosen !== modelAsked;
+  return gateErred ? [`If you send it again, ${worker} is passed over.`] : [];
 }

@@ -6,16 +6,17 @@ import { inspectWork } from '../../evidence/inspect.js';
 import { worktreeStart } from '../../evidence/snapshot.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { dispatches } from '../../ledger/dispatches.js';
-import { attempts } from '../../ledger/writable.js';
 import type { Context } from '../context.js';
+import { finishDispatch, rejudgeAttempt } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
 import { attemptsIn, type Conversation } from './conversation.js';
-import { nextFor, recordOutcome } from './outcome.js';
+import { nextFor } from './outcome.js';
 
 interface Turn {
   ending: Ending;
   answer: string;
   trail: Trail | null;
+  alarms: string[];
   deadline: number;
 }
 
@@ -28,7 +29,7 @@ export async function verifyWork(
   turn: Turn,
 ): Promise<Judgement> {
   const { ledger, env } = context;
-  const { ending, answer, trail, deadline } = turn;
+  const { ending, answer, trail, alarms, deadline } = turn;
   const options = { env, deadline };
   const folder = attempt.place?.folder;
   // A host removes a worktree in which nothing changed, and the project then shows the same.
@@ -54,7 +55,7 @@ export async function verifyWork(
   inspection.siblingWriting = siblingBefore || hadSibling();
   if (worktree && inspection.changed.length > 0)
     inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
-  return judge({ ending, answer, trail, items: attempt.items ?? frozen.items, inspection });
+  return judge({ ending, answer, trail, items: attempt.items ?? frozen.items, inspection, alarms });
 }
 
 /** Judges again the attempts whose failure could not be told from a sibling's unfinished work. */
@@ -70,25 +71,18 @@ export async function verifyAwaiting(context: Context, conversation: Conversatio
       ending: attempt.ending as Ending,
       answer: attempt.report ?? '',
       trail: conversation.trailOf?.(attempt) ?? null,
+      alarms: attempt.judgement?.alarms ?? [],
       deadline,
     };
     const judgement = await verifyWork(context, conversation, frozen, attempt, turn);
-    const next = await nextFor(context, conversation, attempt, judgement, true, false);
+    const next = await nextFor(context, conversation, attempt, judgement, false);
     const recorded = ledger.transaction(() => {
       if (!awaiting().some(({ id }) => id === attempt.id)) return false;
-      const { verdict, falseDone } = judgement;
-      attempts.update(ledger, attempt.id, {
-        judgement: { ...judgement, checkedAgain: attempt.told },
-        verdict,
-        falseDone,
-        next,
-        told: false,
-      });
-      recordOutcome(ledger, attempt.dispatchId, judgement, next);
+      rejudgeAttempt(ledger, attempt.id, judgement, next);
+      finishDispatch(ledger, attempt.dispatchId, { verdict: judgement.verdict, reason: judgement.reason, next });
       return true;
     });
-    if (recorded && next === 'person')
-      await (await import('../notify.js')).announceWaiting(context, attempt.dispatchId);
+    if (recorded && next === 'person') await (await import('../notify.js')).runNotify(context, attempt.dispatchId);
   }
 }
 

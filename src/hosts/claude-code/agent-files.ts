@@ -1,5 +1,6 @@
-import { readdirSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import type { Payload } from './hook-payload.js';
 
@@ -19,6 +20,15 @@ function folderOf({ transcript_path }: Payload): string {
 export function logFileOf(payload: Payload, agentId: string): string {
   const named = payload.agent_id === agentId ? payload.agent_transcript_path : undefined;
   return named ?? join(folderOf(payload), `agent-${agentId.replace(/[^\w@.-]/g, '')}.jsonl`);
+}
+
+/** A worker's log in the folder of each conversation that it ran under. */
+export function logPiecesOf(payload: Payload, agentId: string): string[] {
+  const own = logFileOf(payload, agentId);
+  const others = listFolder(dirname(payload.transcript_path ?? '')).map((folder) =>
+    join(folder, 'subagents', basename(own)),
+  );
+  return [...new Set([...others, own])].filter(existsSync);
 }
 
 export function metaOf(payload: Payload, agentId: string): AgentMeta {

@@ -1,51 +1,82 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Environment, userHome } from '../../system/home.js';
+import type { Call } from '../../dispatch/subagent/call.js';
+import type { Environment } from '../../system/home.js';
+import { ancestorsInProject } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { readAgentFile } from '../agent-file.js';
 import { type Payload, textField } from './hook-payload.js';
+import { configFolder, flagJson, flagValues, forcedModel, MANAGED_FOLDER } from './settings.js';
 
-export function configFolder(env: Environment): string {
-  return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+/** Agents that name no model: the host's own, as observed, and those of Waybill's plugin. */
+const INHERITING = [
+  'general-purpose',
+  'Explore',
+  'Plan',
+  'claude',
+  'waybill:waybill-executor',
+  'waybill:waybill-reviewer',
+];
+
+interface Definition {
+  model?: string;
 }
 
-/** The model that a call would run on with no gate, by Claude Code's own order of precedence. */
+/**
+ * The model that a call would run on with no gate, by Claude Code's own order of precedence. It is unknown for an agent
+ * whose definition can't be found, as one from the Agent SDK: a guess could make `atMost` raise it.
+ */
 export function askedModel(
   payload: Payload,
   role: string,
   project: string,
   env: Environment,
-): { model: string | null; modelNamed: boolean } {
+): Pick<Call, 'model' | 'modelNamed' | 'modelPinned' | 'controllerModel'> {
+  const controllerModel = payload.model ?? null;
+  if (role === 'fork') return { model: controllerModel, modelNamed: false, controllerModel };
   const real = (model: string | undefined): string | undefined =>
     model === 'inherit' ? undefined : model || undefined;
-  const setting = real(env.CLAUDE_CODE_SUBAGENT_MODEL);
-  if (role === 'fork') return { model: payload.model ?? null, modelNamed: false };
-  const written = textField(payload, 'model') ?? modelInAgentFile(role, project, env);
+  const definition = definitionOf(role, project, env);
+  const written = textField(payload, 'model') ?? definition?.model;
   const named = real(written);
-  const forced = env.CLAUDE_CODE_SUBAGENT_MODEL_FORCE === '1' ? setting : undefined;
+  const unnamed = (written ? undefined : real(env.CLAUDE_CODE_SUBAGENT_MODEL)) ?? controllerModel;
   return {
-    model: forced ?? named ?? (written ? undefined : setting) ?? payload.model ?? null,
+    model: forcedModel(env) ?? named ?? (definition || written ? unnamed : null),
     modelNamed: named !== undefined,
+    modelPinned: real(definition?.model) !== undefined,
+    controllerModel,
   };
 }
 
-function modelInAgentFile(role: string, project: string, env: Environment): string | undefined {
-  const [plugin, ...rest] = role.split(':');
+function definitionOf(role: string, project: string, env: Environment): Definition | undefined {
+  const [plugin = '', ...rest] = role.split(':');
   const name = rest.at(-1) ?? role;
-  const homes = rest.length > 0 ? pluginFolders(plugin ?? '', env) : [join(project, '.claude'), configFolder(env)];
+  const flagged = flagJson<Record<string, Definition>>(env, '--agents', project);
+  const projects = [...ancestorsInProject(project), ...flagValues(env, '--add-dir')];
+  const homes =
+    rest.length > 0
+      ? pluginFolders(plugin, env)
+      : [...projects.map((folder) => join(folder, '.claude')), configFolder(env)];
+  return (
+    inAgentFiles([join(MANAGED_FOLDER, '.claude')], role) ??
+    (Object.hasOwn(flagged, role) ? flagged[role] : undefined) ??
+    inAgentFiles(homes, name) ??
+    (INHERITING.includes(role) ? {} : undefined)
+  );
+}
+
+function inAgentFiles(homes: readonly string[], name: string): Definition | undefined {
   for (const folder of homes.map((home) => join(home, 'agents')).filter(existsSync)) {
-    for (const file of readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) =>
-      path.endsWith('.md'),
-    )) {
+    const files = readdirSync(folder, { recursive: true, encoding: 'utf8' }).filter((path) => path.endsWith('.md'));
+    for (const file of files) {
       const agent = readAgentFile(readIfPresent(join(folder, file)) ?? '');
-      if (agent.name === name) return agent.model;
+      if (agent.name === name) return agent;
     }
   }
   return undefined;
 }
 
 function pluginFolders(plugin: string, env: Environment): string[] {
-  if (plugin === 'waybill' && env.CLAUDE_PLUGIN_ROOT) return [env.CLAUDE_PLUGIN_ROOT];
   const list = readIfPresent(join(configFolder(env), 'plugins/installed_plugins.json'));
   const installed: Record<string, { installPath?: string }[]> = JSON.parse(list ?? '{}').plugins ?? {};
   return Object.entries(installed).flatMap(([id, installs]) =>

@@ -5,8 +5,8 @@ import { FAMILIES, familyOf } from '../../core/policy/ladder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
-import { configFolder } from './asked-model.js';
 import { enabledPlugin } from './plugin.js';
+import { configFolder } from './settings.js';
 
 interface Settings {
   env?: Record<string, string | undefined>;

@@ -11,7 +11,14 @@ const OUTPUT_LIMIT: Failed = { kind: 'cut-off', why: 'the model reached its outp
 export function endingOfError(error: string | undefined, message: string): Failed {
   if (error === 'max_output_tokens' || message.includes('error type max_output_tokens')) return OUTPUT_LIMIT;
   const [first = ''] = message.replace(/^.*?terminated early due to an API error: /, '').split('\n');
-  return { kind: 'blocked', why: clip(oneLine(first), 200).replace(/\.$/, '') || error || 'the host gave no reason' };
+  if (/\b(prompt|input) is too long/i.test(first))
+    return { kind: 'blocked', why: 'the prompt is too long for it', unfit: 'task' };
+  if (error === 'model_not_found' || first.includes('error type model_not_found'))
+    return { kind: 'blocked', why: 'the server has no such model for this account (404)', unfit: 'model' };
+  const said = clip(oneLine(first.replace(/ \(error type .*/, '')), 200).replace(/\.$/, '');
+  const blocked: Failed = { kind: 'blocked', why: said || error || 'the host gave no reason' };
+  // The controller's own requests get through, so a refusal of this kind is of the worker's model. A low balance has other words.
+  return /^API Error\b[^:]*: 40[034]\b/.test(said) ? { ...blocked, unfit: 'model' } : blocked;
 }
 
 /** For an event that says only that the worker is done: "completed" proves nothing. */

@@ -1,15 +1,20 @@
 import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
-import { abandon } from '../../dispatch/lifecycle.js';
+import { abandon, awaitsVerdict } from '../../dispatch/lifecycle.js';
 import { concludeWorker, type WorkerEnd } from '../../dispatch/subagent/conclude.js';
 import { type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
-import { type Delivery, verdictsFor } from '../../dispatch/subagent/tell.js';
+import { followWorker } from '../../dispatch/subagent/session.js';
+import { type Delivery, tellVerdicts } from '../../dispatch/subagent/tell.js';
+import type { AttemptRow } from '../../ledger/attempts.js';
+import { dispatches } from '../../ledger/dispatches.js';
 import type { HookOutput } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
-import { agentOfCall, logFileOf, metaOf } from './agent-files.js';
+import { agentOfCall, logFileOf, logPiecesOf, metaOf } from './agent-files.js';
 import { endingOfError, endingOfLog, TURN_LIMIT } from './endings.js';
 import { type Payload, textField } from './hook-payload.js';
-import { notificationsIn } from './notifications.js';
+import { hasQueuedPrompt } from './log-tail.js';
+import { handbacksIn, notificationsIn } from './notifications.js';
+import { closeUnstarted } from './unstarted.js';
 import { readWorkerLog, type WorkerLog } from './worker-log.js';
 
 interface Event {
@@ -22,7 +27,7 @@ interface Event {
 export async function handleEnding(payload: Payload, context: Context, base: Conversation): Promise<HookOutput | null> {
   const trailOf: Conversation['trailOf'] = (attempt) => {
     const agentId = attempt.agentId ?? agentOfCall(payload, attempt.callId ?? '');
-    return (agentId && readWorkerLog(logFileOf(payload, agentId))?.trail) || null;
+    return (agentId && logOf(payload, context, agentId, attempt)?.trail) || null;
   };
   const event = { payload, context, conversation: { ...base, trailOf } };
   switch (payload.hook_event_name) {
@@ -38,12 +43,40 @@ export async function handleEnding(payload: Payload, context: Context, base: Con
       return null;
     case 'PostToolUse':
     case 'PostToolUseFailure':
-      return tell(event, [await returned(event)]);
+      return tellOwed(payload, context, base, [await returned(event)]);
     case 'UserPromptSubmit':
-      return tell(event, await notified(event));
+      closeUnstarted(payload, context, !payload.agent_id);
+      return tellOwed(payload, context, base, await notified(event));
+    case 'Stop':
+      return turnEnded(event);
     default:
       return null;
   }
+}
+
+/** Gives the agent of this event the verdicts that it is owed. */
+export async function tellOwed(
+  { hook_event_name: event, agent_id: listener }: Payload,
+  context: Context,
+  conversation: Conversation,
+  deliveries: Delivery[] = [],
+): Promise<HookOutput | null> {
+  return addContext(event, await tellVerdicts(context, conversation, { listener: listener ?? null, deliveries }));
+}
+
+/** A teammate's result fires no other event. Text added here costs the controller a turn, so it waits if a prompt is due. */
+async function turnEnded({ payload, context, conversation }: Event): Promise<HookOutput | null> {
+  closeUnstarted(payload, context, true);
+  const promptIsDue = hasQueuedPrompt(payload.transcript_path);
+  const canWait = ({ agentId }: AttemptRow): boolean =>
+    promptIsDue || (payload.background_tasks ?? []).some(({ id }) => id === agentId);
+  return addContext('Stop', await tellVerdicts(context, conversation, { listener: null, canWait }));
+}
+
+/** A worker that outlives its conversation goes on in a new log, in the folder of the next. */
+function logOf(payload: Payload, { ledger }: Context, agentId: string, attempt?: AttemptRow): WorkerLog | null {
+  const moved = attempt && dispatches.get(ledger, attempt.dispatchId)?.heir;
+  return readWorkerLog(...(moved ? logPiecesOf(payload, agentId) : [logFileOf(payload, agentId)]));
 }
 
 /** What the event does not say is taken from the worker's own log. */
@@ -52,11 +85,13 @@ async function conclude(
   agentId: string | undefined,
   said: (log: WorkerLog | null) => Partial<WorkerEnd>,
 ): Promise<string | null> {
-  const log = agentId ? readWorkerLog(logFileOf(payload, agentId)) : null;
   const meta = agentId ? metaOf(payload, agentId) : {};
+  const ids = { agentId, callId: meta.toolUseId };
+  followWorker(context, conversation, ids);
+  const attempt = latestAttempt(context.ledger, conversation.session, ids);
+  const log = agentId ? logOf(payload, context, agentId, attempt) : null;
   const end: WorkerEnd = {
-    agentId,
-    callId: meta.toolUseId,
+    ...ids,
     role: meta.agentType ?? payload.agent_type ?? null,
     prompt: log?.prompt ?? null,
     ending: endingOfLog(log),
@@ -144,7 +179,17 @@ async function returned(event: Event): Promise<Delivery> {
 async function notified(event: Event): Promise<Delivery[]> {
   const { payload, context, conversation } = event;
   const deliveries: Delivery[] = [];
+  for (const agentId of handbacksIn(payload.prompt ?? '')) {
+    // The handback was judged as it was made, perhaps before its own cost had reached the log.
+    followWorker(context, conversation, { agentId });
+    const attempt = latestAttempt(context.ledger, conversation.session, { agentId });
+    // A worker that is still at work sends messages of this form too.
+    if (!attempt || (awaitsVerdict(attempt) && logOf(payload, context, agentId, attempt)?.handback == null)) continue;
+    await conclude(event, agentId, () => ({}));
+    deliveries.push({ agentId });
+  }
   for (const [index, { agentId, callId, status, summary, result }] of notificationsIn(payload.prompt ?? '').entries()) {
+    followWorker(context, conversation, { agentId, callId });
     const attempt = latestAttempt(context.ledger, conversation.session, { agentId, callId });
     // Later ones may be text inside the first one's result, and an old one may arrive after the worker was woken again.
     const trusted = index === 0 || metaOf(payload, agentId).finished;
@@ -165,8 +210,4 @@ async function notified(event: Event): Promise<Delivery[]> {
     deliveries.push({ agentId, callId, delivered: handedOver ? undefined : result });
   }
   return deliveries;
-}
-
-function tell({ payload, context, conversation }: Event, deliveries: Delivery[]): HookOutput | null {
-  return addContext(payload.hook_event_name, verdictsFor(context, conversation, deliveries));
 }

@@ -28,6 +28,10 @@ export interface Payload extends HookPayload {
   stop_hook_active?: boolean;
   agent_transcript_path?: string;
   last_assistant_message?: string;
+  /** Why a conversation starts, and why it ends. */
+  source?: string;
+  reason?: string;
+  background_tasks?: { id?: string }[];
 }
 
 export function textField(payload: Payload, key: string): string | undefined {

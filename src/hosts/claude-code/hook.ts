@@ -1,23 +1,19 @@
-import { FAMILIES, isPlainWorkerOf } from '../../core/policy/ladder.js';
+import { FAMILIES, isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { sweep } from '../../dispatch/lifecycle.js';
-import type { Conversation } from '../../dispatch/subagent/conversation.js';
+import { attemptsIn, type Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { lesson } from '../../dispatch/subagent/lesson.js';
-import {
-  endConversation,
-  gateResume,
-  gateSwarm,
-  workerLaunched,
-  workerStarted,
-} from '../../dispatch/subagent/lifecycle.js';
+import { gateResume, gateSwarm, workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
-import { addContext, deny } from '../hook-output.js';
+import { deny } from '../hook-output.js';
 import { metaOf } from './agent-files.js';
 import { askedModel } from './asked-model.js';
 import { type Payload, textField } from './hook-payload.js';
+import { forcedModel, patienceOf, ruleDenying } from './settings.js';
+import { closeUnstarted, unstartedIn } from './unstarted.js';
+
+const LAUNCHED = ['async_launched', 'teammate_spawned', 'remote_launched'];
 
 const projectFolder = ({ cwd }: Payload, env: Environment): string => env.CLAUDE_PROJECT_DIR || cwd;
 
@@ -26,10 +22,20 @@ export const claudeCodeHook: HostHook<Payload> = {
   endEvent: 'SessionEnd',
   projectFolder,
   deny,
+  screen: {
+    shows({ hook_event_name: event, agent_id: worker }) {
+      if (worker || event === 'PostToolUseFailure') return 'later';
+      // The gate's lines appear only if the person lets the call go ahead.
+      return ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop'].includes(event) ? 'all' : 'own';
+    },
+    isFresh: ({ source }) => source === 'startup',
+    hasUnfinished: ({ session_id: session }, ledger) =>
+      unstartedIn(ledger, session).length + attemptsIn(ledger, session, 'NOT told AND judgement IS NOT NULL').length >
+      0,
+  },
   async handle(payload, context) {
     const conversation = conversationOf(payload, context.env);
     const { hook_event_name: event, tool_name: tool, tool_use_id: callId, tool_response: response } = payload;
-    const { policy } = context.inForce;
 
     if (event === 'PreToolUse' && (tool === 'Agent' || tool === 'Task'))
       return beforeAgent(payload, context, conversation);
@@ -41,37 +47,42 @@ export const claudeCodeHook: HostHook<Payload> = {
         woken || (tool === 'Workflow' && (await gateSwarm(context, payload.agent_id ? depthOf(payload) : 1)));
       return denial ? deny(denial) : null;
     }
-    if (event === 'SessionStart') {
-      if (!context.env.CLAUDE_PLUGIN_ROOT) (await import('./presence.js')).markPresent(context.env);
-      sweep(context.ledger);
-      return policy.mode === 'enforce' ? addContext(event, lesson(policy.checks.allow)) : null;
-    }
-    if (event === 'SessionEnd') {
-      endConversation(context, conversation);
-    } else if (event === 'SubagentStart') {
+    if (event === 'SessionStart' || event === 'SessionEnd')
+      return (await import('./hook-session.js')).handleSession(payload, context, conversation);
+    if (event === 'SubagentStart') {
       workerStarted(context, conversation, payload.agent_id ?? '', payload.agent_type ?? '');
-    } else if (
-      event === 'PostToolUse' &&
-      ['async_launched', 'teammate_spawned', 'remote_launched'].includes(response?.status ?? '')
-    ) {
-      workerLaunched(context, conversation, { callId, agentId: response?.agentId }, response?.resolvedModel ?? null);
-    } else {
-      return (await import('./hook-endings.js')).handleEnding(payload, context, conversation);
+      return null;
     }
-    return null;
+    const launched = event === 'PostToolUse' && LAUNCHED.includes(response?.status ?? '');
+    if (launched)
+      workerLaunched(context, conversation, { callId, agentId: response?.agentId }, response?.resolvedModel ?? null);
+    if (launched && attemptsIn(context.ledger, payload.session_id, 'NOT told AND judgement IS NOT NULL').length === 0)
+      return null;
+    const endings = await import('./hook-endings.js');
+    return (launched ? endings.tellOwed : endings.handleEnding)(payload, context, conversation);
   },
 };
 
 function conversationOf(payload: Payload, env: Environment): Conversation {
+  const project = projectFolder(payload, env);
   return {
     host: 'claude-code',
     session: payload.session_id,
     cwd: payload.cwd,
-    root: rootFor(projectFolder(payload, env), payload.cwd),
+    root: rootFor(project, payload.cwd),
     hostPid: Number(env.CLAUDE_PID) || null,
     planMode: payload.permission_mode === 'plan',
     // The Agent tool takes only these aliases.
     canStart: (spec) => isPlainWorkerOf('claude-code', spec) && FAMILIES.includes(spec.model ?? ''),
+    forbids({ model = '' }) {
+      if (textField(payload, 'subagent_type') === 'fork' && payload.hook_event_name === 'PreToolUse')
+        return "can't be chosen for a fork, which keeps its controller's model";
+      const forced = forcedModel(env);
+      if (forced && !isModel(forced, model)) return 'is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE';
+      const rule = ruleDenying(model, project, env);
+      return rule && `is denied by the host's rule ${rule}`;
+    },
+    patienceMs: patienceOf(env),
     verifies: true,
     runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
   };
@@ -84,6 +95,7 @@ function depthOf(payload: Payload): number | undefined {
 
 async function beforeAgent(payload: Payload, context: Context, conversation: Conversation): Promise<HookOutput | null> {
   const role = textField(payload, 'subagent_type') ?? 'general-purpose';
+  closeUnstarted(payload, context, false);
   const answer = await gateCall(context, conversation, {
     callId: payload.tool_use_id ?? null,
     parentAgent: payload.agent_id ?? null,

@@ -4,8 +4,8 @@ import { packageRoot } from '../../system/package-root.js';
 import { readIfPresent, readText } from '../../system/read-text.js';
 import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand, hooksRoot } from '../hook-settings.js';
 import type { FileEdit, Installer, Setup } from '../installer.js';
-import { configFolder } from './asked-model.js';
 import { claudeCodeServer } from './server.js';
+import { configFolder } from './settings.js';
 
 /** By event. None matches Read, Edit, Write or Bash, which would slow every step of every agent. */
 const MATCHERS: Record<string, string | undefined> = {
@@ -17,6 +17,7 @@ const MATCHERS: Record<string, string | undefined> = {
   PostToolUse: 'Agent',
   PostToolUseFailure: 'Agent',
   UserPromptSubmit: undefined,
+  Stop: undefined,
   SessionEnd: undefined,
 };
 const SESSION_END_SECONDS = 60;

@@ -7,6 +7,12 @@ export interface Notification {
   result: string;
 }
 
+/** In auto mode a result arrives as a message from its worker. The host indents the worker's own lines. */
+export function handbacksIn(prompt: string): string[] {
+  if (!prompt.trimStart().startsWith('<agent-message ')) return [];
+  return [...prompt.trimStart().matchAll(/^<agent-message from="([^"]+)"/gm)].map(([, agentId = '']) => agentId);
+}
+
 /** A prompt that only quotes a notification has none. */
 export function notificationsIn(prompt: string): Notification[] {
   if (!prompt.trimStart().startsWith('<task-notification>')) return [];

@@ -3,7 +3,7 @@ import { parse } from 'jsonc-parser';
 import type { Environment } from '../../system/home.js';
 import { readIfPresent } from '../../system/read-text.js';
 import type { Plugin } from '../diagnosis.js';
-import { configFolder } from './asked-model.js';
+import { configFolder } from './settings.js';
 
 const ID = 'waybill@waybill';
 

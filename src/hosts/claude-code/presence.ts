@@ -5,7 +5,7 @@ import { isAlive } from '../../system/alive.js';
 import { type Environment, waybillHome } from '../../system/home.js';
 import { ancestorsInProject, mainCheckout } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { configFolder } from './asked-model.js';
+import { configFolder } from './settings.js';
 
 const folderOf = (env: Environment): string => join(waybillHome(env), 'hooked');
 

@@ -123,8 +123,13 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
   };
 }
 
-/** Reads a subagent's whole transcript. Null when the file can't be read. */
-export function readWorkerLog(file: string): WorkerLog | null {
+/** Reads a subagent's whole transcript, which may lie in several files. Null when none can be read. */
+export function readWorkerLog(...files: string[]): WorkerLog | null {
   const reader = workerLogReader();
-  return visitRecords(file, reader.add) ? reader.finish() : null;
+  const records: LogRecord[] = [];
+  const keep = (record: LogRecord): unknown => record.timestamp && record.message && records.push(record);
+  const read = files.filter((file) => visitRecords(file, files.length > 1 ? keep : reader.add));
+  const timeOf = ({ timestamp = '' }: LogRecord): number => Date.parse(timestamp);
+  for (const record of records.sort((a, b) => timeOf(a) - timeOf(b))) reader.add(record);
+  return read.length > 0 ? reader.finish() : null;
 }

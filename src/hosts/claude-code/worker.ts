@@ -6,7 +6,7 @@ import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { commandPrefixes } from '../command-prefixes.js';
 import { type AgentJob, type HeadlessAgent, type Launch, systemPrompt } from '../headless.js';
-import { configFolder } from './asked-model.js';
+import { configFolder } from './settings.js';
 import { readWorkerLog } from './worker-log.js';
 import { readStream } from './worker-stream.js';
 

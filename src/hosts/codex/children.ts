@@ -1,6 +1,6 @@
 import type { Context } from '../../dispatch/context.js';
 import { attemptsIn, type Conversation } from '../../dispatch/subagent/conversation.js';
-import { workerLaunched } from '../../dispatch/subagent/lifecycle.js';
+import { workerLaunched } from '../../dispatch/subagent/starts.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import { recordsIn, visitRecords } from '../../system/json-lines.js';
 import { inputText, type Payload } from './hook-payload.js';

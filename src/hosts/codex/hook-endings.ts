@@ -2,8 +2,7 @@ import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import { concludeWorker } from '../../dispatch/subagent/conclude.js';
 import { attemptsIn, type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
-import { verdictsFor } from '../../dispatch/subagent/tell.js';
-import { dispatches } from '../../ledger/dispatches.js';
+import { tellVerdicts } from '../../dispatch/subagent/tell.js';
 import { endingOf } from '../headless.js';
 import type { Payload } from './hook-payload.js';
 import { readWorkerLog, rolloutOf, type WorkerLog } from './worker-log.js';
@@ -41,11 +40,8 @@ export function untoldVerdicts(
   { agent_id: caller }: Payload,
   context: Context,
   conversation: Conversation,
-): string | null {
-  const own = attemptsIn(context.ledger, conversation.session, 'NOT told AND judgement IS NOT NULL').filter(
-    ({ dispatchId }) => dispatches.get(context.ledger, dispatchId)?.parentAgent === (caller ?? null),
-  );
-  return verdictsFor(context, conversation, own);
+): Promise<string | null> {
+  return tellVerdicts(context, conversation, { listener: caller ?? null });
 }
 
 function fromLog(log: WorkerLog | null, ending: Ending) {

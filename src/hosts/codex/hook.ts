@@ -3,8 +3,9 @@ import type { Context } from '../../dispatch/context.js';
 import { sweep } from '../../dispatch/lifecycle.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { endConversation, gateResume, workerLaunched } from '../../dispatch/subagent/lifecycle.js';
 import { RUN_LESSON, refuseUnasked } from '../../dispatch/subagent/limited-host.js';
+import { endConversation } from '../../dispatch/subagent/session.js';
+import { gateResume, workerLaunched } from '../../dispatch/subagent/starts.js';
 import { projectRoot } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
@@ -58,7 +59,7 @@ export const codexHook: HostHook<Payload> = {
           workerLaunched(context, conversation, ids, null);
         }
         await concludeSilent();
-        return addContext(event, (await endings()).untoldVerdicts(payload, context, conversation));
+        return addContext(event, await (await endings()).untoldVerdicts(payload, context, conversation));
       default:
         await concludeSilent();
         if (event === 'SessionEnd') endConversation(context, conversation);
@@ -79,6 +80,7 @@ async function beforeSpawn(payload: Payload, context: Context, conversation: Con
     prompt: readableBrief(message) ?? null,
     model: named ?? payload.model ?? null,
     modelNamed: named !== undefined,
+    controllerModel: payload.model,
   });
   if (answer.deny) return deny(answer.deny);
   if (answer.ask) return deny(refuseUnasked(context, conversation, callId, answer.ask));

@@ -4,7 +4,7 @@ import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import { concludeWorker } from '../../dispatch/subagent/conclude.js';
 import { attemptsIn, type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
-import { verdictsFor } from '../../dispatch/subagent/tell.js';
+import { tellVerdicts } from '../../dispatch/subagent/tell.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { listFolder } from '../../system/list-folder.js';
 import { endingOf } from '../headless.js';
@@ -41,7 +41,7 @@ export async function concludeCall(
       `Waybill: dispatch ${id} ran as ${role} on ${modelChosen}, not as ${dispatch.role} (rule ${rule}).`,
     dispatch.class === 'mechanical' &&
       `Waybill: dispatch ${id} was not checked. On this host, verified work goes through \`waybill run\`.`,
-    verdictsFor(context, conversation, [ids]),
+    await tellVerdicts(context, conversation, { listener: null, deliveries: [ids], canWait: () => true }),
   ];
   return (mode === 'enforce' && lines.filter(Boolean).join('\n')) || null;
 }

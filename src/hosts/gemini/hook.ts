@@ -6,8 +6,9 @@ import type { Context } from '../../dispatch/context.js';
 import { abandon, sweep } from '../../dispatch/lifecycle.js';
 import { attemptsIn, type Conversation } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { endConversation, workerLaunched } from '../../dispatch/subagent/lifecycle.js';
 import { RUN_LESSON, refuseUnasked } from '../../dispatch/subagent/limited-host.js';
+import { endConversation } from '../../dispatch/subagent/session.js';
+import { workerLaunched } from '../../dispatch/subagent/starts.js';
 import { parseLine, readLines } from '../../system/lines.js';
 import { projectRoot } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
@@ -74,7 +75,13 @@ async function beforeAgent(payload: Payload, context: Context, conversation: Con
     const id = (alike.find(isFree) ?? alike[0])?.id ?? randomUUID();
     // The other built-in agents choose a model of their own, which no file shows.
     const model = ownModel ?? (role === 'generalist' || agents.has(role) ? callersModel : null);
-    const call = { callId: id, parentAgent: null, role, description: '', prompt, model, modelNamed: Boolean(ownModel) };
+    const asked = {
+      model,
+      modelNamed: Boolean(ownModel),
+      modelPinned: Boolean(ownModel),
+      controllerModel: callersModel,
+    };
+    const call = { callId: id, parentAgent: null, role, description: '', prompt, ...asked };
     return {
       callId: id,
       pending: gateCall(context, { ...conversation, canStart: (spec) => Boolean(agentFor(spec)) }, call),

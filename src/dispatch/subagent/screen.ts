@@ -1,0 +1,13 @@
+import { familyOf } from '../../core/policy/ladder.js';
+import { oneLine } from '../../core/text.js';
+import type { Context } from '../context.js';
+
+/** Puts a line on the person's screen, unless the policy's `show` turns it down. No model reads it. */
+export function show({ inForce: { policy }, tellUser }: Context, kind: 'step' | 'problem', line: string): void {
+  if (policy.show === 'all' || (policy.show === 'problems' && kind === 'problem')) tellUser(oneLine(line));
+}
+
+/** A model as people call it. */
+export function shortName(model: string | null): string {
+  return familyOf(model) ?? model ?? 'an unknown model';
+}

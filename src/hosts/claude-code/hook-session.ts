@@ -1,0 +1,35 @@
+import type { Context } from '../../dispatch/context.js';
+import { sweep } from '../../dispatch/lifecycle.js';
+import type { Conversation } from '../../dispatch/subagent/conversation.js';
+import { lesson } from '../../dispatch/subagent/lesson.js';
+import { endConversation, inheritWorkers, waitingWork } from '../../dispatch/subagent/session.js';
+import { tellVerdicts } from '../../dispatch/subagent/tell.js';
+import type { HookOutput } from '../hook.js';
+import { addContext } from '../hook-output.js';
+import type { Payload } from './hook-payload.js';
+import { markPresent } from './presence.js';
+import { closeUnstarted } from './unstarted.js';
+
+/** A conversation starts, is compacted or ends. After `/clear` and `/resume` its workers go on, and report into the next. */
+export async function handleSession(
+  payload: Payload,
+  context: Context,
+  conversation: Conversation,
+): Promise<HookOutput | null> {
+  const { hook_event_name: event, source = 'startup', reason } = payload;
+  const { policy } = context.inForce;
+  if (event === 'SessionEnd') {
+    closeUnstarted(payload, context, true);
+    if (reason !== 'clear' && reason !== 'resume') endConversation(context, conversation);
+    return null;
+  }
+
+  if (!context.env.CLAUDE_PLUGIN_ROOT) markPresent(context.env);
+  sweep(context.ledger);
+  if (source !== 'startup' && source !== 'compact') inheritWorkers(context, conversation);
+  const verdicts = await tellVerdicts(context, conversation, { listener: payload.agent_id ?? null });
+  if (policy.mode === 'observe') return null;
+  // A resumed conversation remembers.
+  const waiting = source === 'resume' ? null : waitingWork(context, conversation, verdicts ?? '');
+  return addContext(event, [lesson(policy.checks.allow), verdicts, waiting].filter(Boolean).join('\n\n'));
+}

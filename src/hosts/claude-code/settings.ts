@@ -1,0 +1,89 @@
+// Where Claude Code keeps its settings, and the few that the gate must know before it moves a call.
+import { dirname, join, resolve } from 'node:path';
+import { type Environment, userHome } from '../../system/home.js';
+import { projectRoot } from '../../system/project.js';
+import { readIfPresent } from '../../system/read-text.js';
+
+export const MANAGED_SETTINGS =
+  process.platform === 'darwin'
+    ? '/Library/Application Support/ClaudeCode/managed-settings.json'
+    : '/etc/claude-code/managed-settings.json';
+export const MANAGED_FOLDER = dirname(MANAGED_SETTINGS);
+
+const DEFAULT_PATIENCE_MS = 600_000;
+
+export function configFolder(env: Environment): string {
+  return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
+}
+
+/** The first that sets a key wins. */
+export function settingsFiles(project: string, env: Environment): string[] {
+  const local = [project, projectRoot(project)].map((folder) => join(folder, '.claude/settings.local.json'));
+  const shared = [join(project, '.claude'), configFolder(env)].map((folder) => join(folder, 'settings.json'));
+  return [...new Set([MANAGED_SETTINGS, ...local, ...shared])];
+}
+
+/** The host kills a subagent that makes no progress for this long, though it only waits for a hook. */
+export function patienceOf(env: Environment): number {
+  return Number(env.CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS) || DEFAULT_PATIENCE_MS;
+}
+
+/** The model that every subagent gets, whatever its call says. */
+export function forcedModel(env: Environment): string | undefined {
+  const { CLAUDE_CODE_SUBAGENT_MODEL: model, CLAUDE_CODE_SUBAGENT_MODEL_FORCE: force = '' } = env;
+  return /^(1|true|yes|on)$/i.test(force) && model !== 'inherit' ? model || undefined : undefined;
+}
+
+/** The values that the running host was given for a flag. Only Linux lets a hook read them without starting a program. */
+export function flagValues({ CLAUDE_PID: pid }: Environment, ...names: string[]): string[] {
+  let flag = '';
+  return readable(`/proc/${Number(pid)}/cmdline`)
+    .split('\0')
+    .flatMap((word) => {
+      const [, name, value = word] = /^(--?[\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
+      flag = name ?? flag;
+      return names.includes(flag) && value !== flag && value !== '' ? [value] : [];
+    });
+}
+
+/** The JSON of a flag that takes it, or a file that holds it. */
+export function flagJson<Shape>(env: Environment, name: string, cwd: string): Partial<Shape> {
+  const [value = '{}'] = flagValues(env, name);
+  return jsonIn(value.trimStart().startsWith('{') ? value : readable(resolve(cwd, value)));
+}
+
+interface Denials {
+  permissions: { deny?: unknown };
+}
+
+/** The user's rule that would refuse a call which names `model`. Such rules see the call as the gate has rewritten it. */
+export function ruleDenying(model: string, project: string, env: Environment): string | undefined {
+  const settings = settingsFiles(project, env).map((file) => jsonIn<Denials>(readable(file)));
+  const written = [...settings, flagJson<Denials>(env, '--settings', project)].map((each) => each.permissions?.deny);
+  const flagged = flagValues(env, '--disallowedTools', '--disallowed-tools').flatMap((rules) =>
+    rules.match(/\w+\(.*?\)/g),
+  );
+  return [...written.flat(), ...flagged].map(String).find((rule) => deniesModel(rule, model));
+}
+
+export function deniesModel(rule: string, model: string): boolean {
+  const pattern = /^(?:Agent|Task)\(\s*model\s*:\s*([\w*.-]+)\s*\)$/.exec(rule)?.[1];
+  return pattern !== undefined && new RegExp(`^${pattern.replaceAll('.', '\\.').replace(/\*+/g, '.*')}$`).test(model);
+}
+
+/** The host passes over a file that it can't read or parse, and `doctor` names it. */
+function readable(file: string): string {
+  try {
+    return readIfPresent(file) ?? '';
+  } catch {
+    return '';
+  }
+}
+
+function jsonIn<Shape>(text: string): Partial<Shape> {
+  try {
+    return (text && JSON.parse(text.replace(/^\ufeff/, ''))) || {};
+  } catch {
+    return {};
+  }
+}
