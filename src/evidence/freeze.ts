@@ -34,7 +34,8 @@ export interface Frozen {
   privacy?: Privacy;
   /** Why a command is not run. */
   skipped: Partial<Record<CommandKey, string>>;
-  guardWasRed: boolean;
+  /** Null until the guard has been tried on the state before the work. */
+  guardWasRed: boolean | null;
 }
 
 export interface FreezeOptions extends TreeOptions {
@@ -62,7 +63,7 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
     protection: { files: [], entries: {}, pinned: {} },
     allow,
     skipped: {},
-    guardWasRed: false,
+    guardWasRed: null,
   };
   const stray = isInside(root, root, folder)
     ? allow && contract.items && pathOutside(contract.items, folder, root)

@@ -69,7 +69,7 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
     guard: await run('guard'),
     violations,
     doubts,
-    guardWasRed: frozen.guardWasRed,
+    guardWasRed: frozen.guardWasRed ?? false,
     siblingWriting: work.siblingWriting ?? false,
     notes,
     tree,

@@ -20,12 +20,10 @@ export interface HookRequest {
   event: string | undefined;
   input: string;
   env: Environment;
-  /** For a process that goes on. One that ends is spared the checkpoint. */
-  closesLedger?: boolean;
 }
 
 /** From a host's payload to the text that it is to read. When Waybill itself fails, `onError` decides and the user is told. */
-export async function runHook({ host, event, input, env, closesLedger }: HookRequest): Promise<string> {
+export async function runHook({ host, event, input, env }: HookRequest): Promise<string> {
   const hook = await HOOKS[host as HostName]?.();
   if (!hook) throw new Error(`no hook for the host \`${host}\`; run \`waybill init\` again`);
   const forUser: string[] = [];
@@ -65,7 +63,6 @@ export async function runHook({ host, event, input, env, closesLedger }: HookReq
     output = denies ? hook.deny(`Waybill ${message}\nTell the user.`) : null;
   }
   const shown = payload ? linesToShow(hook, payload, env, ledger, forUser) : forUser;
-  if (closesLedger) ledger?.close();
   if (shown.length > 0)
     output = { ...output, systemMessage: printable(shown.map((line) => `Waybill: ${line}`).join('\n')) };
   return output ? JSON.stringify(output) : '';

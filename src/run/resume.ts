@@ -7,13 +7,13 @@ import type { Frozen } from '../evidence/freeze.js';
 import { pinnedNow } from '../evidence/protection.js';
 import { workerNamed } from '../policy/load.js';
 import { projectRoot } from '../system/project.js';
+import { findDependencies } from '../tree/dependencies.js';
 import { execute, withQueue } from './execute.js';
 import { findRun, latestRunIn, latestRunOf } from './find.js';
 import { isRunning, loadChunks, optionsOf, type RunOptions, runs, saveChunk, storeFolder } from './records.js';
 import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
 import { type RunResult, resultOf } from './result.js';
 import { sweepKilledRuns } from './sweep.js';
-import { findDependencies } from './tree/dependencies.js';
 import { storeAt } from './tree/store.js';
 import { Workshop } from './workshop.js';
 

@@ -19,14 +19,16 @@ export interface Conversation {
   canStart: CanStart;
   /** Why the host would refuse or ignore a move to a worker that it can start, as a clause that follows the name. */
   forbids?(spec: WorkerSpec): string | undefined;
-  /** How long the host lets a worker stand still, the time in this hook included. */
-  patienceMs?: number;
+  /** When this hook's checks must be over, lest the host take the worker that waits for them to have stalled. */
+  mustEndBy?: number;
   /** The host lets Waybill instruct a worker, check it at its stop and tell the controller. */
   verifies: boolean;
   /** The MCP tool `run`, as the host names it to its model. */
   runTool: string;
   /** What a worker of this conversation has done so far. */
   trailOf?(attempt: AttemptRow): Trail | null;
+  /** What the controller and its workers have done from this time on. */
+  trailsSince?(time: number): Promise<Trail[]>;
 }
 
 /** How an event names a worker. Some carry one of the two, some both. */
@@ -35,12 +37,9 @@ export interface WorkerIds {
   callId?: string | null;
 }
 
-/** The rest of the host's patience is for starting the hook, the ledger and `notify`. */
-const SHARE_FOR_CHECKS = 0.9;
-
-/** When the checks of this hook call must end: by the policy's clock or the host's, whichever is first. */
-export function checksDeadline({ inForce }: Context, { patienceMs = Number.POSITIVE_INFINITY }: Conversation): number {
-  return Date.now() + Math.min(inForce.policy.checks.timeoutSeconds * 1000, patienceMs * SHARE_FOR_CHECKS);
+/** When checks that start now must end: by the policy's clock or the host's, whichever is first. */
+export function checksDeadline({ inForce }: Context, { mustEndBy = Number.POSITIVE_INFINITY }: Conversation): number {
+  return Math.min(Date.now() + inForce.policy.checks.timeoutSeconds * 1000, mustEndBy);
 }
 
 /**

@@ -1,3 +1,4 @@
+import { runsCode } from '../../core/contract/allow.js';
 import { type Block, withoutBlocks } from '../../core/contract/block.js';
 import { faultOf, readBlock } from '../../core/contract/read.js';
 import type { Contract } from '../../core/contract/schema.js';
@@ -5,7 +6,7 @@ import { isWaybillError } from '../../core/errors.js';
 import { handoverMessage, workerInstructions } from '../../core/report/instructions.js';
 import { count } from '../../core/text.js';
 import { describeSkipped, type Frozen, freezeContract, isCheckable, skipAll } from '../../evidence/freeze.js';
-import { probeContract } from '../../evidence/probe.js';
+import { probeCheck } from '../../evidence/probe.js';
 import { snapshotTree } from '../../evidence/snapshot.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { briefs, type DispatchRow, dispatches } from '../../ledger/dispatches.js';
@@ -13,6 +14,7 @@ import { removeExpired } from '../../tree/retention.js';
 import type { Context } from '../context.js';
 import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../same-work.js';
 import type { BriefReading, Call } from './call.js';
+import { noteWrites, SNAPSHOT_MS } from './check-writes.js';
 import { type Conversation, checksDeadline } from './conversation.js';
 import { nextRung, whyPassedOver } from './rungs.js';
 
@@ -82,28 +84,60 @@ async function opening(
   }
 
   removeExpired(ledger);
-  let frozen = conversation.planMode ? skipAll(listed, 'the host is in plan mode') : listed;
-  frozen = await probeContract(frozen, root, options);
-  try {
-    // After the probe, so that files which a check itself writes are not taken for the worker's.
-    frozen.snapshot = await snapshotTree(root, { env, deadline: Math.max(options.deadline, Date.now() + 15_000) });
-  } catch (error) {
-    if (!isWaybillError(error)) throw error;
-    frozen = skipAll(frozen, `the tree could not be recorded: ${error.message}`);
-  }
+  const held = conversation.planMode ? skipAll(listed, 'the host is in plan mode') : listed;
+  const { frozen, written } = await probeInPlace(context, conversation, held, id);
   briefs.update(ledger, id, { frozen });
   const gaps = describeSkipped(frozen.skipped);
   const done = frozen.alreadyDone.length;
   return {
     facts: factsOf(frozen),
     fingerprint,
-    gaps,
+    gaps: [...gaps, ...written],
     prompt: `${call.prompt}\n\n${instructionsFor(frozen, frozen.items)}`,
     tell: [
       ...(done > 0 ? [`left out as already done: ${count(done, 'item')}`] : []),
       ...gaps.map((gap) => `it can't be verified, as ${gap}`),
+      ...written,
     ],
   };
+}
+
+/** Runs the check and takes the snapshot. The guard waits until the work is done: it can be slow, and it can write. */
+async function probeInPlace(
+  context: Context,
+  conversation: Conversation,
+  listed: Frozen,
+  dispatchId: string,
+): Promise<{ frozen: Frozen; written: string[] }> {
+  const { env } = context;
+  const {
+    root,
+    contract: { check = '' },
+    skipped,
+  } = listed;
+  const deadline = checksDeadline(context, conversation);
+  const snapshot = async (frozen: Frozen): Promise<Frozen> => {
+    try {
+      return {
+        ...frozen,
+        snapshot: await snapshotTree(root, { env, deadline: Math.max(deadline, Date.now() + SNAPSHOT_MS) }),
+      };
+    } catch (error) {
+      if (!isWaybillError(error)) throw error;
+      return skipAll(frozen, `the tree could not be recorded: ${error.message}`);
+    }
+  };
+  const since = Date.now();
+  const before = await snapshot(listed);
+  const from = before.snapshot;
+  const written: string[] = [];
+  const probed = await probeCheck(before, root, { env, deadline }).finally(async () => {
+    if (from && !skipped.check && runsCode(check))
+      written.push(...(await noteWrites(context, conversation, { dispatchId, root, from, since, ran: [check] })));
+    for (const line of written) context.tellUser(`${line}.`);
+  });
+  // What the check wrote is not to be taken for the worker's.
+  return { frozen: written.length > 0 ? await snapshot(probed) : probed, written };
 }
 
 function isKnownIn({ session }: Conversation, row: DispatchRow): boolean {

@@ -2,7 +2,7 @@
 import { clip, count, dollars, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
-import { dispatchCost } from '../../ledger/costs.js';
+import { dispatchCost, type Prices } from '../../ledger/costs.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
 import type { Context } from '../context.js';
@@ -49,13 +49,22 @@ function whatWasFound({ ledger }: Context, attempt: AttemptRow, judgement: Judge
 
 /** What the dispatch had cost by the end of this attempt. */
 function costSoFar({ ledger }: Context, { dispatchId, id }: AttemptRow): string {
-  const cost = dispatchCost(ledger, loadPrices(ledger.home), dispatchId);
+  const cost = dispatchCost(ledger, pricesIn(ledger.home), dispatchId);
   const own = [...cost.attempts].filter(([attemptId]) => attemptId <= id).map(([, each]) => each);
   const usd = own.reduce((sum, { pricedUsd }) => sum + pricedUsd, 0);
   const amount = usd >= 0.01 ? `$${usd.toFixed(2)}` : dollars(usd);
   if (cost.costUsd === null && own.some(({ costUsd }) => costUsd === null))
     return usd > 0 ? `at least ${amount}` : 'cost unknown';
   return amount;
+}
+
+/** A broken price file is for `doctor` to name. It must not hold up a verdict. */
+function pricesIn(home: string): Prices {
+  try {
+    return loadPrices(home);
+  } catch {
+    return () => null;
+  }
 }
 
 function whatFollows(context: Context, conversation: Conversation, attempt: AttemptRow): string {

@@ -1,15 +1,22 @@
 import { existsSync } from 'node:fs';
+import { runsCode } from '../../core/contract/allow.js';
+import { readsReport } from '../../core/contract/shell.js';
+import { type Inspection, passed } from '../../core/verdict/evidence.js';
 import { type Judgement, judge } from '../../core/verdict/judge.js';
 import type { Ending, Trail } from '../../core/worker.js';
+import { OUT_OF_TIME } from '../../evidence/check.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import { inspectWork } from '../../evidence/inspect.js';
+import { TOO_SLOW } from '../../evidence/probe.js';
 import { worktreeStart } from '../../evidence/snapshot.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
-import { dispatches } from '../../ledger/dispatches.js';
+import { briefs, dispatches } from '../../ledger/dispatches.js';
+import { runGuardOn } from '../../tree/guard-before.js';
 import type { Context } from '../context.js';
 import { finishDispatch, rejudgeAttempt } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
-import { attemptsIn, type Conversation } from './conversation.js';
+import { noteWrites } from './check-writes.js';
+import { attemptsIn, type Conversation, checksDeadline } from './conversation.js';
 import { nextFor } from './outcome.js';
 
 interface Turn {
@@ -36,11 +43,13 @@ export async function verifyWork(
   const worktree = folder && folder !== frozen.root && existsSync(folder) ? folder : null;
   const hadSibling = (): boolean => !worktree && siblingWriting(context, conversation, attempt);
   const siblingBefore = hadSibling();
+  const base = worktree && frozen.snapshot ? await worktreeStart(worktree, options) : frozen.snapshot;
+  const since = Date.now();
   const inspection = await inspectWork(
     frozen,
     {
       root: worktree ?? frozen.root,
-      base: worktree && frozen.snapshot ? await worktreeStart(worktree, options) : frozen.snapshot,
+      base,
       shared: !worktree,
       trail,
       inherited: attemptsOf(ledger, attempt.dispatchId).flatMap(
@@ -53,9 +62,51 @@ export async function verifyWork(
     options,
   );
   inspection.siblingWriting = siblingBefore || hadSibling();
+  const ran = [inspection.check, inspection.guard].flatMap((run) =>
+    run && runsCode(run.command) ? [run.command] : [],
+  );
+  const { dispatchId } = attempt;
+  const from = !worktree && ran.length > 0 && inspection.tree;
+  const written = from
+    ? await noteWrites(context, conversation, { dispatchId, root: frozen.root, from, since, ran })
+    : [];
+  if (base) await weighGuard(context, conversation, { dispatchId, frozen, base }, inspection);
   if (worktree && inspection.changed.length > 0)
     inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
-  return judge({ ending, answer, trail, items: attempt.items ?? frozen.items, inspection, alarms });
+  return judge({
+    ending,
+    answer,
+    trail,
+    items: attempt.items ?? frozen.items,
+    inspection,
+    alarms: [...alarms, ...written],
+  });
+}
+
+/** A guard that is not green counts against the worker only if it was green before, which is found out here, once. */
+async function weighGuard(
+  context: Context,
+  conversation: Conversation,
+  { dispatchId, frozen, base }: { dispatchId: string; frozen: Frozen; base: string },
+  inspection: Inspection,
+): Promise<void> {
+  const { guard, siblingWriting } = inspection;
+  if (!guard || passed(guard)) return;
+  const setAside = (why: string): void => {
+    inspection.guard = null;
+    inspection.doubts.push(`the guard \`${guard.command}\` ${why}`);
+  };
+  if (guard.error === OUT_OF_TIME) return setAside(`gave no answer: ${TOO_SLOW}`);
+  const isKnown = base === frozen.snapshot && frozen.guardWasRed !== null;
+  // A guard that reads the answer has no state before the work.
+  if (isKnown || siblingWriting || readsReport(guard.command)) return;
+
+  const before = await runGuardOn(frozen, base, { env: context.env, deadline: checksDeadline(context, conversation) });
+  if (before.error && guard.error) return setAside(`can't run, nor could it before the work: ${guard.error}`);
+  if (before.error) return setAside(`fails, and could not be tried on the state before the work: ${before.error}`);
+  inspection.guardWasRed = !passed(before);
+  if (base === frozen.snapshot)
+    briefs.update(context.ledger, dispatchId, { frozen: { ...frozen, guardWasRed: inspection.guardWasRed } });
 }
 
 /** Judges again the attempts whose failure could not be told from a sibling's unfinished work. */

@@ -22,6 +22,11 @@ export function logFileOf(payload: Payload, agentId: string): string {
   return named ?? join(folderOf(payload), `agent-${agentId.replace(/[^\w@.-]/g, '')}.jsonl`);
 }
 
+/** The controller's log, and those of its workers. */
+export function logsOf(payload: Payload): string[] {
+  return [payload.transcript_path ?? '', ...listFolder(folderOf(payload))].filter((file) => file.endsWith('.jsonl'));
+}
+
 /** A worker's log in the folder of each conversation that it ran under. */
 export function logPiecesOf(payload: Payload, agentId: string): string[] {
   const own = logFileOf(payload, agentId);

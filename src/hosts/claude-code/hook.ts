@@ -7,10 +7,10 @@ import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
 import { deny } from '../hook-output.js';
-import { metaOf } from './agent-files.js';
+import { logsOf, metaOf } from './agent-files.js';
 import { askedModel } from './asked-model.js';
 import { type Payload, textField } from './hook-payload.js';
-import { forcedModel, patienceOf, ruleDenying } from './settings.js';
+import { forcedModel, ruleDenying, secondsForChecks } from './settings.js';
 import { closeUnstarted, unstartedIn } from './unstarted.js';
 
 const LAUNCHED = ['async_launched', 'teammate_spawned', 'remote_launched'];
@@ -82,7 +82,8 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
       const rule = ruleDenying(model, project, env);
       return rule && `is denied by the host's rule ${rule}`;
     },
-    patienceMs: patienceOf(env),
+    mustEndBy: Date.now() + secondsForChecks(env) * 1000,
+    trailsSince: async (time) => (await import('./worker-log.js')).trailsSince(logsOf(payload), time),
     verifies: true,
     runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
   };

@@ -10,7 +10,9 @@ export const MANAGED_SETTINGS =
     : '/etc/claude-code/managed-settings.json';
 export const MANAGED_FOLDER = dirname(MANAGED_SETTINGS);
 
-const DEFAULT_PATIENCE_MS = 600_000;
+const STALL_SECONDS = 600;
+/** Under the timeout that the hook is installed with. */
+const MOST_CHECK_SECONDS = 3000;
 
 export function configFolder(env: Environment): string {
   return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
@@ -23,9 +25,13 @@ export function settingsFiles(project: string, env: Environment): string[] {
   return [...new Set([MANAGED_SETTINGS, ...local, ...shared])];
 }
 
-/** The host kills a subagent that makes no progress for this long, though it only waits for a hook. */
-export function patienceOf(env: Environment): number {
-  return Number(env.CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS) || DEFAULT_PATIENCE_MS;
+/**
+ * The seconds that one hook call may spend on checks. The host kills a subagent that makes no progress, though it only
+ * waits for a hook. A tenth of that time is left for the hook's other work.
+ */
+export function secondsForChecks(env: Environment): number {
+  const stall = Number(env.CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS) / 1000 || STALL_SECONDS;
+  return Math.min(stall * 0.9, MOST_CHECK_SECONDS);
 }
 
 /** The model that every subagent gets, whatever its call says. */

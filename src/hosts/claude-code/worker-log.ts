@@ -1,3 +1,4 @@
+import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ModelResponse } from '../../core/usage.js';
 import type { RanCommand, Trail } from '../../core/worker.js';
@@ -132,4 +133,15 @@ export function readWorkerLog(...files: string[]): WorkerLog | null {
   const timeOf = ({ timestamp = '' }: LogRecord): number => Date.parse(timestamp);
   for (const record of records.sort((a, b) => timeOf(a) - timeOf(b))) reader.add(record);
   return read.length > 0 ? reader.finish() : null;
+}
+
+/** What each of these logs holds from `time` on. */
+export function trailsSince(files: readonly string[], time: number): Trail[] {
+  return files
+    .filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= time)
+    .map((file) => {
+      const reader = workerLogReader();
+      visitRecords(file, (record: LogRecord) => Date.parse(record.timestamp ?? '') >= time && reader.add(record));
+      return reader.finish().trail;
+    });
 }

@@ -2,7 +2,7 @@ import { cpSync, mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { OWN_WORKTREE } from '../../evidence/snapshot-store.js';
 import { git } from '../../system/git.js';
-import { type Dependencies, lendDependencies } from './dependencies.js';
+import { type Dependencies, lendDependencies } from '../../tree/dependencies.js';
 import type { Repository } from './trees.js';
 
 /** What worktrees are made from. */

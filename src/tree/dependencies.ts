@@ -9,9 +9,9 @@ import {
   symlinkSync,
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
-import { bytesOf, nameOf } from '../../system/file-names.js';
-import { entriesOf, git } from '../../system/git.js';
-import type { Environment } from '../../system/home.js';
+import { bytesOf, nameOf } from '../system/file-names.js';
+import { entriesOf, git } from '../system/git.js';
+import type { Environment } from '../system/home.js';
 
 /** Something that a worktree needs and git does not carry. */
 interface Loan {
@@ -34,12 +34,20 @@ const COPY_LIMITS = { files: 2000, bytes: 50e6 };
 /** Names more ignored files to copy, in the syntax of .gitignore. Claude Code reads it for its own worktrees. */
 const INCLUDE_FILE = '.worktreeinclude';
 
-export async function findDependencies(root: string, env: Environment): Promise<Dependencies> {
+/** `alsoIgnored` are further paths to lend: installed packages always, and the rest as far as they can be copied. */
+export async function findDependencies(
+  root: string,
+  env: Environment,
+  alsoIgnored: readonly string[] = [],
+): Promise<Dependencies> {
   const options = { cwd: root, env };
   const list = async (...args: string[]): Promise<string[]> =>
-    entriesOf(await git(['ls-files', '-z', ...args], options)).map((path) => path.replace(/\/$/, ''));
+    existsSync(join(root, '.git')) ? entriesOf(await git(['ls-files', '-z', ...args], options)).map(withoutSlash) : [];
+  const extras = alsoIgnored.map(withoutSlash).filter((path) => existsSync(join(root, path)));
   const ignored = ['--others', '--ignored', '--directory'];
-  const installed = (await list(...ignored, '--exclude-standard')).filter((path) => INSTALLED.test(path));
+  const installed = [...new Set([...(await list(...ignored, '--exclude-standard')), ...extras])].filter((path) =>
+    INSTALLED.test(path),
+  );
   const submodules = existsSync(join(root, '.gitmodules'))
     ? (await list('--stage')).flatMap((entry) => /^160000 .*?\t(.*)$/s.exec(entry)?.[1] ?? [])
     : [];
@@ -48,8 +56,15 @@ export async function findDependencies(root: string, env: Environment): Promise<
   const loans = [...installed, ...submodules]
     .filter((path) => existsSync(bytesOf(join(root, path))))
     .map((path) => ({ path, copied: fits(join(root, path), left) }));
-  const unlent = included.filter((path) => !loans.some((loan) => `${path}/`.startsWith(`${loan.path}/`)));
+  const copies = extras.filter((path) => !INSTALLED.test(path) && fits(join(root, path), left));
+  const unlent = [...included, ...copies].filter(
+    (path) => !loans.some((loan) => `${path}/`.startsWith(`${loan.path}/`)),
+  );
   return { root, loans: [...loans, ...unlent.map((path) => ({ path, copied: true }))] };
+}
+
+function withoutSlash(path: string): string {
+  return path.replace(/\/$/, '');
 }
 
 /** Sets them up in the worktree at `target`. Folders are real, so an install or a removal there stays there. */
