@@ -18,6 +18,7 @@ import { examinePlugin } from './plugin.js';
 import { examinePolicy } from './policy.js';
 import { examineServer } from './server.js';
 import { examineLogs, type Watch } from './unseen.js';
+import { examineDelivery, examineVerdicts } from './verdicts.js';
 import { examineWorkers } from './workers.js';
 
 export interface DoctorRequest extends ImportOptions {
@@ -50,7 +51,8 @@ export async function diagnose(request: DoctorRequest): Promise<Diagnosis> {
   try {
     if (ledger && hosts.length > 0) {
       await importHistory(ledger, request);
-      for (const { watch, findings } of hosts) findings.push(...examineLogs(ledger, watch));
+      for (const { watch, findings } of hosts)
+        findings.push(...examineLogs(ledger, watch), ...examineVerdicts(ledger, watch));
     }
   } finally {
     ledger?.close();
@@ -87,7 +89,11 @@ async function examineHost(
   const widest = all.find(({ scope }) => scope === 'user') ?? all[0];
   if (!widest) return [];
 
-  const findings = all.flatMap((install) => install.findings);
+  const watch = { host, since: widest.since, project: widest.scope === 'user' ? null : root };
+  const findings = [
+    ...all.flatMap((install) => install.findings),
+    ...(await examineDelivery(watch, diagnosis, widest, env)),
+  ];
   // The plugin brings a server of its own. A project's entry hides the user's.
   if (installs.length > 0) findings.push(examineServer(host, setups.toReversed(), widest.scope, policy));
   if (installs.length > 1) {
@@ -98,5 +104,5 @@ async function examineHost(
   findings.push(
     ...(await diagnosis.obstacles(setting).catch((error: unknown) => [failure('settings', error, 'Fix the file.')])),
   );
-  return [{ watch: { host, since: widest.since, project: widest.scope === 'user' ? null : root }, findings }];
+  return [{ watch, findings }];
 }

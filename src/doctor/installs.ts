@@ -11,7 +11,7 @@ import { refuseTracked } from '../setup/edits.js';
 import { INSTALLERS } from '../setup/installers.js';
 import { readIfPresent } from '../system/read-text.js';
 import { failure } from './failure.js';
-import { fireSample } from './sample.js';
+import { type CommandFor, fireSample } from './sample.js';
 
 export const GOES_WITH_NODE = 'which an upgrade of Node will remove.';
 
@@ -21,6 +21,8 @@ export interface Install {
   /** When its settings last changed. The hook has been there at least since then. */
   since: number;
   findings: Finding[];
+  /** Absent where its commands are not to be run. */
+  commandFor?: CommandFor;
 }
 
 /** Examines the hooks in one of a host's settings files. Null when it holds none of Waybill's. */
@@ -34,7 +36,14 @@ export async function examineInstall(
   const installer = INSTALLERS[host];
   const file = installer.hookFile(setup);
   const reinstall = reinstallAdvice(host, scope);
-  const found = (...findings: Finding[]): Install => ({ scope, file, since: statSync(file).mtimeMs, findings });
+  let commandFor: CommandFor | undefined;
+  const found = (...findings: Finding[]): Install => ({
+    scope,
+    file,
+    since: statSync(file).mtimeMs,
+    findings,
+    commandFor,
+  });
   try {
     const text = readIfPresent(file);
     // Settings that can't be parsed are no concern of Waybill's unless it is in them.
@@ -53,8 +62,8 @@ export async function examineInstall(
         problem('install', `The hook in ${file} runs ${gone}, which is gone. Waybill or Node has moved.`, reinstall),
       );
 
-    const command = gate.args ? [gate.command, ...gate.args] : ['sh', '-c', gate.command];
-    const fault = await fireSample(command, diagnosis, env);
+    commandFor = (name) => hooks.flatMap(({ event, entry }) => (event === name ? [commandOf(entry)] : []))[0];
+    const fault = await fireSample(commandOf(gate), diagnosis, env);
     if (fault) return found(problem('sample', `The hook in ${file} failed a sample dispatch: ${fault}`, reinstall));
     const works = fine('sample', `The hook in ${file} gated and recorded a sample dispatch.`);
 
@@ -86,6 +95,10 @@ function essence(hooks: ReturnType<typeof hooksIn>): string {
     return JSON.stringify([event, matcher, rest, /^\w+=\S*/.exec(command), readNodeCommand(argumentsOf(entry)).args]);
   });
   return each.sort().join();
+}
+
+function commandOf({ command, args }: HookEntry): string[] {
+  return args ? [command, ...args] : ['sh', '-c', command];
 }
 
 function argumentsOf({ command, args }: HookEntry): string[] {

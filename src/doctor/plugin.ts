@@ -18,5 +18,6 @@ export async function examinePlugin(diagnosis: HostDiagnosis, root: string, env:
   const finding = fault
     ? problem('plugin', `The plugin's hook failed a sample dispatch: ${fault}`, fix)
     : fine('plugin', "The plugin's hook gated and recorded a sample dispatch.");
-  return { scope, file, since: statSync(file).mtimeMs, findings: [finding] };
+  const commandFor = (event: string): string[] => gate.with(-1, event);
+  return { scope, file, since: statSync(file).mtimeMs, findings: [finding], commandFor };
 }

@@ -4,7 +4,7 @@ import type { HostName } from '../core/vocabulary.js';
 import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 
-const RECENT_DAYS = 7;
+export const RECENT_DAYS = 7;
 
 export interface Watch {
   host: HostName;

@@ -3,10 +3,14 @@ import type { Policy } from '../core/policy/policy.js';
 import type { Environment } from '../system/home.js';
 import type { HookPayload } from './hook.js';
 
+export type SampleEvent = HookPayload & Record<string, unknown>;
+
 /** What `waybill doctor` needs to know of a host. */
 export interface HostDiagnosis {
   /** The event that the host sends before a dispatch. */
-  sample(cwd: string): HookPayload & Record<string, unknown>;
+  sample(cwd: string): SampleEvent;
+  /** For each way in which a result reaches the controller: a worker's events, up to the one that must carry its verdict. */
+  deliveries?(cwd: string): Record<string, SampleEvent[]>;
   /** Whatever, in the host's own settings, keeps an installed hook from running or its decision from holding. */
   obstacles(setting: Surroundings): Promise<Finding[]>;
   /** Waybill's plugin, for a host that has one and has it on. */

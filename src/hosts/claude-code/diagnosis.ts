@@ -1,12 +1,11 @@
-import { join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { type Finding, problem, warning } from '../../core/finding.js';
 import { FAMILIES, familyOf } from '../../core/policy/ladder.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
+import { type HostDiagnosis, SAMPLE_PROMPT, type SampleEvent, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { enabledPlugin } from './plugin.js';
-import { configFolder } from './settings.js';
+import { deniesModel, MANAGED_SETTINGS, secondsForChecks, settingsFiles } from './settings.js';
 
 interface Settings {
   env?: Record<string, string | undefined>;
@@ -26,47 +25,69 @@ interface HookGroup {
   hooks?: { command?: string; args?: string[] }[];
 }
 
-const MANAGED =
-  process.platform === 'darwin'
-    ? '/Library/Application Support/ClaudeCode/managed-settings.json'
-    : '/etc/claude-code/managed-settings.json';
+const sample = (cwd: string): SampleEvent => ({
+  hook_event_name: 'PreToolUse',
+  session_id: 'doctor',
+  cwd,
+  model: 'claude-opus-5-6',
+  permission_mode: 'default',
+  tool_name: 'Agent',
+  tool_use_id: 'toolu_doctor',
+  tool_input: { description: 'Sample', prompt: SAMPLE_PROMPT },
+});
+
+/** A worker that hands back nothing, and then `last`. */
+function emptyHanded(cwd: string, agentId: string, last: { hook_event_name: string; prompt?: string }): SampleEvent[] {
+  const call = { ...sample(cwd), session_id: agentId };
+  return [
+    call,
+    { ...call, hook_event_name: 'PostToolUse', tool_response: { status: 'async_launched', agentId } },
+    { ...call, agent_id: agentId, tool_name: 'SubagentHandback', tool_input: { message: '' } },
+    { session_id: agentId, cwd, ...last },
+  ];
+}
 
 export const claudeCodeDiagnosis: HostDiagnosis = {
-  sample: (cwd) => ({
-    hook_event_name: 'PreToolUse',
-    session_id: 'doctor',
-    cwd,
-    model: 'claude-opus-5-6',
-    permission_mode: 'default',
-    tool_name: 'Agent',
-    tool_use_id: 'toolu_doctor',
-    tool_input: { description: 'Sample', prompt: SAMPLE_PROMPT },
+  sample,
+  deliveries: (cwd) => ({
+    'in auto mode': emptyHanded(cwd, 'auto', {
+      hook_event_name: 'UserPromptSubmit',
+      prompt: '<agent-message from="auto">\n</agent-message>',
+    }),
+    'on a teammate': emptyHanded(cwd, 'teammate', { hook_event_name: 'Stop' }),
   }),
-
   plugin: enabledPlugin,
 
   async obstacles(setting) {
     const { project, env } = setting;
-    const user = join(configFolder(env), 'settings.json');
-    const files = new Set([
-      MANAGED,
-      ...['settings.local.json', 'settings.json'].map((name) => join(project, '.claude', name)),
-      user,
-    ]);
-    // The first that sets a key wins.
     const sources: Source[] = [
-      ...[...files].map((where) => ({ where, settings: parse(readIfPresent(where) ?? '') ?? {} })),
+      ...settingsFiles(project, env).map((where) => ({ where, settings: parse(readIfPresent(where) ?? '') ?? {} })),
       { where: 'the environment', settings: { env } },
     ];
-    return [...switches(sources), ...modelOverrides(sources), ...sources.flatMap((source) => rivals(source, setting))];
+    return [
+      ...switches(sources),
+      ...modelOverrides(sources),
+      ...clock(sources, setting),
+      ...sources.flatMap((source) => rivals(source, setting)),
+    ];
   },
 };
+
+function clock(sources: Source[], { policy }: Surroundings): Finding[] {
+  const seconds = secondsForChecks(Object.assign({}, ...sources.toReversed().map(({ settings }) => settings.env)));
+  if (policy.checks.timeoutSeconds <= seconds) return [];
+  const message = `checks.timeoutSeconds is ${policy.checks.timeoutSeconds}, and checks get only ${seconds} s: Claude Code kills a subagent that waits much longer.`;
+  return [
+    warning('host-clock', message, 'Hand long work to `waybill run`, or raise CLAUDE_ASYNC_AGENT_STALL_TIMEOUT_MS.'),
+  ];
+}
 
 function switches(sources: Source[]): Finding[] {
   return (['disableAllHooks', 'allowManagedHooksOnly'] as const).flatMap((key) => {
     const source = sources.find(({ settings }) => settings[key] !== undefined);
-    if (!source?.settings[key] || (key === 'allowManagedHooksOnly' && source.where !== MANAGED)) return [];
-    const fix = source.where === MANAGED ? 'Ask your administrator to allow the hook.' : 'Remove that setting.';
+    if (!source?.settings[key] || (key === 'allowManagedHooksOnly' && source.where !== MANAGED_SETTINGS)) return [];
+    const fix =
+      source.where === MANAGED_SETTINGS ? 'Ask your administrator to allow the hook.' : 'Remove that setting.';
     return problem('hooks-off', `\`${key}\` in ${source.where} keeps the hook from running.`, fix);
   });
 }
@@ -96,8 +117,10 @@ function modelOverrides(sources: Source[]): Finding[] {
 /** Rules and hooks that act on the same calls as Waybill's. */
 function rivals({ where, settings }: Source, { policy }: Surroundings): Finding[] {
   const listed = <Entry>(value: unknown): Entry[] => (Array.isArray(value) ? value.filter(Boolean) : []);
-  const rungs = policy.ladder.map((name) => `Agent(model:${policy.workers[name]?.model})`);
-  const denials = listed<string>(settings.permissions?.deny).filter((rule) => rungs.includes(rule));
+  const rungs = policy.ladder.map((name) => policy.workers[name]?.model ?? '');
+  const denials = listed<string>(settings.permissions?.deny).filter((rule) =>
+    rungs.some((model) => deniesModel(rule, model)),
+  );
   const approvals = listed<string>(settings.permissions?.allow).filter((rule) =>
     /^Bash\(waybill( run| trust)?[ :]?\*/.test(rule),
   );
@@ -107,9 +130,9 @@ function rivals({ where, settings }: Source, { policy }: Surroundings): Finding[
     .filter((entry) => !isOurs(entry));
   return [
     ...denials.map((rule) =>
-      problem(
+      warning(
         'model-override',
-        `\`${rule}\` in ${where} denies whatever the gate routes to that model.`,
+        `\`${rule}\` in ${where} denies a rung of the ladder, so the gate passes it over.`,
         'Remove the rule, or take the model off the ladder.',
       ),
     ),
