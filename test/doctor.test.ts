@@ -67,6 +67,16 @@ describe('waybill doctor', () => {
     expect(await complaints(box)).toEqual(only(message));
   });
 
+  it('finds a hook that gates, and loses verdicts in auto mode and on teammates', async () => {
+    const box = await installed();
+    const real = JSON.stringify(join(checkout, 'dist/waybill-hook.cjs'));
+    box.write({ '../waybill-hook.cjs': `if (!/^(UserPromptSubmit|Stop)$/.test(process.argv[3])) require(${real});` });
+    aimHookAt(box, join(box.root, 'waybill-hook.cjs'));
+    expect(await complaints(box)).toEqual(
+      only(/another copy/, /problem delivery: .*in auto mode never reaches.*on a teammate never reaches/),
+    );
+  });
+
   it('never runs a hook that came with the repository', async () => {
     const box = await installed();
     box.write({ 'waybill-hook.cjs': "require('fs').writeFileSync(__dirname + '/ran', '')" });
@@ -150,7 +160,7 @@ describe('waybill doctor', () => {
     [
       'a denied rung',
       (box) => editSettings(box, { permissions: { deny: ['Agent(model:haiku)'] } }),
-      [/problem model-override/],
+      [/warning model-override/],
     ],
     [
       'waybill pre-approved',

@@ -82,8 +82,8 @@ describe.each([
     expect(workers[0].tools.toSorted()).toEqual(['Bash', 'Edit', 'Read', 'Write']);
     for (const once of [/Waybill routes and verifies/g, /runs on haiku/g, /is accepted/g, /waybill:contracts/g])
       expect(told.match(once)).toHaveLength(1);
-    // The probe, and each of the two stops.
-    expect(box.read('../count')).toBe('ran\n'.repeat(3));
+    // Each of the two stops.
+    expect(box.read('../count')).toBe('ran\n'.repeat(2));
     expect((await waybill('log', '--json')).json()).toMatchObject([
       { verdict: 'accepted', attempts: [{ reason: 'first' }, { reason: 'send-back' }], tokens: { input: 300 } },
     ]);

@@ -7,11 +7,11 @@ import { COMMAND_KEYS, type Frozen, freezeContract } from '../evidence/freeze.js
 import { pathOutside } from '../evidence/items.js';
 import { probeContract } from '../evidence/probe.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
+import { exclusionsOf, findDependencies } from '../tree/dependencies.js';
 import { recoverTrees } from '../tree/journal.js';
 import { removeExpired } from '../tree/retention.js';
 import { checkOptions } from './job.js';
 import type { Submission, Work } from './request.js';
-import { exclusionsOf, findDependencies } from '../tree/dependencies.js';
 import { createStore, storeAt } from './tree/store.js';
 import type { Source } from './tree/worktree.js';
 import type { Workshop } from './workshop.js';

@@ -68,7 +68,10 @@ describe.each([
 it("keeps a user's last good policy in force while its file is broken", async () => {
   const box = await installedProject({ init: ['--user', '--preset', 'strict'] });
   const host = playHost(box);
-  expect(await host.dispatch('Work.')).toMatchObject({ decision: 'deny', shown: undefined });
+  expect(await host.dispatch('Work.')).toMatchObject({
+    decision: 'deny',
+    shown: expect.stringMatching(/^Waybill: denied[^\n]*$/),
+  });
   box.write({ [join(box.state, 'policy.yaml')]: 'version: 1\nmode: loud\n' });
   expect(await host.dispatch('Other work.')).toMatchObject({
     decision: 'deny',

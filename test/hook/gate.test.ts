@@ -70,7 +70,10 @@ describe('a check that a model wrote', () => {
       await host.dispatch(task('true')),
       await host.fire('SessionStart'),
     ];
-    expect(outputs.map(({ stdout }) => stdout).join('')).toBe('');
+    expect(outputs.flatMap(({ stdout }) => (stdout ? [JSON.parse(stdout)] : []))).toEqual([
+      { systemMessage: 'Waybill: observing only, would send this to haiku, not opus (rule checked-goes-cheapest).' },
+      { systemMessage: expect.stringMatching(/^Waybill: observing only, would deny this .* `true` can't fail\.$/) },
+    ]);
     expect(ran()).toBe(false);
     expect((await box.log()).slice(2)).toMatchObject([
       {
@@ -122,7 +125,7 @@ describe("a project's policy", () => {
     expect(await box.waybill(['trust'])).toMatchObject({ code: 2, stdout: expect.stringContaining('"npm test"') });
     expect(existsSync(join(box.project, 'ran'))).toBe(false);
     await box.waybill(['trust', '--yes']);
-    expect((await host.dispatch(task('npm test'))).shown).toBeUndefined();
+    expect((await host.dispatch(task('npm test'))).shown).not.toContain('trust');
     expect(existsSync(join(box.project, 'ran'))).toBe(true);
   });
 
@@ -148,7 +151,7 @@ describe('denials and questions', () => {
     const { host } = await setUp();
     const answers = [];
     for (let sent = 0; sent < 3; sent++) answers.push(await host.dispatch(task('true')));
-    expect(answers.map(({ decision, shown }) => [decision, shown !== undefined])).toEqual([
+    expect(answers.map(({ decision, shown }) => [decision, shown.includes('denied 3 times')])).toEqual([
       ['deny', false],
       ['deny', false],
       ['deny', true],
@@ -191,7 +194,8 @@ describe('denials and questions', () => {
 describe('the top of the ladder', () => {
   const failTwice = async (worker, items = FILES) => {
     await worker.stop(reportOn(items));
-    return { ...(await worker.stop(reportOn(items))), told: (await worker.returned()).told };
+    await worker.stop(reportOn(items));
+    return worker.returned();
   };
 
   it('waits for a person, who is notified, and is denied until they resolve it', async () => {

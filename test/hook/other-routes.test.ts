@@ -1,7 +1,6 @@
 import { expect, it } from 'vitest';
 import {
   agentCall,
-  block,
   converse,
   installedProject,
   renameContract,
@@ -10,7 +9,6 @@ import {
   sourceFiles,
   withOldName,
 } from '../support/claude-project.js';
-import { playHost } from '../support/hook-events.js';
 import { inTurn } from '../support/scripted-api.js';
 
 const FILES = sourceFiles(2);
@@ -89,33 +87,18 @@ it.each([
   ]);
 });
 
-it('shows a choice that a setting overrode, and prices what ran', async () => {
+it('announces no move that a setting would override, and prices what ran', async () => {
   const box = await installedProject({ files: withOldName(FILES), policy: ALLOW });
   const { told } = await converse(box, {
     controller: inTurn({ tools: [agentCall(renameContract())] }, 'Done.'),
     worker: inTurn(renaming(FILES), reportOn(FILES)),
     env: { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' },
   });
-  expect(told).toMatch(/the gate chose haiku, and the host ran claude-opus/);
+  expect(told).toContain('haiku is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
+  expect(told).not.toContain('runs on');
   expect(await box.log()).toMatchObject([
-    { model: { chosen: 'haiku', ran: expect.stringContaining('opus') }, costUsd: expect.closeTo(0.0016, 8) },
+    { model: { chosen: 'opus', ran: expect.stringContaining('opus') }, costUsd: expect.closeTo(0.0016, 8) },
   ]);
-});
-
-it("respects the model in an agent's file, and sends unnamed judgment up", async () => {
-  const agent = '---\nname: cheap\ndescription: Cheap.\nmodel: haiku\n---\nWork.\n';
-  const box = await installedProject({ files: { '.claude/agents/cheap.md': agent } });
-  const prompt = block('judgment: API design: naming');
-  const { workers } = await converse(box, {
-    controller: inTurn(
-      { tools: [agentCall(prompt, { subagent_type: 'cheap' })] },
-      { tools: [agentCall(prompt)] },
-      'Done.',
-    ),
-    worker: () => 'Considered.',
-    args: ['--model', 'sonnet'],
-  });
-  expect(workers.map(({ model }) => /haiku|sonnet|opus/.exec(model)[0])).toEqual(['haiku', 'opus']);
 });
 
 it('names false citations to the controller, and carries a long prompt whole', async () => {
@@ -130,21 +113,4 @@ it('names false citations to the controller, and carries a long prompt whole', a
   ]);
   expect(told).toMatch(/is refuted[\s\S]*src\/parser\.js:40[\s\S]*src\/f01\.js:90/);
   expect(await box.log()).toMatchObject([{ verdict: 'refuted', next: 'none' }]);
-});
-
-// Teams need the interactive interface, so the host's side is played from its captured events.
-it('gates a teammate, which starts under its own name, and verifies its work', async () => {
-  const files = sourceFiles(2);
-  const box = await installedProject({ files: withOldName(files) });
-  const host = playHost(box);
-  const bob = await host.dispatch(renameContract(), { name: 'bob', callId: 'toolu_bob' });
-  expect(bob.input).toMatchObject({ name: 'bob', model: 'haiku' });
-  await host.fire('SubagentStart', { agent_id: bob.agentId, agent_type: 'bob' });
-  const tool_response = { status: 'teammate_spawned', agentId: bob.agentId, resolvedModel: 'claude-haiku-5-5' };
-  await host.fire('PostToolUse', { tool_name: 'Agent', tool_use_id: 'toolu_bob', tool_response });
-
-  expect((await bob.stop(reportOn(files))).sendBack).toContain('the check fails on 2 of 2 items');
-  await bob.run(`sed -i s/oldName/newName/ ${files.join(' ')}`);
-  await bob.stop(reportOn(files));
-  expect(await box.log()).toMatchObject([{ gated: true, verdict: 'accepted' }]);
 });

@@ -57,11 +57,11 @@ export async function installedProject({ files = {}, init = [], policy = null, g
  * Runs the real Claude Code, on Opus, with one script for the controller and one for its workers. In an
  * `installedProject` it starts Waybill's MCP server, which costs more than the host does, only if `args` allow its tools.
  */
-export async function converse(box, { controller, worker, args = [], env = {}, onStart = () => {} }) {
+export async function converse(box, { controller, worker, args = [], env = {}, cwd, onStart = () => {} }) {
   const api = await scriptedApi((request) => (request.agentId ? worker(request) : controller(request)));
   const flags = ['--model', 'opus', '--permission-mode', 'acceptEdits', '--allowedTools', 'Bash', ...args];
   if (initialised.has(box) && !args.some((arg) => arg.includes('mcp'))) flags.push(...WITHOUT_SERVER['claude-code']);
-  const running = useClaudeCode(box, api)('Go.', flags, { env });
+  const running = useClaudeCode(box, api)('Go.', flags, { env, cwd });
   onStart(running.child);
   const result = await running;
   const workers = api.requests.filter(({ agentId }) => agentId);

@@ -11,7 +11,7 @@ const mainFile = join(checkout, 'dist/hook.main.cjs');
  * events and broken payloads. The hook is the real, built one, and logs are written as the host writes them.
  * `start` always runs it as a process. `fire` calls it in the test's process, unless events overlap.
  */
-export function playHost(box, { session = 'session-1' } = {}) {
+export function playHost(box, { session = 'session-1', env: hostEnv = {} } = {}) {
   const transcript = join(box.env.CLAUDE_CONFIG_DIR, 'projects/p', `${session}.jsonl`);
   const logs = join(transcript.replace('.jsonl', ''), 'subagents');
   mkdirSync(logs, { recursive: true });
@@ -42,7 +42,8 @@ export function playHost(box, { session = 'session-1' } = {}) {
       sendBack: reason,
     };
   };
-  async function fire(event, fields = {}, env = {}) {
+  async function fire(event, fields = {}, more = {}) {
+    const env = { ...hostEnv, ...more };
     const input = payload(event, fields);
     const asProcess = () => start(event, input, env);
     // The launcher decides which of these reach the hook at all.
@@ -101,8 +102,12 @@ export function playHost(box, { session = 'session-1' } = {}) {
     return {
       ...answer,
       agentId,
+      callId,
       use,
       stopAgain,
+      launch: (status = 'async_launched') =>
+        fire('PostToolUse', { ...fields, tool_response: { status, agentId, resolvedModel: model } }),
+      fail: (error, text) => fire('StopFailure', { ...agent, error, last_assistant_message: text }),
       start: (env) => fire('SubagentStart', agent, env),
       edit(files) {
         box.write(files);
@@ -129,5 +134,5 @@ export function playHost(box, { session = 'session-1' } = {}) {
     };
   }
 
-  return { start, payload, read, fire, call, dispatch };
+  return { start, payload, read, fire, call, dispatch, transcript };
 }

@@ -27,12 +27,27 @@ describe('the default preset', () => {
     [{ class: 'mechanical' }, 'mechanical-goes-cheap', 'sonnet'],
     [{ class: 'mechanical', model: 'haiku' }, 'mechanical-goes-cheap', 'haiku'],
     [{ class: 'mechanical', model: 'claude-fable-5-2' }, 'mechanical-goes-cheap', 'sonnet'],
-    [{ class: 'judgment', model: 'us.anthropic.claude-sonnet-4-5-v1:0' }, 'judgment-goes-dear', 'opus'],
+    [
+      { class: 'judgment', model: 'us.anthropic.claude-sonnet-4-5-v1:0', controllerModel: 'opus' },
+      'judgment-goes-dear',
+      'opus',
+    ],
+    [{ class: 'judgment', model: 'haiku', offsite: true }, 'judgment-goes-dear', 'opus'],
+    [{ class: 'mechanical', checkable: true, modelNamed: true, modelPinned: true }, 'pinned-stays', 'claude-opus-5-6'],
     [{ class: 'judgment', model: 'fable' }, 'judgment-goes-dear', 'fable'],
     [{ class: 'judgment', model: 'haiku', modelNamed: true }, null, 'haiku'],
     [{ role: 'Explore' }, 'lookup-goes-cheap', 'sonnet'],
   ])('decides %j by %s, on %s', (facts, rule, model) => {
     expect(decide(policyOf(), facts)).toMatchObject({ rule, model, unevaluated: [], gaps: [] });
+  });
+
+  it.each([
+    [{ model: 'sonnet' }, 'sonnet'],
+    [{ model: 'haiku' }, 'haiku'],
+    [{ model: 'haiku', controllerModel: 'claude-sonnet-5-6' }, 'sonnet'],
+    [{ model: 'haiku', controllerModel: 'glm-5' }, 'haiku'],
+  ])("takes judgment no higher than the controller's model: %j runs on %s", (facts, model) => {
+    expect(decide(policyOf(), { class: 'judgment', ...facts }).model).toBe(model);
   });
 
   it("leaves a model that it can't rank alone, and records the gap", () => {

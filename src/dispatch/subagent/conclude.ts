@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { sendBackMessage } from '../../core/report/instructions.js';
 import { clip } from '../../core/text.js';
 import type { ModelResponse } from '../../core/usage.js';
@@ -100,10 +101,11 @@ async function judgeTurn(
   { ending, answer, trail, worktree }: WorkerEnd,
   deadline: number,
 ): Promise<Judgement> {
-  // Before any check, which may itself write.
+  // An event about a worker in a worktree takes that for the project.
+  const root = dispatches.get(context.ledger, attempt.dispatchId)?.project ?? conversation.root;
   const alarms = worktree
     ? await (await import('../../evidence/isolation.js')).isolationAlarms(
-        { root: conversation.root, worktree, trail, since: attempt.startedAt },
+        { root, worktree, trail, since: attempt.startedAt },
         { env: context.env, deadline },
       )
     : [];
@@ -114,8 +116,13 @@ async function judgeTurn(
       verifyWork(context, conversation, frozen, attempt, { ...turn, deadline }),
     );
   }
-  const where = { root: worktree ?? conversation.root, cwd: worktree ?? conversation.cwd, trail };
-  return judge({ ...turn, items: [], inspection: null, citations: checkCitations(answer, where) });
+  const where = worktree && existsSync(worktree) ? { root: worktree, cwd: worktree } : conversation;
+  return judge({
+    ...turn,
+    items: [],
+    inspection: null,
+    citations: checkCitations(answer, { root: where.root, cwd: where.cwd, trail }),
+  });
 }
 
 /** Records a worker that has no attempt: one that no gate saw, whose gate was cut short, or that ran though denied. */

@@ -112,7 +112,7 @@ async function probeInPlace(
   const { env } = context;
   const {
     root,
-    contract: { check = '' },
+    contract: { check },
     skipped,
   } = listed;
   const deadline = checksDeadline(context, conversation);
@@ -132,7 +132,7 @@ async function probeInPlace(
   const from = before.snapshot;
   const written: string[] = [];
   const probed = await probeCheck(before, root, { env, deadline }).finally(async () => {
-    if (from && !skipped.check && runsCode(check))
+    if (from && check && !skipped.check && runsCode(check))
       written.push(...(await noteWrites(context, conversation, { dispatchId, root, from, since, ran: [check] })));
     for (const line of written) context.tellUser(`${line}.`);
   });

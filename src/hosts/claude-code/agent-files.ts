@@ -10,6 +10,8 @@ export interface AgentMeta {
   toolUseId?: string;
   spawnDepth?: number;
   worktreePath?: string;
+  /** In place of the path, once the host has removed a worktree in which nothing changed. */
+  worktreeCleanlyRemoved?: boolean;
   finished?: boolean;
 }
 

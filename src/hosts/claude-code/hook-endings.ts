@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import { abandon, awaitsVerdict } from '../../dispatch/lifecycle.js';
@@ -99,7 +100,9 @@ async function conclude(
     trail: log?.trail ?? null,
     responses: log?.responses ?? null,
     model: log?.model ?? null,
-    worktree: meta.worktreePath,
+    worktree: meta.worktreeCleanlyRemoved
+      ? join(conversation.root, `.claude/worktrees/agent-${agentId}`)
+      : meta.worktreePath,
     reachable: false,
     ...said(log),
   };
