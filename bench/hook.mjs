@@ -73,6 +73,14 @@ const cases = [
     answer: /^$/,
     target: '1.3x',
   },
+  {
+    name: "a turn's end",
+    args: [...hook, 'Stop'],
+    state: 'new',
+    payload: () => event('Stop'),
+    answer: /^$/,
+    target: '1.3x',
+  },
 ];
 
 /** User and system milliseconds of one start. Node can't read a child's CPU time, and the shell's `times` can. */

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'atomically';
 import type { Policy } from '../core/policy/policy.js';
+import { presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import { BUILD } from '../system/build.js';
 import { ensureHome } from '../system/home.js';
@@ -8,9 +9,9 @@ import { cachedPolicies, cacheFile, trustedTexts, trustFile } from './store.js';
 const CACHED_FILES = 30;
 const PRIVATE = { mode: 0o600, fsync: false };
 
-/** Checks a policy's text and caches the result. */
+/** Checks a policy's text and caches the result. With no file it is the default preset, whose text the hook is spared. */
 export function compilePolicy(home: string, file: string | null, text: string): Policy {
-  const policy = readPolicy(text, file ?? 'the default policy');
+  const policy = file ? readPolicy(text, file) : readPolicy(presetText('default'), 'the default policy');
   const others = cachedPolicies(home).filter((entry) => entry.file !== file);
   try {
     ensureHome(home);

@@ -2,7 +2,6 @@ import { existsSync, realpathSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { describeError, WaybillError } from '../core/errors.js';
 import type { Policy } from '../core/policy/policy.js';
-import { presetText } from '../core/policy/presets.js';
 import type { NamedWorker } from '../core/worker-spec.js';
 import { BUILD } from '../system/build.js';
 import { type Environment, waybillHome } from '../system/home.js';
@@ -59,7 +58,7 @@ export async function loadPolicy(request: PolicyRequest): Promise<PolicyInForce>
   };
   const homeFile = join(home, 'policy.yaml');
   const nextInLine = async (): Promise<PolicyInForce> =>
-    (existsSync(homeFile) ? await usersOwn(homeFile) : undefined) ?? inForce(null, presetText('default'));
+    (existsSync(homeFile) ? await usersOwn(homeFile) : undefined) ?? inForce(null, '');
   const projects = async (): Promise<PolicyInForce | undefined> => {
     const trusted = trustedTexts(home);
     const place = projectPolicy(cwd, trusted);

@@ -59,6 +59,14 @@ export function attemptsIn(
   return attempts.where(ledger, `dispatchId IN (${HELD_DISPATCHES}) AND ${clause} ORDER BY id`, session, ...values);
 }
 
+export const UNTOLD = 'NOT told AND judgement IS NOT NULL';
+
+export function owesVerdict(ledger: Ledger, session: string): boolean {
+  return (
+    ledger.get(`SELECT 1 FROM attempts WHERE dispatchId IN (${HELD_DISPATCHES}) AND ${UNTOLD}`, session) !== undefined
+  );
+}
+
 /** A worker's newest attempt. By agent id first, since a resumed worker has a new call. */
 export function latestAttempt(ledger: Ledger, session: string, { agentId, callId }: WorkerIds): AttemptRow | undefined {
   const isKnownHere = '(SELECT ? IN (session, heir) FROM dispatches WHERE id = dispatchId)';

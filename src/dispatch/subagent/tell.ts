@@ -7,7 +7,7 @@ import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import { amendAttempt } from '../lifecycle.js';
-import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
+import { attemptsIn, type Conversation, latestAttempt, UNTOLD, type WorkerIds } from './conversation.js';
 import { nextRung } from './rungs.js';
 
 export interface Delivery extends WorkerIds {
@@ -71,7 +71,7 @@ function owedTo(
   { listener, canWait }: Occasion,
   arrived: readonly string[],
 ): AttemptRow[] {
-  return attemptsIn(ledger, session, 'NOT told AND judgement IS NOT NULL').filter((attempt) => {
+  return attemptsIn(ledger, session, UNTOLD).filter((attempt) => {
     if (arrived.includes(attempt.dispatchId)) return true;
     if (attempt.next !== 'send-back' && canWait?.(attempt)) return false;
     const agentId = dispatches.get(ledger, attempt.dispatchId)?.parentAgent ?? null;

@@ -15,7 +15,6 @@ import { endingOfError, endingOfLog, TURN_LIMIT } from './endings.js';
 import { type Payload, textField } from './hook-payload.js';
 import { hasQueuedPrompt } from './log-tail.js';
 import { handbacksIn, notificationsIn } from './notifications.js';
-import { closeUnstarted } from './unstarted.js';
 import { readWorkerLog, type WorkerLog } from './worker-log.js';
 
 interface Event {
@@ -46,10 +45,7 @@ export async function handleEnding(payload: Payload, context: Context, base: Con
     case 'PostToolUseFailure':
       return tellOwed(payload, context, base, [await returned(event)]);
     case 'UserPromptSubmit':
-      closeUnstarted(payload, context, !payload.agent_id);
       return tellOwed(payload, context, base, await notified(event));
-    case 'Stop':
-      return turnEnded(event);
     default:
       return null;
   }
@@ -57,21 +53,20 @@ export async function handleEnding(payload: Payload, context: Context, base: Con
 
 /** Gives the agent of this event the verdicts that it is owed. */
 export async function tellOwed(
-  { hook_event_name: event, agent_id: listener }: Payload,
+  payload: Payload,
   context: Context,
   conversation: Conversation,
   deliveries: Delivery[] = [],
 ): Promise<HookOutput | null> {
-  return addContext(event, await tellVerdicts(context, conversation, { listener: listener ?? null, deliveries }));
+  const { hook_event_name: event, agent_id: listener = null } = payload;
+  const canWait = event === 'Stop' ? awaitsPrompt(payload) : undefined;
+  return addContext(event, await tellVerdicts(context, conversation, { listener, deliveries, canWait }));
 }
 
-/** A teammate's result fires no other event. Text added here costs the controller a turn, so it waits if a prompt is due. */
-async function turnEnded({ payload, context, conversation }: Event): Promise<HookOutput | null> {
-  closeUnstarted(payload, context, true);
-  const promptIsDue = hasQueuedPrompt(payload.transcript_path);
-  const canWait = ({ agentId }: AttemptRow): boolean =>
-    promptIsDue || (payload.background_tasks ?? []).some(({ id }) => id === agentId);
-  return addContext('Stop', await tellVerdicts(context, conversation, { listener: null, canWait }));
+/** Text added at a turn's end costs the controller another turn. So it is kept for results that no prompt brings, as a teammate's. */
+function awaitsPrompt({ transcript_path, background_tasks: running = [] }: Payload): (attempt: AttemptRow) => boolean {
+  const promptIsDue = hasQueuedPrompt(transcript_path);
+  return ({ agentId }) => promptIsDue || running.some(({ id }) => id === agentId);
 }
 
 /** A worker that outlives its conversation goes on in a new log, in the folder of the next. */

@@ -1,6 +1,6 @@
 import { FAMILIES, isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { attemptsIn, type Conversation } from '../../dispatch/subagent/conversation.js';
+import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { gateResume, gateSwarm, workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
 import type { Environment } from '../../system/home.js';
@@ -10,6 +10,7 @@ import { deny } from '../hook-output.js';
 import { logsOf, metaOf } from './agent-files.js';
 import { askedModel } from './asked-model.js';
 import { type Payload, textField } from './hook-payload.js';
+import { bringsResult } from './notifications.js';
 import { forcedModel, ruleDenying, secondsForChecks } from './settings.js';
 import { closeUnstarted, unstartedIn } from './unstarted.js';
 
@@ -30,8 +31,7 @@ export const claudeCodeHook: HostHook<Payload> = {
     },
     isFresh: ({ source }) => source === 'startup',
     hasUnfinished: ({ session_id: session }, ledger) =>
-      unstartedIn(ledger, session).length + attemptsIn(ledger, session, 'NOT told AND judgement IS NOT NULL').length >
-      0,
+      owesVerdict(ledger, session) || unstartedIn(ledger, session).length > 0,
   },
   async handle(payload, context) {
     const conversation = conversationOf(payload, context.env);
@@ -56,10 +56,13 @@ export const claudeCodeHook: HostHook<Payload> = {
     const launched = event === 'PostToolUse' && LAUNCHED.includes(response?.status ?? '');
     if (launched)
       workerLaunched(context, conversation, { callId, agentId: response?.agentId }, response?.resolvedModel ?? null);
-    if (launched && attemptsIn(context.ledger, payload.session_id, 'NOT told AND judgement IS NOT NULL').length === 0)
-      return null;
+    const betweenTurns = event === 'UserPromptSubmit' || event === 'Stop';
+    if (betweenTurns) closeUnstarted(payload, context, !payload.agent_id);
+    // These end no worker's turn, and most have no verdict to carry.
+    const onlyCarries = launched || (betweenTurns && !bringsResult(payload.prompt ?? ''));
+    if (onlyCarries && !owesVerdict(context.ledger, payload.session_id)) return null;
     const endings = await import('./hook-endings.js');
-    return (launched ? endings.tellOwed : endings.handleEnding)(payload, context, conversation);
+    return (onlyCarries ? endings.tellOwed : endings.handleEnding)(payload, context, conversation);
   },
 };
 

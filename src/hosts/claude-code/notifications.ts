@@ -7,6 +7,10 @@ export interface Notification {
   result: string;
 }
 
+export function bringsResult(prompt: string): boolean {
+  return /^\s*<(task-notification>|agent-message )/.test(prompt);
+}
+
 /** In auto mode a result arrives as a message from its worker. The host indents the worker's own lines. */
 export function handbacksIn(prompt: string): string[] {
   if (!prompt.trimStart().startsWith('<agent-message ')) return [];
