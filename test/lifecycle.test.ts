@@ -218,6 +218,19 @@ const KILLABLE = {
       return 'accepted';
     };
   },
+  async 'the hook, at a stop'(box) {
+    const worker = await box.host.dispatch(CONTRACT);
+    await worker.start({ CLAUDE_PID: String(process.pid) });
+    worker.edit({ 'src/f000.txt': 'new\n' });
+    box.hold();
+    const stop = { agent_id: worker.agentId, agent_type: 'general-purpose', last_assistant_message: DONE };
+    box.host.start('SubagentStop', box.host.payload('SubagentStop', stop));
+    // The host lives on, and still delivers the result.
+    return async () => {
+      expect((await worker.returned(DONE)).told).toContain('is accepted');
+      return 'accepted';
+    };
+  },
   run: (box) => hanging(box, ['run', 'work.yaml'], ['run', '--resume'], 'accepted'),
   audit: (box) => hanging(box, ['audit', 'audit.yaml'], ['audit', 'audit.yaml'], 'unverified'),
   consult: (box) => hanging(box, COMMANDS.consult, COMMANDS.consult, 'unverified'),
