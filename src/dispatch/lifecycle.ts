@@ -19,9 +19,9 @@ import { isAlive } from '../system/alive.js';
 import { disown, forEachOrphan, own } from './owners.js';
 
 /** How long a slot is held if no worker starts: the host or the user may refuse a dispatch that the gate passed. */
-export const START_WINDOW_MS = 60_000;
+const START_WINDOW_MS = 60_000;
 /** How long a started worker holds its slot when no ending is ever seen and its process lives on. */
-export const LEASE_MS = 2 * 3_600_000;
+const LEASE_MS = 2 * 3_600_000;
 
 // Open
 
