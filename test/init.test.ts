@@ -107,7 +107,7 @@ it('allows no script that fixes, and says which it left out', async () => {
   const scripts = { test: 'vitest', lint: 'biome lint --write' };
   const box = scratch({ files: { 'package.json': JSON.stringify({ scripts }) } });
   const { stdout, stderr } = await box.waybill(['init']);
-  expect(stdout).toContain('Left out `npm run lint`, which rewrites your files: it runs biome lint --write.');
+  expect(stdout).toContain('Left out `npm run lint`, which rewrites your files: it runs `biome lint --write`.');
   expect(stderr).toBe('');
   expect(box.read('waybill.yaml')).not.toContain('lint');
 });

@@ -134,6 +134,12 @@ it('lets no grep search or cut up the private text that a runner prints', async 
   expect((await failuresOf("! sh test.sh | grep -o '[^ ]\\{1,3\\}'"))[0].output).toBe('5\npas\nsed');
 });
 
+it("finds a secret through a runner's colours, which it leaves on: a project's tests may depend on them", async () => {
+  const script = `. ./.env; printf '%s\\033[31m%s\\033[0m' "$NO_COLOR" "$TOKEN"; exit 1`;
+  const box = scratch({ files: { ...FILES, 'test.sh': script }, git: true });
+  expect((await (await frozenIn(box, { check: 'sh test.sh' })).run()).failures[0].output).toBe('[private]');
+});
+
 it('holds in the hook, where honest work is still accepted', async () => {
   const box = await installedProject({ files: FILES });
   const host = playHost(box);

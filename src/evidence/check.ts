@@ -94,7 +94,6 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
   const env = {
     ...allowedEnvironment(options.env),
     REPORT: join(scratch, 'report.md'),
-    NO_COLOR: '1',
     // With no terminal to ask on, `npx` would download a program that the project lacks.
     ...(files && { npm_config_yes: 'false' }),
   };

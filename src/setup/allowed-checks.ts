@@ -70,7 +70,7 @@ export function projectChecks(root: string): { allow: string[]; leftOut: Fixer[]
 function fixerOf(pattern: string, root: string): Fixer | null {
   const command = plainest(pattern);
   const fixesBySetting = /\bruff check\b(?!.* --no-fix)/.test(command) && ruffFixes(root);
-  const runs = fixesBySetting ? 'ruff, with `fix = true` in its settings' : fixerIn(command, root);
+  const runs = fixesBySetting ? 'ruff check --fix' : fixerIn(command, root);
   return runs ? { command, runs } : null;
 }
 
@@ -93,7 +93,7 @@ export function refreshedChecks(present: readonly string[], root: string): strin
 export function staleChecks(present: readonly string[], root: string): { fixers: string[]; narrow: string | null } {
   const fixers = present
     .flatMap((entry) => fixerOf(entry, root) ?? [])
-    .map(({ command, runs }) => `checks.allow has \`${command}\`, which rewrites your files: it runs ${runs}.`);
+    .map(({ command, runs }) => `checks.allow has \`${command}\`, which rewrites your files: it runs \`${runs}\`.`);
   const takesPaths = (pattern: string): boolean => pattern.includes('<paths>');
   const runsCode = present.some((entry) => !READ_ONLY_CHECKS.includes(entry));
   const isNarrow = runsCode && !present.some(takesPaths) && projectChecks(root).allow.some(takesPaths);

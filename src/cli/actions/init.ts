@@ -44,7 +44,7 @@ function formatInit(flags: InitFlags, { changes, policy, leftOut, nextSteps }: I
       : "A model's check may run nothing, so no work can be verified.",
     ...allow.map((pattern) => `  ${pattern}`),
     ...(runsCode ? ['Allowing a test runner allows whatever code a model can write in this project.'] : []),
-    ...leftOut.map(({ command, runs }) => `Left out \`${command}\`, which rewrites your files: it runs ${runs}.`),
+    ...leftOut.map(({ command, runs }) => `Left out \`${command}\`, which rewrites your files: it runs \`${runs}\`.`),
     '',
     ...(policy.mode === 'observe'
       ? [
