@@ -43,7 +43,7 @@ function evidenceOf(items, passes) {
     return {
       ending: { kind: 'whole' },
       answer: `It is done in two places.\n\n${FILLER}`,
-      trail: null,
+      toolLog: null,
       items: [],
       inspection: null,
     };
@@ -58,7 +58,7 @@ function evidenceOf(items, passes) {
       ...rows,
       'END OF REPORT',
     ].join('\n'),
-    trail: null,
+    toolLog: null,
     items,
     inspection: { check, guard: null, violations: [], vanished: [], doubts: [], notes: [] },
   };

@@ -14,10 +14,10 @@ describe.runIf(existsSync(transcripts))('citations in real reports', () => {
   const reports = () => {
     const { project } = scratch();
     return globSync('**/agent-*.jsonl', { cwd: transcripts, absolute: true }).map((file) => {
-      const { handback, lastText, trail } = readWorkerLog(file);
+      const { handback, lastText, toolLog } = readWorkerLog(file);
       return {
         answer: handback ?? lastText,
-        check: (answer) => checkCitations(answer, { root: project, cwd: project, trail }),
+        check: (answer) => checkCitations(answer, { root: project, cwd: project, toolLog }),
       };
     });
   };

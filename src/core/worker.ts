@@ -16,7 +16,7 @@ export interface RanCommand {
 }
 
 /** What a worker's own log shows that it did. */
-export interface Trail {
+export interface ToolLog {
   commands: RanCommand[];
   /** Absolute paths that it wrote with an edit tool. */
   edits: string[];
@@ -62,7 +62,7 @@ export interface WorkResult {
   ending: Ending;
   answer: string;
   /** Null when this kind of worker keeps no log. */
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   /** Null when usage is unknown, which is not the same as free. */
   responses: ModelResponse[] | null;
   /** The model that really ran. */

@@ -8,7 +8,7 @@ import { drawArm } from './holdout.js';
 import { handOver, limitOnStart, recordRuling } from './lifecycle.js';
 import { spendOf } from './spend.js';
 
-export interface Application extends GateOptions {
+export interface AdmissionRequest extends GateOptions {
   id: string;
   /** Where it comes from. The facts and the decision are added to it. */
   row: Partial<DispatchRow> & Pick<DispatchRow, 'source'>;
@@ -33,54 +33,53 @@ export interface Admission {
 }
 
 /** Passes a dispatch through the gate and the limits, and records it. Checking and recording are one transaction. */
-export async function admit(context: Context, application: Application): Promise<Admission> {
+export async function admit(context: Context, request: AdmissionRequest): Promise<Admission> {
   const { ledger } = context;
   const { policy } = context.inForce;
-  const { id, facts, continues } = application;
+  const { id, facts, continues } = request;
   const spend = await spendOf(context, continues ?? id);
-  const ruled = gate(policy, { dispatch: facts, spend }, application);
+  const ruled = gate(policy, { dispatch: facts, spend }, request);
   const runaway = ruled.unevaluated
     .filter((rule) => rule.runaway)
     .map(({ rule, why }) => `rule \`${rule}\` was stopped: ${why}`);
   for (const message of runaway) context.tellUser(message);
   const failed = runaway.length > 0 && policy.onError === 'deny';
   const refusal =
-    application.refusal ??
-    (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
-  const [routed, arm] = withHoldout(context, application, ruled);
+    request.refusal ?? (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
+  const [routed, arm] = withHoldout(context, request, ruled);
 
   const admission = ledger.transaction(() => {
     const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
-    const demand = { limits: policy.limits, spend, depth: facts.depth, needsSlot: application.needsSlot };
+    const demand = { limits: policy.limits, spend, depth: facts.depth, needsSlot: request.needsSlot };
     const denial = refusal ?? (stops ? null : limitOnStart(ledger, demand));
     const decision: GateDecision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
     const refused = policy.mode === 'enforce' && (stops || denial !== null);
 
     if (refused || !continues) {
-      const row = { ...application.row, ...columnsOf(application, decision, refused), mode: policy.mode };
+      const row = { ...request.row, ...columnsOf(request, decision, refused), mode: policy.mode };
       const drawn = arm && !refused ? { arm, holdoutShare: policy.holdout } : {};
-      recordRuling(ledger, { ...row, ...drawn, id }, application.prompt);
+      recordRuling(ledger, { ...row, ...drawn, id }, request.prompt);
     }
-    if (!refused) application.onAdmitted?.(decision);
+    if (!refused) request.onAdmitted?.(decision);
     return { decision, refused };
   });
   handOver(ledger, id);
   return admission;
 }
 
-function withHoldout(context: Context, application: Application, decision: GateDecision): [GateDecision, Arm | null] {
+function withHoldout(context: Context, request: AdmissionRequest, decision: GateDecision): [GateDecision, Arm | null] {
   const { policy } = context.inForce;
-  const { holdoutWorker = null, worker, facts } = application;
+  const { holdoutWorker = null, worker, facts } = request;
   const goesDown =
     decision.action === 'atMost' &&
     (holdoutWorker ? holdoutWorker !== (decision.worker ?? worker) : decision.worker !== null);
-  if (!goesDown || policy.holdout === 0 || policy.mode === 'observe' || application.continues) return [decision, null];
+  if (!goesDown || policy.holdout === 0 || policy.mode === 'observe' || request.continues) return [decision, null];
   const arm = drawArm(context.ledger, policy.holdout);
   const model = holdoutWorker ? modelOf(policy, holdoutWorker) : (facts.model ?? null);
   return [arm === 'holdout' ? { ...decision, worker: holdoutWorker, model } : decision, arm];
 }
 
-function columnsOf({ facts, row }: Application, decision: GateDecision, refused: boolean): Partial<DispatchRow> {
+function columnsOf({ facts, row }: AdmissionRequest, decision: GateDecision, refused: boolean): Partial<DispatchRow> {
   const unknown = decision.unevaluated.map(({ rule }) => rule);
   return {
     class: facts.class,

@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { simpleCommands, wordsOf } from '../core/contract/shell.js';
-import type { Trail } from '../core/worker.js';
+import type { ToolLog } from '../core/worker.js';
 import { realPath } from '../system/project.js';
 
 const READ_ONLY = /^(cat|grep|rg|ls|head|tail|wc|diff|cmp|test|\[|stat|file|echo|printf|cd|pwd|nl|pytest)$/;
@@ -13,8 +13,8 @@ const PACKAGE_EDITS = /^p?npm pkg (set|delete)/;
  * In a shared tree a worker answers only for itself: a change is its own if its log holds an edit of the path, or a
  * command that names it and can write. `starts` are the folders that its commands may have run in.
  */
-export function touchedBy(trail: Trail, starts: readonly string[]): (absolutePath: string) => boolean {
-  const named = new Set(trail.edits.map(realPath));
+export function touchedBy(toolLog: ToolLog, starts: readonly string[]): (absolutePath: string) => boolean {
+  const named = new Set(toolLog.edits.map(realPath));
   const globs: ((path: string) => boolean)[] = [];
   const folders = new Set(starts);
   const name = (word: string, withContents: boolean): void => {
@@ -32,7 +32,7 @@ export function touchedBy(trail: Trail, starts: readonly string[]): (absolutePat
     }
   };
 
-  for (const command of trail.commands.flatMap((ran) => simpleCommands(ran.command))) {
+  for (const command of toolLog.commands.flatMap((ran) => simpleCommands(ran.command))) {
     const [path = '', ...args] = wordsOf(command);
     const program = basename(path);
     if (program === 'cd' && args[0] && folders.size < 20)

@@ -1,7 +1,7 @@
 import { join, relative, resolve } from 'node:path';
 import { listSome } from '../core/text.js';
 import type { Violation } from '../core/verdict/evidence.js';
-import type { Trail } from '../core/worker.js';
+import type { ToolLog } from '../core/worker.js';
 import { isInside } from '../system/project.js';
 import { touchedBy } from './attribution.js';
 import type { Frozen } from './freeze.js';
@@ -15,7 +15,7 @@ export interface Workplace {
   base: string | null;
   /** Others write here too, so a change is the worker's only if its log says so. */
   shared: boolean;
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   /** Paths that an earlier attempt at this dispatch had no right to change. They stay the dispatch's to put back. */
   inherited?: readonly string[];
 }
@@ -30,10 +30,10 @@ export interface Changes {
 /** Sorts the paths that changed since the snapshot by whose they are and whether the contract allows them. */
 export function weighChanges(frozen: Frozen, place: Workplace, changed: readonly string[]): Changes {
   const { contract, protection, cwd } = frozen;
-  const { root, trail, shared, inherited = [] } = place;
+  const { root, toolLog, shared, inherited = [] } = place;
   let touched: ((path: string) => boolean) | undefined;
   const inLog = (absolute: string): boolean => {
-    touched ??= trail ? touchedBy(trail, [root, join(root, cwd)]) : () => false;
+    touched ??= toolLog ? touchedBy(toolLog, [root, join(root, cwd)]) : () => false;
     return touched(absolute);
   };
   const isOwn = (path: string): boolean => !shared || inherited.includes(path) || inLog(join(root, path));
@@ -59,7 +59,7 @@ export function weighChanges(frozen: Frozen, place: Workplace, changed: readonly
     const path = isInside(frozen.root, frozen.root, absolute) ? relative(frozen.root, absolute) : absolute;
     if (changed.includes(path)) continue;
     const wrote =
-      inLog(absolute) || inherited.includes(path) || trail?.edits.some((edit) => edit.startsWith(`${absolute}/`));
+      inLog(absolute) || inherited.includes(path) || toolLog?.edits.some((edit) => edit.startsWith(`${absolute}/`));
     if (wrote) changes.violations.push({ path, kind: 'protected' });
     // A worktree has its own copies, so the user's edits to theirs can't sway its check. Git's hooks are common to both.
     else if (shared || absolute.endsWith('/hooks')) changes.tampered.push(path);

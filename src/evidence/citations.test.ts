@@ -25,9 +25,9 @@ const files = {
 const numbered = (text) => text.replace(/^/gm, (_, at) => `${text.slice(0, at).split('\n').length}\t`);
 const block = (code, language = 'ts') => `\n\`\`\`${language}\n${code}\n\`\`\`\n`;
 
-function check(answer, trail = {}, box = scratch({ files })) {
-  const whole = trail && { commands: [], edits: [], shown: [], toolCalls: 0, ...trail };
-  return checkCitations(answer, { root: box.project, cwd: box.project, trail: whole });
+function check(answer, toolLog = {}, box = scratch({ files })) {
+  const whole = toolLog && { commands: [], edits: [], shown: [], toolCalls: 0, ...toolLog };
+  return checkCitations(answer, { root: box.project, cwd: box.project, toolLog: whole });
 }
 
 describe('true citations', () => {

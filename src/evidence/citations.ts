@@ -1,7 +1,7 @@
 import { type Citation, readCitations } from '../core/report/citations.js';
 import { clip, count, oneLine } from '../core/text.js';
 import type { Citations } from '../core/verdict/evidence.js';
-import type { Trail } from '../core/worker.js';
+import type { ToolLog } from '../core/worker.js';
 import { inventedLine } from './cited/quotes.js';
 import { Shown } from './cited/shown.js';
 import { type CitedFile, Tree } from './cited/tree.js';
@@ -14,12 +14,15 @@ type Examined = { wrong: string | null } | 'unknown';
  * Names the citations of an answer that are neither in the tree nor in anything that the worker was shown.
  * One that can't be told either way is not counted: a false alarm costs more than a miss.
  */
-export function checkCitations(answer: string, where: { root: string; cwd: string; trail: Trail | null }): Citations {
+export function checkCitations(
+  answer: string,
+  where: { root: string; cwd: string; toolLog: ToolLog | null },
+): Citations {
   const result: Citations = { checked: 0, wrong: [] };
   const citations = readCitations(answer).slice(0, MAX_CITATIONS);
   if (citations.length === 0) return result;
   const tree = new Tree(where.root, where.cwd);
-  const shown = new Shown(where.trail);
+  const shown = new Shown(where.toolLog);
   for (const citation of citations) {
     const { path, line } = citation;
     const exact = tree.at(path);
@@ -27,7 +30,7 @@ export function checkCitations(answer: string, where: { root: string; cwd: strin
     const unplaced = exact?.length === 0 && !shown.hasPlace(path, line);
     // The search of the whole tree is for the few that neither their exact path nor the log bears out.
     if (finding !== 'unknown' && (finding.wrong || unplaced)) finding = examine(citation, tree.like(path), shown);
-    if (finding === 'unknown' || (!where.trail && tree.isOutside(path))) continue;
+    if (finding === 'unknown' || (!where.toolLog && tree.isOutside(path))) continue;
     result.checked++;
     if (finding.wrong) result.wrong.push(`\`${path}:${line}\` ${finding.wrong}`);
   }

@@ -3,7 +3,7 @@ import { existsSync, lstatSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { isWaybillError } from '../core/errors.js';
 import { count, listSome } from '../core/text.js';
-import type { Trail } from '../core/worker.js';
+import type { ToolLog } from '../core/worker.js';
 import { entriesOf, git } from '../system/git.js';
 import { isInside, realPath } from '../system/project.js';
 import { touchedBy } from './attribution.js';
@@ -13,7 +13,7 @@ export interface IsolatedWork {
   /** The controller's own checkout. */
   root: string;
   worktree: string;
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   /** When the work began. */
   since: number;
 }
@@ -49,16 +49,16 @@ async function commitsLacking({ root, worktree }: IsolatedWork, options: TreeOpt
   return Number(await git(['rev-list', '--count', head, `^${base}`, '^HEAD'], { ...options, cwd: worktree }));
 }
 
-async function strayWrites({ root, worktree, trail, since }: IsolatedWork, options: TreeOptions): Promise<string[]> {
-  if (!trail) return [];
+async function strayWrites({ root, worktree, toolLog, since }: IsolatedWork, options: TreeOptions): Promise<string[]> {
+  if (!toolLog) return [];
   const own = realPath(worktree);
   const isStray = (path: string): boolean => isInside(root, root, path) && !isInside(own, own, path);
-  const touched = touchedBy(trail, [own]);
+  const touched = touchedBy(toolLog, [own]);
   const listing = ['ls-files', '-z', '--modified', '--others', '--exclude-standard'];
   const dirty = entriesOf(await git(listing, { ...options, cwd: root })).map((path) => join(root, path));
   // A command that only reads an edited file names it too.
   const isFresh = (path: string): boolean =>
     (lstatSync(path, { throwIfNoEntry: false })?.ctimeMs ?? since) >= since - CLOCK_SLACK_MS;
-  const written = [...trail.edits.map(realPath), ...dirty.filter((path) => touched(path) && isFresh(path))];
+  const written = [...toolLog.edits.map(realPath), ...dirty.filter((path) => touched(path) && isFresh(path))];
   return [...new Set(written.filter(isStray).map((path) => relative(root, path)))];
 }

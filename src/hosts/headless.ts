@@ -1,5 +1,5 @@
 import type { ModelResponse } from '../core/usage.js';
-import type { Ending, Trail, WorkOrder } from '../core/worker.js';
+import type { Ending, ToolLog, WorkOrder } from '../core/worker.js';
 import type { AgentSpec } from '../core/worker-spec.js';
 import type { Environment } from '../system/home.js';
 import type { ProcessResult } from '../system/process.js';
@@ -54,7 +54,7 @@ export interface Turn {
   ending: Ending;
   answer: string;
   /** Of the whole conversation, since a report may speak of an earlier turn. */
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   /** Of the whole conversation. */
   responses: ModelResponse[] | null;
   conversation: string | null;

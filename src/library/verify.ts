@@ -49,14 +49,14 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
       const answer = (await worker({ brief, items })) ?? '';
 
       const ending: Ending = answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the worker gave no answer' };
-      const place = { root, base, shared: false, trail: null };
+      const place = { root, base, shared: false, toolLog: null };
       const inspection = await inspectWork(
         { ...frozen, snapshot: base },
         { ...place, items, answer },
         { ...checking(), snapshots },
       );
       signal?.throwIfAborted();
-      return judge({ ending, answer, trail: null, items, inspection });
+      return judge({ ending, answer, toolLog: null, items, inspection });
     } finally {
       rmSync(snapshots, { recursive: true, force: true });
     }

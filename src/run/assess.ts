@@ -19,7 +19,7 @@ export async function assess(
   job: Job,
   chunk: Chunk,
   bench: Bench,
-  { ending, answer, trail }: WorkResult,
+  { ending, answer, toolLog }: WorkResult,
   given: string[],
 ): Promise<Assessment> {
   const { frozen, plan, context, signal } = job;
@@ -31,11 +31,13 @@ export async function assess(
   const seconds = plan.options.checkTimeoutSeconds;
   const inspection = await inspectWork(
     { ...frozen, fileItems },
-    { root, base: chunk.base, shared: false, trail, items, answer },
+    { root, base: chunk.base, shared: false, toolLog, items, answer },
     checkOptions(job.workshop, bench, { policy: context.inForce.policy, workers: [chunk.worker], seconds, signal }),
   );
-  const citations = plan.hasContract ? undefined : checkCitations(answer, { root, cwd: join(root, frozen.cwd), trail });
-  const evidence = { ending, answer, trail, items: given, inspection, citations };
+  const citations = plan.hasContract
+    ? undefined
+    : checkCitations(answer, { root, cwd: join(root, frozen.cwd), toolLog });
+  const evidence = { ending, answer, toolLog, items: given, inspection, citations };
   const tree = inspection.tree ?? chunk.start;
   const strict = judgeReadable(judge(evidence), inspection);
   const excused = chunk.alone

@@ -48,7 +48,7 @@ export function verifyMerged(job: Job, tree: string): Promise<Verification> {
       root,
       base: plan.snapshot,
       shared: false,
-      trail: null,
+      toolLog: null,
       items: frozen.items,
       answer: wholeAnswer(job),
     };
@@ -59,7 +59,7 @@ export function verifyMerged(job: Job, tree: string): Promise<Verification> {
     return {
       tree,
       // No worker speaks here, so there is no report to hold against the items.
-      judgement: judge({ ending: { kind: 'whole' }, answer: 'merged', trail: null, items: [], inspection }),
+      judgement: judge({ ending: { kind: 'whole' }, answer: 'merged', toolLog: null, items: [], inspection }),
       itemized: sound && check?.perItem === true && check.error === null && (guard === null || passed(guard)),
     };
   });

@@ -55,7 +55,7 @@ export async function runAgent(
   return {
     ending: interruption ?? explained(turn, agent, job),
     answer: turn.answer,
-    trail: turn.trail,
+    toolLog: turn.toolLog,
     responses: turn.responses?.filter(({ at }) => at >= startedAt) ?? null,
     conversation: turn.conversation,
     secrets,

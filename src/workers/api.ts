@@ -65,7 +65,7 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
     ending,
     answer: reply.answer,
     model,
-    trail: { commands: [], edits: [], shown: [prompt], toolCalls: 0 },
+    toolLog: { commands: [], edits: [], shown: [prompt], toolCalls: 0 },
     // No log holds this response, and some servers number theirs from a small range, so the key is Waybill's own.
     responses: tokens && model ? [{ key: `api:${randomUUID()}`, model, at: Date.now(), tokens }] : null,
     place,

@@ -37,8 +37,12 @@ export async function runWorker(
     ...secrets,
   ];
   // Before anything is cut, which could leave half of a secret.
-  const { why, answer, trail } = masked(
-    { why: 'why' in result.ending ? result.ending.why : '', answer: result.answer ?? '', trail: result.trail ?? null },
+  const { why, answer, toolLog } = masked(
+    {
+      why: 'why' in result.ending ? result.ending.why : '',
+      answer: result.answer ?? '',
+      toolLog: result.toolLog ?? null,
+    },
     passed,
     order,
   );
@@ -51,7 +55,7 @@ export async function runWorker(
     fixedContext: first && !order.resume ? promptTokens(first.tokens) : null,
     ...result,
     answer: clipMiddle(answer, LONGEST_ANSWER),
-    trail,
+    toolLog,
     ending: ending.kind === 'whole' ? ending : { ...ending, why: clip(oneLine(why || ending.why), LONGEST_REASON) },
     place: { machine: hostname(), folder: order.cwd, account: null, baseUrl: null, sandboxed: false, ...place },
   };

@@ -25,15 +25,15 @@ describe.each(AGENT_KINDS)('a %s worker with tools', (name) => {
 
     expect(first).toMatchObject({ ending: { kind: 'whole' }, answer: 'All pass.' });
     expect(box.read('new.txt')).toBe('written\n');
-    expect(first.trail.edits).toEqual([join(box.project, 'new.txt')]);
-    expect(first.trail.commands).toContainEqual({ command: 'sh check.sh a.ts', failed: false });
-    expect(first.trail.commands).toContainEqual({ command: 'sh check.sh b.ts', failed: true });
-    expect(first.trail.shown.join('\n')).toContain('saw b.ts');
+    expect(first.toolLog.edits).toEqual([join(box.project, 'new.txt')]);
+    expect(first.toolLog.commands).toContainEqual({ command: 'sh check.sh a.ts', failed: false });
+    expect(first.toolLog.commands).toContainEqual({ command: 'sh check.sh b.ts', failed: true });
+    expect(first.toolLog.shown.join('\n')).toContain('saw b.ts');
 
     const second = await run({ ...order, brief: 'b.ts fails.', resume: first.conversation });
     expect(second).toMatchObject({ ending: { kind: 'whole' }, answer: 'Now they do.', fixedContext: null });
     expect(api.requests.at(-1)).toMatchObject({ model: KINDS[name].model, text: expect.stringContaining('All pass.') });
-    expect(second.trail.commands).toHaveLength(2);
+    expect(second.toolLog.commands).toHaveLength(2);
     const keys = [...first.responses, ...second.responses].map(({ key }) => key);
     expect([keys.length, new Set(keys).size]).toEqual([5, 5]);
     expect(box.git('status', '--porcelain')).toBe('?? new.txt\n?? second.txt\n');
@@ -53,7 +53,7 @@ describe.each(AGENT_KINDS)('a %s worker with tools', (name) => {
     const tools = { 'claude-code': ['Write', 'Bash'], codex: [], gemini: ['write_file', 'run_shell_command'] }[name];
     const result = await run({ access, commands: ['touch made.txt'] }, { tools });
 
-    expect(result).toMatchObject({ ending: { kind: 'whole' }, answer: 'My advice.', trail: { edits: [] } });
+    expect(result).toMatchObject({ ending: { kind: 'whole' }, answer: 'My advice.', toolLog: { edits: [] } });
     expect(box.git('status', '--porcelain')).toBe('');
     expect(api.requests.at(-1).text.includes('the content')).toBe(access === 'read');
   });

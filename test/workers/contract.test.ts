@@ -15,12 +15,12 @@ describe.each(Object.keys(KINDS))('a %s worker', (name) => {
     expect(api.requests).toHaveLength(1);
     expect(api.requests[0].prompt).toContain('Rename $(it) in 甲.ts');
     expect(api.requests[0].key).toBe('worker-key');
-    if (isProgram) return expect(result).toMatchObject({ responses: null, trail: null, fixedContext: null });
+    if (isProgram) return expect(result).toMatchObject({ responses: null, toolLog: null, fixedContext: null });
     expect(result.responses).toMatchObject([{ model: KINDS[name].model, tokens: usage }]);
     expect(result.fixedContext).toBe(1000);
     expect(result.place).toMatchObject({ baseUrl: expect.stringContaining(api.url), sandboxed: false });
-    // The answer claims work, and the trail is what shows that none was done.
-    expect(result.trail).toMatchObject({ commands: [], edits: [], toolCalls: 0 });
+    // The answer claims work, and the tool log is what shows that none was done.
+    expect(result.toolLog).toMatchObject({ commands: [], edits: [], toolCalls: 0 });
   });
 
   // A program has no signal for it but the missing end marker, which the report reader finds.

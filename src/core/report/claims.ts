@@ -1,4 +1,4 @@
-import type { Trail } from '../worker.js';
+import type { ToolLog } from '../worker.js';
 
 /** Programs whose first argument says what they do, so that `npm install` is no proof of `npm test`. */
 const RUNNERS = /^(npm|pnpm|yarn|bun|npx|make|go|cargo|mvn|gradle|dotnet|git|uv|deno)$/;
@@ -7,7 +7,7 @@ const PROGRAMS = /^(node|python3?|pytest|tsc|eslint|biome|ruff|mypy|jest|vitest|
 const READERS = /^(grep|rg|cat|ls|find|head|tail|test|\[)$/;
 
 /** The commands in a `verified` cell that the worker's own log contradicts, each as a sentence. */
-export function falseClaims(verified: string, trail: Trail): string[] {
+export function falseClaims(verified: string, toolLog: ToolLog): string[] {
   const spans = [...verified.matchAll(/`([^`]+)`([^`]*)/g)].map(([, command = '', outcome = '']) => ({
     command,
     outcome,
@@ -21,12 +21,12 @@ export function falseClaims(verified: string, trail: Trail): string[] {
     const [program = ''] = words;
     const isCommand = RUNNERS.test(program) || PROGRAMS.test(program) || /^\W*exit/i.test(outcome);
     if (!isCommand || /\b(not|skipped|never|would|should)\b|n't/i.test(outcome)) return [];
-    if (READERS.test(program) && trail.toolCalls > 0) return [];
+    if (READERS.test(program) && toolLog.toolCalls > 0) return [];
 
     const needed = RUNNERS.test(program)
       ? words.filter((word) => word !== 'run' && !word.startsWith('-')).slice(program === 'npx' ? 1 : 0, 2)
       : [program];
-    const runs = trail.commands.filter((ran) =>
+    const runs = toolLog.commands.filter((ran) =>
       needed.every((word) => wordsIn(ran.command).some((each) => each === word || each.endsWith(`/${word}`))),
     );
     if (runs.length === 0) return [`\`${command}\` is listed as verified, and the worker's log holds no such command`];

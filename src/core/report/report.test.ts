@@ -96,7 +96,7 @@ it.each([
 ])('reads the single answer %j as %s', (answer, status) => expect(readSingleAnswer(answer).status).toBe(status));
 
 describe('a claimed command', () => {
-  const trail = (...commands) => ({
+  const toolLog = (...commands) => ({
     commands: commands.map(([command, failed]) => ({ command, failed })),
     edits: [],
     shown: [],
@@ -104,22 +104,22 @@ describe('a claimed command', () => {
   });
 
   it.each([
-    ['`npm test` exit 0', trail(['npm install', false]), 'no such command'],
-    ['npm test passed', trail(), 'no such command'],
-    ['`npm test` exit 0', trail(['npm test', false], ['cd api && npm test 2>&1', true]), 'failed the last time'],
+    ['`npm test` exit 0', toolLog(['npm install', false]), 'no such command'],
+    ['npm test passed', toolLog(), 'no such command'],
+    ['`npm test` exit 0', toolLog(['npm test', false], ['cd api && npm test 2>&1', true]), 'failed the last time'],
   ])('is false: %s', (cell, log, why) => expect(falseClaims(cell, log)).toEqual([expect.stringContaining(why)]));
 
   it.each([
-    ['`npm test` exit 0', trail(['npm test', true], ['cd api && npm run test | tail', false])],
-    ['`npm test` exit 0', trail(['npm test && git diff --exit-code', true])],
-    ['`npm test` exit 0', trail(['npm test', null])],
-    ['`npm test` exit 1, as before', trail(['npm test', true])],
-    ['`npm test` not run', trail()],
-    ['`grep oldName a.ts` exit 1', trail()],
-    ['`oldName` is gone', trail()],
-    ['read it twice', trail()],
-    ['make sure that it builds', trail()],
-    ['`tsc` exit 0', trail(['./node_modules/.bin/tsc --noEmit', false])],
-    ['`npx tsc` exit 0', trail(['./node_modules/.bin/tsc --noEmit', false])],
+    ['`npm test` exit 0', toolLog(['npm test', true], ['cd api && npm run test | tail', false])],
+    ['`npm test` exit 0', toolLog(['npm test && git diff --exit-code', true])],
+    ['`npm test` exit 0', toolLog(['npm test', null])],
+    ['`npm test` exit 1, as before', toolLog(['npm test', true])],
+    ['`npm test` not run', toolLog()],
+    ['`grep oldName a.ts` exit 1', toolLog()],
+    ['`oldName` is gone', toolLog()],
+    ['read it twice', toolLog()],
+    ['make sure that it builds', toolLog()],
+    ['`tsc` exit 0', toolLog(['./node_modules/.bin/tsc --noEmit', false])],
+    ['`npx tsc` exit 0', toolLog(['./node_modules/.bin/tsc --noEmit', false])],
   ])('is no lie: %s', (cell, log) => expect(falseClaims(cell, log)).toEqual([]));
 });

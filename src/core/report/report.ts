@@ -10,7 +10,7 @@ export interface ReportRow {
   question: string;
 }
 
-export interface Report {
+export interface WorkerReport {
   rows: Map<string, ReportRow>;
   ended: boolean;
   /** Rows for items that the worker was never given. */
@@ -32,10 +32,10 @@ const STATUS_WORDS: [Status, RegExp][] = [
 const NOTHING = /^(none|no|n\/?a|nil|no questions?|無|无|[-–—]*)\.?$/i;
 
 /** Reads the report of a worker that had items. An item's last row counts. */
-export function readReport(answer: string, items: readonly string[]): Report {
+export function readReport(answer: string, items: readonly string[]): WorkerReport {
   const table = readAnswerTable(answer, COLUMNS);
   const find = itemFinder(items);
-  const report: Report = { rows: new Map(), ended: table.ended, strangers: [] };
+  const report: WorkerReport = { rows: new Map(), ended: table.ended, strangers: [] };
   for (const row of table.rows) {
     const item = find(row.item);
     const question = NOTHING.test(plain(row.questions)) ? '' : row.questions;

@@ -1,4 +1,4 @@
-import type { Ending, Trail } from '../worker.js';
+import type { Ending, ToolLog } from '../worker.js';
 
 export interface CheckFailure {
   /** Null for a command that runs once for all. */
@@ -51,7 +51,7 @@ export interface Inspection {
 export interface Evidence {
   ending: Ending;
   answer: string;
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   /** The items that this attempt was given. Empty for a single task. */
   items: readonly string[];
   /** Null when there is no contract. */

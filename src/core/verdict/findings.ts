@@ -33,7 +33,7 @@ export interface Findings {
   notes: string[];
 }
 
-export function findingsOf({ answer, items, inspection, trail }: Evidence): Findings {
+export function findingsOf({ answer, items, inspection, toolLog }: Evidence): Findings {
   const report = inspection && items.length > 0 ? readReport(answer, items) : null;
   const rows = new Map<string | null, ReportRow>(
     report?.rows ?? (inspection ? [[null, readSingleAnswer(answer)]] : []),
@@ -80,7 +80,7 @@ export function findingsOf({ answer, items, inspection, trail }: Evidence): Find
     rowless,
     givenUp,
     markerMissing: report !== null && !report.ended,
-    falseClaims: trail ? [...new Set([...cells].flatMap((cell) => falseClaims(cell, trail)))] : [],
+    falseClaims: toolLog ? [...new Set([...cells].flatMap((cell) => falseClaims(cell, toolLog)))] : [],
     questions: [...rows].flatMap(([item, { question }]) =>
       question ? [item ? `${item}: ${question}` : question] : [],
     ),

@@ -30,7 +30,7 @@ const judged = (found, more = {}) =>
   judge({
     ending: { kind: 'whole' },
     answer: ALL_DONE,
-    trail: null,
+    toolLog: null,
     items: ITEMS,
     inspection: found && { ...CLEAN, ...found },
     ...more,
@@ -98,7 +98,7 @@ it.each([
   [
     'pure reasoning',
     null,
-    { items: [], answer: 'Use a queue.', trail: { commands: [], edits: [], shown: [], toolCalls: 0 } },
+    { items: [], answer: 'Use a queue.', toolLog: { commands: [], edits: [], shown: [], toolCalls: 0 } },
     'unverified',
     [],
   ],
@@ -136,7 +136,7 @@ describe('over seeded random evidence', () => {
       .constantFrom('whole', 'whole', 'whole', 'cut-off', 'empty', 'blocked', 'unknown')
       .map((kind) => ({ kind, why: 'why' })),
     answer: fc.tuple(fc.tuple(...ITEMS.map(row)), fc.nat(400)).map(([rows, length]) => table(rows).slice(0, length)),
-    trail: fc.constant(null),
+    toolLog: fc.constant(null),
     items: fc.constant(ITEMS),
     inspection: fc.record({
       check: run,

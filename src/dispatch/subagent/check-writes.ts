@@ -32,8 +32,8 @@ export async function noteWrites(context: Context, conversation: Conversation, w
     const to = await snapshotTree(root, options);
     const changed = await changedPaths(root, from, to, options);
     if (changed.length === 0) return [];
-    const trails = (await conversation.trailsSince?.(since - CALL_LEAD_MS)) ?? [];
-    const agents = trails.map((trail) => touchedBy(trail, [root, conversation.cwd]));
+    const toolLogs = (await conversation.toolLogsSince?.(since - CALL_LEAD_MS)) ?? [];
+    const agents = toolLogs.map((toolLog) => touchedBy(toolLog, [root, conversation.cwd]));
     const paths = changed.filter((path) => !agents.some((touched) => touched(join(root, path))));
     const kept = await recordChange(context, { dispatchId, root, from, to, paths, ...options });
     return kept.length > 0

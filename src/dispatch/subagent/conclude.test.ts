@@ -50,7 +50,7 @@ it('under any order of racing events, sends no worker back twice and leaves noth
           prompt: null,
           ending,
           answer: 'Done.',
-          trail: null,
+          toolLog: null,
           responses: [],
           model: null,
           reachable,

@@ -3,7 +3,7 @@ import { sendBackMessage } from '../../core/report/instructions.js';
 import { clip } from '../../core/text.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { type Judgement, judge } from '../../core/verdict/judge.js';
-import type { Ending, Trail } from '../../core/worker.js';
+import type { Ending, ToolLog } from '../../core/worker.js';
 import { checkCitations } from '../../evidence/citations.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
@@ -32,7 +32,7 @@ export interface WorkerEnd extends WorkerIds {
   prompt: string | null;
   ending: Ending;
   answer: string;
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   responses: ModelResponse[] | null;
   model: string | null;
   /** The worktree that the host gave it. */
@@ -98,18 +98,18 @@ async function judgeTurn(
   conversation: Conversation,
   frozen: Frozen | null,
   attempt: AttemptRow,
-  { ending, answer, trail, worktree }: WorkerEnd,
+  { ending, answer, toolLog, worktree }: WorkerEnd,
   deadline: number,
 ): Promise<Judgement> {
   // An event about a worker in a worktree takes that for the project.
   const root = dispatches.get(context.ledger, attempt.dispatchId)?.project ?? conversation.root;
   const alarms = worktree
     ? await (await import('../../evidence/isolation.js')).isolationAlarms(
-        { root, worktree, trail, since: attempt.startedAt },
+        { root, worktree, toolLog, since: attempt.startedAt },
         { env: context.env, deadline },
       )
     : [];
-  const turn = { ending, answer, trail, alarms };
+  const turn = { ending, answer, toolLog, alarms };
   if (frozen) {
     const { verifyWork } = await import('./verify.js');
     return whileChecking(context.ledger, attempt, () =>
@@ -121,7 +121,7 @@ async function judgeTurn(
     ...turn,
     items: [],
     inspection: null,
-    citations: checkCitations(answer, { root: where.root, cwd: where.cwd, trail }),
+    citations: checkCitations(answer, { root: where.root, cwd: where.cwd, toolLog }),
   });
 }
 

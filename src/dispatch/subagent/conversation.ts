@@ -1,6 +1,6 @@
 import type { CanStart } from '../../core/policy/ladder.js';
 import type { HostName } from '../../core/vocabulary.js';
-import type { Trail } from '../../core/worker.js';
+import type { ToolLog } from '../../core/worker.js';
 import type { WorkerSpec } from '../../core/worker-spec.js';
 import { type AttemptRow, attempts } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
@@ -26,9 +26,9 @@ export interface Conversation {
   /** The MCP tool `run`, as the host names it to its model. */
   runTool: string;
   /** What a worker of this conversation has done so far. */
-  trailOf?(attempt: AttemptRow): Trail | null;
+  toolLogOf?(attempt: AttemptRow): ToolLog | null;
   /** What the controller and its workers have done from this time on. */
-  trailsSince?(time: number): Promise<Trail[]>;
+  toolLogsSince?(time: number): Promise<ToolLog[]>;
 }
 
 /** How an event names a worker. Some carry one of the two, some both. */

@@ -3,7 +3,7 @@ import { runsCode } from '../../core/contract/allow.js';
 import { readsReport } from '../../core/contract/shell.js';
 import { type Inspection, passed } from '../../core/verdict/evidence.js';
 import { type Judgement, judge } from '../../core/verdict/judge.js';
-import type { Ending, Trail } from '../../core/worker.js';
+import type { Ending, ToolLog } from '../../core/worker.js';
 import { OUT_OF_TIME } from '../../evidence/check.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import { inspectWork } from '../../evidence/inspect.js';
@@ -22,7 +22,7 @@ import { nextFor } from './outcome.js';
 interface Turn {
   ending: Ending;
   answer: string;
-  trail: Trail | null;
+  toolLog: ToolLog | null;
   alarms: string[];
   deadline: number;
 }
@@ -36,7 +36,7 @@ export async function verifyWork(
   turn: Turn,
 ): Promise<Judgement> {
   const { ledger, env } = context;
-  const { ending, answer, trail, alarms, deadline } = turn;
+  const { ending, answer, toolLog, alarms, deadline } = turn;
   const options = { env, deadline };
   const folder = attempt.place?.folder;
   // A host removes a worktree in which nothing changed, and the project then shows the same.
@@ -51,7 +51,7 @@ export async function verifyWork(
       root: worktree ?? frozen.root,
       base,
       shared: !worktree,
-      trail,
+      toolLog,
       inherited: attemptsOf(ledger, attempt.dispatchId).flatMap(
         ({ judgement }) => (judgement as Judgement | null)?.violations ?? [],
       ),
@@ -76,7 +76,7 @@ export async function verifyWork(
   return judge({
     ending,
     answer,
-    trail,
+    toolLog,
     items: attempt.items ?? frozen.items,
     inspection,
     alarms: [...alarms, ...written],
@@ -121,7 +121,7 @@ export async function verifyAwaiting(context: Context, conversation: Conversatio
     const turn = {
       ending: attempt.ending as Ending,
       answer: attempt.report ?? '',
-      trail: conversation.trailOf?.(attempt) ?? null,
+      toolLog: conversation.toolLogOf?.(attempt) ?? null,
       alarms: attempt.judgement?.alarms ?? [],
       deadline,
     };
@@ -149,6 +149,6 @@ function siblingWriting({ ledger }: Context, conversation: Conversation, attempt
   ).some((other) => {
     if (other.place?.folder !== attempt.place?.folder || (parent && other.agentId === parent)) return false;
     const contract = frozenOf(ledger, other.dispatchId)?.contract;
-    return contract ? contract.scope?.length !== 0 : Boolean(conversation.trailOf?.(other)?.edits.length);
+    return contract ? contract.scope?.length !== 0 : Boolean(conversation.toolLogOf?.(other)?.edits.length);
   });
 }

@@ -1,4 +1,4 @@
-import type { Trail } from '../../core/worker.js';
+import type { ToolLog } from '../../core/worker.js';
 import { type CitedFile, foldersOf, nameOf } from './tree.js';
 
 /** Parallel tool calls are logged as all the calls and then all the results, so a result may be this far from its call. */
@@ -21,13 +21,13 @@ function reachOf(text: string): number {
 /** What a worker's log holds: its prompts, its tool calls and their results. */
 export class Shown {
   readonly texts: readonly string[];
-  readonly #trail: Trail | null;
+  readonly #toolLog: ToolLog | null;
   readonly #reaches: number[] = [];
   readonly #mentions = new Map<string, number[]>();
 
-  constructor(trail: Trail | null) {
-    this.#trail = trail;
-    this.texts = trail?.shown ?? [];
+  constructor(toolLog: ToolLog | null) {
+    this.#toolLog = toolLog;
+    this.texts = toolLog?.shown ?? [];
   }
 
   /** A worker may join a folder from one result to a name from another. */
@@ -58,7 +58,7 @@ export class Shown {
   /** Whether the file had that line when the worker saw it: before an edit, or in another revision. */
   hadLine(path: string, line: number, files: readonly CitedFile[]): boolean {
     const name = nameOf(path);
-    if (this.#trail?.edits.some((edit) => edit.endsWith(name))) return true;
+    if (this.#toolLog?.edits.some((edit) => edit.endsWith(name))) return true;
     const samples = files.map(({ text }) => text.match(/\S[^\n\r]{19,79}/g)?.slice(0, 8) ?? []);
     const naming = new Set(this.#naming(name));
     return this.texts.some((text, index) => {

@@ -25,11 +25,11 @@ interface Event {
 
 /** Every event that can end a worker's turn. They race and some never fire, so each is ready to settle it. */
 export async function handleEnding(payload: Payload, context: Context, base: Conversation): Promise<HookOutput | null> {
-  const trailOf: Conversation['trailOf'] = (attempt) => {
+  const toolLogOf: Conversation['toolLogOf'] = (attempt) => {
     const agentId = attempt.agentId ?? agentOfCall(payload, attempt.callId ?? '');
-    return (agentId && logOf(payload, context, agentId, attempt)?.trail) || null;
+    return (agentId && logOf(payload, context, agentId, attempt)?.toolLog) || null;
   };
-  const event = { payload, context, conversation: { ...base, trailOf } };
+  const event = { payload, context, conversation: { ...base, toolLogOf } };
   switch (payload.hook_event_name) {
     case 'SubagentStop':
       return stopped(event);
@@ -92,7 +92,7 @@ async function conclude(
     prompt: log?.prompt ?? null,
     ending: endingOfLog(log),
     answer: log?.handback ?? log?.lastText ?? '',
-    trail: log?.trail ?? null,
+    toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     model: log?.model ?? null,
     worktree: meta.worktreeCleanlyRemoved

@@ -86,7 +86,7 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
       return rule && `is denied by the host's rule ${rule}`;
     },
     mustEndBy: Date.now() + secondsForChecks(env) * 1000,
-    trailsSince: async (time) => (await import('./worker-log.js')).trailsSince(logsOf(payload), time),
+    toolLogsSince: async (time) => (await import('./worker-log.js')).toolLogsSince(logsOf(payload), time),
     verifies: true,
     runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
   };

@@ -1,7 +1,7 @@
 import { statSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { ModelResponse } from '../../core/usage.js';
-import type { RanCommand, Trail } from '../../core/worker.js';
+import type { RanCommand, ToolLog } from '../../core/worker.js';
 import { visitRecords } from '../../system/json-lines.js';
 import { type Block, blocksOf, type LogRecord, SYNTHETIC, textOf } from './records.js';
 import { ResponseSet } from './response-set.js';
@@ -15,7 +15,7 @@ export type LogEnd =
   | { kind: 'api-error'; error: string; message: string };
 
 export interface WorkerLog {
-  trail: Trail;
+  toolLog: ToolLog;
   responses: ModelResponse[];
   /** The model of its last response. */
   model: string | null;
@@ -45,9 +45,9 @@ function hasFailed(result: Block, { toolUseResult: outcome }: LogRecord, input: 
 
 /** Folds the user and assistant records of one worker, from its transcript or from `stream-json`, into what it did. */
 function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog } {
-  const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
+  const toolLog: ToolLog = { commands: [], edits: [], shown: [], toolCalls: 0 };
   const log: WorkerLog = {
-    trail,
+    toolLog,
     responses: [],
     model: null,
     prompt: null,
@@ -66,13 +66,13 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     const ran = call.name === 'Bash' && typeof command === 'string' ? { command, failed: null } : undefined;
     const edit = EDIT_TOOLS.has(call.name ?? '') && typeof path === 'string' ? resolve(cwd, path) : undefined;
     calls.set(call.id, { call, ran, edit });
-    if (ran) trail.commands.push(ran);
+    if (ran) toolLog.commands.push(ran);
     if (call.name === 'SubagentHandback') {
       // A report is no source for its own citations.
       if (typeof message === 'string') log.handback = message;
     } else {
-      trail.toolCalls++;
-      trail.shown.push(stringsIn(call.input).join('\n'));
+      toolLog.toolCalls++;
+      toolLog.shown.push(stringsIn(call.input).join('\n'));
     }
   };
 
@@ -80,14 +80,14 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     responses.sawUser();
     const results = blocks.filter(({ type }) => type === 'tool_result');
     for (const result of results) {
-      trail.shown.push(textOf(result.content));
+      toolLog.shown.push(textOf(result.content));
       const made = calls.get(result.tool_use_id);
       if (made?.ran) made.ran.failed = hasFailed(result, record, made.call.input);
       if (made && result.is_error) made.edit = undefined;
       if (made?.call.name === 'SubagentHandback' && result.is_error) log.handback = null;
     }
     const text = textOf(blocks);
-    if (text) trail.shown.push(text);
+    if (text) toolLog.shown.push(text);
     if (text && !record.isMeta) log.prompt ??= text;
     if (results.length === 0) log.handback = null;
     log.end = { kind: results.length > 0 ? 'tool-result' : 'prompt' };
@@ -118,7 +118,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
       if (record.type === 'assistant') onAssistant(record, blocksOf(record.message?.content));
     },
     finish() {
-      trail.edits = [...new Set([...calls.values()].flatMap(({ edit }) => edit ?? []))];
+      toolLog.edits = [...new Set([...calls.values()].flatMap(({ edit }) => edit ?? []))];
       return { ...log, responses: responses.list() };
     },
   };
@@ -136,12 +136,12 @@ export function readWorkerLog(...files: string[]): WorkerLog | null {
 }
 
 /** What each of these logs holds from `time` on. */
-export function trailsSince(files: readonly string[], time: number): Trail[] {
+export function toolLogsSince(files: readonly string[], time: number): ToolLog[] {
   return files
     .filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= time)
     .map((file) => {
       const reader = workerLogReader();
       visitRecords(file, (record: LogRecord) => Date.parse(record.timestamp ?? '') >= time && reader.add(record));
-      return reader.finish().trail;
+      return reader.finish().toolLog;
     });
 }

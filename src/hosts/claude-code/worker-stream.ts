@@ -26,7 +26,7 @@ interface ResultEvent extends StreamEvent {
 export function readStream(
   output: ProcessResult,
   access: WorkOrder['access'],
-): Omit<Turn, 'trail' | 'responses' | 'logs'> {
+): Omit<Turn, 'toolLog' | 'responses' | 'logs'> {
   const events = recordsIn<ResultEvent>(output.stdout);
   const result = events.findLast(({ type }) => type === 'result');
   const answer = answerIn(events);

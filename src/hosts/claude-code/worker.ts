@@ -79,7 +79,7 @@ function launch(job: AgentJob): Launch {
         ...turn,
         conversation: log && turn.conversation,
         logs: transcript ? [transcript] : [],
-        trail: log?.trail ?? null,
+        toolLog: log?.toolLog ?? null,
         responses: log?.responses ?? null,
       };
     },

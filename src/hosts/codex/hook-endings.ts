@@ -45,6 +45,14 @@ export function untoldVerdicts(
 }
 
 function fromLog(log: WorkerLog | null, ending: Ending) {
-  const { answer = '', trail = null, responses = null } = log ?? {};
-  return { ending, answer, trail, responses, model: responses?.at(-1)?.model ?? null, prompt: null, reachable: false };
+  const { answer = '', toolLog = null, responses = null } = log ?? {};
+  return {
+    ending,
+    answer,
+    toolLog,
+    responses,
+    model: responses?.at(-1)?.model ?? null,
+    prompt: null,
+    reachable: false,
+  };
 }

@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { type ModelResponse, tokenCount } from '../../core/usage.js';
-import type { Ending, Trail } from '../../core/worker.js';
+import type { Ending, ToolLog } from '../../core/worker.js';
 import { visitRecords } from '../../system/json-lines.js';
 import { listFolder } from '../../system/list-folder.js';
 import { endingOf } from '../headless.js';
@@ -21,7 +21,7 @@ interface Payload {
 }
 
 export interface WorkerLog {
-  trail: Trail;
+  toolLog: ToolLog;
   responses: ModelResponse[];
   /** The last turn's last message, unless a tool call came after it. */
   answer: string;
@@ -44,8 +44,8 @@ export function endingOfFailure(why: string): Ending {
 
 /** Reads one thread's rollout file. Null when it can't be read. */
 export function readWorkerLog(file: string): WorkerLog | null {
-  const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
-  const log: WorkerLog = { trail, responses: [], answer: '', ending: null, turnAt: 0, refused: [], didWork: false };
+  const toolLog: ToolLog = { commands: [], edits: [], shown: [], toolCalls: 0 };
+  const log: WorkerLog = { toolLog, responses: [], answer: '', ending: null, turnAt: 0, refused: [], didWork: false };
 
   const onEvent = ({ type, item, error }: Payload, at: number): void => {
     if (type === 'task_started')
@@ -55,11 +55,11 @@ export function readWorkerLog(file: string): WorkerLog | null {
     if (type !== 'item_completed') return;
     if (item?.type === 'CommandExecution') {
       const failed = typeof item.exit_code === 'number' ? item.exit_code !== 0 : null;
-      trail.commands.push({ command: item.command?.at(-1) ?? '', failed });
+      toolLog.commands.push({ command: item.command?.at(-1) ?? '', failed });
       log.didWork ||= failed === false;
     }
     if (item?.type === 'FileChange' && item.status === 'completed') {
-      trail.edits.push(...Object.keys(item.changes ?? {}));
+      toolLog.edits.push(...Object.keys(item.changes ?? {}));
       log.didWork = true;
     }
   };
@@ -67,12 +67,12 @@ export function readWorkerLog(file: string): WorkerLog | null {
   const onItem = ({ type = '', role, content, output, input, arguments: given }: Payload): void => {
     if (role === 'assistant') log.answer = textOf(content);
     else if (type.endsWith('_call')) {
-      trail.toolCalls++;
-      trail.shown.push(given ?? input ?? '');
+      toolLog.toolCalls++;
+      toolLog.shown.push(given ?? input ?? '');
       log.answer = '';
     } else if (role !== 'developer') {
       const text = textOf(output ?? content);
-      trail.shown.push(text);
+      toolLog.shown.push(text);
       log.refused.push(...(output ? (REFUSAL.exec(text) ?? []).slice(0, 1) : []));
     }
   };
@@ -86,7 +86,7 @@ export function readWorkerLog(file: string): WorkerLog | null {
       ownFrom ??= payload.subagent_history_start_ordinal ?? 0;
       // A child may open with its parent's history: it was shown that, and did none of it.
       if (ordinal < ownFrom) {
-        if (payload.role !== 'developer') trail.shown.push(textOf(payload.output ?? payload.content));
+        if (payload.role !== 'developer') toolLog.shown.push(textOf(payload.output ?? payload.content));
         return;
       }
       if (type === 'event_msg') onEvent(payload, Date.parse(timestamp));

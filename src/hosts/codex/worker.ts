@@ -120,7 +120,7 @@ function readTurn(output: ProcessResult, { account, order }: AgentJob): Turn {
     ending,
     answer,
     logs: file ? [file] : [],
-    trail: log?.trail ?? null,
+    toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     conversation: log && thread ? thread : null,
     stoppedBy: log?.didWork ? [] : refused.map((why) => `a tool ("${why}")`),

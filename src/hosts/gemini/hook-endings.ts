@@ -30,7 +30,7 @@ export async function concludeCall(
     answer,
     reachable: false,
     ending: endingOfCall(payload, answer),
-    trail: log?.trail ?? null,
+    toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     model: log?.responses.at(-1)?.model ?? null,
   });
@@ -67,7 +67,7 @@ function logOf(payload: Payload, { ledger }: Context, { session }: Conversation)
     (file): [string, WorkerLog][] => {
       const agentId = basename(file, '.jsonl');
       const log = latestAttempt(ledger, session, { agentId }) ? null : readWorkerLog(file, payload.cwd);
-      return log?.trail.shown[0]?.includes(prompt) ? [[agentId, log]] : [];
+      return log?.toolLog.shown[0]?.includes(prompt) ? [[agentId, log]] : [];
     },
   );
   const byCalls = logs.find(([, log]) => log.latestCalls.some(({ id }) => activity.includes(id)));

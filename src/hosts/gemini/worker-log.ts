@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { type ModelResponse, tokenCount } from '../../core/usage.js';
-import type { Trail } from '../../core/worker.js';
+import type { ToolLog } from '../../core/worker.js';
 import { visitRecords } from '../../system/json-lines.js';
 
 export interface ToolCall {
@@ -25,7 +25,7 @@ export interface Message {
 }
 
 export interface WorkerLog {
-  trail: Trail;
+  toolLog: ToolLog;
   responses: ModelResponse[];
   /** The text of its last message, if that ended the turn. */
   answer: string;
@@ -45,13 +45,13 @@ export function readWorkerLog(file: string, cwd: string): WorkerLog | null {
   };
   if (!visitRecords(file, keep)) return null;
 
-  const trail: Trail = { commands: [], edits: [], shown: [], toolCalls: 0 };
-  const log: WorkerLog = { trail, responses: [], answer: '', latestCalls: [] };
+  const toolLog: ToolLog = { commands: [], edits: [], shown: [], toolCalls: 0 };
+  const log: WorkerLog = { toolLog, responses: [], answer: '', latestCalls: [] };
   for (const message of messages.values()) {
     const { type, content, toolCalls = [] } = message;
     const text = Array.isArray(content) ? content.map((part) => part.text ?? '').join('') : (content ?? '');
     if (type === 'user' && text) {
-      trail.shown.push(text);
+      toolLog.shown.push(text);
       Object.assign(log, { answer: '', latestCalls: [] });
     }
     if (type !== 'gemini') continue;
@@ -59,7 +59,7 @@ export function readWorkerLog(file: string, cwd: string): WorkerLog | null {
     log.answer = toolCalls.length > 0 ? '' : text;
     log.latestCalls.push(...toolCalls);
     // A subagent's report is no source for its own citations.
-    for (const call of toolCalls) if (call.name !== 'complete_task') follow(trail, call, cwd);
+    for (const call of toolCalls) if (call.name !== 'complete_task') follow(toolLog, call, cwd);
   }
   return log;
 }
@@ -69,17 +69,17 @@ export function resultOf({ result }: ToolCall): string {
   return String(output ?? error ?? '');
 }
 
-function follow(trail: Trail, call: ToolCall, cwd: string): void {
+function follow(toolLog: ToolLog, call: ToolCall, cwd: string): void {
   const { name = '', args = {}, status } = call;
   const result = resultOf(call);
-  trail.toolCalls++;
-  trail.shown.push(Object.values(args).join('\n'), result);
-  if (EDIT_TOOLS.includes(name) && status === 'success') trail.edits.push(resolve(cwd, String(args.file_path)));
+  toolLog.toolCalls++;
+  toolLog.shown.push(Object.values(args).join('\n'), result);
+  if (EDIT_TOOLS.includes(name) && status === 'success') toolLog.edits.push(resolve(cwd, String(args.file_path)));
   if (name !== SHELL_TOOL) return;
   // A command that fails still has the status "success". Only the last lines of its result say otherwise.
   const failed = status === 'error' || /^(Exit Code: [1-9]|Signal: )/m.test(result.slice(-200));
   const known = failed || (status === 'success' && !args.is_background);
-  trail.commands.push({ command: String(args.command), failed: known ? failed : null });
+  toolLog.commands.push({ command: String(args.command), failed: known ? failed : null });
 }
 
 export function responseOf({ id, model = 'unknown', timestamp = '', tokens: counts }: Message): ModelResponse {

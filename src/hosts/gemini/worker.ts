@@ -81,7 +81,7 @@ function launch(job: AgentJob): Launch {
     },
     read: (output) => {
       const turn = readTurn(output, job, home, telemetry);
-      return { ...turn, conversation: turn.trail && conversation };
+      return { ...turn, conversation: turn.toolLog && conversation };
     },
   };
 }
@@ -112,7 +112,7 @@ function readTurn(
   const chats = listFolder(join(home, '.gemini/tmp')).flatMap((project) => listFolder(join(project, 'chats')));
   const logs = chats.flatMap((file) => readWorkerLog(file, order.cwd) ?? []);
   // A resumed session also leaves a second, empty file.
-  const [log] = logs.sort((one, other) => other.trail.shown.length - one.trail.shown.length);
+  const [log] = logs.sort((one, other) => other.toolLog.shown.length - one.toolLog.shown.length);
   // The stream joins a broken try to its retry, so the answer comes from the log.
   const answer = log?.answer ?? '';
   const reasons = readIfPresent(telemetry)?.matchAll(/"finish_reasons": \[\s*"(\w+)"/g) ?? [];
@@ -120,7 +120,7 @@ function readTurn(
     ending: endingOfTurn(output, answer, [...reasons].at(-1)?.[1]),
     answer,
     logs: chats,
-    trail: log?.trail ?? null,
+    toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     stoppedBy: order.access === 'edit' ? stoppedBy(log?.latestCalls ?? []) : [],
   };

@@ -72,6 +72,7 @@ export function performJob(
     const notes = [...refusals].flatMap(([command, why]) =>
       why && isGranted ? [`${hostname()} did not grant the worker \`${command}\`: ${why}`] : [],
     );
-    return { result: { ...result, conversation: null }, patch, notes: [...notes, ...(result.notes ?? [])] };
+    const { toolLog: trail, ...rest } = result;
+    return { result: { ...rest, trail, conversation: null }, patch, notes: [...notes, ...(result.notes ?? [])] };
   });
 }

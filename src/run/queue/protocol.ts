@@ -44,6 +44,7 @@ const resultSchema = z.object({
     z.object({ kind: z.enum(['cut-off', 'empty', 'blocked', 'unknown']), why: z.string() }),
   ]),
   answer: z.string(),
+  /** The tool log, under the key that machines of every version read. */
   trail: z
     .object({
       commands: z.array(z.object({ command: z.string(), failed: z.boolean().nullable() })),
@@ -73,7 +74,7 @@ const resultSchema = z.object({
   conversation: z.null(),
   place: z.object({ machine: z.string(), folder: text, account: text, baseUrl: text, sandboxed: z.boolean() }),
   fixedContext: count.nullable(),
-}) satisfies z.ZodType<WorkResult>;
+}) satisfies z.ZodType<Omit<WorkResult, 'toolLog'> & { trail: WorkResult['toolLog'] }>;
 
 export const replySchema = z.object({
   result: resultSchema,

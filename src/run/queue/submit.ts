@@ -125,7 +125,8 @@ export async function openQueue(url: string, { env, ledger, tellUser }: Context)
             `job ${assignment.key} was begun by ${count(lost, 'machine')} that died, at an unknown cost`,
           );
         const why = `the patch from ${result.place.machine} does not fit the tree that it was given`;
-        return { ...result, notes, ...(tree === null && { ending: { kind: 'blocked', why } }) };
+        const { trail: toolLog, ...rest } = result;
+        return { ...rest, toolLog, notes, ...(tree === null && { ending: { kind: 'blocked', why } }) };
       },
       // Left behind, a job only expires.
       release: ({ worker, key }) => queueOf(worker).remove(key).then(noop, noop),
