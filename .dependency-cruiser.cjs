@@ -2,7 +2,7 @@
 const layers = [
   ['core'],
   ['system', 'table'],
-  ['ledger', 'evidence', 'policy'],
+  ['ledger', 'evidence', 'inspect', 'policy'],
   ['tree'],
   ['dispatch'],
   ['hosts'],

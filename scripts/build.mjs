@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
+import { buildGrammars } from './build-grammars.mjs';
 import { buildHook } from './build-hook.mjs';
 import { buildScanner } from './build-scanner.mjs';
 import { buildSchemas } from './build-schemas.mjs';
@@ -68,6 +69,7 @@ await build({
 
 await buildHook(common);
 await buildScanner();
+buildGrammars();
 await buildSchemas();
 buildTypes();
 writeLicences();

@@ -13,6 +13,8 @@ export const noteBundledPackages = {
     }),
 };
 
+export const noteCopiedPackage = (folder) => folders.add(resolve(folder));
+
 /** The bundles hold other people's code, and their licences ask that the notices go with it. */
 export function writeLicences() {
   const packagesByText = new Map();
