@@ -1,10 +1,9 @@
 import { rmSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
 import { workerInstructions } from '../core/report/instructions.js';
-import { judge } from '../core/verdict/judge.js';
 import type { Ending } from '../core/worker.js';
+import { assessWork } from '../evidence/assess.js';
 import type { CheckOptions } from '../evidence/check.js';
-import { inspectWork } from '../evidence/inspect.js';
 import { refusePrivate } from '../evidence/private-files.js';
 import { probeContract } from '../evidence/probe.js';
 import { snapshotTree } from '../evidence/snapshot.js';
@@ -49,14 +48,14 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
       const answer = (await worker({ brief, items })) ?? '';
 
       const ending: Ending = answer.trim() ? { kind: 'whole' } : { kind: 'empty', why: 'the worker gave no answer' };
-      const place = { root, base, shared: false, toolLog: null };
-      const inspection = await inspectWork(
+      const { judgement } = await assessWork(
         { ...frozen, snapshot: base },
-        { ...place, items, answer },
+        { ending, answer, toolLog: null, items },
+        { root, base, shared: false },
         { ...checking(), snapshots },
       );
       signal?.throwIfAborted();
-      return judge({ ending, answer, toolLog: null, items, inspection });
+      return judgement;
     } finally {
       rmSync(snapshots, { recursive: true, force: true });
     }

@@ -1,9 +1,9 @@
 import { join, posix } from 'node:path';
 import { readsReport } from '../core/contract/shell.js';
-import { type Judgement, judge } from '../core/verdict/judge.js';
+import type { Judgement } from '../core/verdict/judge.js';
 import type { WorkResult } from '../core/worker.js';
-import { checkCitations } from '../evidence/citations.js';
-import { type Inspected, inspectWork } from '../evidence/inspect.js';
+import { assessWork } from '../evidence/assess.js';
+import type { Inspected } from '../evidence/inspect.js';
 import type { Chunk, Turn } from './chunk.js';
 import { checkOptions, type Job } from './job.js';
 import { changesBetween, undone, withChanges } from './tree/trees.js';
@@ -27,22 +27,22 @@ export async function assess(
   const own = new Set(chunk.items);
   const fileItems = frozen.fileItems.filter((item) => own.has(item));
   // A worker can break an item that was done before it. An answer, though, speaks only for the items that it was given.
-  const items = readsReport(frozen.contract.check) ? given : chunk.items;
+  const checked = readsReport(frozen.contract.check) ? given : chunk.items;
   const seconds = plan.options.checkTimeoutSeconds;
-  const inspection = await inspectWork(
+  const citedFrom = plan.hasContract ? undefined : join(root, frozen.cwd);
+  const {
+    judgement: found,
+    inspection,
+    withSiblings,
+  } = await assessWork(
     { ...frozen, fileItems },
-    { root, base: chunk.base, shared: false, toolLog, items, answer },
+    { ending, answer, toolLog, items: given },
+    { root, base: chunk.base, shared: false, checked, citedFrom },
     checkOptions(job.workshop, bench, { policy: context.inForce.policy, workers: [chunk.worker], seconds, signal }),
   );
-  const citations = plan.hasContract
-    ? undefined
-    : checkCitations(answer, { root, cwd: join(root, frozen.cwd), toolLog });
-  const evidence = { ending, answer, toolLog, items: given, inspection, citations };
   const tree = inspection.tree ?? chunk.start;
-  const strict = judgeReadable(judge(evidence), inspection);
-  const excused = chunk.alone
-    ? strict
-    : judgeReadable(judge({ ...evidence, inspection: { ...inspection, siblingWriting: true } }), inspection);
+  const strict = judgeReadable(found, inspection);
+  const excused = chunk.alone ? strict : judgeReadable(withSiblings(), inspection);
   const deferred = excused.awaitsSibling && strict.verdict === 'refuted';
   if (deferred) {
     const reason = 'it fails a command over the whole tree, which runs again once the chunks are merged';

@@ -2,10 +2,11 @@ import { posix } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { seededRandom } from '../core/statistics/random.js';
 import { type CheckRun, passed } from '../core/verdict/evidence.js';
-import { type Judgement, judge } from '../core/verdict/judge.js';
+import type { Judgement } from '../core/verdict/judge.js';
+import { assessWork } from '../evidence/assess.js';
 import { type CheckOptions, runCheck } from '../evidence/check.js';
 import { refusals } from '../evidence/freeze.js';
-import { inspectWork } from '../evidence/inspect.js';
+import type { Inspected } from '../evidence/inspect.js';
 import { attempts } from '../ledger/attempts.js';
 import { shownName } from '../system/file-names.js';
 import { checkOptions, type Job } from './job.js';
@@ -44,22 +45,22 @@ export function verifyMerged(job: Job, tree: string): Promise<Verification> {
     const options = optionsFor(job, bench);
     const byAnswer = checksEachAnswer(job) && !frozen.skipped.check && !refusals(frozen, root).check;
     const contract = byAnswer ? { ...frozen.contract, check: undefined } : frozen.contract;
-    const work = {
-      root,
-      base: plan.snapshot,
-      shared: false,
-      toolLog: null,
-      items: frozen.items,
-      answer: wholeAnswer(job),
+    const amend = async (found: Inspected): Promise<string[]> => {
+      if (byAnswer && isSound(found)) found.check = await checkAll(job, root, options);
+      return [];
     };
-    const found = await inspectWork({ ...frozen, contract }, work, options);
-    const sound = found.violations.length === 0 && found.doubts.length === 0;
-    const inspection = byAnswer && sound ? { ...found, check: await checkAll(job, root, options) } : found;
+    const { judgement, inspection } = await assessWork(
+      { ...frozen, contract },
+      // No worker speaks here, so there is no report to hold against the items.
+      { ending: { kind: 'whole' }, answer: 'merged', toolLog: null, items: [] },
+      { root, base: plan.snapshot, shared: false, checked: frozen.items, checkedAnswer: wholeAnswer(job), amend },
+      options,
+    );
     const { check, guard } = inspection;
+    const sound = isSound(inspection);
     return {
       tree,
-      // No worker speaks here, so there is no report to hold against the items.
-      judgement: judge({ ending: { kind: 'whole' }, answer: 'merged', toolLog: null, items: [], inspection }),
+      judgement,
       itemized: sound && check?.perItem === true && check.error === null && (guard === null || passed(guard)),
     };
   });
@@ -80,6 +81,10 @@ export async function unnoticedRevert(job: Job, tree: string): Promise<string | 
     if (quick && !passed(await checkAll(job, root, options, own))) return null;
     return passed(await checkAll(job, root, options)) ? shownName(change.path) : null;
   });
+}
+
+function isSound({ violations, doubts }: Inspected): boolean {
+  return violations.length === 0 && doubts.length === 0;
 }
 
 function checksEachAnswer({ frozen: { contract } }: Job): boolean {

@@ -13,3 +13,13 @@ it.each([
   expect([...new Set(loaded)].sort()).toEqual(allowed);
   expect(source.length).toBeLessThan(bytes);
 });
+
+it.each(['claude-code', 'codex', 'gemini'])(
+  'judges a %s worker with no contract without the code of checks',
+  (host) => {
+    const source = (name) => readFileSync(join(checkout, 'dist', name), 'utf8');
+    expect(source('hook.subagent.verify.cjs')).toContain('the changes could not be read');
+    expect(source(`hook.${host}.hook-endings.cjs`)).not.toContain('the changes could not be read');
+    expect(source(`hook.${host}.hook-endings.cjs`).length).toBeLessThan(80_000);
+  },
+);

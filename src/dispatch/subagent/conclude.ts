@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { sendBackMessage } from '../../core/report/instructions.js';
 import { clip } from '../../core/text.js';
 import type { ModelResponse } from '../../core/usage.js';
-import { type Judgement, judge } from '../../core/verdict/judge.js';
+import type { Judgement } from '../../core/verdict/judge.js';
 import type { Ending, ToolLog } from '../../core/worker.js';
-import { checkCitations } from '../../evidence/citations.js';
+import { assessAnswer } from '../../evidence/assess.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
@@ -117,12 +117,7 @@ async function judgeTurn(
     );
   }
   const where = worktree && existsSync(worktree) ? { root: worktree, cwd: worktree } : conversation;
-  return judge({
-    ...turn,
-    items: [],
-    inspection: null,
-    citations: checkCitations(answer, { root: where.root, cwd: where.cwd, toolLog }),
-  });
+  return assessAnswer(turn, where);
 }
 
 /** Records a worker that has no attempt: one that no gate saw, whose gate was cut short, or that ran though denied. */

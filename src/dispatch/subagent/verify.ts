@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs';
 import { runsCode } from '../../core/contract/allow.js';
 import { readsReport } from '../../core/contract/shell.js';
 import { type Inspection, passed } from '../../core/verdict/evidence.js';
-import { type Judgement, judge } from '../../core/verdict/judge.js';
+import type { Judgement } from '../../core/verdict/judge.js';
 import type { Ending, ToolLog } from '../../core/worker.js';
+import { assessWork } from '../../evidence/assess.js';
 import { OUT_OF_TIME } from '../../evidence/check.js';
 import type { Frozen } from '../../evidence/freeze.js';
-import { inspectWork } from '../../evidence/inspect.js';
+import type { Inspected } from '../../evidence/inspect.js';
 import { TOO_SLOW } from '../../evidence/probe.js';
 import { worktreeStart } from '../../evidence/snapshot.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
@@ -36,7 +37,7 @@ export async function verifyWork(
   turn: Turn,
 ): Promise<Judgement> {
   const { ledger, env } = context;
-  const { ending, answer, toolLog, alarms, deadline } = turn;
+  const { deadline, ...said } = turn;
   const options = { env, deadline };
   const folder = attempt.place?.folder;
   // A host removes a worktree in which nothing changed, and the project then shows the same.
@@ -45,42 +46,33 @@ export async function verifyWork(
   const siblingBefore = hadSibling();
   const base = worktree && frozen.snapshot ? await worktreeStart(worktree, options) : frozen.snapshot;
   const since = Date.now();
-  const inspection = await inspectWork(
-    frozen,
-    {
-      root: worktree ?? frozen.root,
-      base,
-      shared: !worktree,
-      toolLog,
-      inherited: attemptsOf(ledger, attempt.dispatchId).flatMap(
-        ({ judgement }) => (judgement as Judgement | null)?.violations ?? [],
-      ),
-      items: frozen.items,
-      answer,
-      hold: conversation.planMode ? 'the host is in plan mode' : undefined,
-    },
-    options,
-  );
-  inspection.siblingWriting = siblingBefore || hadSibling();
-  const ran = [inspection.check, inspection.guard].flatMap((run) =>
-    run && runsCode(run.command) ? [run.command] : [],
-  );
   const { dispatchId } = attempt;
-  const from = !worktree && ran.length > 0 && inspection.tree;
-  const written = from
-    ? await noteWrites(context, conversation, { dispatchId, root: frozen.root, from, since, ran })
-    : [];
-  if (base) await weighGuard(context, conversation, { dispatchId, frozen, base }, inspection);
-  if (worktree && inspection.changed.length > 0)
-    inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
-  return judge({
-    ending,
-    answer,
-    toolLog,
-    items: attempt.items ?? frozen.items,
-    inspection,
-    alarms: [...alarms, ...written],
-  });
+
+  const amend = async (inspection: Inspected): Promise<string[]> => {
+    inspection.siblingWriting = siblingBefore || hadSibling();
+    const ran = [inspection.check, inspection.guard].flatMap((run) =>
+      run && runsCode(run.command) ? [run.command] : [],
+    );
+    const from = !worktree && ran.length > 0 && inspection.tree;
+    const written = from
+      ? await noteWrites(context, conversation, { dispatchId, root: frozen.root, from, since, ran })
+      : [];
+    if (base) await weighGuard(context, conversation, { dispatchId, frozen, base }, inspection);
+    if (worktree && inspection.changed.length > 0)
+      inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
+    return written;
+  };
+  const setting = {
+    root: worktree ?? frozen.root,
+    base,
+    shared: !worktree,
+    inherited: attemptsOf(ledger, dispatchId).flatMap(({ judgement }) => judgement?.violations ?? []),
+    checked: frozen.items,
+    hold: conversation.planMode ? 'the host is in plan mode' : undefined,
+    amend,
+  };
+  const items = attempt.items ?? frozen.items;
+  return (await assessWork(frozen, { ...said, items }, setting, options)).judgement;
 }
 
 /** A guard that is not green counts against the worker only if it was green before, which is found out here, once. */
