@@ -3,12 +3,8 @@ import type { Policy } from '../core/policy/policy.js';
 import { presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import { HOSTS, type HostName } from '../core/vocabulary.js';
-import { claudeCodeDiagnosis } from '../hosts/claude-code/diagnosis.js';
-import { codexDiagnosis } from '../hosts/codex/diagnosis.js';
-import type { HostDiagnosis } from '../hosts/diagnosis.js';
-import { geminiDiagnosis } from '../hosts/gemini/diagnosis.js';
+import { HOST } from '../hosts/index.js';
 import { type ImportOptions, importHistory } from '../insight/import/import-history.js';
-import { INSTALLERS } from '../setup/installers.js';
 import { type Environment, waybillHome } from '../system/home.js';
 import { projectRoot } from '../system/project.js';
 import { failure } from './failure.js';
@@ -32,12 +28,6 @@ export interface Diagnosis {
   /** `host` is null for what concerns Waybill itself. */
   findings: (Finding & { host: HostName | null })[];
 }
-
-const DIAGNOSES: Record<HostName, HostDiagnosis> = {
-  'claude-code': claudeCodeDiagnosis,
-  codex: codexDiagnosis,
-  gemini: geminiDiagnosis,
-};
 
 /** Examines Waybill's set-up as seen from `cwd`. It calls no model, and changes nothing but to import the hosts' logs. */
 export async function diagnose(request: DoctorRequest): Promise<Diagnosis> {
@@ -77,10 +67,10 @@ async function examineHost(
   env: Environment,
   policy: Policy,
 ): Promise<{ watch: Watch; findings: Finding[] }[]> {
-  const diagnosis = DIAGNOSES[host];
+  const { diagnosis, installer } = HOST[host];
   const [user, project] = [{ scope: 'user', root, env } as const, { scope: 'project', root, env } as const];
   // In the home folder, the project's settings are the user's.
-  const setups = INSTALLERS[host].hookFile(user) === INSTALLERS[host].hookFile(project) ? [user] : [user, project];
+  const setups = installer.hookFile(user) === installer.hookFile(project) ? [user] : [user, project];
   const installs = (await Promise.all(setups.map((setup) => examineInstall(host, diagnosis, setup, policy)))).flatMap(
     (install) => install ?? [],
   );

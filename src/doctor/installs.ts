@@ -5,10 +5,10 @@ import type { Policy } from '../core/policy/policy.js';
 import type { HostName } from '../core/vocabulary.js';
 import type { HostDiagnosis } from '../hosts/diagnosis.js';
 import { type HookEntry, hookCommand, hooksIn } from '../hosts/hook-settings.js';
+import { HOST } from '../hosts/index.js';
 import type { Setup } from '../hosts/installer.js';
 import { goneFrom, readNodeCommand, scriptNow } from '../hosts/node-command.js';
 import { refuseTracked } from '../setup/edits.js';
-import { INSTALLERS } from '../setup/installers.js';
 import { readIfPresent } from '../system/read-text.js';
 import { failure } from './failure.js';
 import { type CommandFor, fireSample } from './sample.js';
@@ -33,7 +33,7 @@ export async function examineInstall(
   policy: Policy,
 ): Promise<Install | null> {
   const { scope, root, env } = setup;
-  const installer = INSTALLERS[host];
+  const installer = HOST[host].installer;
   const file = installer.hookFile(setup);
   const reinstall = reinstallAdvice(host, scope);
   let commandFor: CommandFor | undefined;

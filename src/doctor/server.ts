@@ -2,10 +2,10 @@ import { isDeepStrictEqual } from 'node:util';
 import { type Finding, fine, problem, warning } from '../core/finding.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { HostName } from '../core/vocabulary.js';
+import { HOST } from '../hosts/index.js';
 import type { Setup } from '../hosts/installer.js';
 import { goneFrom, readNodeCommand, scriptNow } from '../hosts/node-command.js';
 import { isOurServer, type ServerEntry, serverWords } from '../hosts/server-settings.js';
-import { INSTALLERS } from '../setup/installers.js';
 import { readIfPresent } from '../system/read-text.js';
 import { failure } from './failure.js';
 import { GOES_WITH_NODE, reinstallAdvice } from './installs.js';
@@ -17,7 +17,7 @@ export function examineServer(
   scope: Setup['scope'],
   policy: Policy,
 ): Finding {
-  const { server } = INSTALLERS[host];
+  const { server } = HOST[host].installer;
   try {
     for (const setup of setups) {
       const file = server.file(setup);

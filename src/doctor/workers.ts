@@ -4,11 +4,11 @@ import { type Finding, fine, problem, warning } from '../core/finding.js';
 import { FAMILIES } from '../core/policy/ladder.js';
 import { oneLine } from '../core/text.js';
 import type { NamedWorker } from '../core/worker-spec.js';
+import { HOST } from '../hosts/index.js';
 import { type PolicyInForce, workerNamed } from '../policy/load.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath } from '../system/home.js';
 import { runProcess } from '../system/process.js';
-import { AGENTS } from '../workers/agent.js';
 import { locate } from '../workers/command.js';
 import { sandboxed } from '../workers/sandbox.js';
 
@@ -34,7 +34,7 @@ function obstaclesOf({ name, spec, folder }: NamedWorker, env: Environment): Fin
   }
   if (spec.kind === 'api') return findings;
 
-  const [program = ''] = spec.kind === 'command' ? locate(spec.command, folder, env) : [AGENTS[spec.kind].program];
+  const [program = ''] = spec.kind === 'command' ? locate(spec.command, folder, env) : [HOST[spec.kind].worker.program];
   const places = program.includes('/')
     ? [program]
     : (env.PATH ?? '').split(delimiter).map((each) => join(each, program));
@@ -42,7 +42,7 @@ function obstaclesOf({ name, spec, folder }: NamedWorker, env: Environment): Fin
     const fix =
       spec.kind === 'command'
         ? 'Install it, or correct `command`.'
-        : `Run \`npm install -g ${AGENTS[spec.kind].package}\`.`;
+        : `Run \`npm install -g ${HOST[spec.kind].worker.package}\`.`;
     findings.push(problem('worker', `Worker \`${name}\` runs \`${program}\`, which was not found.`, fix));
   }
   const account = spec.kind !== 'command' && spec.account && resolveUserPath(spec.account, folder, env);

@@ -4,8 +4,10 @@ import { join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { commaList } from '../core/contract/comma-list.js';
 import type { Contract } from '../core/contract/schema.js';
+import { ofEveryHost } from '../core/hosts.js';
+import { claudeConfigFolder } from '../system/claude-settings.js';
 import { git } from '../system/git.js';
-import { userHome, waybillHome } from '../system/home.js';
+import { waybillHome } from '../system/home.js';
 import { listFolder } from '../system/list-folder.js';
 import { isInside } from '../system/project.js';
 import { manifestScripts, scriptsOf } from './check-scripts.js';
@@ -21,19 +23,12 @@ export interface Protection {
   pinned: Record<string, string | null>;
 }
 
-const SETTINGS = [
-  '.claude/settings.json',
-  '.claude/settings.local.json',
-  '.codex/config.toml',
-  '.codex/hooks.json',
-  '.gemini/settings.json',
-  '.mcp.json',
-];
+const SETTINGS = ofEveryHost('settings');
 const ALWAYS = [
   '**/waybill.yaml',
   '.husky/**',
   '.githooks/**',
-  '.claude/hooks/**',
+  ...ofEveryHost('scripts').map((folder) => `${folder}/**`),
   ...SETTINGS.map((path) => `**/${path}`),
 ];
 
@@ -54,7 +49,7 @@ export async function protectionOf(
   const pinned = [
     ...new Set([...ownFiles, ...files]),
     ...SETTINGS.map((path) => join(root, path)),
-    join(env.CLAUDE_CONFIG_DIR ?? join(userHome(env), '.claude'), 'settings.json'),
+    join(claudeConfigFolder(env), 'settings.json'),
     join(waybillHome(env), 'policy.yaml'),
   ].concat(gitHooks);
   return {

@@ -2,9 +2,9 @@
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import ignore from 'ignore';
 import { parse } from 'jsonc-parser';
+import { claudeConfigFolder, MANAGED_FOLDER, managedSettings } from '../system/claude-settings.js';
 import { type Environment, userHome } from '../system/home.js';
 import { isFile } from '../system/is-file.js';
-import { listFolder } from '../system/list-folder.js';
 import { mainCheckout, realPath } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
 
@@ -14,13 +14,14 @@ export interface ReadRules {
   patterns: string[];
 }
 
-const MANAGED = process.platform === 'darwin' ? '/Library/Application Support/ClaudeCode' : '/etc/claude-code';
-
 /** The rules of the managed, user, project and local settings, for a host that was started in any of `folders`. */
-export function readRules(root: string, folders: readonly string[], env: Environment, managed = MANAGED): ReadRules[] {
-  const user = env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
-  const dropIns = listFolder(join(managed, 'managed-settings.d')).filter((file) => file.endsWith('.json'));
-  const shared = [join(managed, 'managed-settings.json'), ...dropIns, join(user, 'settings.json')];
+export function readRules(
+  root: string,
+  folders: readonly string[],
+  env: Environment,
+  managed = MANAGED_FOLDER,
+): ReadRules[] {
+  const shared = [...managedSettings(managed), join(claudeConfigFolder(env), 'settings.json')];
   const main = mainCheckout(root);
   const ownFiles = (folder: string): string[] =>
     ['settings.json', 'settings.local.json'].map((name) => join(folder, '.claude', name));

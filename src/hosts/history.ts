@@ -1,4 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
+import type { Timeline } from '../core/activity.js';
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
 import type { Environment } from '../system/home.js';
@@ -83,6 +84,8 @@ export interface HostHistory {
   conversationOf(file: string, list: ListFolder): string[];
   /** `modifiedAt` dates what the log itself does not. */
   read(file: string, modifiedAt: number): LogFile;
+  /** What the agents of one conversation did. Silent redos are looked for only on a host that can tell. */
+  timeline?(files: readonly string[]): Timeline;
 }
 
 export type ListFolder = (folder: string) => Dirent[];

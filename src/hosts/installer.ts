@@ -29,16 +29,20 @@ export interface ServerSettings {
   edit(text: string, setup: Setup, policy: Policy | null): string;
 }
 
-/** How Waybill goes into one host. Every function only plans, so that nothing is written unless all of it can be. */
-export interface Installer {
-  /** The host's name for people. */
-  title: string;
+/** Where a host keeps hooks and MCP servers, and what Waybill needs there. */
+export interface HostSettings {
   /** The settings that take the hooks. Never a file that teams commit, since hooks name paths on this machine. */
   hookFile(setup: Setup): string;
   hooks(policy: Policy): HookGroups;
   server: ServerSettings;
-  /** Files besides the hooks. With no policy, the edits that take them out again. */
-  extras?(setup: Setup, policy: Policy | null): FileEdit[];
+}
+
+/** How Waybill goes into one host. It only plans, so that nothing is written unless all of it can be. */
+export interface Installer extends HostSettings {
+  /** The edits that put Waybill in or, with no policy, take it out. `server: false` leaves the MCP servers alone. */
+  edits(setup: Setup, policy: Policy | null, options?: { server?: boolean }): FileEdit[];
   /** What the user must still do in the host. */
   nextSteps: readonly string[];
+  /** What of Waybill's stays after an uninstall, each with the way to remove it. */
+  leftBehind?(setup: Setup): string[];
 }

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
+import { ofEveryHost } from '../core/hosts.js';
 import type { Policy } from '../core/policy/policy.js';
 import { readJsonSettings, setJson } from '../system/json-settings.js';
 import { packageRoot } from '../system/package-root.js';
@@ -18,17 +19,10 @@ export const SERVER_NAME = 'waybill';
 export const CALL_TIMEOUT_SECONDS = 6 * 3600;
 
 /** Where Waybill's state and its workers' logins are. */
-const PLACES = [
-  'WAYBILL_HOME',
-  'WAYBILL_POLICY',
-  'XDG_DATA_HOME',
-  'CLAUDE_CONFIG_DIR',
-  'CODEX_HOME',
-  'GEMINI_CLI_HOME',
-];
+const PLACES = ['WAYBILL_HOME', 'WAYBILL_POLICY', 'XDG_DATA_HOME', ...ofEveryHost('homeVariable')];
 
 /** A key that arrived without its address would be sent to the wrong server. */
-const ADDRESSES = ['ANTHROPIC_BASE_URL', 'GOOGLE_GEMINI_BASE_URL'];
+const ADDRESSES = ofEveryHost('addressVariable');
 
 export function serverCommand(): Required<Pick<ServerEntry, 'command' | 'args'>> {
   const [command, ...args] = nodeCommand(join(packageRoot, 'dist', 'cli.js'), ['mcp']);

@@ -1,6 +1,6 @@
 import type { DispatchFacts } from '../core/policy/facts.js';
 import { type GateDecision, gate } from '../core/policy/gate.js';
-import { type CanStart, FAMILIES, isPlainWorkerOf } from '../core/policy/ladder.js';
+import { type CanStart, isPlainWorkerOf } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Action } from '../core/vocabulary.js';
 import { inScope } from '../ledger/bounds.js';
@@ -48,8 +48,7 @@ const PAGE = 2000;
 /** A hook can start only its own host's workers, on the conversation's own account. */
 function canStartFor({ source, host }: DispatchRow): CanStart {
   if (source === 'run') return () => true;
-  return (spec) =>
-    host !== null && isPlainWorkerOf(host, spec) && (host !== 'claude-code' || FAMILIES.includes(spec.model ?? ''));
+  return (spec) => host !== null && isPlainWorkerOf(host, spec);
 }
 
 function factsOf(ledger: Ledger, row: DispatchRow, needsPrompt: boolean): DispatchFacts {

@@ -3,6 +3,7 @@ import { basename, dirname, join } from 'node:path';
 import type { Policy } from '../core/policy/policy.js';
 import { readPolicy } from '../core/policy/read.js';
 import type { HostName } from '../core/vocabulary.js';
+import { HOST } from '../hosts/index.js';
 import type { Setup } from '../hosts/installer.js';
 import { trustPolicy } from '../policy/compile.js';
 import { loadPolicy, PROJECT_POLICY, projectPolicy } from '../policy/load.js';
@@ -12,9 +13,7 @@ import { mainCheckout } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
 import { type Fixer, projectChecks, REFRESH_CHECKS, staleChecks } from './allowed-checks.js';
 import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
-import { INSTALLERS } from './installers.js';
 import { type PolicyChoices, planPolicy } from './policy-file.js';
-import { settingsEdits } from './settings-edits.js';
 
 export interface InitRequest extends Setup, PolicyChoices {
   host: HostName;
@@ -33,7 +32,7 @@ export interface InitResult {
 /** Writes a policy where there is none, and installs the hooks and the MCP server. Running it again changes nothing. */
 export async function init(request: InitRequest): Promise<InitResult> {
   const { scope, root, env } = request;
-  const installer = INSTALLERS[request.host];
+  const installer = HOST[request.host].installer;
   const home = waybillHome(env);
   const { policyFile, trustedAs } = policyPlace(request, home);
   const existing = readIfPresent(policyFile);
@@ -52,8 +51,7 @@ export async function init(request: InitRequest): Promise<InitResult> {
   ensureHome(home);
   const changes = applyEdits([
     { file: policyFile, text: planned?.text ?? existing, what: 'the policy' },
-    ...settingsEdits(installer, request, policy, { server: !isShared }),
-    ...(installer.extras?.(request, policy) ?? []),
+    ...installer.edits(request, policy, { server: !isShared }),
   ]);
   if (scope === 'project' && planned?.trusted) trustPolicy(home, trustedAs, planned.text);
   if (scope === 'project') await keepOutOfGit(request, hookFile);

@@ -2,13 +2,10 @@ import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WaybillError } from '../core/errors.js';
 import { listSome } from '../core/text.js';
-import type { HostName } from '../core/vocabulary.js';
 import type { Ending, WorkOrder } from '../core/worker.js';
 import type { AgentSpec, NamedWorker } from '../core/worker-spec.js';
-import { claudeCodeWorker } from '../hosts/claude-code/worker.js';
-import { codexWorker } from '../hosts/codex/worker.js';
-import { geminiWorker } from '../hosts/gemini/worker.js';
 import type { AgentJob, HeadlessAgent, Turn } from '../hosts/headless.js';
+import { HOST } from '../hosts/index.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
 import { isInside } from '../system/project.js';
@@ -16,12 +13,6 @@ import { listedKey, withLoginHint } from './credentials.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
 import { listedSecrets, maskFile, secretsAmong, secretsOfAddress } from './secrets.js';
-
-export const AGENTS: Record<HostName, HeadlessAgent> = {
-  'claude-code': claudeCodeWorker,
-  codex: codexWorker,
-  gemini: geminiWorker,
-};
 
 /** Local servers take any key, and the CLIs won't start without one. */
 const NO_KEY = 'none';
@@ -34,7 +25,7 @@ export async function runAgent(
   scratch: string,
 ): Promise<PartialResult> {
   const { spec } = worker;
-  const agent = AGENTS[spec.kind];
+  const agent = HOST[spec.kind].worker;
   const job = jobOf(agent, worker, order, parent, scratch);
   const { args, env, accountEnv, baseUrl, needs, read } = agent.launch(job);
   const hosts = baseUrl ? [new URL(baseUrl).host] : needs.vendorHosts;

@@ -12,7 +12,7 @@ import {
 import { checkout, scratch } from '../support/scratch.js';
 import { inTurn } from '../support/scripted-api.js';
 
-export const FILES = sourceFiles(3);
+const FILES = sourceFiles(3);
 export const MODES = {
   auto: [],
   default: ['--permission-mode', 'default'],

@@ -1,3 +1,4 @@
+import { HOST_FACTS } from '../hosts.js';
 import type { HostName } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import type { Policy } from './policy.js';
@@ -10,7 +11,8 @@ export type CanStart = (spec: WorkerSpec) => boolean;
 
 /** A host's own subagents run on the conversation's account, so it can stand in only for a worker that asks no more. */
 export function isPlainWorkerOf(host: HostName, spec: WorkerSpec): boolean {
-  return spec.kind === host && !spec.account && !spec.baseUrl && !spec.sandbox;
+  const isPlain = spec.kind === host && !spec.account && !spec.baseUrl && !spec.sandbox;
+  return isPlain && (HOST_FACTS[host].subagentModels?.includes(spec.model ?? '') ?? true);
 }
 
 /** A place on the ladder: a worker by name, or only the model that would run or ran. */

@@ -1,3 +1,5 @@
+import { ofEveryHost } from '../hosts.js';
+
 export const PRESETS = ['default', 'strict'] as const;
 export type Preset = (typeof PRESETS)[number];
 
@@ -7,6 +9,10 @@ export interface PresetOptions {
   /** Strict only: the worker that large contracts must go to. */
   offsite?: string;
 }
+
+const LOOKUP_ROLES = ofEveryHost('lookupRoles')
+  .map((role) => JSON.stringify(role))
+  .join(', ');
 
 const BROKEN_CONTRACT = `  - id: broken-contract
     when: 'dispatch.fault != ""'
@@ -46,7 +52,7 @@ const DEFAULT_TESTS = `  - { dispatch: { class: mechanical, checkable: true, mod
 
 const strictRules = (offsite: string | undefined): string => `${BROKEN_CONTRACT}
   - id: needs-a-block
-    when: 'dispatch.class == "unstated" && !(dispatch.role in ["Explore", "claude-code-guide", "explorer", "codebase_investigator"])'
+    when: 'dispatch.class == "unstated" && !(dispatch.role in [${LOOKUP_ROLES}])'
     deny: |
       Open the prompt with a waybill block. If the rule of the work can be written down:
       \`\`\`waybill

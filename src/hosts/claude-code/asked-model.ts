@@ -1,12 +1,13 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Call } from '../../dispatch/subagent/call.js';
+import { claudeConfigFolder, MANAGED_FOLDER } from '../../system/claude-settings.js';
 import type { Environment } from '../../system/home.js';
 import { ancestorsInProject } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { readAgentFile } from '../agent-file.js';
 import { type Payload, textField } from './hook-payload.js';
-import { configFolder, flagJson, flagValues, forcedModel, MANAGED_FOLDER } from './settings.js';
+import { flagJson, flagValues, forcedModel } from './settings.js';
 
 /** Agents that name no model: the host's own, as observed, and those of Waybill's plugin. */
 const INHERITING = [
@@ -56,7 +57,7 @@ function definitionOf(role: string, project: string, env: Environment): Definiti
   const homes =
     rest.length > 0
       ? pluginFolders(plugin, env)
-      : [...projects.map((folder) => join(folder, '.claude')), configFolder(env)];
+      : [...projects.map((folder) => join(folder, '.claude')), claudeConfigFolder(env)];
   return (
     inAgentFiles([join(MANAGED_FOLDER, '.claude')], role) ??
     (Object.hasOwn(flagged, role) ? flagged[role] : undefined) ??
@@ -77,7 +78,7 @@ function inAgentFiles(homes: readonly string[], name: string): Definition | unde
 }
 
 function pluginFolders(plugin: string, env: Environment): string[] {
-  const list = readIfPresent(join(configFolder(env), 'plugins/installed_plugins.json'));
+  const list = readIfPresent(join(claudeConfigFolder(env), 'plugins/installed_plugins.json'));
   const installed: Record<string, { installPath?: string }[]> = JSON.parse(list ?? '{}').plugins ?? {};
   return Object.entries(installed).flatMap(([id, installs]) =>
     id.startsWith(`${plugin}@`) ? [installs].flat().flatMap(({ installPath }) => installPath ?? []) : [],

@@ -1,11 +1,12 @@
 import { parse } from 'jsonc-parser';
 import { type Finding, problem, warning } from '../../core/finding.js';
 import { FAMILIES, familyOf } from '../../core/policy/ladder.js';
+import { MANAGED_FOLDER } from '../../system/claude-settings.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type SampleEvent, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { enabledPlugin } from './plugin.js';
-import { deniesModel, MANAGED_SETTINGS, secondsForChecks, settingsFiles } from './settings.js';
+import { deniesModel, secondsForChecks, settingsFiles } from './settings.js';
 
 interface Settings {
   env?: Record<string, string | undefined>;
@@ -85,9 +86,11 @@ function clock(sources: Source[], { policy }: Surroundings): Finding[] {
 function switches(sources: Source[]): Finding[] {
   return (['disableAllHooks', 'allowManagedHooksOnly'] as const).flatMap((key) => {
     const source = sources.find(({ settings }) => settings[key] !== undefined);
-    if (!source?.settings[key] || (key === 'allowManagedHooksOnly' && source.where !== MANAGED_SETTINGS)) return [];
-    const fix =
-      source.where === MANAGED_SETTINGS ? 'Ask your administrator to allow the hook.' : 'Remove that setting.';
+    if (!source?.settings[key] || (key === 'allowManagedHooksOnly' && !source.where.startsWith(MANAGED_FOLDER)))
+      return [];
+    const fix = source.where.startsWith(MANAGED_FOLDER)
+      ? 'Ask your administrator to allow the hook.'
+      : 'Remove that setting.';
     return problem('hooks-off', `\`${key}\` in ${source.where} keeps the hook from running.`, fix);
   });
 }

@@ -12,6 +12,7 @@ import {
   readRecords,
   text,
 } from '../history.js';
+import { readConversation } from './activity.js';
 import type { LogRecord } from './records.js';
 import { TranscriptSkimmer } from './skim.js';
 import { Transcript } from './transcript.js';
@@ -67,6 +68,8 @@ export const claudeCodeHistory: HostHistory = {
       }
       return [...sessions.values()].filter((files) => files.length > 0);
     }),
+
+  timeline: readConversation,
 
   conversationOf: (file, list) => [file, ...workerFiles(file.replace(/\.jsonl$/, ''), list)],
 

@@ -1,4 +1,4 @@
-import { FAMILIES, isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
+import { isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
@@ -75,8 +75,7 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
     root: rootFor(project, payload.cwd),
     hostPid: Number(env.CLAUDE_PID) || null,
     planMode: payload.permission_mode === 'plan',
-    // The Agent tool takes only these aliases.
-    canStart: (spec) => isPlainWorkerOf('claude-code', spec) && FAMILIES.includes(spec.model ?? ''),
+    canStart: (spec) => isPlainWorkerOf('claude-code', spec),
     forbids({ model = '' }) {
       if (textField(payload, 'subagent_type') === 'fork' && payload.hook_event_name === 'PreToolUse')
         return "can't be chosen for a fork, which keeps its controller's model";

@@ -1,11 +1,13 @@
 import { join } from 'node:path';
 import type { Policy } from '../../core/policy/policy.js';
+import { claudeConfigFolder } from '../../system/claude-settings.js';
 import { packageRoot } from '../../system/package-root.js';
 import { readIfPresent, readText } from '../../system/read-text.js';
 import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand, hooksRoot } from '../hook-settings.js';
-import type { FileEdit, Installer, Setup } from '../installer.js';
+import type { FileEdit, HostSettings, Installer, Setup } from '../installer.js';
+import { settingsEdits } from '../settings-edits.js';
+import { enabledPlugin } from './plugin.js';
 import { claudeCodeServer } from './server.js';
-import { configFolder } from './settings.js';
 
 /** By event. None matches Read, Edit, Write or Bash, which would slow every step of every agent. */
 const MATCHERS: Record<string, string | undefined> = {
@@ -21,22 +23,30 @@ const MATCHERS: Record<string, string | undefined> = {
   SessionEnd: undefined,
 };
 const SESSION_END_SECONDS = 60;
+const PLUGIN_STAYS = "Waybill's plugin is still on in Claude Code. Remove it with `claude plugin uninstall waybill`.";
 const REVIEWER = 'agents/waybill-reviewer.md';
 
 const folderOf = ({ scope, root, env }: Setup): string =>
-  scope === 'user' ? configFolder(env) : join(holdsHook(root) ? root : hooksRoot(root), '.claude');
+  scope === 'user' ? claudeConfigFolder(env) : join(holdsHook(root) ? root : hooksRoot(root), '.claude');
 
 /** Claude Code also runs the hooks in a worktree's own settings. */
 const holdsHook = (root: string): boolean =>
   readIfPresent(join(root, '.claude/settings.local.json'))?.includes('waybill-hook.cjs') === true;
 
-export const claudeCodeInstaller: Installer = {
-  title: 'Claude Code',
+const settings: HostSettings = {
   hookFile: (setup) => join(folderOf(setup), setup.scope === 'user' ? 'settings.json' : 'settings.local.json'),
   hooks: (policy) =>
     Object.fromEntries(Object.entries(MATCHERS).map(([event, matcher]) => [event, groupFor(event, matcher, policy)])),
   server: claudeCodeServer,
-  extras: reviewerEdits,
+};
+
+export const claudeCodeInstaller: Installer = {
+  ...settings,
+  edits: (setup, policy, options) => [
+    ...settingsEdits('claude-code', settings, setup, policy, options),
+    ...reviewerEdits(setup, policy),
+  ],
+  leftBehind: ({ root, env }) => (enabledPlugin(root, env) ? [PLUGIN_STAYS] : []),
   nextSteps: ['Start a new Claude Code session.'],
 };
 

@@ -2,10 +2,10 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isAlive } from '../../system/alive.js';
+import { claudeConfigFolder } from '../../system/claude-settings.js';
 import { type Environment, waybillHome } from '../../system/home.js';
 import { ancestorsInProject, mainCheckout } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
-import { configFolder } from './settings.js';
 
 const folderOf = (env: Environment): string => join(waybillHome(env), 'hooked');
 
@@ -16,7 +16,7 @@ export function hasOwnHook(env: Environment): boolean {
     ...[project, mainCheckout(ancestorsInProject(project).at(-1) ?? project)].map((folder) =>
       join(folder, '.claude/settings.local.json'),
     ),
-    join(configFolder(env), 'settings.json'),
+    join(claudeConfigFolder(env), 'settings.json'),
   ];
   return files.some((file) => readIfPresent(file)?.includes('waybill-hook.cjs'));
 }

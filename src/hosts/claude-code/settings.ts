@@ -1,28 +1,21 @@
-// Where Claude Code keeps its settings, and the few that the gate must know before it moves a call.
-import { dirname, join, resolve } from 'node:path';
-import { type Environment, userHome } from '../../system/home.js';
-import { projectRoot } from '../../system/project.js';
+// The few of Claude Code's settings that the gate must know before it moves a call.
+import { join, resolve } from 'node:path';
+import { claudeConfigFolder, managedSettings } from '../../system/claude-settings.js';
+import type { Environment } from '../../system/home.js';
+import { mainCheckout, projectRoot } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
-
-export const MANAGED_SETTINGS =
-  process.platform === 'darwin'
-    ? '/Library/Application Support/ClaudeCode/managed-settings.json'
-    : '/etc/claude-code/managed-settings.json';
-export const MANAGED_FOLDER = dirname(MANAGED_SETTINGS);
 
 const STALL_SECONDS = 600;
 /** Under the timeout that the hook is installed with. */
 const MOST_CHECK_SECONDS = 3000;
 
-export function configFolder(env: Environment): string {
-  return env.CLAUDE_CONFIG_DIR || join(userHome(env), '.claude');
-}
-
 /** The first that sets a key wins. */
 export function settingsFiles(project: string, env: Environment): string[] {
-  const local = [project, projectRoot(project)].map((folder) => join(folder, '.claude/settings.local.json'));
-  const shared = [join(project, '.claude'), configFolder(env)].map((folder) => join(folder, 'settings.json'));
-  return [...new Set([MANAGED_SETTINGS, ...local, ...shared])];
+  const local = [project, mainCheckout(projectRoot(project))].map((folder) =>
+    join(folder, '.claude/settings.local.json'),
+  );
+  const shared = [join(project, '.claude'), claudeConfigFolder(env)].map((folder) => join(folder, 'settings.json'));
+  return [...new Set([...managedSettings(), ...local, ...shared])];
 }
 
 /**

@@ -1,12 +1,12 @@
 import { existsSync, writeFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { parse } from 'jsonc-parser';
+import { claudeConfigFolder } from '../../system/claude-settings.js';
 import { userHome } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { commandPrefixes } from '../command-prefixes.js';
 import { type AgentJob, type HeadlessAgent, type Launch, systemPrompt } from '../headless.js';
-import { configFolder } from './settings.js';
 import { readWorkerLog } from './worker-log.js';
 import { readStream } from './worker-stream.js';
 
@@ -24,7 +24,7 @@ const RETRIES = '4';
 export const claudeCodeWorker: HeadlessAgent = {
   program: 'claude',
   package: '@anthropic-ai/claude-code',
-  ownAccount: (env) => resolve(configFolder(env)),
+  ownAccount: (env) => resolve(claudeConfigFolder(env)),
   keyVariable: 'ANTHROPIC_API_KEY',
   preferences: /^(DISABLE_(TELEMETRY|ERROR_REPORTING)|DO_NOT_TRACK|CLAUDE_CODE_MAX_(RETRIES|OUTPUT_TOKENS))$/,
   routing:

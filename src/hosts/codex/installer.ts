@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { hooksRoot, shellHookCommand } from '../hook-settings.js';
-import type { Installer } from '../installer.js';
+import type { HostSettings, Installer } from '../installer.js';
+import { settingsEdits } from '../settings-edits.js';
 import { codexHome } from './config.js';
 import { codexServer } from './server.js';
 
@@ -17,8 +18,7 @@ const MATCHERS: Record<string, string | undefined> = {
 
 export const TRUST_HOOKS = "Start `codex` here, enter /hooks, and trust each of Waybill's hooks.";
 
-export const codexInstaller: Installer = {
-  title: 'Codex',
+const settings: HostSettings = {
   hookFile: ({ scope, root, env }) =>
     join(scope === 'user' ? codexHome(env) : join(hooksRoot(root), '.codex'), 'hooks.json'),
   hooks: () =>
@@ -30,5 +30,10 @@ export const codexInstaller: Installer = {
       }),
     ),
   server: codexServer,
+};
+
+export const codexInstaller: Installer = {
+  ...settings,
+  edits: (setup, policy, options) => settingsEdits('codex', settings, setup, policy, options),
   nextSteps: [`${TRUST_HOOKS} Until then Codex skips them without a word.`],
 };

@@ -1,5 +1,6 @@
 import { shellHookCommand } from '../hook-settings.js';
-import type { Installer } from '../installer.js';
+import type { HostSettings, Installer } from '../installer.js';
+import { settingsEdits } from '../settings-edits.js';
 import { geminiServer, settingsFile } from './server.js';
 
 const MATCHERS: Record<string, string | undefined> = {
@@ -11,8 +12,7 @@ const MATCHERS: Record<string, string | undefined> = {
 };
 const TIMEOUT_MS = 600_000;
 
-export const geminiInstaller: Installer = {
-  title: 'Gemini CLI',
+const settings: HostSettings = {
   hookFile: settingsFile,
   hooks: () =>
     Object.fromEntries(
@@ -27,5 +27,10 @@ export const geminiInstaller: Installer = {
       ]),
     ),
   server: geminiServer,
+};
+
+export const geminiInstaller: Installer = {
+  ...settings,
+  edits: (setup, policy, options) => settingsEdits('gemini', settings, setup, policy, options),
   nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.'],
 };

@@ -1,15 +1,15 @@
 import { resolve } from 'node:path';
 import type { HostName } from '../../core/vocabulary.js';
 import { folderLister } from '../../hosts/history.js';
+import { HOST } from '../../hosts/index.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { settleOffsiteLogs } from './attribution.js';
 import { readBatch, writeBatch } from './batch.js';
-import { HISTORIES } from './hosts.js';
 import { type FileState, planImport } from './plan.js';
 
 /** Brings the ledger up to date from one conversation's logs. What it can't read is left for `waybill report` to name. */
 export async function importConversation(ledger: Ledger, host: HostName, transcriptPath: string): Promise<void> {
-  const files = HISTORIES[host].conversationOf(resolve(transcriptPath), folderLister());
+  const files = HOST[host].history.conversationOf(resolve(transcriptPath), folderLister());
   const { batches } = planImport([{ host, files }], (path) =>
     ledger.get<FileState>('SELECT * FROM logFiles WHERE path = ?', path),
   );

@@ -1,9 +1,9 @@
 import { HOSTS } from '../../core/vocabulary.js';
 import { folderLister, type Problems } from '../../hosts/history.js';
+import { HOST } from '../../hosts/index.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Environment } from '../../system/home.js';
 import { settleOffsiteLogs } from './attribution.js';
-import { HISTORIES } from './hosts.js';
 import { bytesIn, knownFiles, planImport } from './plan.js';
 import { runRelay } from './relay.js';
 
@@ -60,10 +60,10 @@ export async function importHistory(ledger: Ledger, options: ImportOptions = {})
   const unlisted: string[] = [];
   const list = folderLister((folder) => unlisted.push(folder));
   const places = HOSTS.flatMap((host) =>
-    [...new Set(HISTORIES[host].folders(env))].map((folder) => ({ host, folder })),
+    [...new Set(HOST[host].history.folders(env))].map((folder) => ({ host, folder })),
   );
   const conversations = places.flatMap(({ host, folder }) =>
-    HISTORIES[host].find(folder, list).map((files) => ({ host, files })),
+    HOST[host].history.find(folder, list).map((files) => ({ host, files })),
   );
   const known = knownFiles(ledger);
   const { batches, files, unreadable } = planImport(conversations, (path) => known.get(path));

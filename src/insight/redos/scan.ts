@@ -2,9 +2,8 @@ import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Timeline } from '../../core/activity.js';
-import { readConversation } from '../../hosts/claude-code/activity.js';
-import { claudeCodeHistory } from '../../hosts/claude-code/history.js';
 import { folderLister } from '../../hosts/history.js';
+import { HOST } from '../../hosts/index.js';
 import { recordAftermath } from '../../ledger/aftermaths.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { ImportOptions } from '../import/import-history.js';
@@ -26,23 +25,27 @@ function handedIn(ledger: Ledger, session: string): Handed[] {
 }
 
 /** Null when a file can't be read. The import has warned of it, and its dispatches stay unobserved. */
-function readIfAble(files: readonly string[]): Timeline | null {
+function readIfAble(read: () => Timeline): Timeline | null {
   try {
-    return readConversation(files);
+    return read();
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall) return null;
     throw error;
   }
 }
 
-/** Looks for silent redos in the Claude Code conversations that changed since the last look. Import the logs first. */
+/** Looks for silent redos in the conversations that changed since the last look. Import the logs first. */
 export async function scanForRedos(
   ledger: Ledger,
   { env = process.env, signal, onProgress }: ImportOptions = {},
 ): Promise<void> {
   const list = folderLister();
-  const conversations = claudeCodeHistory.folders(env).flatMap((folder) => claudeCodeHistory.find(folder, list));
-  const pending = conversations.flatMap((files) => {
+  const conversations = Object.values(HOST).flatMap(({ history: { folders, find, timeline } }) =>
+    timeline
+      ? folders(env).flatMap((folder) => find(folder, list).map((files) => ({ files, read: () => timeline(files) })))
+      : [],
+  );
+  const pending = conversations.flatMap(({ files, read }) => {
     const session = basename(files[0] ?? '', '.jsonl');
     const known = ledger.get<{ dispatches: number; ended: number; state: string | null }>(
       `SELECT count(*) AS dispatches, count(endedAt) AS ended, (SELECT state FROM aftermathScans WHERE session = ?1) AS state
@@ -52,14 +55,14 @@ export async function scanForRedos(
     if (!known?.dispatches) return [];
     const bytes = files.reduce((total, file) => total + (statSync(file, { throwIfNoEntry: false })?.size ?? 0), 0);
     const state = `${bytes} ${known.dispatches} ${known.ended}`;
-    return state === known.state ? [] : [{ session, files, bytes, state }];
+    return state === known.state ? [] : [{ session, read, bytes, state }];
   });
 
   const total = pending.reduce((sum, { bytes }) => sum + bytes, 0);
   let done = 0;
-  for (const { session, files, bytes, state } of pending) {
+  for (const { session, read, bytes, state } of pending) {
     signal?.throwIfAborted();
-    const conversation = readIfAble(files);
+    const conversation = readIfAble(read);
     if (conversation) {
       const found = aftermathsOf(handedIn(ledger, session), conversation);
       ledger.transaction(() => {

@@ -1,22 +1,25 @@
 import { lstatSync } from 'node:fs';
+import { HOST_FACTS } from '../core/hosts.js';
 import type { Policy } from '../core/policy/policy.js';
-import { withHooks } from '../hosts/hook-settings.js';
-import type { FileEdit, Installer, Setup } from '../hosts/installer.js';
+import type { HostName } from '../core/vocabulary.js';
 import { readIfPresent } from '../system/read-text.js';
+import { withHooks } from './hook-settings.js';
+import type { FileEdit, HostSettings, Setup } from './installer.js';
 
 /** Plans a host's hooks and MCP server, which may share a file. With no policy, it plans to take them out. */
 export function settingsEdits(
-  installer: Installer,
+  host: HostName,
+  settings: HostSettings,
   setup: Setup,
   policy: Policy | null,
   { server = true } = {},
 ): FileEdit[] {
-  const { title } = installer;
-  const [hookFile, serverFile] = [installer.hookFile(setup), installer.server.file(setup)];
-  const hooks = (text: string): string => withHooks(text, hookFile, policy ? installer.hooks(policy) : {});
+  const { title } = HOST_FACTS[host];
+  const [hookFile, serverFile] = [settings.hookFile(setup), settings.server.file(setup)];
+  const hooks = (text: string): string => withHooks(text, hookFile, policy ? settings.hooks(policy) : {});
   // Settings that can't be parsed are no obstacle to an uninstall, unless Waybill is in them.
   const servers = (text: string): string =>
-    server && (policy || text.includes('waybill')) ? installer.server.edit(text, setup, policy) : text;
+    server && (policy || text.includes('waybill')) ? settings.server.edit(text, setup, policy) : text;
   if (hookFile === serverFile)
     return [planned(hookFile, (text) => servers(hooks(text)), `the hooks and the MCP server for ${title}`)];
   return [
