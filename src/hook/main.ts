@@ -6,7 +6,6 @@ import type { HookOutput, HookPayload, HostHook } from '../hosts/hook.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { type Environment, waybillHome } from '../system/home.js';
-import { journalsIn } from '../tree/journals.js';
 import { clearStale, collect, inboxOf, post } from './inbox.js';
 
 const HOOKS: Record<HostName, () => Promise<HostHook>> = {
@@ -37,21 +36,12 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     payload = readPayload(input);
     inForce = await policyAt(hook.projectFolder(payload, env));
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
-    if (payload.hook_event_name === 'SessionStart' && inForce.aside) forUser.push(inForce.aside);
     ledger = new Ledger(waybillHome(env));
-    const tellUser = (message: string): void => void forUser.push(message);
-    // An agent must not start on a tree that an interrupted apply left half written.
-    if (payload.hook_event_name === 'SessionStart' && journalsIn(ledger.home).length > 0)
-      await (await import('../tree/journal.js')).recoverTrees(ledger.home, env, tellUser);
-    output = await hook.handle(payload, { ledger, inForce, env, tellUser });
-    if (payload.hook_event_name === hook.endEvent) (await import('../tree/retention.js')).removeExpired(ledger);
-    if (payload.hook_event_name === hook.endEvent && payload.transcript_path) {
-      await (await import('../insight/import/conversation.js')).importConversation(
-        ledger,
-        host as HostName,
-        payload.transcript_path,
-      );
-    }
+    const context = { ledger, inForce, env, tellUser: (message: string) => forUser.push(message) };
+    if (payload.hook_event_name === 'SessionStart') await (await import('./upkeep.js')).atStart(context);
+    output = await hook.handle(payload, context);
+    if (payload.hook_event_name === hook.endEvent)
+      await (await import('./upkeep.js')).atEnd(context, host as HostName, payload.transcript_path);
   } catch (error) {
     const gates = (payload?.hook_event_name ?? event) === hook.gateEvent;
     inForce ??= await policyAt(

@@ -3,16 +3,15 @@ import { join } from 'node:path';
 import { html } from 'hono/html';
 import { number } from '../core/text.js';
 import { packageRoot } from '../system/package-root.js';
-import type { Html, Page } from './parts.js';
+import type { Html, Page, Tab } from './parts.js';
 
-const TABS = {
+const TABS: Record<Tab, string> = {
   './': 'Overview',
   dispatches: 'Dispatches',
   savings: 'Savings',
   advice: 'Audits and decisions',
   waiting: 'Waiting',
 };
-export type Tab = keyof typeof TABS;
 
 const LOGO = `data:image/svg+xml,${encodeURIComponent(
   '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32"><rect width="32" height="32" rx="8" fill="#2563c9"/><path d="M7 11l4.500 11L16 13l4.500 9L25 11" fill="none" stroke="#fff" stroke-width="3" stroke-linecap="round" stroke-linejoin="round"/></svg>',

@@ -2,10 +2,10 @@ import { html } from 'hono/html';
 import { printable } from '../core/text.js';
 import { localTime } from '../insight/dispatch-text.js';
 import type { ChartData } from './chart-data.js';
-import type { Tab } from './layout.js';
 
 // `html` escapes every value that is not itself made by `html`. No page uses `raw`.
 
+export type Tab = './' | 'dispatches' | 'savings' | 'advice' | 'waiting';
 export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | null | undefined | Content[];
 export type Query = Record<string, string | undefined>;

@@ -8,8 +8,8 @@ import { loadPolicy } from '../../policy/load.js';
 import { concludeWorker } from './conclude.js';
 import { gateCall } from './gate-call.js';
 import { lesson } from './lesson.js';
+import { gateResume } from './other-gates.js';
 import { endConversation } from './session.js';
-import { gateResume } from './starts.js';
 
 const PROMPT = '```waybill\nitems: [a.txt]\nstep: Fix.\noutput: Files.\ncheck: grep -q fixed "$ITEM"\n```';
 

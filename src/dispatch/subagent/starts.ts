@@ -1,11 +1,8 @@
-// What happens between the gate and a worker's work: the host starts it, wakes it again, or never starts it.
-import type { AttemptRow } from '../../ledger/attempts.js';
+// The host starts a worker that the gate has passed, or wakes one again.
 import { dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
-import { beginNextTurn, enforcedLimits, limitOnStart, markStarted } from '../lifecycle.js';
-import { spendOf } from '../spend.js';
+import { beginNextTurn, markStarted } from '../lifecycle.js';
 import { attemptsIn, type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
-import { show } from './screen.js';
 
 /** The host has said which worker a call started, and perhaps on which model. */
 export function workerLaunched(
@@ -38,34 +35,4 @@ export function workerStarted(
     const attempt = waiting.findLast(({ dispatchId }) => dispatches.get(ledger, dispatchId)?.role === role);
     if (attempt) markStarted(ledger, attempt.id, { hostPid });
   });
-}
-
-/** Gates a message that would wake a finished worker. Returns the denial, or null. */
-export async function gateResume(context: Context, conversation: Conversation, ids: WorkerIds): Promise<string | null> {
-  const { ledger } = context;
-  const lastOf = (): AttemptRow | undefined => latestAttempt(ledger, conversation.session, { agentId: ids.agentId });
-  const dispatchId = lastOf()?.dispatchId;
-  if (!dispatchId) return null;
-  const spend = await spendOf(context, dispatchId);
-  return ledger.transaction(() => {
-    const last = lastOf();
-    if (!last || last.endedAt === null) return null;
-    const limit = limitOnStart(ledger, { limits: enforcedLimits(context.inForce.policy), spend, needsSlot: true });
-    if (limit) return denied(context, 'waking this worker', limit);
-    beginNextTurn(ledger, last, { reason: 'resume', callId: ids.callId ?? null });
-    return null;
-  });
-}
-
-/** Gates a script that starts workers which no hook sees before they run. Only the limits can apply. Returns the denial, or null. */
-export async function gateSwarm(context: Context, depth: number | undefined): Promise<string | null> {
-  const spend = { dayUsd: (await spendOf(context, '')).dayUsd };
-  const limits = enforcedLimits(context.inForce.policy);
-  const limit = limitOnStart(context.ledger, { limits, spend, depth, needsSlot: false });
-  return limit && denied(context, 'this', limit);
-}
-
-function denied(context: Context, what: string, { rule, message }: { rule: string; message: string }): string {
-  show(context, 'problem', `denied ${what} (rule ${rule}).`);
-  return `Waybill denied ${what} (rule ${rule}): ${message}`;
 }

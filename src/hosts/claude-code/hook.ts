@@ -2,7 +2,7 @@ import { isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { gateResume, gateSwarm, workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
+import { workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
@@ -40,6 +40,7 @@ export const claudeCodeHook: HostHook<Payload> = {
     if (event === 'PreToolUse' && (tool === 'Agent' || tool === 'Task'))
       return beforeAgent(payload, context, conversation);
     if (event === 'PreToolUse' && tool !== 'SubagentHandback') {
+      const { gateResume, gateSwarm } = await import('../../dispatch/subagent/other-gates.js');
       const woken =
         tool === 'SendMessage' &&
         (await gateResume(context, conversation, { agentId: textField(payload, 'to'), callId }));

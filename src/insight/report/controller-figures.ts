@@ -4,7 +4,6 @@ import { CONTEXT_TURNS } from '../../ledger/threads.js';
 import { during, type OfProject, type SummedTable, summedBy } from '../tables.js';
 import { BEGAN_THEN } from './cells.js';
 import { WITH_ATTEMPTS } from './outcome-figures.js';
-import type { Readings } from './readings.js';
 import { quantile, ratio, sum } from './sums.js';
 import { type UsageCell, usageOf } from './usage-figures.js';
 
@@ -25,6 +24,13 @@ export interface Contexts {
   side: keyof SideBySide;
   turn: number;
   prompts: number[];
+}
+
+interface ControllerReadings {
+  reportLengths: { lengths: number[] }[];
+  usage: UsageCell[];
+  contexts: Contexts[];
+  tools: ToolSums[];
 }
 
 export interface ControllerFigures {
@@ -113,7 +119,7 @@ function reportFigures(lengths: readonly number[]): ControllerFigures['reports']
   };
 }
 
-export function controllerFigures(ledger: Ledger, scope: Bounds, readings: Readings): ControllerFigures {
+export function controllerFigures(ledger: Ledger, scope: Bounds, readings: ControllerReadings): ControllerFigures {
   const { usage, contexts, tools, reportLengths } = readings;
   const own = usage.filter(({ spender }) => spender === 'controller');
   const workers = usage.filter(({ spender }) => spender !== 'controller' && spender !== 'side');

@@ -2,7 +2,6 @@ import { familyOf } from '../../core/policy/ladder.js';
 import type { WorkClass } from '../../core/vocabulary.js';
 import { summedBy } from '../tables.js';
 import { BEGAN_THEN, type Cell, countOf, type Tally, tally } from './cells.js';
-import type { Readings } from './readings.js';
 import { groupBy, modelName, ratio, sum } from './sums.js';
 
 export interface ModelShare {
@@ -67,7 +66,7 @@ export const PAID = summedBy<Paid>(
   ['usd'],
 );
 
-export function dispatchFigures({ cells, paid }: Readings): DispatchFigures {
+export function dispatchFigures({ cells, paid }: { cells: Cell[]; paid: Paid[] }): DispatchFigures {
   const ran = cells
     .filter((cell) => cell.ran)
     .map((cell) => ({ ...cell, model: cell.modelRan && modelName(cell.modelRan) }));

@@ -1,6 +1,22 @@
 import { clip, count, dollars, listSome, number } from '../../core/text.js';
+import type { ControllerFigures } from './controller-figures.js';
+import type { DispatchFigures } from './dispatch-figures.js';
 import { costOf, percent } from './figures-text.js';
-import type { Report } from './report.js';
+import type { OutcomeFigures } from './outcome-figures.js';
+import type { RouteFigures } from './route-figures.js';
+import type { RoutingFigures } from './routing-figures.js';
+import type { UnknownFigures } from './unknown-figures.js';
+import type { UsageFigures } from './usage-figures.js';
+
+export interface Figures {
+  usage: UsageFigures;
+  dispatches: DispatchFigures;
+  routing: RoutingFigures;
+  outcomes: OutcomeFigures;
+  routes: RouteFigures;
+  controller: ControllerFigures;
+  unknown: UnknownFigures;
+}
 
 export interface Finding {
   id: string;
@@ -12,7 +28,7 @@ export interface Finding {
 const WORTH_HANDING_OUT = 10;
 
 /** What to act on, most pressing first. No finding claims a saving. */
-export function findingsOf(report: Omit<Report, 'findings'>): Finding[] {
+export function findingsOf(report: Figures): Finding[] {
   const { routing, outcomes, routes, controller, unknown, dispatches, usage } = report;
   const some = (amount: number): string => count(amount, 'dispatch', 'dispatches');
   const { ignoredGate, inheritedDear, ungated } = routing;

@@ -1,8 +1,7 @@
 import { type DispatchVerdict, VERDICTS } from '../../core/vocabulary.js';
 import type { Ending } from '../../core/worker.js';
 import { summedBy } from '../tables.js';
-import { BEGAN_THEN, countOf } from './cells.js';
-import type { Readings } from './readings.js';
+import { BEGAN_THEN, type Cell, countOf } from './cells.js';
 import { groupBy, modelName, mostFirst, sum } from './sums.js';
 
 /** Null wherever nothing was in place to record it, which is not the same as none. */
@@ -57,7 +56,8 @@ export const MOVES = summedBy<Move>(
   ['count'],
 );
 
-export function outcomeFigures({ cells, attempts, moves: read }: Readings): OutcomeFigures {
+export function outcomeFigures(readings: { cells: Cell[]; attempts: AttemptCell[]; moves: Move[] }): OutcomeFigures {
+  const { cells, attempts, moves: read } = readings;
   const moves = read
     .map(({ from, to, count }) => ({ from: from && modelName(from), to: to && modelName(to), count }))
     .sort(mostFirst);

@@ -2,27 +2,20 @@ import type { Prices } from '../../ledger/costs.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Scope } from '../scope.js';
 import { Snapshot } from '../snapshot.js';
-import { type ControllerFigures, controllerFigures } from './controller-figures.js';
-import { type DispatchFigures, dispatchFigures } from './dispatch-figures.js';
-import { type Finding, findingsOf } from './findings.js';
-import { type OutcomeFigures, outcomeFigures } from './outcome-figures.js';
+import { controllerFigures } from './controller-figures.js';
+import { dispatchFigures } from './dispatch-figures.js';
+import { type Figures, type Finding, findingsOf } from './findings.js';
+import { outcomeFigures } from './outcome-figures.js';
 import { READINGS } from './readings.js';
-import { type RouteFigures, routeFigures } from './route-figures.js';
-import { type RoutingFigures, routingFigures } from './routing-figures.js';
-import { type UnknownFigures, unknownFigures } from './unknown-figures.js';
-import { type UsageFigures, usageFigures } from './usage-figures.js';
+import { routeFigures } from './route-figures.js';
+import { routingFigures } from './routing-figures.js';
+import { unknownFigures } from './unknown-figures.js';
+import { usageFigures } from './usage-figures.js';
 
 /** Plain data. Money is API-equivalent US dollars, shares run from 0 to 1, and null is unknown. */
-export interface Report {
+export interface Report extends Figures {
   scope: { since: string | null; until: string | null; project: string | null; timezone: string };
   findings: Finding[];
-  usage: UsageFigures;
-  dispatches: DispatchFigures;
-  routing: RoutingFigures;
-  outcomes: OutcomeFigures;
-  routes: RouteFigures;
-  controller: ControllerFigures;
-  unknown: UnknownFigures;
 }
 
 /** Sums up the ledger as it stands. A dispatch counts, with all its cost, where it began; usage where it was billed. */

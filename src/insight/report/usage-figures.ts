@@ -3,7 +3,6 @@ import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
 import type { Calendar } from '../calendar.js';
 import { during, type SummedTable } from '../tables.js';
-import type { Readings } from './readings.js';
 import { groupBy, sum } from './sums.js';
 
 /** `unmatched`: a worker's log that no dispatch names. `side`: compactions and side questions. */
@@ -109,7 +108,10 @@ function byDay(slots: readonly SlotCost[], calendar: Calendar): UsageFigures['by
   return days;
 }
 
-export function usageFigures({ usage: cells, slots }: Readings, calendar: Calendar): UsageFigures {
+export function usageFigures(
+  { usage: cells, slots }: { usage: UsageCell[]; slots: SlotCost[] },
+  calendar: Calendar,
+): UsageFigures {
   const dearestFirst = (a: Usage, b: Usage): number => b.pricedUsd - a.pricedUsd;
   return {
     ...usageOf(cells),

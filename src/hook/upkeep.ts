@@ -1,0 +1,18 @@
+// What the hook does for Waybill itself as a conversation starts and ends.
+import type { HostName } from '../core/vocabulary.js';
+import type { Context } from '../dispatch/context.js';
+import { journalsIn } from '../tree/journals.js';
+import { removeExpired } from '../tree/retention.js';
+
+/** An agent must not start on a tree that an interrupted apply left half written. */
+export async function atStart({ ledger, inForce, env, tellUser }: Context): Promise<void> {
+  if (inForce.aside) tellUser(inForce.aside);
+  if (journalsIn(ledger.home).length > 0)
+    await (await import('../tree/journal.js')).recoverTrees(ledger.home, env, tellUser);
+}
+
+export async function atEnd({ ledger }: Context, host: HostName, transcript: string | null | undefined): Promise<void> {
+  removeExpired(ledger);
+  if (transcript)
+    await (await import('../insight/import/conversation.js')).importConversation(ledger, host, transcript);
+}
