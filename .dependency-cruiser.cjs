@@ -10,6 +10,7 @@ const layers = [
   ['ask', 'setup'],
   ['run', 'audit', 'consult', 'decide', 'insight'],
   ['doctor', 'library'],
+  ['views'],
   ['cli', 'mcp', 'web', 'hook'],
 ];
 const folders = (names) => `^src/(${names.join('|')})/`;

@@ -35,7 +35,7 @@ const common = {
 
 await build({
   ...common,
-  entryPoints: ['src/cli/actions/decide.ts'],
+  entryPoints: ['src/cli/commands/decide/bundle.ts'],
   outfile: 'dist/decide.cjs',
   format: 'cjs',
   minifyWhitespace: true,

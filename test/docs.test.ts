@@ -13,6 +13,7 @@ import { pricesSchema } from '../src/ledger/prices/overrides.js';
 import { checkout, cliFile, scratch } from './support/scratch.js';
 
 vi.stubGlobal('WAYBILL_VERSION', '0');
+const program = await buildProgram();
 
 const PAGES = [
   'README.md',
@@ -44,7 +45,7 @@ async function exampleProject({ withPolicy }) {
 
 function unknownFlagsIn(line) {
   const [, ...words] = line.replace(/#.*|"[^"]*"|'[^']*'/g, '').split(/\s+/);
-  let command = buildProgram();
+  let command = program;
   for (const word of words) command = command.commands.find((each) => each.name() === word) ?? command;
   if (!command.parent) return [line];
   return words.filter(
@@ -117,7 +118,7 @@ it("shows the demo's own words in the README", async () => {
   expect((await scratch().waybill(['demo'])).stdout).toContain(blocksOf('README.md', /^text$/)[0]);
 });
 
-it.each(commandsUnder(buildProgram()).map((command) => [command.name(), command]))(
+it.each(commandsUnder(program).map((command) => [command.name(), command]))(
   'gives an example in the help of %s',
   (_name, command) => {
     const parts = [];
@@ -127,3 +128,7 @@ it.each(commandsUnder(buildProgram()).map((command) => [command.name(), command]
     expect(examples.flatMap(unknownFlagsIn)).toEqual([]);
   },
 );
+
+it('lists each command in --help as the command defines itself', async () => {
+  expect((await buildProgram(['--help'])).helpInformation()).toBe(program.helpInformation());
+});

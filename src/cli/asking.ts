@@ -14,15 +14,15 @@ export async function policyInForce({ policy }: { policy?: string }): Promise<Po
   return inForce;
 }
 
-export function openAsker(inForce: PolicyInForce, hint?: string): Asker {
-  return askerOf({ ledger: new Ledger(waybillHome()), inForce, env: process.env }, stopSignal(hint));
+export function openAsker(inForce: PolicyInForce): Asker {
+  return askerOf({ ledger: new Ledger(waybillHome()), inForce, env: process.env }, stopSignal());
 }
 
 /** One bar at a time, named for the stage that is running. */
-export function stageProgress(): { update(stage: string, done: number, total: number): void; stop(): void } {
+export function stageProgress(): { update(step: { stage: string; done: number; total: number }): void; stop(): void } {
   let current: { stage: string; bar: Progress } | undefined;
   return {
-    update(stage, done, total) {
+    update({ stage, done, total }) {
       if (current?.stage !== stage) {
         current?.bar.stop();
         current = { stage, bar: startProgress(stage) };

@@ -30,3 +30,12 @@ export function printJson(value: unknown): void {
 export function examples(...commands: string[]): string {
   return `\n${commands.length > 1 ? 'Examples' : 'Example'}:\n${commands.map((command) => `  $ ${command}`).join('\n')}`;
 }
+
+/** An action whose result is the exit code. */
+export function withExitCode<Args extends unknown[]>(
+  action: (...args: Args) => Promise<number>,
+): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await action(...args);
+  };
+}

@@ -1,29 +1,101 @@
 import { Command } from 'commander';
 import { waybillHome } from '../system/home.js';
 import { journalsIn } from '../tree/journals.js';
-import { addAuditCommand } from './commands/audit.js';
-import { addConsultCommand } from './commands/consult.js';
-import { addDecideCommand } from './commands/decide.js';
-import { addDemoCommand } from './commands/demo.js';
-import { addDoctorCommand } from './commands/doctor.js';
-import { addInitCommands } from './commands/init.js';
-import { addLogCommands } from './commands/log.js';
-import { addMcpCommand } from './commands/mcp.js';
-import { addPolicyCommand } from './commands/policy.js';
-import { addPruneCommand } from './commands/prune.js';
-import { addQueueCommand } from './commands/queue.js';
-import { addReportCommand } from './commands/report.js';
-import { addRunCommands } from './commands/run.js';
-import { addSavingsCommand } from './commands/savings.js';
-import { addTrustCommand } from './commands/trust.js';
-import { addUiCommand } from './commands/ui.js';
-import { addUndoCommand } from './commands/undo.js';
 import { examples, tellUser } from './output.js';
 
 declare const WAYBILL_VERSION: string;
 
-/** Each command's file declares its flags, and loads its work only when it runs: start-up stays quick. */
-export function buildProgram(): Command {
+/** A command's line in `waybill --help`, and the file that gives it its flags and its action. */
+type Listing = [usage: string, description: string, load: () => Promise<{ define(command: Command): void }>];
+
+const COMMANDS: Record<string, Listing> = {
+  // Set up
+  init: ['[options]', 'Write a policy, and install the hooks and the MCP server', () => import('./commands/init.js')],
+  uninstall: [
+    '[options]',
+    'Remove the hooks and the MCP server; the policy and the ledger stay',
+    () => import('./commands/uninstall.js'),
+  ],
+  trust: [
+    '[options]',
+    "Show what the project's policy can run, and put it in force",
+    () => import('./commands/trust.js'),
+  ],
+  policy: ['', 'Try a policy before it is in force', () => import('./commands/policy/index.js')],
+  doctor: [
+    '[options]',
+    'Check that the gate really works here, and say how to fix what does not',
+    () => import('./commands/doctor.js'),
+  ],
+
+  // Hand out work
+  run: [
+    '[options] [contract]',
+    'Have workers fulfil a contract, verify it, and apply what is accepted',
+    () => import('./commands/run.js'),
+  ],
+  apply: ['[options] <id>', 'Apply the patch that a run kept', () => import('./commands/apply.js')],
+  undo: [
+    '[options] <id>',
+    'Take back what Waybill changed in your tree for a dispatch, and keep your later edits',
+    () => import('./commands/undo.js'),
+  ],
+  queue: ['', 'Take work from other machines', () => import('./commands/queue.js')],
+  mcp: [
+    '',
+    'Serve run, audit, consult, decide and log over MCP; `init` registers it',
+    () => import('./commands/mcp.js'),
+  ],
+  demo: [
+    '[options]',
+    'Watch a false "done" get caught, with no account and no network',
+    () => import('./commands/demo.js'),
+  ],
+
+  // Ask and decide
+  audit: [
+    '[options] [file]',
+    'Have a cheap worker flag items, and a dear one rule on them',
+    () => import('./commands/audit.js'),
+  ],
+  consult: [
+    '[options] [question]',
+    'Get a second opinion from advisers that cannot write',
+    () => import('./commands/consult.js'),
+  ],
+  decide: [
+    '[options] [file]',
+    'Pick one candidate by written rules; a model may only comment',
+    () => import('./commands/decide/index.js'),
+  ],
+
+  // Look back
+  log: [
+    '[options] [id]',
+    'List dispatches, newest first, or show one with its evidence',
+    () => import('./commands/log.js'),
+  ],
+  resolve: ['[options] <id> [note]', 'Close a dispatch that waits for a person', () => import('./commands/resolve.js')],
+  report: [
+    '[options]',
+    "Show where delegation went and what it cost, from the hosts' logs",
+    () => import('./commands/report.js'),
+  ],
+  savings: [
+    '[options]',
+    'Measure what routing saved against a random holdout, and find silent redos',
+    () => import('./commands/savings.js'),
+  ],
+  ui: ['[options]', 'Open a local, read-only dashboard that follows the ledger', () => import('./commands/ui.js')],
+  prune: [
+    '[options]',
+    'Erase old prompts, reports, patches and undo records; the figures stay',
+    () => import('./commands/prune.js'),
+  ],
+};
+
+/** Loads only the command that `args` name, which keeps start-up quick. With no `args`, it loads them all. */
+export async function buildProgram(args?: readonly string[]): Promise<Command> {
   const program = new Command('waybill')
     .description('Gate, verify and record the work that coding agents hand to other agents.')
     .version(WAYBILL_VERSION)
@@ -32,31 +104,11 @@ export function buildProgram(): Command {
     .hook('preAction', recoverInterrupted)
     .addHelpText('after', examples('waybill demo', 'waybill report', 'waybill init --mode observe'));
 
-  // Set up
-  addInitCommands(program);
-  addTrustCommand(program);
-  addPolicyCommand(program);
-  addDoctorCommand(program);
-
-  // Hand out work
-  addRunCommands(program);
-  addUndoCommand(program);
-  addQueueCommand(program);
-  addMcpCommand(program);
-  addDemoCommand(program);
-
-  // Ask and decide
-  addAuditCommand(program);
-  addConsultCommand(program);
-  addDecideCommand(program);
-
-  // Look back
-  addLogCommands(program);
-  addReportCommand(program);
-  addSavingsCommand(program);
-  addUiCommand(program);
-  addPruneCommand(program);
-
+  const named = args?.find((word) => Object.hasOwn(COMMANDS, word));
+  for (const [name, [usage, description, load]] of Object.entries(COMMANDS)) {
+    if (args && name !== named) program.command(`${name} ${usage}`).description(description);
+    else (await load()).define(program.command(name).description(description));
+  }
   return program;
 }
 

@@ -1,25 +1,21 @@
 import { resolve } from 'node:path';
-import { describeDispatch } from '../dispatch/describe.js';
 import { importHistory } from '../insight/import/import-history.js';
 import { buildReport } from '../insight/report/report.js';
 import { scopeOf } from '../insight/scope.js';
-import { findDispatches } from '../ledger/find-dispatches.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { sweepKilledWork } from '../run/sweep.js';
 import { projectRoot } from '../system/project.js';
 import { withLedger } from './context.js';
+import { withLog } from './log.js';
 import type { Dispatch, LogFilter, Options, Report, ReportScope } from './types.js';
 
 /** Dispatches, newest first, as `waybill log --json` lists them. */
 export function log(filter: LogFilter = {}, options: Options = {}): Promise<Dispatch[]> {
   const { waiting, verdict, search, limit } = filter;
-  return withLedger(options, async (ledger) => {
-    await sweepKilledWork(ledger);
-    const prices = loadPrices(ledger.home);
+  return withLog(options, ({ list }) => {
     const project = filter.project && projectRoot(resolve(options.cwd ?? '.', filter.project));
     const since = scopeOf({ since: filter.since }).since ?? undefined;
-    const rows = findDispatches(ledger, { project, since, waiting, verdict, search, limit });
-    return rows.map((row) => describeDispatch(ledger, prices, row));
+    return list({ project, since, waiting, verdict, search, limit });
   });
 }
 

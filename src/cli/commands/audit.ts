@@ -1,8 +1,20 @@
 import { type Command, Option } from 'commander';
+import { auditCsv } from '../../audit/describe.js';
+import { type AuditResult, auditResult } from '../../audit/result.js';
+import { WaybillError } from '../../core/errors.js';
+import { count } from '../../core/text.js';
+import { listAudits } from '../../ledger/audits.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { loadPrices } from '../../ledger/prices/prices.js';
+import { auditDocument } from '../../library/audit.js';
+import { waybillHome } from '../../system/home.js';
+import { formatAudit } from '../../views/audit.js';
+import { stageProgress } from '../asking.js';
 import { wholeNumber } from '../flags.js';
-import { examples } from '../output.js';
+import { EXIT, examples, print, printJson, warn, withExitCode } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 
-export interface AuditFlags {
+interface AuditFlags {
   screen?: string;
   judge?: string;
   sample?: number;
@@ -14,10 +26,8 @@ export interface AuditFlags {
   csv?: boolean;
 }
 
-export function addAuditCommand(program: Command): void {
-  program
-    .command('audit')
-    .description('Have a cheap worker flag items, and a dear one rule on them')
+export function define(command: Command): void {
+  command
     .argument('[file]', 'an audit file')
     .option('--screen <worker>', "in place of the file's screen")
     .option('--judge <worker>', "in place of the file's judge")
@@ -40,7 +50,47 @@ export function addAuditCommand(program: Command): void {
       'after',
       examples('waybill audit billing.yaml', 'waybill audit billing.yaml --sample 150 --csv > result.csv'),
     )
-    .action(async (file: string | undefined, flags: AuditFlags) => {
-      process.exitCode = await (await import('../actions/audit.js')).auditAction(file, flags);
+    .action(withExitCode(auditAction));
+}
+
+async function auditAction(file: string | undefined, flags: AuditFlags): Promise<number> {
+  if ((file === undefined) === (flags.show === undefined)) {
+    throw new WaybillError('name an audit file or `--show ID`, and not both', {
+      hint: 'For example: waybill audit billing.yaml',
     });
+  }
+  const result = file === undefined ? stored(flags.show ?? '') : await run(file, flags);
+  if (flags.json) printJson(result);
+  else print(flags.csv ? auditCsv(result) : formatAudit(result));
+  if (flags.csv) for (const gap of result.gaps) warn(gap);
+  const { findings, unsure, unresolved } = result.counts;
+  if (!result.finished) return EXIT.blocked;
+  return findings + unsure + unresolved > 0 ? EXIT.no : EXIT.done;
+}
+
+function run(file: string, { screen, judge, sample, seed, fresh, policy }: AuditFlags): Promise<AuditResult> {
+  const progress = stageProgress();
+  const signal = stopSignal('What was answered is kept. Run the same command to go on.');
+  return auditDocument(
+    { file },
+    { author: 'person', policy, signal, onNotice: warn, onProgress: progress.update },
+    {
+      overrides: { screen, judge, sample, seed },
+      fresh,
+      onStart({ id, resumed }, plan) {
+        const who = `screened by ${plan.screen.name}, judged by ${plan.judge.name}`;
+        warn(`${resumed ? 'Resuming' : 'Starting'} audit ${id}: ${count(plan.items.length, 'item')}, ${who}.`);
+      },
+    },
+  ).finally(progress.stop);
+}
+
+function stored(id: string): AuditResult {
+  const ledger = new Ledger(waybillHome());
+  const result = auditResult({ ledger, prices: loadPrices(ledger.home) }, id);
+  if (result) return result;
+  const latest = listAudits(ledger, 5).map((audit) => audit.id);
+  throw new WaybillError(`no audit has the id \`${id}\``, {
+    hint: latest.length > 0 ? `The latest are ${latest.join(', ')}.` : 'None is stored yet.',
+  });
 }

@@ -1,19 +1,27 @@
 import type { Command } from 'commander';
-import { examples } from '../output.js';
+import { diagnose } from '../../doctor/diagnose.js';
+import { formatDiagnosis } from '../../views/diagnosis.js';
+import { EXIT, examples, print, printJson, withExitCode } from '../output.js';
+import { startProgress } from '../progress.js';
 
-export interface DoctorFlags {
+interface DoctorFlags {
   policy?: string;
   json?: boolean;
 }
 
-export function addDoctorCommand(program: Command): void {
-  program
-    .command('doctor')
-    .description('Check that the gate really works here, and say how to fix what does not')
+export function define(command: Command): void {
+  command
     .option('--policy <file>', 'the policy to examine')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill doctor'))
-    .action(async (flags: DoctorFlags) => {
-      process.exitCode = await (await import('../actions/doctor.js')).doctorAction(flags);
-    });
+    .action(withExitCode(doctorAction));
+}
+
+async function doctorAction({ policy, json }: DoctorFlags): Promise<number> {
+  const progress = startProgress('Reading logs');
+  const onProgress = (done: number, total: number): void => progress.update(done, total, '');
+  const diagnosis = await diagnose({ cwd: process.cwd(), policyFile: policy, onProgress }).finally(progress.stop);
+  if (json) printJson(diagnosis);
+  else print(formatDiagnosis(diagnosis));
+  return diagnosis.ok ? EXIT.done : EXIT.no;
 }

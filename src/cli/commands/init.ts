@@ -1,9 +1,13 @@
 import { type Command, Option } from 'commander';
 import { PRESETS, type Preset } from '../../core/policy/presets.js';
 import { HOSTS, type HostName } from '../../core/vocabulary.js';
-import { examples } from '../output.js';
+import type { Setup } from '../../hosts/installer.js';
+import { init } from '../../setup/init.js';
+import { projectRoot } from '../../system/project.js';
+import { formatInit } from '../../views/setup.js';
+import { examples, print, printJson, warn } from '../output.js';
 
-export interface InitFlags {
+interface InitFlags {
   host: HostName;
   user?: boolean;
   preset?: Preset;
@@ -14,12 +18,8 @@ export interface InitFlags {
   json?: boolean;
 }
 
-export type UninstallFlags = Partial<Pick<InitFlags, 'host' | 'user' | 'json'>>;
-
-export function addInitCommands(program: Command): void {
-  program
-    .command('init')
-    .description('Write a policy, and install the hooks and the MCP server')
+export function define(command: Command): void {
+  command
     .addOption(new Option('--host <host>', 'the agent to hook into').choices(HOSTS).default('claude-code'))
     .option('--user', 'for all of your projects, not this one alone')
     .addOption(new Option('--preset <preset>', 'the rules to start from').choices(PRESETS))
@@ -31,14 +31,19 @@ export function addInitCommands(program: Command): void {
     .option('--force', 'replace a policy that you have edited')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill init --mode observe', 'waybill init --preset strict --offsite batch'))
-    .action(async (flags: InitFlags) => (await import('../actions/init.js')).initAction(flags));
+    .action(initAction);
+}
 
-  program
-    .command('uninstall')
-    .description('Remove the hooks and the MCP server; the policy and the ledger stay')
-    .addOption(new Option('--host <host>', 'from this agent only').choices(HOSTS))
-    .option('--user', 'undo `init --user`')
-    .option('--json', 'print JSON')
-    .addHelpText('after', examples('waybill uninstall', 'waybill uninstall --user --host codex'))
-    .action(async (flags: UninstallFlags) => (await import('../actions/init.js')).uninstallAction(flags));
+export function setupOf({ user }: { user?: boolean }): Setup {
+  return { scope: user ? 'user' : 'project', root: projectRoot(process.cwd()), env: process.env };
+}
+
+async function initAction(flags: InitFlags): Promise<void> {
+  const result = await init({ ...flags, ...setupOf(flags) });
+  const { changes, policy, notices, leftOut } = result;
+  const { allow } = policy.checks;
+  if (flags.json) printJson({ changes, mode: policy.mode, allow, leftOut, notices });
+  else print(formatInit(result, flags.offsite));
+  // Last, where it is not scrolled away.
+  for (const notice of notices) warn(`\nWarning: ${notice}`);
 }

@@ -1,8 +1,14 @@
+import { existsSync } from 'node:fs';
 import type { Command } from 'commander';
+import { WaybillError } from '../../core/errors.js';
+import { oneLine } from '../../core/text.js';
+import { serveQueue } from '../../run/queue/serve.js';
+import { policyInForce } from '../asking.js';
 import { wholeNumber } from '../flags.js';
-import { examples } from '../output.js';
+import { examples, warn } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 
-export interface ServeFlags {
+interface ServeFlags {
   queue?: string;
   worker?: string[];
   parallel: number;
@@ -11,10 +17,8 @@ export interface ServeFlags {
   policy?: string;
 }
 
-export function addQueueCommand(program: Command): void {
-  program
-    .command('queue')
-    .description('Take work from other machines')
+export function define(command: Command): void {
+  command
     .addHelpText('after', examples('waybill queue serve redis://build-box:6379'))
     .command('serve')
     .description("Run this machine's workers for `waybill run --queue`")
@@ -31,7 +35,25 @@ export function addQueueCommand(program: Command): void {
     .option('--project <folder>', 'a checkout whose node_modules and the like the jobs may use')
     .option('--policy <file>', 'the policy that defines the workers')
     .addHelpText('after', examples('waybill queue serve redis://build-box:6379 --worker batch'))
-    .action(async (url: string | undefined, flags: ServeFlags) => {
-      await (await import('../actions/queue.js')).serveAction(url, flags);
-    });
+    .action(serveAction);
+}
+
+async function serveAction(given: string | undefined, flags: ServeFlags): Promise<void> {
+  const { queue: url = given, worker: workers, parallel, lease: leaseSeconds, project } = flags;
+  if (!url)
+    throw new WaybillError('name the queue', { hint: 'For example: waybill queue serve redis://build-box:6379' });
+  if (project && !existsSync(project)) throw new WaybillError('no such folder', { location: { file: project } });
+  const inForce = await policyInForce(flags);
+  const onEvent = (line: string): void => warn(oneLine(line));
+  await serveQueue({
+    url,
+    inForce,
+    env: process.env,
+    workers,
+    parallel,
+    leaseSeconds,
+    project,
+    signal: stopSignal(),
+    onEvent,
+  });
 }

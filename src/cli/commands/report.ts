@@ -1,9 +1,12 @@
 import { type Command, Option } from 'commander';
-import type { ScopeOptions } from '../../insight/scope.js';
-import { examples } from '../output.js';
-import { withScopeOptions } from './scope-options.js';
+import { type ScopeOptions, scopeOf } from '../../insight/scope.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { waybillHome } from '../../system/home.js';
+import { withScopeOptions } from '../flags.js';
+import { catchUp, nothingFound } from '../history.js';
+import { examples, print, printJson, warn } from '../output.js';
 
-export interface ReportFlags extends ScopeOptions {
+interface ReportFlags extends ScopeOptions {
   full?: boolean;
   json?: boolean;
   csv?: boolean;
@@ -11,9 +14,8 @@ export interface ReportFlags extends ScopeOptions {
   html?: boolean;
 }
 
-export function addReportCommand(program: Command): void {
-  withScopeOptions(program.command('report'))
-    .description("Show where delegation went and what it cost, from the hosts' logs")
+export function define(command: Command): void {
+  withScopeOptions(command)
     .option('--full', 'show every table, not one screen')
     .addOption(new Option('--json', 'print JSON').conflicts(['csv', 'markdown']))
     .addOption(new Option('--csv', 'print CSV, one figure to a row').conflicts('markdown'))
@@ -25,5 +27,29 @@ export function addReportCommand(program: Command): void {
       'after',
       examples('waybill report', 'waybill report --since 7d --project . --full', 'waybill report --csv > report.csv'),
     )
-    .action(async (flags: ReportFlags) => (await import('../actions/report.js')).reportAction(flags));
+    .action(reportAction);
+}
+
+async function reportAction(flags: ReportFlags): Promise<void> {
+  const scope = scopeOf(flags);
+  const ledger = new Ledger(waybillHome());
+  try {
+    // The price list is large, and loads while the import's threads start.
+    const [logs, { loadPrices }, { buildReport }] = await Promise.all([
+      catchUp(ledger),
+      import('../../ledger/prices/prices.js'),
+      import('../../insight/report/report.js'),
+    ]);
+    const report = buildReport(ledger, loadPrices(ledger.home), scope);
+    const isEmpty = report.dispatches.total + report.usage.requests === 0;
+    if (isEmpty) (flags.json || flags.csv || flags.html ? warn : print)(nothingFound(ledger, logs));
+
+    if (flags.json) printJson({ ...report, logs });
+    else if (flags.html) process.stdout.write(await (await import('../../web/report-page.js')).reportPage(report));
+    else if (flags.csv)
+      print((await import('../../views/report/csv.js')).reportCsv({ ...report, logs: { warnings: logs.warnings } }));
+    else if (!isEmpty) print((await import('../../views/report/prose.js')).reportText(report, flags));
+  } finally {
+    ledger.close();
+  }
 }

@@ -1,8 +1,27 @@
+import { existsSync } from 'node:fs';
 import { type Command, Option } from 'commander';
+import { WaybillError } from '../../core/errors.js';
+import { count, dollars, number } from '../../core/text.js';
+import type { Context } from '../../dispatch/context.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { digestOf } from '../../run/digest.js';
+import { previewRun } from '../../run/preview.js';
+import type { RunOptions } from '../../run/records.js';
+import type { RunRequest, Watching } from '../../run/request.js';
+import type { RunResult } from '../../run/result.js';
+import { resumeRun, runToResume } from '../../run/resume.js';
+import { runContract } from '../../run/start.js';
+import { waybillHome } from '../../system/home.js';
+import { readIfPresent } from '../../system/read-text.js';
+import { formatPreview, withAnswer } from '../../views/run.js';
+import { policyInForce } from '../asking.js';
+import { confirm } from '../confirm.js';
 import { wholeNumber } from '../flags.js';
-import { examples } from '../output.js';
+import { EXIT, examples, print, printJson, tellUser, warn, withExitCode } from '../output.js';
+import { startProgress } from '../progress.js';
+import { stopSignal } from '../stop-signal.js';
 
-export interface RunFlags {
+interface RunFlags {
   dispatch?: string;
   resume?: string | true;
   worker?: string;
@@ -18,15 +37,8 @@ export interface RunFlags {
   json?: boolean;
 }
 
-export interface ApplyFlags {
-  attempt?: number;
-  json?: boolean;
-}
-
-export function addRunCommands(program: Command): void {
-  program
-    .command('run')
-    .description('Have workers fulfil a contract, verify it, and apply what is accepted')
+export function define(command: Command): void {
+  command
     .argument('[contract]', 'a contract file')
     .option('--worker <name>', 'who starts (default: the lowest rung that the policy allows)')
     .option('--dry-run', 'show the items, class, route and chunks, and start no worker')
@@ -55,18 +67,94 @@ export function addRunCommands(program: Command): void {
         'waybill run --resume',
       ),
     )
-    .action(async (file: string | undefined, flags: RunFlags) => {
-      process.exitCode = await (await import('../actions/run.js')).runAction(file, flags);
+    .action(withExitCode(runAction));
+}
+
+async function runAction(named: string | undefined, flags: RunFlags): Promise<number> {
+  // In `run --resume rename.yaml` the contract is read as the flag's value.
+  const isSwallowed = named === undefined && typeof flags.resume === 'string' && existsSync(flags.resume);
+  const [file, resume] = isSwallowed ? [flags.resume as string, true] : [named, flags.resume];
+  const works = [file && { file }, flags.dispatch && { dispatch: flags.dispatch }].flatMap((work) => work || []);
+  const [work] = works;
+  if (works.length + Number(typeof resume === 'string') > 1 || !(work || resume)) {
+    throw new WaybillError('name one of: a contract file, `--resume`, `--dispatch ID`', {
+      hint: 'For example: waybill run rename.yaml',
+    });
+  }
+  if (!work && (flags.worker || flags.chunkSize))
+    throw new WaybillError('a resumed run keeps its workers and chunks', {
+      hint: 'Leave out --worker and --chunk-size.',
     });
 
-  program
-    .command('apply')
-    .description('Apply the patch that a run kept')
-    .argument('<id>', 'a dispatch, or the start of its id')
-    .option('--attempt <n>', "one attempt's patch, counted as `waybill log ID` shows them", wholeNumber(1))
-    .option('--json', 'print JSON')
-    .addHelpText('after', examples('waybill apply d4k2', 'waybill apply d4k2 --attempt 2'))
-    .action(async (id: string, flags: ApplyFlags) => {
-      process.exitCode = await (await import('../actions/apply.js')).applyAction(id, flags);
-    });
+  const context = {
+    inForce: await policyInForce(flags),
+    ledger: new Ledger(waybillHome()),
+    env: process.env,
+    tellUser,
+  };
+  const { parallel, apply, partial, queue, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
+  const { stop, ...watching } = watch();
+  const options = { parallel, apply, partial, queue, checkTimeoutSeconds, ...watching };
+  const request: RunRequest | undefined = work && {
+    ...options,
+    work,
+    cwd: process.cwd(),
+    author: 'person',
+    worker,
+    chunkSize,
+    confirm: flags.yes ? async () => true : process.stdin.isTTY ? (question) => confirm(question) : undefined,
+  };
+  if (request && flags.dryRun) {
+    const preview = await previewRun(context, request);
+    if (flags.json) printJson(preview);
+    else print(formatPreview(preview));
+    return preview.route.length > 0 ? EXIT.done : EXIT.no;
+  }
+
+  const result = await startOrResume(context, request, resume, options).finally(stop);
+  if (flags.json) printJson(result);
+  else print(withAnswer(digestOf(result), result, readIfPresent));
+  return exitCodeOf(result);
+}
+
+async function startOrResume(
+  context: Context,
+  request: RunRequest | undefined,
+  resume: string | boolean | undefined,
+  options: Partial<RunOptions> & Watching,
+): Promise<RunResult> {
+  const id = resume === true ? runToResume(context, process.cwd(), request) : resume;
+  if (id) return resumeRun(context, { ...options, id });
+  if (request) return runContract(context, request);
+  throw new WaybillError('this project has no run to resume', { hint: 'Start one: waybill run CONTRACT' });
+}
+
+function watch(): Watching & { stop(): void } {
+  const bar = startProgress('Working');
+  let refresh = (): void => {};
+  // An attempt takes minutes, and the bar would otherwise first show when one ends.
+  const timer = setInterval(() => refresh(), 1000).unref();
+  return {
+    signal: stopSignal(),
+    onStart({ dispatchId, worker, items, chunks }) {
+      const size = `${items > 0 ? count(items, 'item') : 'one task'}${chunks > 1 ? ` in ${number(chunks)} chunks` : ''}`;
+      warn(`Running ${dispatchId}: ${size}, starting on ${worker}.`);
+    },
+    onProgress({ done, total, costUsd, escalations }) {
+      const detail = `${number(done)} of ${number(total)}, cost ${dollars(costUsd)}, ${count(escalations, 'escalation')}`;
+      refresh = () => bar.update(done, total, detail);
+      refresh();
+    },
+    stop() {
+      clearInterval(timer);
+      bar.stop();
+    },
+  };
+}
+
+function exitCodeOf({ verdict, rule, run }: RunResult): number {
+  if (run?.blocked) return EXIT.blocked;
+  if (verdict === 'accepted') return run?.conflict ? EXIT.no : EXIT.done;
+  const isOverBudget = verdict === 'denied' && rule?.startsWith('limits.');
+  return verdict === 'blocked' || verdict === 'abandoned' || isOverBudget ? EXIT.blocked : EXIT.no;
 }

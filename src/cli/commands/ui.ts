@@ -1,21 +1,47 @@
 import type { Command } from 'commander';
-import { wholeNumber } from '../flags.js';
-import { examples } from '../output.js';
+import { describeError } from '../../core/errors.js';
+import { importHistory } from '../../insight/import/import-history.js';
+import { scanForRedos } from '../../insight/redos/scan.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { waybillHome } from '../../system/home.js';
+import { showDashboard } from '../dashboard.js';
+import { type UiFlags, withUiOptions } from '../flags.js';
+import { catchUp } from '../history.js';
+import { examples, warn } from '../output.js';
 
-export interface UiFlags {
-  port?: number;
-  open?: boolean;
-}
+const IMPORT_EVERY_MS = 10_000;
 
-export function withUiOptions(command: Command): Command {
-  return command
-    .option('--port <port>', 'serve the dashboard on this port of 127.0.0.1 (default: any free one)', wholeNumber(0))
-    .option('--no-open', "print the dashboard's address, and open no browser");
-}
-
-export function addUiCommand(program: Command): void {
-  withUiOptions(program.command('ui'))
-    .description('Open a local, read-only dashboard that follows the ledger')
+export function define(command: Command): void {
+  withUiOptions(command)
     .addHelpText('after', examples('waybill ui', 'waybill ui --port 7878 --no-open'))
-    .action(async (flags: UiFlags) => (await import('../actions/ui.js')).uiAction(flags));
+    .action(uiAction);
+}
+
+async function uiAction(flags: UiFlags): Promise<void> {
+  const ledger = new Ledger(waybillHome());
+  let reading: Promise<void> | null = null;
+  let readAt = 0;
+  const stopping = new AbortController();
+  const { signal } = stopping;
+
+  /** Hooks write to the ledger by themselves. The hosts' logs are read only while a page is open. */
+  const readLogs = (): void => {
+    if (reading || Date.now() - readAt < IMPORT_EVERY_MS) return;
+    reading = importHistory(ledger, { signal })
+      .then(() => scanForRedos(ledger, { signal }))
+      .catch((error) => {
+        if (!signal.aborted) warn(`warning: could not read the logs: ${describeError(error)}`);
+      })
+      .finally(() => {
+        [reading, readAt] = [null, Date.now()];
+      });
+  };
+  try {
+    await catchUp(ledger);
+    await showDashboard(ledger.home, { ...flags, onWatched: readLogs });
+  } finally {
+    stopping.abort();
+    await reading;
+    ledger.close();
+  }
 }

@@ -1,18 +1,32 @@
 import type { Command } from 'commander';
-import { examples } from '../output.js';
+import { dispatchNamed } from '../../ledger/find-dispatches.js';
+import { Ledger } from '../../ledger/ledger.js';
+import { waybillHome } from '../../system/home.js';
+import { removeExpired } from '../../tree/retention.js';
+import { undoDispatch } from '../../tree/undo.js';
+import { formatUndoing } from '../../views/changes.js';
+import { EXIT, examples, print, printJson, tellUser, withExitCode } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
 
-export interface UndoFlags {
+interface UndoFlags {
   json?: boolean;
 }
 
-export function addUndoCommand(program: Command): void {
-  program
-    .command('undo')
-    .description('Take back what Waybill changed in your tree for a dispatch, and keep your later edits')
+export function define(command: Command): void {
+  command
     .argument('<id>', 'a dispatch, or the start of its id')
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill undo d4k2'))
-    .action(async (id: string, flags: UndoFlags) => {
-      process.exitCode = await (await import('../actions/undo.js')).undoAction(id, flags);
-    });
+    .action(withExitCode(undoAction));
+}
+
+async function undoAction(named: string, { json }: UndoFlags): Promise<number> {
+  const ledger = new Ledger(waybillHome());
+  const { id } = dispatchNamed(ledger, named);
+  removeExpired(ledger);
+  const undoing = await undoDispatch({ ledger, env: process.env, tellUser }, id, stopSignal());
+  if (json) printJson({ id, ...undoing });
+  else print(formatUndoing(id, undoing));
+  if (undoing.undone) return EXIT.done;
+  return undoing.blocked ? EXIT.blocked : EXIT.no;
 }

@@ -1,10 +1,10 @@
 import { expect, it } from 'vitest';
 import { history } from '../../../test/support/claude-logs.js';
-import { fullSections } from '../../cli/views/report/full.js';
 import { noTokens } from '../../core/usage.js';
 import { dispatchCost } from '../../ledger/costs.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { attempts, recordDispatch } from '../../ledger/writable.js';
+import { fullSections } from '../../views/report/full.js';
 
 const [SONNET, HAIKU, OPUS, OTHER] = ['claude-sonnet-4-6', 'claude-haiku-4-5', 'claude-opus-4-8', 'gpt-5.5'];
 const OUTPUT_PRICE = { [SONNET]: 15, [HAIKU]: 5, [OPUS]: 25, [OTHER]: 30 };

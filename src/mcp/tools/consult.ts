@@ -1,11 +1,6 @@
 import * as z from 'zod';
-import { askerOf } from '../../ask/asker.js';
-import { formatConsultation } from '../../cli/views/consultation.js';
-import { consult } from '../../consult/consult.js';
-import { gatherMaterial } from '../../consult/material.js';
-import { withContext } from '../../library/context.js';
-import { workerNamed } from '../../policy/load.js';
-import { projectRoot } from '../../system/project.js';
+import { consultAdvisers } from '../../library/consult.js';
+import { formatConsultation } from '../../views/consultation.js';
 import { defineTool } from '../tool.js';
 
 export const consultTool = defineTool({
@@ -17,25 +12,14 @@ export const consultTool = defineTool({
     base: z.string().optional().describe('Send the diff since this revision, such as HEAD'),
     workers: z.array(z.string()).optional().describe("Names in Waybill's policy"),
   }),
-  call: ({ question, files, base, workers = [] }, options) =>
-    withContext(options, async (context) => {
-      const { cwd, env, inForce } = context;
-      const { signal, onProgress } = options;
-      const project = projectRoot(cwd);
-      const names = new Set(workers.length > 0 ? workers : inForce.policy.ladder.slice(-1));
-      const result = await consult(askerOf(context, signal), {
-        question,
-        project,
-        advisers: [...names].map((name) => workerNamed(inForce, name)),
-        material: await gatherMaterial({ cwd, env, files, diffFrom: base, root: project, signal }),
-        onProgress: (done, total) => onProgress?.({ stage: 'advise', done, total }),
-      });
-      const advisers = result.advisers.map(({ worker, status, dispatchId, costUsd }) => ({
-        worker,
-        status,
-        dispatchId,
-        costUsd,
-      }));
-      return { digest: formatConsultation(result), facts: { id: result.id, advisers } };
-    }),
+  async call({ question, files, base, workers }, options) {
+    const result = await consultAdvisers({ question, files, diffFrom: base, workers }, options);
+    const advisers = result.advisers.map(({ worker, status, dispatchId, costUsd }) => ({
+      worker,
+      status,
+      dispatchId,
+      costUsd,
+    }));
+    return { digest: formatConsultation(result), facts: { id: result.id, advisers } };
+  },
 });

@@ -1,16 +1,14 @@
 import * as z from 'zod';
-import { formatDispatch } from '../../cli/views/dispatch.js';
-import { quoted } from '../../cli/views/prose.js';
 import { WaybillError } from '../../core/errors.js';
 import { clip, dollars, number, oneLine } from '../../core/text.js';
-import { type Dispatch, describeDispatch, describeInFull } from '../../dispatch/describe.js';
+import type { Dispatch } from '../../dispatch/describe.js';
 import { localTime, verdictWord } from '../../insight/dispatch-text.js';
-import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
-import { loadPrices } from '../../ledger/prices/prices.js';
-import { withLedger } from '../../library/context.js';
+import { countDispatches } from '../../ledger/find-dispatches.js';
+import { withLog } from '../../library/log.js';
 import { dispatchWithin } from '../../library/run.js';
-import { sweepKilledWork } from '../../run/sweep.js';
 import { projectRoot } from '../../system/project.js';
+import { formatDispatch } from '../../views/dispatch.js';
+import { quoted } from '../../views/prose.js';
 import { SHOWN } from '../some.js';
 import { defineTool } from '../tool.js';
 
@@ -25,12 +23,10 @@ export const logTool = defineTool({
   }),
   readOnly: true,
   call: ({ dispatch: named, report, search, waiting }, options) =>
-    withLedger(options, async (ledger) => {
+    withLog(options, ({ ledger, list, inFull }) => {
       const project = projectRoot(options.cwd);
-      const prices = loadPrices(ledger.home);
-      await sweepKilledWork(ledger);
       if (named !== undefined) {
-        const dispatch = describeInFull(ledger, prices, dispatchWithin(ledger, project, named));
+        const dispatch = inFull(dispatchWithin(ledger, project, named));
         const { id, verdict, next, costUsd, attempts } = dispatch;
         const answer = attempts.findLast((attempt) => attempt.report)?.report;
         const digest = !report ? formatDispatch(dispatch) : answer ? quoted(answer) : 'No answer was recorded.';
@@ -39,9 +35,7 @@ export const logTool = defineTool({
       if (report) throw new WaybillError('`report` needs a `dispatch`');
       const filter = { project, search, waiting };
       const total = countDispatches(ledger, filter);
-      const listed = findDispatches(ledger, { ...filter, limit: SHOWN }).map((row) =>
-        describeDispatch(ledger, prices, row),
-      );
+      const listed = list({ ...filter, limit: SHOWN });
       const rest = total > SHOWN ? [`and ${number(total - SHOWN)} older`] : [];
       return {
         digest: [...listed.map(lineOf), ...rest].join('\n') || 'No dispatch of this project matches.',

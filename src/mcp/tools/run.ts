@@ -1,5 +1,4 @@
 import * as z from 'zod';
-import { withAnswer } from '../../cli/views/run.js';
 import { isWaybillError, WaybillError } from '../../core/errors.js';
 import { frozenOf } from '../../dispatch/same-work.js';
 import { withContext } from '../../library/context.js';
@@ -10,6 +9,7 @@ import { resultOf } from '../../run/result.js';
 import { runToResume } from '../../run/resume.js';
 import { sweepKilledRuns } from '../../run/sweep.js';
 import { readIfPresent } from '../../system/read-text.js';
+import { withAnswer } from '../../views/run.js';
 import { type CallOptions, defineTool, documentOf } from '../tool.js';
 
 export const runTool = defineTool({

@@ -1,0 +1,35 @@
+import { presetText } from '../../../core/policy/presets.js';
+import { readPolicy } from '../../../core/policy/read.js';
+import { replayPolicy } from '../../../insight/replay.js';
+import { scopeOf } from '../../../insight/scope.js';
+import { Ledger } from '../../../ledger/ledger.js';
+import { waybillHome } from '../../../system/home.js';
+import { asText } from '../../../views/document.js';
+import { replaySections } from '../../../views/replay.js';
+import { policyInForce } from '../../asking.js';
+import { catchUp, nothingFound } from '../../history.js';
+import { print, printJson, warn } from '../../output.js';
+import type { ReplayFlags } from './index.js';
+
+/** Apart from its flags, since `policy check` and `policy test` need none of what it loads. */
+export async function replayAction(named: string | undefined, flags: ReplayFlags): Promise<void> {
+  const { preset } = flags;
+  const scope = scopeOf(flags);
+  const { policy, file } = preset
+    ? { policy: readPolicy(presetText(preset), preset), file: null }
+    : await policyInForce({ policy: named ?? flags.policy });
+  const ledger = new Ledger(waybillHome());
+  try {
+    const logs = await catchUp(ledger);
+    const replay = replayPolicy(ledger, policy, scope);
+    if (replay.total === 0) {
+      const none = logs.files > 0 && !ledger.get('SELECT 1 FROM dispatches');
+      (flags.json ? warn : print)(none ? 'The logs hold no dispatch to replay.' : nothingFound(ledger, logs));
+    }
+    if (flags.json) printJson(replay);
+    else if (replay.total > 0)
+      print(asText(replaySections(replay, file ?? `the ${preset ?? 'default'} policy`, scope.calendar)));
+  } finally {
+    ledger.close();
+  }
+}

@@ -1,0 +1,52 @@
+import { clip, number } from '../core/text.js';
+import {
+  armRows,
+  cautionsOf,
+  conclusionOf,
+  HOW_TO_MEASURE,
+  NOTHING_ROUTED,
+  outcomeName,
+  redoSummary,
+  rungRows,
+  settingOf,
+} from '../insight/savings/describe.js';
+import type { RuleSaving, Savings } from '../insight/savings/savings.js';
+import { type Section, table } from './document.js';
+
+const MOST_REDOS = 5;
+
+function ruleSection(rule: RuleSaving): Section {
+  const outcomes = rule.routed.outcomes
+    .filter(({ count }) => count > 0)
+    .map(({ outcome, count }) => `${number(count)} ${outcomeName(outcome, rule)}`);
+  const cautions = cautionsOf(rule);
+  return {
+    title: `${clip(rule.rule, 28)}: ${rule.verdict} (${settingOf(rule)})`,
+    blocks: [
+      conclusionOf(rule),
+      ...(cautions.length > 0 ? [cautions] : []),
+      ...table(['', 'Routed', ...(rule.holdout ? ['Held out'] : [])], armRows(rule)),
+      ...table(['Rung', 'Tries', 'Passed', 'Cost of a try'], rungRows(rule)),
+      ...(outcomes.length > 0 ? [`Routed: ${outcomes.join(', ')}.`] : []),
+    ],
+  };
+}
+
+export function savingsSections({ rules, redos }: Savings): Section[] {
+  const shown = redos.latest
+    .slice(0, MOST_REDOS)
+    .map(({ dispatchId, description, suspected, kind, evidence, quotes, byDispatch }) => {
+      const name = description ? `${dispatchId} "${clip(description, 40)}"` : dispatchId;
+      const example = quotes[0] ? ` For one: \`${clip(quotes[0], 60)}\`` : '';
+      return `${name}, ${suspected ? 'suspected' : kind}${byDispatch ? ` by ${byDispatch}` : ''}: ${evidence}${example}`;
+    });
+  const more = redos.found + redos.suspected > MOST_REDOS ? ['`waybill ui` and --json list more.'] : [];
+  const closing = [
+    rules.length === 0 && NOTHING_ROUTED,
+    (rules.length === 0 || rules.some(({ holdout }) => !holdout)) && HOW_TO_MEASURE,
+    rules.length > 0 &&
+      'Costs are API-equivalent, with every send-back, escalation and linked redo. Brackets hold 95% intervals.',
+  ].filter((line) => typeof line === 'string');
+  const redone = { title: 'Silent redos', blocks: [redoSummary(redos), ...(shown.length > 0 ? [shown] : []), ...more] };
+  return rules.length === 0 ? [{ blocks: closing }, redone] : [...rules.map(ruleSection), redone, { blocks: closing }];
+}
