@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { runCheck } from '../src/evidence/check.js';
@@ -186,4 +186,12 @@ it('holds over MCP and in the library', async () => {
     heard.push(await verify(work, () => 'Done.', options).catch(({ message, hint }) => ({ message, hint })));
   expect(JSON.stringify(heard.at(-2))).toContain('a test failed');
   expect(JSON.stringify([heard, box.calls()])).not.toMatch(LEAK);
+});
+
+it('never passes over a file whose name is not UTF-8', async () => {
+  const box = await installedProject({ files: { 'src/a.js': 'newName' } });
+  writeFileSync(Buffer.from(`${box.project}/src/caf\xe9.js`, 'latin1'), 'oldName');
+  const contract = "step: Rename.\noutput: Files.\ncheck: '! grep -rq oldName src'";
+  const answer = await playHost(box).dispatch(`\`\`\`waybill\n${contract}\n\`\`\``);
+  expect(answer.denial).toContain('the name of caf\\xE9.js is not UTF-8');
 });

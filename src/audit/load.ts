@@ -5,6 +5,7 @@ import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
 import type { Exhibit } from '../core/quote.js';
 import type { NamedWorker } from '../core/worker-spec.js';
 import { listItems, pathOutside } from '../evidence/items.js';
+import { refuseDenied } from '../evidence/read-rules.js';
 import { type PolicyInForce, workerNamed } from '../policy/load.js';
 import type { Environment } from '../system/home.js';
 import { isInside, projectRoot } from '../system/project.js';
@@ -42,6 +43,7 @@ export async function loadAudit(file: string, request: AuditRequest): Promise<Au
   const path = resolve(cwd, file);
   if (root && !isInside(root, cwd, path))
     throw new WaybillError('the file is outside the project', { location: { file } });
+  if (root) refuseDenied([file], root, cwd, request.env);
   return readAudit(readText(path), file, { ...request, cwd: dirname(path) });
 }
 
@@ -74,12 +76,14 @@ export async function readAudit(text: string, file: string, request: AuditReques
   if (root) refuseOutside('items', pathOutside(spec.items, cwd, root));
   if (!existsSync(cwd)) throw errorAt(['cwd'], `there is no folder ${cwd}`);
   try {
+    if (root && typeof spec.items === 'object' && 'file' in spec.items) refuseDenied([spec.items.file], root, cwd, env);
     const { names, table } = await listItems(spec.items, cwd, { env, signal });
     if (root && !table)
       refuseOutside(
         'items',
         names.find((name) => !isInside(root, cwd, resolve(cwd, name))),
       );
+    if (root && !table) refuseDenied(names, root, cwd, env);
     const items = table
       ? table.rows.map((row) => ({ name: row.key, text: JSON.stringify(recordOf(table, row)) }))
       : readFiles(names, cwd);

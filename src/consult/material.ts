@@ -3,6 +3,7 @@ import { messageOf, WaybillError } from '../core/errors.js';
 import type { Exhibit } from '../core/quote.js';
 import { number } from '../core/text.js';
 import { listItems, pathOutside } from '../evidence/items.js';
+import { deniedIn, refuseDenied } from '../evidence/read-rules.js';
 import { shownName } from '../system/file-names.js';
 import { entriesOf, git } from '../system/git.js';
 import type { Environment } from '../system/home.js';
@@ -23,6 +24,8 @@ export interface MaterialRequest {
   root?: string;
   signal?: AbortSignal;
 }
+
+const DENIED = "a `Read` rule in Claude Code's settings denies it";
 
 export interface Material {
   exhibits: Exhibit[];
@@ -45,10 +48,12 @@ export async function gatherMaterial(request: MaterialRequest): Promise<Material
     }
     material.exhibits.push({ name, text });
   };
+  const isDenied = request.root ? deniedIn(request.root, project, request.env) : () => false;
   const addFile = (path: string, suffix = ''): void => {
     const name = relative(project, path);
     let text: string;
     try {
+      if (isDenied(path)) throw new Error(DENIED);
       text = readText(path, 2);
       if (text.includes('\0')) throw new Error('the file is not text');
     } catch (error) {
@@ -61,7 +66,8 @@ export async function gatherMaterial(request: MaterialRequest): Promise<Material
   const named = await namedFiles(request);
   for (const path of named) addFile(path);
   if (diffFrom === undefined) return material;
-  const { diff, untracked } = await changesSince(diffFrom, { ...request, cwd: project });
+  const { diff, untracked, withheld } = await changesSince(diffFrom, { ...request, cwd: project }, isDenied);
+  material.gaps.push(...withheld.map((name) => `${name} was left out of the diff: ${DENIED}.`));
   if (diff) add(`git diff ${diffFrom}`, diff);
   for (const path of untracked) {
     if (shownName(path) !== path)
@@ -91,6 +97,7 @@ async function namedFiles({ files = [], cwd, env, root, signal }: MaterialReques
             ),
         );
     if (root) refuseOutside(names.find((name) => !isInside(root, cwd, resolve(cwd, name))));
+    if (root) refuseDenied(names, root, cwd, env);
     for (const name of names) if (isFile(resolve(cwd, name))) paths.add(resolve(cwd, name));
   }
   return paths;
@@ -99,7 +106,8 @@ async function namedFiles({ files = [], cwd, env, root, signal }: MaterialReques
 async function changesSince(
   revision: string,
   options: MaterialRequest,
-): Promise<{ diff: string; untracked: string[] }> {
+  isDenied: (path: string) => boolean,
+): Promise<{ diff: string; untracked: string[]; withheld: string[] }> {
   const ask = async (args: string[], input?: string): Promise<string> =>
     (await git(args, { ...options, input, answers: [0, 1, 128] })).trim();
   if ((await ask(['rev-parse', '--is-inside-work-tree'])) !== 'true') {
@@ -111,12 +119,16 @@ async function changesSince(
   const base = commit
     ? (await ask(['merge-base', commit, 'HEAD'])) || commit
     : await ask(['hash-object', '-t', 'tree', '--stdin'], '');
-  const diff = await git(['diff', '--no-color', '--no-ext-diff', '--no-textconv', base, '--'], options);
+  const withheld = entriesOf(await git(['diff', '-z', '--name-only', '--no-renames', base, '--'], options)).filter(
+    isDenied,
+  );
+  const paths = withheld.map((name) => `:(exclude,literal)${name}`);
+  const diff = await git(['diff', '--no-color', '--no-ext-diff', '--no-textconv', base, '--', ...paths], options);
   const untracked = entriesOf(await git(['ls-files', '-z', '--others', '--exclude-standard'], options));
-  if (!diff && untracked.length === 0) {
+  if (!diff && untracked.length + withheld.length === 0) {
     throw new WaybillError(`nothing has changed since ${revision}`, {
       hint: 'For committed work, give a base, such as --base main.',
     });
   }
-  return { diff: shownName(diff), untracked: untracked.map((name) => resolve(options.cwd, name)) };
+  return { diff: shownName(diff), untracked: untracked.map((name) => resolve(options.cwd, name)), withheld };
 }

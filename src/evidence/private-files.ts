@@ -3,10 +3,11 @@
 import { existsSync, lstatSync, mkdirSync, statSync } from 'node:fs';
 import { dirname, join, relative, resolve } from 'node:path';
 import { WaybillError } from '../core/errors.js';
+import { bytesOf, shownName } from '../system/file-names.js';
 import { entriesOf, type GitOptions, git } from '../system/git.js';
 import { waybillHome } from '../system/home.js';
 import { ancestorsInProject, projectRoot, realPath } from '../system/project.js';
-import { deniedBy, type ReadRules, readRules } from './read-rules.js';
+import { deniedBy, describeDenied, type ReadRules, readRules } from './read-rules.js';
 import type { TreeOptions } from './snapshot.js';
 
 /** No worker may change these, so `! grep -r` could never pass on them. */
@@ -68,8 +69,7 @@ export class PrivateFiles {
       // Joined as text: `link/..` must be resolved by the file system, not cancelled out.
       const real = realPath(path.startsWith('/') ? path : `${cwd}/${path}`);
       const end = isFolder(real) ? '/' : '';
-      if ([resolve(cwd, path), real].some((place) => this.isDenied(place + end)))
-        return `a \`Read\` rule in Claude Code's settings denies \`${path}\`; name a file that a model may read`;
+      if ([resolve(cwd, path), real].some((place) => this.isDenied(place + end))) return describeDenied(path);
       if (real.startsWith(`${this.root}/`)) places.set(real, path);
     }
     const ignored =
@@ -82,9 +82,13 @@ export class PrivateFiles {
   async readableIn(folder: string): Promise<string[]> {
     const repository = this.#repositoryOf(folder);
     const prefix = join(folder, '/');
-    return (await this.#listing(repository)).flatMap((path) =>
+    const names = (await this.#listing(repository)).flatMap((path) =>
       path.startsWith(prefix) ? [path.slice(prefix.length)] : [],
     );
+    // Passing over it would let a check pass that the file fails.
+    const odd = names.find((name) => shownName(name) !== name);
+    if (odd) throw new WaybillError(`the name of ${shownName(odd)} is not UTF-8; rename it, or search other folders`);
+    return names;
   }
 
   /** Absolute paths of all that git ignores now or ignored at dispatch, here and in the project. */
@@ -142,9 +146,9 @@ export class PrivateFiles {
     for (const name of names) {
       const path = join(repository, name).replace(/\/$/, '');
       // Git's index still lists a file that has gone, or whose folder has become a link.
-      if (!existsSync(path) || realPath(path) !== path) continue;
+      if (!existsSync(bytesOf(path)) || realPath(path) !== path) continue;
       if (this.isDenied(path) || this.#wasIgnored(path) || NO_WORK.test(name) || own.includes(path)) continue;
-      if (lstatSync(path).isFile()) files.push(path);
+      if (lstatSync(bytesOf(path)).isFile()) files.push(path);
       else if (existsSync(join(path, '.git'))) for (const file of await this.#listing(path)) files.push(file);
     }
     return files;

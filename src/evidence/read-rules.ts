@@ -2,6 +2,7 @@
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
 import ignore from 'ignore';
 import { parse } from 'jsonc-parser';
+import { WaybillError } from '../core/errors.js';
 import { claudeConfigFolder, MANAGED_FOLDER, managedSettings } from '../system/claude-settings.js';
 import { type Environment, userHome } from '../system/home.js';
 import { isFile } from '../system/is-file.js';
@@ -35,6 +36,21 @@ export function readRules(
     main !== root && `${from}/`.startsWith(`${main}/`) ? [{ from: join(root, relative(main, from)), patterns }] : [],
   );
   return [...new Map([...all, ...moved].map((rules) => [JSON.stringify(rules), rules])).values()];
+}
+
+/** Tests paths from `cwd` that a model names for Waybill to read, each by its own name and by where it leads. */
+export function deniedIn(root: string, cwd: string, env: Environment): (path: string) => boolean {
+  const denies = deniedBy(readRules(root, [realPath(cwd), env.CLAUDE_PROJECT_DIR ?? root], env));
+  return (path) => [resolve(cwd, path), realPath(resolve(cwd, path))].some(denies);
+}
+
+export function refuseDenied(paths: readonly string[], root: string, cwd: string, env: Environment): void {
+  const denied = paths.find(deniedIn(root, cwd, env));
+  if (denied !== undefined) throw new WaybillError(describeDenied(denied));
+}
+
+export function describeDenied(path: string): string {
+  return `a \`Read\` rule in Claude Code's settings denies \`${path}\`; name a file that a model may read`;
 }
 
 /** Tests an absolute path. A folder's ends in a slash. */

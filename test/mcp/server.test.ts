@@ -162,9 +162,21 @@ it('refuses bad calls, and paths that leave the project, before any worker start
     ['decide', { decision: decision({ file: `${away}/rows.csv` }) }],
     ['consult', { question: 'Well?', files: [`${away}/rows.csv`] }],
   ]);
+  const rules = JSON.stringify({ permissions: { deny: ['Read(./keys.csv)'] } });
+  box.write({ 'keys.csv': 'id\nsecret\n', '.claude/settings.json': rules });
+  symlinkSync('keys.csv', join(box.project, 'alias.csv'));
+  const denied = ['keys.csv', 'alias.csv'].flatMap((file) => [
+    ['audit', { audit: audit([file]) }],
+    ['audit', { audit: audit({ file, key: 'id' }) }],
+    ['audit', { file }],
+    ['decide', { file }],
+    ['decide', { decision: decision({ file }) }],
+    ['consult', { question: 'Well?', files: [file] }],
+  ]);
   const { call } = await connect(box);
   for (const [tool, input, message = 'outside the project'] of [
     ...escapes,
+    ...denied.map((refused) => [...refused, 'a `Read` rule']),
     ['decide', { file: 'command.yaml' }, 'only files are read here'],
     ['decide', { decision: decision({ url: 'http://127.0.0.1:9/rows' }) }, 'only files are read here'],
     ['decide', {}, 'give one of `decision` and `file`'],
