@@ -193,5 +193,6 @@ it('never passes over a file whose name is not UTF-8', async () => {
   writeFileSync(Buffer.from(`${box.project}/src/caf\xe9.js`, 'latin1'), 'oldName');
   const contract = "step: Rename.\noutput: Files.\ncheck: '! grep -rq oldName src'";
   const answer = await playHost(box).dispatch(`\`\`\`waybill\n${contract}\n\`\`\``);
-  expect(answer.denial).toContain('the name of caf\\xE9.js is not UTF-8');
+  expect(answer.input.model).toBe('sonnet');
+  expect(answer.told).toContain('the name of caf\\xE9.js is not UTF-8');
 });

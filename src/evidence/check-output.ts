@@ -1,3 +1,5 @@
+import { clipMiddle } from '../core/text.js';
+
 /** The shell's `$0`, with which it begins its own complaints. */
 export const SHELL_NAME = 'waybill-check';
 
@@ -16,6 +18,16 @@ export function breakage(command: string, exitCode: number, output: string): str
   const noProgram = hidden && NO_PROGRAM.exec(output)?.[0];
   if (noProgram) return withoutShellName(noProgram);
   return ((hidden || exitCode === 2) && /\b[ef]?grep\s/.test(command) && BAD_GREP.exec(output)?.[0]) || null;
+}
+
+/** How the usual runners open the account of a failure. */
+const FAILURE =
+  /^[ \t]*(?:not ok \d(?!.*# TODO)|(?:--- )?FAIL\b|FAILED\b|[✖✗×●] (?!Console)|=+ (?:FAILURES|ERRORS) =|failures:$|error(?:\[\w+\])?:|panic:|\[ERROR\]|\d+ failing)/m;
+
+/** A long run is mostly tests that pass, so what is kept of it begins at the first failure, and ends with its summary. */
+export function excerptOf(output: string, length: number): string {
+  const start = output.length > length ? output.search(FAILURE) : 0;
+  return clipMiddle(start > 0 ? `…\n${output.slice(start)}` : output, length);
 }
 
 /** The first line that tells of a missing file. */

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { pathsRead, refusalOf, runsCode } from '../core/contract/allow.js';
 import { itemVariables, mentionsItem } from '../core/contract/shell.js';
 import { isWaybillError } from '../core/errors.js';
-import { clip, clipMiddle, oneLine, printable } from '../core/text.js';
+import { clip, oneLine, printable } from '../core/text.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
-import { breakage, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
+import { breakage, excerptOf, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
 import { type Frozen, privateFilesOf, vettingOf } from './freeze.js';
 import type { PrivateFiles } from './private-files.js';
 import { GREP_LISTED, withPrivateGreps } from './private-grep.js';
@@ -122,7 +122,7 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     for (const [index, item] of batch.items.entries()) {
       const [exitCode, printed] = [codes[index] ?? 1, printable(outputs.get(index) ?? '').trim()];
       if (exitCode === 0 && !breakage(command, 0, printed) && !missingFileIn(printed)) continue;
-      const output = clipMiddle(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole);
+      const output = excerptOf(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole);
       const broken = breakage(command, exitCode, output);
       if (broken || exitCode !== 0)
         run.failures.push({ item: perItem ? item : null, exitCode, output: withoutShellName(output) });

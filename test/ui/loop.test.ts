@@ -7,7 +7,7 @@ const SCREEN = [
   'Waybill: sent to haiku, not opus (rule checked-goes-cheapest).',
   expect.stringMatching(/^Waybill: refuted on haiku, 2 of 3 files not done \(\$0\.0\d+\)\. Sent back once\.$/),
   'Waybill: refuted on haiku, 2 of 3 files not done ($0.02). Going up to sonnet.',
-  'Waybill: escalated to sonnet, with 2 items left.',
+  'Waybill: escalated to sonnet, with 2 items.',
   'Waybill: accepted on sonnet, 3 files done ($0.22).',
 ];
 

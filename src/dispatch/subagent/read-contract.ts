@@ -131,11 +131,18 @@ async function probeInPlace(
   const before = await snapshot(listed);
   const from = before.snapshot;
   const written: string[] = [];
-  const probed = await probeCheck(before, root, { env, deadline }).finally(async () => {
-    if (from && check && !skipped.check && runsCode(check))
-      written.push(...(await noteWrites(context, conversation, { dispatchId, root, from, since, ran: [check] })));
-    for (const line of written) context.tellUser(`${line}.`);
-  });
+  // A check that is not at fault, and still can't run here, leaves the work unchecked and not ungated.
+  const unable = (error: unknown): Frozen => {
+    if (isWaybillError(error) && error.code === 'blocked') return skipAll(before, error.message);
+    throw error;
+  };
+  const probed = await probeCheck(before, root, { env, deadline })
+    .catch(unable)
+    .finally(async () => {
+      if (from && check && !skipped.check && runsCode(check))
+        written.push(...(await noteWrites(context, conversation, { dispatchId, root, from, since, ran: [check] })));
+      for (const line of written) context.tellUser(`${line}.`);
+    });
   // What the check wrote is not to be taken for the worker's.
   return { frozen: written.length > 0 ? await snapshot(probed) : probed, written };
 }

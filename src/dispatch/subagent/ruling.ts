@@ -33,7 +33,7 @@ export function announceRoute(context: Context, admitted: Admitted): string | un
   const lines = [...(passedOver ? [passedOver] : []), ...tell];
   if (continues) {
     const on = worker ?? shortName(call.model);
-    const left = continues.items.length > 0 ? `, with ${count(continues.items.length, 'item')} left` : '';
+    const left = continues.items.length > 0 ? `, with ${count(continues.items.length, 'item')}` : '';
     show(
       context,
       'step',
