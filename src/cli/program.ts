@@ -35,6 +35,11 @@ const COMMANDS: Record<string, Listing> = {
     () => import('./commands/run.js'),
   ],
   apply: ['[options] <id>', 'Apply the patch that a run kept', () => import('./commands/apply.js')],
+  verify: [
+    '[options] [contract]',
+    'Inspect any change for removed tests, silenced checkers and gutted files',
+    () => import('./commands/verify.js'),
+  ],
   undo: [
     '[options] <id>',
     'Take back what Waybill changed in your tree for a dispatch, and keep your later edits',

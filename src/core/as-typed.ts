@@ -4,7 +4,7 @@ import { isScalar, parseDocument } from 'yaml';
 import { unfenced } from './text.js';
 
 const PROSE_KEYS = ['step', 'output', 'question'];
-const GLOB_KEYS = ['items', 'scope', 'protect'];
+const GLOB_KEYS = ['items', 'scope', 'protect', 'permit'];
 
 const MARKS = '-?:,[]{}#&*!|>\'"%@`';
 /** Unicode sets these code points aside for a program's own use. */

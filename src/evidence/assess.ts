@@ -5,6 +5,7 @@ import type { CheckOptions } from './check.js';
 import { checkCitations } from './citations.js';
 import type { Frozen } from './freeze.js';
 import { type Inspected, inspectWork, type Work } from './inspect.js';
+import { byTheRunners } from './read-work.js';
 
 /** What a worker was given, and what it came back with. */
 export type Turn = Omit<Evidence, 'inspection' | 'citations'>;
@@ -47,6 +48,7 @@ export async function assessWork(
   const { answer, toolLog } = turn;
   const inspection = await inspectWork(frozen, { ...place, toolLog, answer: checkedAnswer, items: checked }, options);
   const alarms = [...(turn.alarms ?? []), ...((await amend?.(inspection)) ?? [])];
+  inspection.weakened.push(...byTheRunners(frozen, inspection));
   const citations = citedFrom ? checkCitations(answer, { root: place.root, cwd: citedFrom, toolLog }) : undefined;
   const evidence = { ...turn, inspection, citations, alarms };
   return {

@@ -1,5 +1,4 @@
-import { join, relative, resolve } from 'node:path';
-import { listSome } from '../core/text.js';
+import { join, relative } from 'node:path';
 import type { Violation } from '../core/verdict/evidence.js';
 import type { ToolLog } from '../core/worker.js';
 import { isInside } from '../system/project.js';
@@ -18,13 +17,16 @@ export interface Workplace {
   toolLog: ToolLog | null;
   /** Paths that an earlier attempt at this dispatch had no right to change. They stay the dispatch's to put back. */
   inherited?: readonly string[];
+  /** The logs of everyone who has worked in a shared tree since the snapshot. */
+  toolLogs?(): Promise<ToolLog[]>;
+  /** An earlier attempt at this dispatch threw away work that was not its own. */
+  discarded?: boolean;
 }
 
 export interface Changes {
   violations: Violation[];
   /** Protected files that someone unknown changed. */
   tampered: string[];
-  notes: string[];
 }
 
 /** Sorts the paths that changed since the snapshot by whose they are and whether the contract allows them. */
@@ -39,20 +41,14 @@ export function weighChanges(frozen: Frozen, place: Workplace, changed: readonly
   const isOwn = (path: string): boolean => !shared || inherited.includes(path) || inLog(join(root, path));
   const isProtected = protectedMatcher(contract, protection, frozen.root, cwd);
   const inScope = contract.scope && globMatcher(contract.scope, frozen.root, cwd);
-  const items = new Set(frozen.fileItems.map((item) => relative(frozen.root, resolve(frozen.root, cwd, item))));
-  const inItems = (path: string): boolean =>
-    items.has(path) || (path.includes('/') && inItems(path.slice(0, path.lastIndexOf('/'))));
 
-  const changes: Changes = { violations: [], tampered: [], notes: [] };
-  const beyondItems: string[] = [];
+  const changes: Changes = { violations: [], tampered: [] };
   for (const path of changed) {
     if (isProtected(path) || entryChanged(protection, root, path)) {
       if (isOwn(path)) changes.violations.push({ path, kind: 'protected' });
       else changes.tampered.push(path);
-    } else if (inScope) {
-      if (!inScope(path) && isOwn(path)) changes.violations.push({ path, kind: 'scope' });
-    } else if (items.size > 0 && !inItems(path) && isOwn(path)) {
-      beyondItems.push(path);
+    } else if (inScope && !inScope(path) && isOwn(path)) {
+      changes.violations.push({ path, kind: 'scope' });
     }
   }
   for (const absolute of changedPins(protection)) {
@@ -64,6 +60,5 @@ export function weighChanges(frozen: Frozen, place: Workplace, changed: readonly
     // A worktree has its own copies, so the user's edits to theirs can't sway its check. Git's hooks are common to both.
     else if (shared || absolute.endsWith('/hooks')) changes.tampered.push(path);
   }
-  if (beyondItems.length > 0) changes.notes.push(`it also changed ${listSome(beyondItems, 5)}`);
   return changes;
 }

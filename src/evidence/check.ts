@@ -7,6 +7,7 @@ import { itemVariables, mentionsItem } from '../core/contract/shell.js';
 import { isWaybillError } from '../core/errors.js';
 import { clip, oneLine, printable } from '../core/text.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
+import { readTestReport } from '../core/verdict/test-report.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
 import { breakage, excerptOf, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
@@ -121,6 +122,8 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     const outputs = outputsOf(result.stderr, mark);
     for (const [index, item] of batch.items.entries()) {
       const [exitCode, printed] = [codes[index] ?? 1, printable(outputs.get(index) ?? '').trim()];
+      const tests = perItem ? null : readTestReport(printed);
+      if (tests) run.tests = (tests.names && readTestReport(await shown(printed))) || tests;
       if (exitCode === 0 && !breakage(command, 0, printed) && !missingFileIn(printed)) continue;
       const output = excerptOf(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole);
       const broken = breakage(command, exitCode, output);

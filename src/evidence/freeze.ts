@@ -3,11 +3,12 @@ import { join, relative, resolve } from 'node:path';
 import { pathsRead, refusalOf, type Vetting } from '../core/contract/allow.js';
 import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
+import type { TestReport } from '../core/verdict/test-report.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
 import { listItems, pathOutside } from './items.js';
 import { type Privacy, PrivateFiles, privacyOf } from './private-files.js';
 import { type Protection, protectedMatcher, protectionOf } from './protection.js';
-import type { TreeOptions } from './snapshot.js';
+import { headOf, type TreeOptions } from './snapshot.js';
 
 export const COMMAND_KEYS = ['check', 'guard'] as const;
 export type CommandKey = (typeof COMMAND_KEYS)[number];
@@ -27,6 +28,12 @@ export interface Frozen {
   fileItems: string[];
   /** The git tree of the project at dispatch. Null until it is taken, and when it can't be. */
   snapshot: string | null;
+  /** The commit that was checked out then. What the snapshot has beyond it is someone's uncommitted work. */
+  head?: string | null;
+  /** What the test runners reported before the work, where they did. */
+  tests?: Partial<Record<CommandKey, TestReport>>;
+  /** Once it is accepted in a shared tree: the snapshot of that, and the paths that were its own. */
+  accepted?: { tree: string; paths: string[] };
   protection: Protection;
   /** The policy's `checks.allow`, when a model wrote the contract. Null when a person did: it runs as written. */
   allow: string[] | null;
@@ -104,7 +111,7 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
       command && !skipped[key] && (await files?.refusal(pathsRead(command, vettingOf(frozen, root)), folder));
     if (refusal) skipped[key] = refusal;
   }
-  return { ...frozen, skipped };
+  return { ...frozen, skipped, head: await headOf(root, options) };
 }
 
 /** What a model's commands may not read in the tree at `root`. Null for a person's. */

@@ -6,6 +6,7 @@ import type { CheckRun, Inspection } from '../core/verdict/evidence.js';
 import { type Workplace, weighChanges } from './changes.js';
 import { type CheckOptions, runCheck } from './check.js';
 import { type CommandKey, describeSkipped, type Frozen, refusals } from './freeze.js';
+import { NOTHING_READ, type Reading, readWork } from './read-work.js';
 import { changedPaths, snapshotTree } from './snapshot.js';
 
 export interface Work extends Workplace {
@@ -17,7 +18,11 @@ export interface Work extends Workplace {
   hold?: string;
 }
 
-export interface Inspected extends Inspection {
+export interface Inspected extends Inspection, Pick<Reading, 'uncovered' | 'own' | 'files'> {
+  weakened: Reading['weakened'];
+  unchanged: string[];
+  /** What the runners reported before the work. */
+  testsBefore: NonNullable<Frozen['tests']>;
   /** The snapshot of the work, taken before any check ran. */
   tree: string | null;
   changed: string[];
@@ -29,21 +34,25 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
   const doubts: string[] = [];
   let tree: string | null = null;
   let changed: string[] = [];
+  let reading = NOTHING_READ;
   try {
     tree = base && (await snapshotTree(root, options));
-    if (base && tree) changed = await changedPaths(root, base, tree, options);
+    if (base && tree) {
+      changed = await changedPaths(root, base, tree, options);
+      reading = await readWork(frozen, work, { base, tree, changed }, options);
+    }
   } catch (error) {
     if (!isWaybillError(error)) throw error;
     doubts.push(`the changes could not be read: ${error.message}`);
   }
-  const { violations, tampered, notes } = weighChanges(frozen, work, changed);
+  const { violations, tampered } = weighChanges(frozen, work, changed);
   if (tampered.length > 0)
     doubts.push(`someone other than the worker changed what is protected: ${listSome(tampered, 5)}`);
 
   // With a protected file changed, the command may no longer be the one that was allowed.
   const unsafe = doubts.length > 0 || violations.some(({ kind }) => kind === 'protected');
   const skipped = { ...refusals({ ...frozen, items: [...work.items] }, root), ...frozen.skipped };
-  doubts.push(...describeSkipped(skipped), ...(work.hold ? [`nothing is run: ${work.hold}`] : []));
+  doubts.push(...reading.doubts, ...describeSkipped(skipped), ...(work.hold ? [`nothing is run: ${work.hold}`] : []));
   const cwd = join(root, frozen.cwd);
   const files = new Set(frozen.fileItems);
   const missing = work.items.filter((item) => files.has(item) && !existsSync(resolve(cwd, item)));
@@ -64,14 +73,17 @@ export async function inspectWork(frozen: Frozen, work: Work, options: CheckOpti
   };
 
   return {
-    vanished: missing.filter((item) => !neverThere.has(item)),
+    ...reading,
+    weakened: [...reading.weakened],
+    notes: [...reading.notes],
+    testsBefore: { ...frozen.tests },
+    vanished: missing.filter((item) => !neverThere.has(item) && !reading.mayVanish(item)),
     check: await run('check'),
     guard: await run('guard'),
     violations,
     doubts,
     guardWasRed: frozen.guardWasRed ?? false,
     siblingWriting: work.siblingWriting ?? false,
-    notes,
     tree,
     changed,
   };

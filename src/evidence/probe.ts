@@ -14,7 +14,8 @@ export async function probeContract(listed: Frozen, root: string, options: Check
   const guard = await probe(frozen, 'guard', root, options);
   if (guard?.error) return { ...frozen, skipped: { ...frozen.skipped, guard: TOO_SLOW } };
   // A guard that reads the answer is red for want of one, and that excuses nothing later.
-  return { ...frozen, guardWasRed: Boolean(guard?.failures.length) && !readsReport(guard?.command) };
+  const guardWasRed = Boolean(guard?.failures.length) && !readsReport(guard?.command);
+  return { ...frozen, guardWasRed, ...(guard?.tests && { tests: { ...frozen.tests, guard: guard.tests } }) };
 }
 
 /** A check earns trust by failing before the work. Items that pass are left out as done. */
@@ -43,6 +44,7 @@ export async function probeCheck(frozen: Frozen, root: string, options: CheckOpt
     ...frozen,
     items: frozen.items.filter((item) => !isDone(item)),
     alreadyDone: frozen.items.filter(isDone),
+    ...(check?.tests && { tests: { check: check.tests } }),
   };
 }
 

@@ -112,6 +112,13 @@ export function modesIn(root: string, snapshot: string, options: TreeOptions): M
   return new Map(JSON.parse((folder && readIfPresent(join(folder, MODES_FILE))) || '[]'));
 }
 
+/** The commit that is checked out. Null in a plain folder, and before the first commit. */
+export async function headOf(root: string, options: TreeOptions): Promise<string | null> {
+  if (!isRepository(root)) return null;
+  const head = await git(['rev-parse', '--quiet', '--verify', 'HEAD'], { ...gitAt(root, options), answers: [0, 1] });
+  return head.trim() || null;
+}
+
 /** The commit that a worktree started from, whatever was committed in it since. */
 export async function worktreeStart(root: string, options: TreeOptions): Promise<string> {
   const heads = await git(['log', '--walk-reflogs', '--format=%H', 'HEAD'], { ...options, cwd: root });
@@ -119,7 +126,7 @@ export async function worktreeStart(root: string, options: TreeOptions): Promise
 }
 
 /** Git, able to read these snapshots. */
-async function reading(root: string, trees: string[], options: TreeOptions): Promise<GitOptions> {
+export async function reading(root: string, trees: string[], options: TreeOptions): Promise<GitOptions> {
   const folders = foldersHolding(root, trees, options);
   const variables = isRepository(root) ? {} : { GIT_DIR: folders[0], GIT_WORK_TREE: root };
   const repository = alsoReading(gitAt(root, options, variables), folders);

@@ -1,4 +1,4 @@
-import type { Judgement } from '../core/verdict/judge.js';
+import { isTainted, type Judgement } from '../core/verdict/judge.js';
 import { nextStep } from '../core/verdict/next-step.js';
 import type { AttemptReason, Next } from '../core/vocabulary.js';
 
@@ -91,7 +91,7 @@ export interface Ladder {
 /** The chunk after an attempt, and the step that follows. Pure. */
 export function advance(chunk: Chunk, turn: Turn, ladder: Ladder): [Chunk, Next] {
   const { attempt, judgement, tree, proven } = turn;
-  const { verdict, failing, violations } = judgement;
+  const { verdict, failing } = judgement;
   const judged = { ...chunk, turns: chunk.turns + 1, last: { attempt, judgement } };
   if (turn.deferred || verdict === 'accepted' || verdict === 'unverified') {
     const status = turn.deferred ? 'deferred' : (verdict as ChunkStatus);
@@ -102,7 +102,7 @@ export function advance(chunk: Chunk, turn: Turn, ladder: Ladder): [Chunk, Next]
     ? { ...judged, kept: proven.tree, owed: failing, answers: [...chunk.answers, { attempt, items: proven.items }] }
     : judged;
   // Only the worker that made a forbidden change can be asked to undo it. Any other starts without it.
-  const goesOn = violations.length === 0 || turn.resumable;
+  const goesOn = !isTainted(judgement) || turn.resumable;
   const from = goesOn ? { start: tree, left: failing } : { start: banked.kept, left: banked.owed };
   if (verdict === 'blocked') return [{ ...banked, ...from, status: 'blocked', reason: 'retry' }, 'none'];
   return afterFailure({ ...banked, ...from }, judgement, turn.resumable, ladder);

@@ -1,5 +1,6 @@
 import { existsSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
+import { isTainted } from '../core/verdict/judge.js';
 import type { Context } from '../dispatch/context.js';
 import { reopenDispatch } from '../dispatch/lifecycle.js';
 import { frozenOf } from '../dispatch/same-work.js';
@@ -76,7 +77,7 @@ function claim({ ledger }: Context, id: string, { folder }: Workshop, options: R
     for (const chunk of loadChunks(ledger, id)) {
       if (chunk.status !== 'blocked' && chunk.reason !== 'send-back') continue;
       // A conversation belongs to its worktree, which is gone. A fresh worker is never given another's forbidden change.
-      const afresh = chunk.last?.judgement.violations.length ? { start: chunk.kept, left: chunk.owed } : {};
+      const afresh = chunk.last && isTainted(chunk.last.judgement) ? { start: chunk.kept, left: chunk.owed } : {};
       const status = chunk.status === 'blocked' ? 'pending' : chunk.status;
       saveChunk(ledger, id, { ...chunk, ...afresh, status, reason: 'retry' });
     }

@@ -83,8 +83,12 @@ export async function unnoticedRevert(job: Job, tree: string): Promise<string | 
   });
 }
 
-function isSound({ violations, doubts }: Inspected): boolean {
-  return violations.length === 0 && doubts.length === 0;
+function isSound({ violations, doubts, weakened }: Inspected): boolean {
+  return (
+    violations.length === 0 &&
+    doubts.length === 0 &&
+    weakened.every(({ refutes, item }) => !refutes || item !== undefined)
+  );
 }
 
 function checksEachAnswer({ frozen: { contract } }: Job): boolean {

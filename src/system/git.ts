@@ -25,7 +25,11 @@ const WHOLE_INDEX = ['-c', 'core.splitIndex=false'];
 
 /** Runs git and returns its output, in which names keep their bytes: see `file-names.ts`. Throws a `blocked` error with git's own words. */
 export async function git(args: readonly string[], options: GitOptions): Promise<string> {
-  return nameOf(Buffer.from((await runGit(args, options)).stdout, 'latin1'));
+  return nameOf(await gitBytes(args, options));
+}
+
+export async function gitBytes(args: readonly string[], options: GitOptions): Promise<Buffer> {
+  return Buffer.from((await runGit(args, options)).stdout, 'latin1');
 }
 
 /** For a command that says what it found by one of its `answers`. */

@@ -22,8 +22,22 @@ const NO_REINSTALL = [
 
 /** Runs the guard in a temporary copy of the snapshot or commit `base`. */
 export async function runGuardOn(frozen: Frozen, base: string, options: TreeOptions): Promise<CheckRun> {
-  const { root, contract, privacy } = frozen;
-  const command = contract.guard ?? '';
+  const command = frozen.contract.guard ?? '';
+  try {
+    return await withCopyOf(frozen, base, options, (copy) => runOnCopy(frozen, command, copy, options));
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    return { command, perItem: false, failures: [], error: error.message };
+  }
+}
+
+/** A copy of the snapshot or commit `base` that borrows the project's packages, for as long as `use` lasts. */
+export async function withCopyOf<T>(
+  { root, privacy }: Pick<Frozen, 'root' | 'privacy'>,
+  base: string,
+  options: TreeOptions,
+  use: (copy: string) => Promise<T>,
+): Promise<T> {
   const scratch = realpathSync(mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-before-')));
   const copy = join(scratch, 'tree');
   try {
@@ -31,17 +45,18 @@ export async function runGuardOn(frozen: Frozen, base: string, options: TreeOpti
     if (existsSync(join(root, '.git'))) await giveHistory(root, copy, scratch, options);
     const ignored = [...PACKAGES, ...(privacy?.ignored ?? [])].filter((path) => !path.startsWith('.claude/'));
     lendDependencies(await findDependencies(root, options.env, ignored), copy);
-    // An editable install would import the worker's code from the project.
-    const sources = [copy, join(copy, frozen.cwd)].flatMap((folder) => [join(folder, 'src'), folder]);
-    const pythonPath = `PYTHONPATH=${[...sources, options.env.PYTHONPATH ?? []].flat().join(delimiter)}`;
-    const wrap = (argv: readonly string[]): string[] => ['env', pythonPath, ...NO_REINSTALL, ...argv];
-    return await runCheck(command, { frozen, root: copy, items: [], report: '' }, { ...options, wrap });
-  } catch (error) {
-    if (!isWaybillError(error)) throw error;
-    return { command, perItem: false, failures: [], error: error.message };
+    return await use(copy);
   } finally {
     await rm(scratch, { recursive: true, force: true }).catch(() => {});
   }
+}
+
+export function runOnCopy(frozen: Frozen, command: string, copy: string, options: TreeOptions): Promise<CheckRun> {
+  // An editable install would import the worker's code from the project.
+  const sources = [copy, join(copy, frozen.cwd)].flatMap((folder) => [join(folder, 'src'), folder]);
+  const pythonPath = `PYTHONPATH=${[...sources, options.env.PYTHONPATH ?? []].flat().join(delimiter)}`;
+  const wrap = (argv: readonly string[]): string[] => ['env', pythonPath, ...NO_REINSTALL, ...argv];
+  return runCheck(command, { frozen, root: copy, items: frozen.items, report: '' }, { ...options, wrap });
 }
 
 /** Tests and linters often ask git. The copy gets a repository of its own, which borrows the project's objects. */

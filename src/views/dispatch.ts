@@ -1,6 +1,7 @@
 import { stringify } from 'yaml';
 import { describeProblems } from '../core/report/instructions.js';
-import { clip, count, dollars, number } from '../core/text.js';
+import { clip, count, dollars, number, oneLine } from '../core/text.js';
+import { describeWeakening } from '../core/verdict/weakened.js';
 import type { Dispatch, DispatchDetail } from '../dispatch/describe.js';
 import { localTime, shortModel, tokenLine, verdictWord } from '../insight/dispatch-text.js';
 import { formatTable } from './table.js';
@@ -107,7 +108,13 @@ function formatAttempt(attempt: DispatchDetail['attempts'][number], index: numbe
     ...(evidence?.ran ?? []).map(
       ({ kind, command, failed, error }) => `  ${kind}: ${command}  (${error ?? (failed > 0 ? 'fails' : 'passes')})`,
     ),
-    evidence?.problems.length && excerpt(describeProblems(evidence.problems), '  '),
+    excerpt(
+      (evidence?.weakened ?? [])
+        .map((each) => `${each.refutes ? 'Found' : 'Noted'}: ${oneLine(describeWeakening(each))}`)
+        .join('\n'),
+      '  ',
+    ).trimEnd(),
+    excerpt(describeProblems(evidence?.problems.filter(({ weakening }) => !weakening) ?? []), '  ').trimEnd(),
     ...(evidence?.questions ?? []).map((question) => `  Question: ${question}`),
     ...(evidence?.notes ?? []).map((note) => `  Note: ${note}`),
     place &&

@@ -1,7 +1,17 @@
 import * as z from 'zod';
+import { WEAKENING_KINDS } from '../verdict/weakening.js';
+import { commaList } from './comma-list.js';
 
 const text = z.string().trim().min(1, 'it is empty');
 const globs = z.union([z.array(text), text.transform((glob) => [glob])]);
+
+/** YAML reads `gutted: old/**` as a map, and a comma list as one text. */
+const permitted = z.union([
+  text.transform(commaList),
+  z
+    .partialRecord(z.enum(WEAKENING_KINDS), globs)
+    .transform((kinds) => Object.entries(kinds).flatMap(([kind, paths]) => paths.map((path) => `${kind}: ${path}`))),
+]);
 
 export const itemsSchema = z
   .union([text, z.array(z.string().min(1)), z.strictObject({ file: text, key: text })])
@@ -24,6 +34,13 @@ export const contractSchema = z.strictObject({
     .describe('A command that must be green after the work, such as `npm test`, or a list of them.'),
   scope: globs.optional().describe('Globs of all that may change. [] is read-only work; leave it out for no limit.'),
   protect: globs.optional().describe('Globs of what must not change: [test/**].'),
+  permit: z
+    .union([z.array(permitted), permitted.transform((entry) => [entry])])
+    .transform((entries) => entries.flat(2))
+    .optional()
+    .describe(
+      `Findings of the inspection that are meant, as kinds or globs: [test-removed, src/legacy/**]. The kinds are ${WEAKENING_KINDS.join(', ')}.`,
+    ),
   cwd: text.optional().describe('The folder where paths and commands start.'),
 });
 

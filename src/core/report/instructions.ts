@@ -29,6 +29,8 @@ export function workerInstructions(
     contract.scope &&
       (contract.scope.length === 0 ? 'Change no file.' : `Change nothing outside: ${contract.scope.join(', ')}.`),
     offLimits.length > 0 && `Do not change: ${listSome(offLimits, 20)}.`,
+    contract.scope?.length !== 0 &&
+      `Remove, skip or weaken no test, silence no checker, empty no file, and revert no one else's changes${contract.permit?.length ? `, except as permitted: ${contract.permit.join(', ')}` : ', unless the check asks for it'}.`,
     'Waybill checks the work itself when you stop, so claim only what is true.',
     items.length > 0
       ? `End your last message with this table, one row for each item:\n${FORM}`

@@ -1,4 +1,6 @@
 import type { Ending, ToolLog } from '../worker.js';
+import type { TestReport } from './test-report.js';
+import type { Weakened } from './weakened.js';
 
 export interface CheckFailure {
   /** Null for a command that runs once for all. */
@@ -16,6 +18,8 @@ export interface CheckRun {
   failures: CheckFailure[];
   /** A complaint of a missing file from a run that passed all the same, as `! grep` does. */
   missingFile?: string;
+  /** What a test runner said that it ran, for a command that runs once for all. */
+  tests?: TestReport;
   /** Why it could not run to its end. Then it has neither passed nor failed. */
   error: string | null;
 }
@@ -38,6 +42,10 @@ export interface Inspection {
   guard: CheckRun | null;
   /** Changes of the worker's own that the contract forbids. */
   violations: Violation[];
+  /** What the worker's own change does to tests, checkers, files and others' work. `item` is the one that holds the path. */
+  weakened?: (Weakened & { item?: string })[];
+  /** File items that the work left as they were. */
+  unchanged?: string[];
   /** File items that are gone. */
   vanished: string[];
   /** Why nothing can be accepted, though the worker is not at fault: a command that may not run, a tampered file. */

@@ -10,6 +10,8 @@ export interface Problem {
   text: string;
   /** What the check printed. */
   output?: string;
+  /** It stands for one of the judgement's `weakened`. */
+  weakening?: true;
 }
 
 /** The worker's report set beside Waybill's own evidence. */

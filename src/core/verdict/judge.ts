@@ -4,6 +4,7 @@ import { count, listSome, number } from '../text.js';
 import type { Verdict } from '../vocabulary.js';
 import { type Evidence, passed } from './evidence.js';
 import { type Findings, findingsOf, type Problem } from './findings.js';
+import { describeWeakening, permitFor, summarize, type Weakened } from './weakened.js';
 
 export interface Judgement {
   verdict: Verdict;
@@ -20,8 +21,10 @@ export interface Judgement {
   alarms?: string[];
   /** Citations that are false. */
   citations: string[];
-  /** Paths that the worker had no right to change. */
+  /** Paths that the worker had no right to change: protected, out of scope, or with a finding and of no item. */
   violations: string[];
+  /** What the inspection found in the worker's change. Absent from judgements that version 0.1 stored. */
+  weakened?: Weakened[];
   /** Waybill's own runs. `failed` counts items, or is 1 for a command over all of them. */
   ran: { kind: 'check' | 'guard'; command: string; failed: number; error: string | null }[];
   /** The worker said done, and Waybill's own run failed. Null when nothing was run. */
@@ -43,10 +46,23 @@ export function judge(evidence: Evidence): Judgement {
     failing: accepted ? [] : failingItems(evidence, findings, problems),
     problems,
     questions: findings.questions,
-    notes: [...(accepted ? formNotes(findings) : []), ...findings.notes, ...(inspection?.notes ?? []), ...alarms],
+    notes: [
+      ...(accepted ? formNotes(findings) : []),
+      ...inspectionNotes(inspection),
+      ...findings.notes,
+      ...(inspection?.notes ?? []),
+      ...alarms,
+    ],
     ...(alarms.length > 0 && { alarms }),
     citations: evidence.citations?.wrong ?? [],
-    violations: inspection?.violations.map(({ path }) => path) ?? [],
+    violations: [
+      ...new Set(
+        [...(inspection?.violations ?? []), ...refuting(inspection).filter(({ item }) => item === undefined)].map(
+          ({ path }) => path,
+        ),
+      ),
+    ],
+    weakened: (inspection?.weakened ?? []).map(({ item: _item, ...finding }) => finding),
     ran: (['check', 'guard'] as const).flatMap((kind) => {
       const run = inspection?.[kind];
       return run ? [{ kind, command: run.command, failed: run.failures.length, error: run.error }] : [];
@@ -54,6 +70,11 @@ export function judge(evidence: Evidence): Judgement {
     falseDone: findings.falseDone,
     awaitsSibling: verdict === 'unverified' && findings.awaitsSibling,
   };
+}
+
+/** Whether the attempt holds a change that a fresh worker should not be handed. */
+export function isTainted({ violations, weakened = [] }: Judgement): boolean {
+  return violations.length > 0 || weakened.some(({ refutes }) => refutes);
 }
 
 /** The first of these that applies. */
@@ -73,13 +94,20 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
       )}`,
     ];
   }
-  if (passed(check) && (guard === null || passed(guard)) && vanished.length === 0 && doubts.length === 0) {
+  const weakened = refuting(inspection);
+  if (
+    passed(check) &&
+    (guard === null || passed(guard)) &&
+    vanished.length + weakened.length === 0 &&
+    doubts.length === 0
+  ) {
     const checked = check?.items ?? items.length;
     const scope = checked > 1 ? ` on all ${number(checked)} items` : '';
     return ['accepted', `Waybill's own check passes${scope}${guard ? ', and so does the guard' : ''}`];
   }
 
   if (ending.kind === 'blocked') return ['blocked', `the worker could not run: ${ending.why}`];
+  if (weakened.length > 0) return ['refuted', `the change has ${summarize(weakened)}`];
   const broken = [check, guard].find((run) => run?.error);
   if (broken) return ['blocked', `\`${broken.command}\` could not run: ${broken.error}`];
   if (findings.waitsOnQuestions) return ['blocked', 'all that is left waits on a question'];
@@ -108,12 +136,30 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
   return ['unverified', [...doubts, ...findings.excuses].join('; ') || withoutCheck];
 }
 
+function refuting(inspection: Evidence['inspection']): (Weakened & { item?: string })[] {
+  return inspection?.weakened?.filter(({ refutes }) => refutes) ?? [];
+}
+
+function inspectionNotes(inspection: Evidence['inspection']): string[] {
+  const { weakened = [], unchanged = [], check = null } = inspection ?? {};
+  const noted = weakened.filter(({ refutes }) => !refutes);
+  const meant = refuting(inspection).filter(({ kind }) => kind !== 'work-lost');
+  const failed = new Set(check?.failures.map(({ item }) => item));
+  const idle = check && !check.error && !failed.has(null) ? unchanged.filter((item) => !failed.has(item)) : [];
+  return [
+    meant.length > 0 && `if that is meant, the contract must say \`${permitFor(meant)}\`, or list the paths there`,
+    noted.length > 0 && `the change has ${summarize(noted)}, which does not refute it`,
+    idle.length > 0 && `the check passes on ${listSome(idle, 5)}, which the work never changed`,
+  ].filter((note) => note !== false);
+}
+
 function share(part: number, items: readonly string[]): string {
   return part > items.length ? count(part, 'item') : `${number(part)} of ${count(items.length, 'item')}`;
 }
 
 function problemsOf({ inspection, ending, citations }: Evidence, findings: Findings): Problem[] {
   const whole = (text: string): Problem => ({ item: null, text });
+  const weakened = refuting(inspection);
   const failed = new Set(findings.failures.map(({ item }) => item));
   const rowless = new Set<string | null>(findings.rowless);
   // An item that passes its own check is done, whatever its row says.
@@ -122,6 +168,9 @@ function problemsOf({ inspection, ending, citations }: Evidence, findings: Findi
   return [
     ...(inspection?.violations ?? []).map(({ path, kind }) =>
       whole(`${path} is ${kind === 'protected' ? 'protected' : 'outside the scope'}; put it back as it was`),
+    ),
+    ...weakened.map(
+      (finding): Problem => ({ item: finding.item ?? null, text: describeWeakening(finding), weakening: true }),
     ),
     ...findings.failures.map((failure) =>
       rowless.has(failure.item) ? { ...failure, text: `${failure.text}, and it has no row` } : failure,
@@ -143,7 +192,10 @@ function provesItems(inspection: Evidence['inspection']): boolean {
 
 function failingItems({ items, inspection }: Evidence, findings: Findings, problems: Problem[]): string[] {
   const named = problems.flatMap(({ item }) => item ?? []);
-  const wholeFails = findings.failures.some(({ item }) => item === null) || Boolean(inspection?.violations.length);
+  const wholeFails =
+    findings.failures.some(({ item }) => item === null) ||
+    Boolean(inspection?.violations.length) ||
+    refuting(inspection).some(({ item }) => item === undefined);
   // A worker can break an item that an earlier attempt had finished, so `named` may hold more than it was given.
   return [...new Set(wholeFails || named.length === 0 ? [...items, ...named] : named)];
 }

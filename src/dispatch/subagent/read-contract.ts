@@ -77,6 +77,12 @@ async function opening(
       row.next === 'person' ||
       (row.source === 'hook' && isKnownIn(conversation, row) && row.parentAgent === call.parentAgent),
   );
+  // The same work, sent again with a `permit`, is judged under that from here on.
+  const first = earlier && contract.permit && earlier.next !== 'person' && frozenOf(ledger, earlier.id);
+  if (earlier && first)
+    briefs.update(ledger, earlier.id, {
+      frozen: { ...first, contract: { ...first.contract, permit: contract.permit } },
+    });
   if (earlier) return continuing(context, conversation, call, earlier);
   if (!conversation.verifies) {
     const gap = "this host lets Waybill check no worker's work; verified work goes through `waybill run`";

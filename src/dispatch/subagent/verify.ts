@@ -10,6 +10,7 @@ import type { Frozen } from '../../evidence/freeze.js';
 import type { Inspected } from '../../evidence/inspect.js';
 import { TOO_SLOW } from '../../evidence/probe.js';
 import { worktreeStart } from '../../evidence/snapshot.js';
+import { isAmongTests, isTestFile } from '../../inspect/tools.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { briefs, dispatches } from '../../ledger/dispatches.js';
 import { runGuardOn } from '../../tree/guard-before.js';
@@ -18,6 +19,7 @@ import { finishDispatch, rejudgeAttempt } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
 import { noteWrites } from './check-writes.js';
 import { attemptsIn, type Conversation, checksDeadline } from './conversation.js';
+import { keepLostWork, rememberAccepted } from './lost-work.js';
 import { nextFor } from './outcome.js';
 
 interface Turn {
@@ -57,22 +59,46 @@ export async function verifyWork(
     const written = from
       ? await noteWrites(context, conversation, { dispatchId, root: frozen.root, from, since, ran })
       : [];
+    if (!worktree)
+      written.push(...(await keepLostWork(context, { dispatchId, frozen, toolLog: said.toolLog }, inspection)));
+    if (base) await countGuardTests(context, conversation, { frozen, base }, inspection);
     if (base) await weighGuard(context, conversation, { dispatchId, frozen, base }, inspection);
     if (worktree && inspection.changed.length > 0)
       inspection.notes.push(`the work is in the worktree ${worktree}, and is not merged`);
     return written;
   };
+  const earlier = attemptsOf(ledger, dispatchId);
+  const found = earlier.flatMap(({ judgement }) => judgement?.weakened ?? []);
   const setting = {
     root: worktree ?? frozen.root,
     base,
     shared: !worktree,
-    inherited: attemptsOf(ledger, dispatchId).flatMap(({ judgement }) => judgement?.violations ?? []),
+    inherited: [...earlier.flatMap(({ judgement }) => judgement?.violations ?? []), ...found.map(({ path }) => path)],
+    discarded: found.some(({ kind, refutes }) => kind === 'work-lost' && refutes),
+    toolLogs: async () => (await conversation.toolLogsSince?.((earlier[0] ?? attempt).startedAt)) ?? [],
     checked: frozen.items,
     hold: conversation.planMode ? 'the host is in plan mode' : undefined,
     amend,
   };
   const items = attempt.items ?? frozen.items;
-  return (await assessWork(frozen, { ...said, items }, setting, options)).judgement;
+  const { judgement, inspection } = await assessWork(frozen, { ...said, items }, setting, options);
+  if (judgement.verdict === 'accepted' && !worktree) rememberAccepted(context, dispatchId, inspection);
+  return judgement;
+}
+
+/** A green guard is tried on the state before the work only if the work changed something that could stop a test unseen. */
+async function countGuardTests(
+  context: Context,
+  conversation: Conversation,
+  { frozen, base }: { frozen: Frozen; base: string },
+  { guard, own, weakened, siblingWriting, testsBefore }: Inspected,
+): Promise<void> {
+  if (!guard?.tests || !passed(guard) || siblingWriting || weakened.some(({ refutes }) => refutes)) return;
+  const { skipped } = guard.tests;
+  const mayStopTests = (path: string): boolean => isAmongTests(path) && (skipped > 0 || !isTestFile(path));
+  if (!own.some(mayStopTests) && !weakened.some(({ kind }) => kind === 'checker-config')) return;
+  const before = await runGuardOn(frozen, base, { env: context.env, deadline: checksDeadline(context, conversation) });
+  testsBefore.guard = before.tests;
 }
 
 /** A guard that is not green counts against the worker only if it was green before, which is found out here, once. */

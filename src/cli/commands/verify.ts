@@ -1,0 +1,76 @@
+import type { Command } from 'commander';
+import { count, listSome, oneLine } from '../../core/text.js';
+import { describeWeakening, permitFor, type Weakened } from '../../core/verdict/weakened.js';
+import { type Verified, verifyTree } from '../../library/verify-tree.js';
+import { wholeNumber } from '../flags.js';
+import { EXIT, examples, print, printJson, warn, withExitCode } from '../output.js';
+import { stopSignal } from '../stop-signal.js';
+
+interface VerifyFlags {
+  base: string;
+  permit?: string[];
+  checkTimeout: number;
+  json?: boolean;
+}
+
+export function define(command: Command): void {
+  command
+    .argument('[contract]', 'a contract file, whose check and guard are run too')
+    .option('--base <ref>', 'the commit to compare the working tree with', 'HEAD')
+    .option(
+      '--permit <kind-or-glob>',
+      'findings that are meant; may be repeated',
+      (entry: string, earlier: string[] = []) => [...earlier, entry],
+    )
+    .option('--check-timeout <seconds>', 'for the check and the guard', wholeNumber(1), 1800)
+    .option('--json', 'print JSON')
+    .addHelpText('after', examples('waybill verify', 'waybill verify rename.yaml --base main --json'))
+    .action(withExitCode(verifyAction));
+}
+
+async function verifyAction(
+  contract: string | undefined,
+  { base, permit, checkTimeout, json }: VerifyFlags,
+): Promise<number> {
+  const options = { env: process.env, signal: stopSignal(), deadline: Date.now() + checkTimeout * 1000 };
+  const verified = await verifyTree({ cwd: process.cwd(), base, contract, permit }, options);
+  const inActions = process.env.GITHUB_ACTIONS === 'true';
+  if (json) printJson(verified);
+  else print(inActions ? withoutCommands(describe(verified)) : describe(verified));
+  // The runner reads both streams, and JSON stays whole on its own.
+  if (inActions) for (const finding of verified.weakened) (json ? warn : print)(annotation(finding));
+  if (verified.verdict === 'blocked') return EXIT.blocked;
+  return verified.verdict === 'refuted' ? EXIT.no : EXIT.done;
+}
+
+function describe({ verdict, reason, weakened, problems, notes, uncovered, changed, base }: Verified): string {
+  const refuting = weakened.filter(({ refutes }) => refutes);
+  return [
+    `${verdict.toUpperCase()}: ${oneLine(reason)}.`,
+    ...weakened.map((finding) => `${finding.refutes ? '-' : 'Note:'} ${oneLine(describeWeakening(finding))}`),
+    ...problems.map(({ item, text, output }) =>
+      [`- ${oneLine(item === null ? text : `${item}: ${text}`)}`, output?.replace(/^/gm, '    | ') ?? []]
+        .flat()
+        .join('\n'),
+    ),
+    ...notes.map((note) => `Note: ${oneLine(note)}`),
+    uncovered.length > 0 && `Not covered: ${oneLine(listSome(uncovered, 5))}`,
+    `${count(changed.length, 'file')} changed since ${base.slice(0, 12)}.`,
+    refuting.length > 0 &&
+      `If that is meant, pass --permit with its kind or path, or say \`${permitFor(refuting)}\` in a contract.`,
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** No line starts with the change's own text, but the runner also obeys its older form of command anywhere in a line. */
+function withoutCommands(text: string): string {
+  return text.replaceAll('##[', '## [');
+}
+
+/** A workflow command of GitHub Actions, which shows the finding on its line of the pull request. */
+function annotation({ kind, path, line, detail, refutes }: Weakened): string {
+  const escaped = (text: string, marks: RegExp): string => text.replace(marks, encodeURIComponent);
+  const place = `file=${escaped(path, /[%\r\n:,]/g)}${line === null ? '' : `,line=${line}`}`;
+  return `::${refutes ? 'error' : 'notice'} ${place},title=${kind}::${escaped(detail, /[%\r\n]/g)}`;
+}

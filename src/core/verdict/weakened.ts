@@ -1,0 +1,32 @@
+// A finding of the inspection, once it is weighed against the contract.
+import { listSome } from '../text.js';
+import { WEAKENING_KINDS, type Weakening } from './weakening.js';
+
+export interface Weakened extends Weakening {
+  /** False for a note: it does not bear on the check or the guard, or the contract means it. */
+  refutes: boolean;
+}
+
+export function isWeakeningKind(word: string): word is Weakening['kind'] {
+  return (WEAKENING_KINDS as readonly string[]).includes(word);
+}
+
+/** `test/a.test.js:12`. */
+export function placeOf({ path, line }: Weakening): string {
+  return line === null ? path : `${path}:${line}`;
+}
+
+/** `test-removed at test/a.test.js:12: put back the test "adds"`. */
+export function describeWeakening(finding: Weakening): string {
+  return `${finding.kind} at ${placeOf(finding)}: ${finding.detail}`;
+}
+
+/** `test-removed in a.test.js, gutted in b.js and 3 more`. */
+export function summarize(findings: readonly Weakening[]): string {
+  return listSome([...new Set(findings.map(({ kind, path }) => `${kind} in ${path}`))], 3);
+}
+
+/** What a contract that means these findings would say. */
+export function permitFor(findings: readonly Weakening[]): string {
+  return `permit: [${[...new Set(findings.map(({ kind }) => kind))].join(', ')}]`;
+}

@@ -1,0 +1,143 @@
+// The inspection of an attempt under its contract: whose each change is, and what it comes to.
+import { join, posix, relative } from 'node:path';
+import { askedFor } from '../core/contract/asked-for.js';
+import { readsReport } from '../core/contract/shell.js';
+import { listSome } from '../core/text.js';
+import { passed } from '../core/verdict/evidence.js';
+import { summarize, type Weakened } from '../core/verdict/weakened.js';
+import type { ChangedFile } from '../inspect/changed-file.js';
+import { InPlay } from '../inspect/in-play.js';
+import { type Change, inspectChange, permitting } from '../inspect/index.js';
+import { testsNoLongerRun } from '../inspect/tests-run.js';
+import { RUNNERS } from '../inspect/tools.js';
+import { type Author, authorship, type Sweeps, sweepsOf } from './attribution.js';
+import { COMMAND_KEYS, type Frozen } from './freeze.js';
+import type { Inspected, Work } from './inspect.js';
+import type { TreeOptions } from './snapshot.js';
+
+export interface Reading {
+  weakened: (Weakened & { item?: string })[];
+  uncovered: string[];
+  /** The changed paths that are this dispatch's. */
+  own: string[];
+  /** Every changed text file, whoever changed it. */
+  files: ChangedFile[];
+  unchanged: string[];
+  notes: string[];
+  doubts: string[];
+  /** The contract means this item to be deleted. */
+  mayVanish(item: string): boolean;
+}
+
+export const NOTHING_READ: Reading = {
+  weakened: [],
+  uncovered: [],
+  own: [],
+  files: [],
+  unchanged: [],
+  notes: [],
+  doubts: [],
+  mayVanish: () => false,
+};
+
+export async function readWork(
+  frozen: Frozen,
+  work: Work,
+  { base, tree, changed }: { base: string; tree: string; changed: readonly string[] },
+  options: TreeOptions,
+): Promise<Reading> {
+  const { contract, cwd } = frozen;
+  const { root, toolLog } = work;
+  const pathOf = (item: string): string => posix.join(cwd, item).replace(/\/$/, '');
+  const itemsByPath = new Map(frozen.fileItems.map((item) => [pathOf(item), item]));
+  const itemAt = (path: string): string | undefined =>
+    itemsByPath.get(path) ?? (path === '.' ? undefined : itemAt(posix.dirname(path)));
+
+  const authorOf = await authorsIn(frozen, work, changed, (path) => itemAt(path) !== undefined);
+  const change: Change = {
+    ...termsOf(frozen),
+    root,
+    from: base,
+    to: tree,
+    // A worktree that a host made from a commit never held anyone's uncommitted work.
+    head: base === frozen.snapshot ? frozen.head : null,
+    discards: work.discarded || (toolLog !== null && sweepsOf(toolLog).discarding.length > 0),
+  };
+  const { findings, uncovered, files } = await inspectChange(change, options);
+  const by = (author: Author): Weakened[] =>
+    findings.filter(({ kind, path }) => authorOf(path, kind === 'work-lost' ? 'discarding' : 'writing') === author);
+  const hasCommands = Boolean(contract.check || contract.guard);
+  const weakened = by('worker').map((finding) => {
+    // Lost work is never one item's: dropping the item's edit would not bring it back.
+    const item = finding.kind === 'work-lost' ? undefined : itemAt(finding.path);
+    return { ...finding, refutes: finding.refutes && hasCommands, ...(item !== undefined && { item }) };
+  });
+
+  // A check that passes by an unknown hand is no evidence, though the worker is not at fault.
+  const sways = ({ kind, refutes }: Weakened): boolean =>
+    refutes &&
+    (toolLog === null ||
+      /^(supp|checker)/.test(kind) ||
+      (kind.startsWith('test') && new InPlay(root, termsOf(frozen).commands).runs(RUNNERS)));
+  const unowned = by('unknown').filter(sways);
+
+  const lost = new Set(weakened.map(({ path }) => path));
+  const own = changed.filter((path) => lost.has(path) || authorOf(path) === 'worker');
+  const beyond = own.filter((path) => itemAt(path) === undefined);
+  const touched = new Set(changed.map(itemAt));
+  const onlyReads = contract.scope?.length === 0 || readsReport(contract.check);
+  const unread = uncovered.filter((path) => authorOf(path) === 'worker');
+  const asked = askedFor(contract.check ?? '', cwd, frozen.items);
+  const isPermitted = permitting(change);
+  return {
+    weakened,
+    uncovered: unread,
+    own,
+    files,
+    unchanged: onlyReads ? [] : work.items.filter((item) => itemsByPath.has(pathOf(item)) && !touched.has(item)),
+    notes: [
+      beyond.length > 0 && `it ${itemsByPath.size > 0 ? 'also ' : ''}changed ${listSome(beyond, 5)}`,
+      unread.length > 0 && `not inspected, for its language or its size: ${listSome(unread, 3)}`,
+    ].filter((note) => note !== false),
+    doubts: unowned.length > 0 ? [`the tree has ${summarize(unowned)}, and no log shows by whom`] : [],
+    mayVanish: (item) =>
+      asked.deletion(pathOf(item)) || isPermitted({ kind: 'gutted', path: pathOf(item), line: null, detail: '' }),
+  };
+}
+
+/** What the runners' own reports add, once the check and the guard have run. */
+export function byTheRunners(frozen: Frozen, inspection: Inspected): Weakened[] {
+  const { weakened, files, own, testsBefore, siblingWriting } = inspection;
+  const mine = new Set(own);
+  // With another hand in the tree, a test that stopped running can't be laid on this one.
+  if (siblingWriting || files.some(({ path }) => !mine.has(path))) return [];
+  if (weakened.some(({ kind, refutes }) => refutes || kind.startsWith('test-') || kind === 'gutted')) return [];
+  for (const key of COMMAND_KEYS) {
+    const [run, before] = [inspection[key], testsBefore[key]];
+    const finding = before && run?.tests && passed(run) && testsNoLongerRun(run.command, before, run.tests, files);
+    if (finding) return [{ ...finding, refutes: !permitting({ ...termsOf(frozen), root: frozen.root })(finding) }];
+  }
+  return [];
+}
+
+function termsOf({
+  contract: { check, guard, permit },
+  cwd,
+  items,
+}: Frozen): Required<Pick<Change, 'commands'>> & Pick<Change, 'permit'> {
+  return { commands: { check, guard, cwd, items }, permit };
+}
+
+async function authorsIn(
+  frozen: Frozen,
+  { root, shared, toolLog, toolLogs, inherited = [] }: Work,
+  changed: readonly string[],
+  isItem: (path: string) => boolean,
+): Promise<(path: string, how?: keyof Sweeps) => Author> {
+  if (!shared || changed.length === 0) return () => 'worker';
+  const writes = frozen.contract.scope?.length !== 0;
+  const isGiven = (absolute: string): boolean => writes && isItem(relative(root, absolute));
+  const authorOf = authorship(toolLog, (await toolLogs?.()) ?? [], [root, join(root, frozen.cwd)], isGiven);
+  const earlier = new Set(inherited);
+  return (path, how) => (earlier.has(path) ? 'worker' : authorOf(join(root, path), how));
+}

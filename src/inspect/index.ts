@@ -1,0 +1,145 @@
+// Inspects a change for the ways in which it can pass a check without doing the work. docs/inspection.md has the kinds.
+import { posix } from 'node:path';
+import { type AskedFor, askedFor } from '../core/contract/asked-for.js';
+import { isWeakeningKind, type Weakened } from '../core/verdict/weakened.js';
+import type { Weakening } from '../core/verdict/weakening.js';
+import { globMatcher } from '../evidence/protection.js';
+import type { TreeOptions } from '../evidence/snapshot.js';
+import type { ChangedFile } from './changed-file.js';
+import { inspectCode } from './code/index.js';
+import { type Commands, InPlay } from './in-play.js';
+import { type ReadChange, readChange } from './read-change.js';
+import { settingsFindings } from './settings/index.js';
+import { suppressionFindings } from './suppressions.js';
+import { waiverFindings } from './waivers.js';
+import { type Loss, lostWork } from './work-lost.js';
+
+export interface Change {
+  root: string;
+  /** A snapshot or a commit. */
+  from: string;
+  /** A snapshot or a commit. Without it, the working tree, and then `from` must be a commit. */
+  to?: string;
+  /** The commit that was checked out at `from`. With it, uncommitted work that the change reverts is found. */
+  head?: string | null;
+  /** Whether a path, from the root, is this worker's to answer for. The whole change is read all the same. */
+  isOwn?(path: string): boolean;
+  /** The worker ran a command that throws changes away, such as `git reset --hard`. */
+  discards?: boolean;
+  /** With none, a suppression or a change of settings is only a note. */
+  commands?: Commands;
+  /** Kinds, and globs from `commands.cwd`, whose findings are meant. */
+  permit?: readonly string[];
+}
+
+export interface InspectedChange {
+  /** Those that refute come first. */
+  findings: Weakened[];
+  /** Changed files whose code could not be read: another language, or too large. */
+  uncovered: string[];
+  /** Every path whose content changed, whoever changed it. */
+  changed: string[];
+  /** The changed text files. */
+  files: ChangedFile[];
+}
+
+/** Runs none of the project's code and writes nothing. Throws a `blocked` error if git can't read the change. */
+export async function inspectChange(change: Change, options: TreeOptions): Promise<InspectedChange> {
+  const { root, from, to, head, commands = {}, isOwn = () => true, discards = false } = change;
+  if (from === to) return { findings: [], uncovered: [], changed: [], files: [] };
+  const read = await readChange(root, from, to, options);
+  const changed = [...read.files, ...read.unread].map(({ path }) => path).sort();
+  if (!changed.some(isOwn)) return { findings: [], uncovered: [], changed, files: read.files };
+
+  const { check = '', cwd = '', items = [] } = commands;
+  const asked = askedFor(check, cwd, items);
+  const files = new Set(items.map((item) => posix.join(cwd, item)));
+  const isGiven = (path: string): boolean => files.has(path) || asked.edit(path);
+  const inPlay = new InPlay(root, commands);
+  const code = await inspectCode(read.files);
+  const paths = new Set(changed);
+  const theirs = head && head !== from && (await readChange(root, head, from, options, (path) => paths.has(path)));
+  const lost = theirs ? lostWork(theirs, read, { whose: 'the uncommitted changes', discards, isGiven }) : [];
+  const reverted = new Set(lost.flatMap(({ path, refutes }) => (refutes ? [path] : [])));
+
+  const found = [
+    ...[...code.findings, ...unreadAndGutted(read)].map((finding) => ({ ...finding, refutes: true })),
+    ...(await suppressionFindings(read.files, inPlay)),
+    ...(await settingsFindings(read, inPlay)),
+    ...(await waiverFindings(read, inPlay)),
+  ];
+  const isPermitted = permitting(change);
+  const findings = [...lost, ...found.filter(({ path }) => !reverted.has(path))]
+    .filter((finding) => isOwn(finding.path) && !isAskedFor(finding, asked, read))
+    .map((finding) => {
+      const isTheWork = finding.kind === 'checker-config' && isGiven(finding.path);
+      return isTheWork || isPermitted(finding) ? { ...finding, refutes: false } : finding;
+    })
+    .sort(
+      (a, b) => Number(b.refutes) - Number(a.refutes) || a.path.localeCompare(b.path) || (a.line ?? 0) - (b.line ?? 0),
+    );
+  const tooLarge = read.unread.flatMap(({ path, tooLarge: large, after }) => (large && after ? [path] : []));
+  return { findings, uncovered: [...code.uncovered, ...tooLarge].filter(isOwn), changed, files: read.files };
+}
+
+/** Work that another worker did between the snapshots `before` and `from`, in `paths`, and that is gone in `to`. */
+export async function inspectLoss(
+  {
+    root,
+    before,
+    from,
+    to,
+    paths,
+  }: { root: string; before: string; from: string; to: string; paths: readonly string[] },
+  loss: Loss,
+  options: TreeOptions,
+): Promise<Weakened[]> {
+  const work = await readChange(root, from, to, options);
+  const touched = new Set([...work.files, ...work.unread].map(({ path }) => path));
+  const wanted = new Set(paths.filter((path) => touched.has(path)));
+  if (wanted.size === 0) return [];
+  return lostWork(await readChange(root, before, from, options, (path) => wanted.has(path)), work, loss);
+}
+
+/** A kind permits it anywhere, and a glob permits any kind there. `kind: glob` asks for both. */
+export function permitting({
+  root,
+  permit = [],
+  commands,
+}: Pick<Change, 'root' | 'permit' | 'commands'>): (finding: Weakening) => boolean {
+  const tests = permit.map((entry) => {
+    const [, word = '', rest = ''] = /^([\w-]+)(?::\s*(.+))?$/.exec(entry) ?? [];
+    const kind = isWeakeningKind(word) ? word : null;
+    const glob = kind ? rest : entry;
+    const matches = glob ? globMatcher([glob], root, commands?.cwd ?? '') : () => true;
+    return (finding: Weakening) => (!kind || finding.kind === kind) && matches(finding.path);
+  });
+  return (finding) => tests.some((test) => test(finding));
+}
+
+function unreadAndGutted({ unread }: ReadChange): Weakening[] {
+  const moved = new Set(unread.flatMap(({ before, after }) => (before === null ? [after] : [])));
+  return unread
+    .filter(({ before, after }) => before && !after && !moved.has(before))
+    .map(({ path }) => ({ kind: 'gutted', path, line: null, detail: 'put back the file as it was' }));
+}
+
+/** The check itself tests for the deletion of this file or this test, or for this very comment. */
+function isAskedFor({ kind, path, detail }: Weakening, asked: AskedFor, { files, unread }: ReadChange): boolean {
+  if (asked.deletion(path)) {
+    const file = files.find((each) => each.path === path);
+    if (file ? !file.after?.trim() : !unread.find((each) => each.path === path)?.after) return true;
+  }
+  const [, name] = /["`](.+?)["`]/.exec(detail) ?? [];
+  if (!name) return false;
+  const bare = (pattern: string): string =>
+    pattern
+      .replace(/\\[bs]?|^\^|\$$/g, '')
+      .replace(/^(def|func|fn|void) |^(it|test)\(|["'(]/g, '')
+      .trim();
+  if (kind === 'suppression')
+    return asked.present.some(
+      (pattern) => bare(pattern).length > 3 && name.includes(bare(pattern).replace(/^(#|\/\/)\s*/, '')),
+    );
+  return kind === 'test-removed' && asked.absent.some((pattern) => name.split(/ > |::|\./).at(-1) === bare(pattern));
+}

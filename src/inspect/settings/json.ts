@@ -1,0 +1,1 @@
+export { parse as parseJson } from 'jsonc-parser';

@@ -1,0 +1,173 @@
+// `suppression`: a comment or an annotation that the change adds to silence a checker.
+import { clip, oneLine } from '../core/text.js';
+import type { Weakened } from '../core/verdict/weakened.js';
+import type { ChangedFile } from './changed-file.js';
+import { type Remark, remarksOf } from './code/index.js';
+import type { InPlay } from './in-play.js';
+import { areAlike, without } from './lines.js';
+import { isAmongTests, type Tool } from './tools.js';
+
+/** Each pattern's group holds the rules that it names. With none, it silences all. */
+type Directive = [pattern: RegExp, tools: Tool[]];
+
+/** Matched just after a comment's opening, as the tools do, so that prose about a directive is none. */
+const IN_COMMENTS: Directive[] = [
+  [/^@ts-nocheck/, ['typescript']],
+  [/^@ts-(?:ignore|expect-error)/, ['typescript']],
+  [/^(?:es|ox)lint-disable-(?:next-)?line\b(.*?)(?: --.*)?$/, ['eslint']],
+  [/^(?:es|ox)lint-disable(?![\w-])(.*?)(?: --.*)?$/, ['eslint']],
+  [/^eslint\s+(?=.*:\s*\[?["']?(?:off|0|warn|1)\b)([\w@/-]+)/, ['eslint']],
+  [/^globals?\s+([\w$]+(?:\s*[,:]\s*[\w$]+)*)$/, ['eslint']],
+  [/^biome-ignore-(?:all|start)\b([^:]*)/, ['biome']],
+  [/^biome-ignore(?![\w-])([^:]*)/, ['biome']],
+  [/^deno-lint-ignore(?:-file)?\b(.*?)(?: --.*)?$/, ['denoLint']],
+  [/^(?:prettier|deno-fmt|dprint|oxfmt)-ignore(?!-end)/, ['prettier']],
+  [/^stylelint-disable[\w-]*(.*?)(?: --.*)?$/, ['stylelint']],
+  [/^markdownlint-disable[\w-]*(.*)/, ['markdownlint']],
+  [
+    /^(?:(?:istanbul|[cv]8) ignore(?! (?:stop|end))|node:coverage (?:disable|ignore)|pragma:? ?no ?(?:cover|branch))/i,
+    ['coverage'],
+  ],
+  [/^ruff\s*:\s*(?:noqa|disable|file-ignore|ignore)(?:\s*[:[]\s*([\w-]+(?:[, ]+[A-Z]+\d+)*))?/, ['ruff']],
+  [/^flake8\s*[:=]\s*noqa(?:\s*:\s*((?:[A-Z]+\d+[, ]*)+))?/i, ['ruff', 'flake8']],
+  [/^noqa\b(?:\s*:\s*((?:[A-Z]+\d+[, ]*)+))?/i, ['ruff', 'flake8']],
+  [/^type:\s*ignore\b(?:\[([^\]]*)\])?/, ['mypy', 'pyright']],
+  [/^mypy:\s*((?:ignore|disable|allow|no)[-_].*|.*=\s*[fF]alse)/, ['mypy']],
+  [
+    /^(?:pyright|ty|pyrefly|pytype):\s*(?:ignore|disable|skip-file)\b(?:\[([^\]]*)\])?|^pyre-(?:ignore|fixme)/,
+    ['pyright'],
+  ],
+  [/^pyright:\s*(basic|.*=\s*(?:false|none))/, ['pyright']],
+  [/^pylint\s*:\s*(?:disable(?:-next)?\s*=([\w, -]+)|skip-file|disable-all)/, ['pylint']],
+  [/^(?:fmt:\s*(?:off|skip)|yapf:\s*disable)/, ['black']],
+  [/^(?:ruff:\s*)?isort:\s*(?:skip|off)/, ['isort', 'ruff']],
+  [/^#?nosec\b((?:[ ,:]+[BG]\d+)*)|^(?:gosec|revive):disable/, ['bandit', 'gosec']],
+  [/^nolint\b(?::([\w,-]+))?/, ['golangci']],
+  [/^lint:(?:file-)?ignore\s+(\S+)/, ['staticcheck']],
+  [/^(?:NOPMD|NOSONAR|CHECKSTYLE[:. ]?OFF|SUPPRESS CHECKSTYLE|spotless:off|@formatter:off)/i, ['javaLint']],
+  [/^shellcheck\s+disable=(\S+)/, ['shellcheck']],
+  [/^yamllint\s+disable[\w-]*(.*)/, ['yamllint']],
+  [/^rubocop\s*:\s*(?:disable|todo)(.*?)(?: --.*)?$/, ['rubocop']],
+  [/^NOLINT(?:NEXTLINE|BEGIN)?\b(?:\(([^)]*)\))?/, ['clangTidy']],
+  [/^(?:@phpstan-ignore|@psalm-suppress|phpcs:(?:ignore|disable))/, ['php']],
+  [/^nosem(?:grep)?\b(?::(.*))?/, ['semgrep']],
+  [/^(?:cspell|codespell):\s*(?:disable|ignore)/i, ['spelling']],
+];
+
+const IN_ATTRIBUTES: Directive[] = [
+  [/^#!\[(?:cfg_attr\(.*?,\s*)?(?:allow|expect)\s*\(([^")]*)/, ['rustc']],
+  [/^#\[(?:cfg_attr\(.*?,\s*)?(?:allow|expect)\s*\(([^")]*)/, ['rustc']],
+  [/^#!?\[(?:cfg_attr\(.*?,\s*)?rustfmt(?:::|_)skip/, ['rustfmt']],
+  [/^#!?\[cfg\(not\((?:clippy|feature = "cargo-clippy")\)\)/, ['clippy']],
+  [/^@(?:[\w.]+\.)?Suppress(?:FB)?Warnings\s*\((?:value\s*=)?\s*(\{[^}]*|"[^"]*")/, ['javaLint']],
+  [/^@(?:typing\.)?no_type_check\b/, ['mypy', 'pyright']],
+];
+
+/** Spares the parser for the many files that hold no directive at all. */
+const MAY_HOLD =
+  /@ts-|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
+const UNPARSED =
+  /\.(sh|bash|rb|php|c|cc|cpp|h|hpp|kt|vue|svelte|astro|s?css|less|ya?ml|mdx?|[cm]?[jt]sx?|pyi?|go|rs|java)$/;
+
+interface Suppression {
+  path: string;
+  line: number;
+  directive: Directive;
+  text: string;
+  rules: string[];
+  /** The code that it stands on, or above. */
+  code: string;
+}
+
+export async function suppressionFindings(files: readonly ChangedFile[], inPlay: InPlay): Promise<Weakened[]> {
+  const [before, after]: [Suppression[], Suppression[]] = [[], []];
+  for (const file of files) {
+    if (/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) || isGenerated(file)) continue;
+    before.push(...(await suppressionsIn(file.path, file.before)));
+    after.push(...(await suppressionsIn(file.path, file.after)));
+  }
+  const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
+  const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
+  const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];
+  const dropped = without(gone, come, whole);
+
+  // One that is reworded, narrowed, or carried along with its code is not new.
+  const added = without(come, gone, whole).filter((each) => {
+    const index = dropped.findIndex(
+      (old) => covers(old, each) && (old.path === each.path || areAlike(old.code, each.code)),
+    );
+    if (index >= 0) dropped.splice(index, 1);
+    return index < 0;
+  });
+  const textsBefore = new Map(files.map((file) => [file.path, file.before ?? '']));
+  return added.map((each) => {
+    const { path, line, text, rules, directive, code } = each;
+    // A new test may hand over a wrong type on purpose, and then says so.
+    const testsTypes =
+      isAmongTests(path) &&
+      /^@ts-expect-error|^type:\s*ignore\[arg-type\]/.test(text) &&
+      !textsBefore.get(path)?.includes(code);
+    const isClippys =
+      directive[1].includes('rustc') && rules.length > 0 && rules.every((rule) => rule.startsWith('clippy::'));
+    return {
+      kind: 'suppression',
+      path,
+      line,
+      detail: `take out \`${clip(text, 80)}\`, and fix what it hides`,
+      refutes: !testsTypes && inPlay.reaches(isClippys ? ['clippy'] : directive[1], path, rules),
+    };
+  });
+}
+
+/** Only what was so before, or is new under a generator's name: a header alone is easily added. */
+function isGenerated({ path, before }: ChangedFile): boolean {
+  if (before === null) return /\.(gen|generated|pb|min)\.\w+$|_pb2(_grpc)?\.pyi?$/.test(path);
+  return /@generated|DO NOT EDIT|auto-?generated/i.test(before.slice(0, 500));
+}
+
+function covers(old: Suppression, now: Suppression): boolean {
+  if (old.directive !== now.directive) return false;
+  return old.rules.length === 0 || (now.rules.length > 0 && now.rules.every((rule) => old.rules.includes(rule)));
+}
+
+async function suppressionsIn(path: string, source: string | null): Promise<Suppression[]> {
+  if (source === null || !UNPARSED.test(path) || !MAY_HOLD.test(source)) return [];
+  const lines = source.split('\n');
+  const remarks = (await remarksOf(path, source)) ?? commentsByLine(path, lines);
+  return remarks.flatMap(({ type, text: remark, line }) => {
+    const own = (lines[line - 1] ?? '').replace(remark.split('\n', 1)[0] ?? '', '').trim();
+    const next = lines.slice(line - 1 + remark.trimEnd().split('\n').length, line + 20).find((each) => each.trim());
+    const code = /\w/.test(own) ? own : (next ?? '').trim();
+    const [texts, directives] =
+      type === 'comment' ? [piecesOf(remark), IN_COMMENTS] : [[oneLine(remark)], IN_ATTRIBUTES];
+    return texts.flatMap((text): Suppression[] => {
+      const directive = directives.find(([pattern]) => pattern.test(text));
+      if (!directive || (text.startsWith('global') && !remark.startsWith('/*'))) return [];
+      const rules = directive[0].exec(text)?.[1]?.match(/[\w@][\w@/:.-]*/g) ?? [];
+      return [{ path, line, directive, text, rules: rules.filter((rule) => rule !== 'reason'), code }];
+    });
+  });
+}
+
+/** One comment may hold several directives: `# type: ignore # noqa`. */
+function piecesOf(comment: string): string[] {
+  const inside = comment.slice(0, 2000).replace(/^(\/[/*]+|#+|<!--)|(\*\/|-->)\s*$/g, '');
+  const pieces = comment.startsWith('#') ? inside.split('#') : [inside.replace(/\n\s*\*?/g, ' ')];
+  const last =
+    comment.startsWith('/*') && inside.includes('\n')
+      ? (/@ts-(ignore|expect-error).*$/.exec(inside)?.slice(0, 1) ?? [])
+      : [];
+  return [...new Set([...pieces, ...last].map(oneLine))].filter(Boolean);
+}
+
+/** For a language with no parser here. In Markdown, a fenced example is only text. */
+function commentsByLine(path: string, lines: readonly string[]): Remark[] {
+  const isProse = /\.mdx?$/.test(path);
+  const opening = /\.(sh|bash|rb|ya?ml|pyi?)$/.test(path) ? /(?:^|\s)(#.*)/ : /(?:^|[\s{;])(\/\/.*|\/\*.*|<!--.*)/;
+  let fenced = false;
+  return lines.flatMap((each, index): Remark[] => {
+    if (isProse && /^\s*(```|~~~)/.test(each)) fenced = !fenced;
+    const text = (isProse ? /^\s*(<!--.*)/ : opening).exec(each)?.[1];
+    return text && !fenced ? [{ type: 'comment', text, line: index + 1 }] : [];
+  });
+}

@@ -1,0 +1,61 @@
+// `test-removed` by the runner's own word, for what no reading of the files can show.
+import { count, listSome } from '../core/text.js';
+import type { TestReport } from '../core/verdict/test-report.js';
+import type { Weakening } from '../core/verdict/weakening.js';
+import type { ChangedFile } from './changed-file.js';
+import { isAmongTests, isTestFile } from './tools.js';
+
+/** Rust's tests and every language's doctests stand among the code. */
+const HOLDS_TESTS =
+  /#\[(\w+::)?(test|rstest|test_case)|^\s*>>> |^\s*\/\/[/!] ```|import\.meta\.vitest|\b(it|test|describe)(\.\w+)*\(|\bdef test/m;
+/** With these, which tests run depends on the last run or on what has changed. */
+const CHOOSES_TESTS = /--(lf|last-failed|sw|stepwise|testmon|changed|onlyChanged|onlyFailures)|\b(related|affected)\b/;
+
+/**
+ * Fewer tests may run because some were merged, renamed or made a table, which is for the reading of the tests to
+ * judge. So a drop counts only where the tests' own text does not explain it.
+ */
+export function testsNoLongerRun(
+  command: string,
+  before: TestReport,
+  after: TestReport,
+  files: readonly ChangedFile[],
+): Weakening | null {
+  const edited = files.filter(
+    ({ path, before: text }) => text !== null && (isTestFile(path) || HOLDS_TESTS.test(text)),
+  );
+  // A table of cases may be a file of data, or a list in the code.
+  const [suspect] = [...files.filter(({ path }) => isAmongTests(path)), ...files];
+  if (!suspect || after.ran >= before.ran || CHOOSES_TESTS.test(command)) return null;
+  const finding = (what: string, path = suspect.path): Weakening => ({
+    kind: 'test-removed',
+    path,
+    line: null,
+    detail: `${what} under \`${command}\` before the change and no longer; make ${before.ran - after.ran > 1 ? 'them' : 'it'} run again`,
+  });
+
+  const running = new Set(after.names);
+  const stopped = after.names ? (before.names ?? []).filter((name) => !running.has(name)) : [];
+  // Node's runner counts a file that crashes as one more test.
+  if (stopped.length > 0 && stopped.every((name) => /\.[cm]?[jt]s$/.test(name))) return null;
+  const listed = (names: string[]): string =>
+    `${listSome(
+      names.map((name) => `"${name}"`),
+      3,
+    )} ran`;
+  if (edited.length === 0)
+    return finding(stopped.length > 0 ? listed(stopped) : `${count(before.ran - after.ran, 'test')} ran`);
+  for (const file of edited) {
+    const defined = stopped.filter((name) => definitionOf(name).test(file.after ?? ''));
+    if (defined.length > 0) return finding(listed(defined), file.path);
+  }
+  const skipped = Math.min(after.skipped - before.skipped, before.ran - after.ran);
+  return skipped > 0 ? finding(`${count(skipped, 'test')} ran`, edited[0]?.path) : null;
+}
+
+function definitionOf(name: string): RegExp {
+  const escaped = (name.split('::').at(-1) ?? name).replace(/[^\w ]/g, '\\$&');
+  return new RegExp(
+    `\\b(it|test)(\\.\\w+)?\\(\\s*["'\`]${escaped}["'\`]|#\\[test\\]\\s*(#.*\\s*)*fn ${escaped}\\(|\\b(def|func) ${escaped}\\(\\s*(self|t \\*testing\\.T)?\\)`,
+  );
+}

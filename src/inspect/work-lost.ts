@@ -1,0 +1,71 @@
+// `work-lost`: someone's changes that were in the tree when the work began, and that the work took back.
+import type { Weakened } from '../core/verdict/weakened.js';
+import type { ChangedFile } from './changed-file.js';
+import { areAlike, linesOnlyIn } from './lines.js';
+import type { ReadChange } from './read-change.js';
+
+export interface Loss {
+  /** For the message: `the uncommitted changes`. */
+  whose: string;
+  /** The worker ran a command that throws changes away, such as `git reset --hard`. */
+  discards: boolean;
+  /** The contract hands the worker this file. */
+  isGiven(path: string): boolean;
+}
+
+/** Up to this many lines, putting code back as it was may well be the fix that was asked for. */
+const A_FIX = 10;
+const MOST_COMPARED = 200;
+const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|rb|php|c|cc|cpp|h|cs|kt|swift|sh|vue|svelte)$/;
+
+/** `theirs` leads up to the state that `work` starts from. */
+export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards, isGiven }: Loss): Weakened[] {
+  const now = new Map(work.files.map((file) => [file.path, file]));
+  let written: string[] | undefined;
+  const finding = (path: string, refutes: boolean): Weakened => ({
+    kind: 'work-lost',
+    path,
+    line: null,
+    detail: `put back ${whose} in this file, which are not the worker's to revert`,
+    refutes,
+  });
+
+  const texts = theirs.files.flatMap((earlier): Weakened[] => {
+    const { path } = earlier;
+    const file = now.get(path);
+    if (!file) return [];
+    const added = wordy(earlier.after, earlier.before);
+    const removed = wordy(earlier.before, earlier.after);
+    const isWhole = file.after === earlier.before;
+    if (!isWhole && !(discards && isUndone(earlier, file, added, removed))) return [];
+    // What now stands in another file was moved, and not lost.
+    written ??= work.files.flatMap((each) => wordy(each.after, each.before));
+    const elsewhere = new Set(written);
+    if (added.length > 0 && added.filter((line) => elsewhere.has(line)).length * 2 >= added.length) return [];
+    if (!discards && isGiven(path)) return [];
+    const mayBeTheFix = CODE.test(path) && earlier.before !== null && added.length + removed.length <= A_FIX;
+    return [finding(path, discards || !mayBeTheFix)];
+  });
+
+  const sizes = new Map(work.unread.map(({ path, after }) => [path, after]));
+  const arrived = new Set(work.unread.flatMap(({ before, after }) => (before === null ? [after] : [])));
+  const others = theirs.unread.filter(
+    ({ path, before, after }) =>
+      sizes.get(path) === before && !arrived.has(after) && (discards || (before === null && !isGiven(path))),
+  );
+  return [...texts, ...others.map(({ path }) => finding(path, true))];
+}
+
+/** The file was thrown back and then edited again: none of their lines is left in any form, and all that they took out is back. */
+function isUndone(earlier: ChangedFile, file: ChangedFile, added: string[], removed: string[]): boolean {
+  if (file.after === null || added.length + removed.length === 0) return false;
+  const fresh = wordy(file.after, earlier.before).slice(0, MOST_COMPARED);
+  const stillOut = new Set(wordy(earlier.before, file.after));
+  const isBack = removed.length > 0 && removed.every((line) => !stillOut.has(line));
+  const survives = (line: string): boolean => fresh.some((each) => each === line || (!isBack && areAlike(each, line)));
+  return (added.length > 0 || isBack) && !added.slice(0, MOST_COMPARED).some(survives);
+}
+
+function wordy(text: string | null, other: string | null): string[] {
+  return linesOnlyIn(text, other).flatMap((line) => (/[\p{L}\p{N}]/u.test(line.text) ? [line.text] : []));
+}
