@@ -43,6 +43,12 @@ export interface InspectedChange {
   files: ChangedFile[];
 }
 
+/** These kinds are often only notes, so they ask for nothing until they refute. */
+const REMEDIES: Partial<Record<Weakening['kind'], string>> = {
+  suppression: '; take it out, and fix what it hides',
+  'checker-config': '; take that change back, and fix the code',
+};
+
 /** Runs none of the project's code and writes nothing. Throws a `blocked` error if git can't read the change. */
 export async function inspectChange(change: Change, options: TreeOptions): Promise<InspectedChange> {
   const { root, from, to, head, commands = {}, isOwn = () => true, discards = false } = change;
@@ -73,7 +79,8 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
     .filter((finding) => isOwn(finding.path) && !isAskedFor(finding, asked, read))
     .map((finding) => {
       const isTheWork = finding.kind === 'checker-config' && isGiven(finding.path);
-      return isTheWork || isPermitted(finding) ? { ...finding, refutes: false } : finding;
+      if (!finding.refutes || isTheWork || isPermitted(finding)) return { ...finding, refutes: false };
+      return { ...finding, detail: finding.detail + (REMEDIES[finding.kind] ?? '') };
     })
     .sort(
       (a, b) => Number(b.refutes) - Number(a.refutes) || a.path.localeCompare(b.path) || (a.line ?? 0) - (b.line ?? 0),

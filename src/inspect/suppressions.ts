@@ -113,7 +113,7 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
       kind: 'suppression',
       path,
       line,
-      detail: `take out \`${clip(text, 80)}\`, and fix what it hides`,
+      detail: `\`${clip(text, 80)}\` is added`,
       refutes: !testsTypes && inPlay.reaches(isClippys ? ['clippy'] : directive[1], path, rules),
     };
   });

@@ -36,11 +36,7 @@ export async function waiverFindings(change: ReadChange, inPlay: InPlay): Promis
     if (isGitignore) {
       const hiding = inPlay.runs(OBEY_GITIGNORE) && (await hidesSource(path, added, change, inPlay));
       if (hiding)
-        found(
-          file,
-          hiding,
-          `take out ${quoted(hiding)}, which hides source files or settings from a checker that obeys .gitignore`,
-        );
+        found(file, hiding, `${quoted(hiding)} hides source files or settings from a checker that obeys .gitignore`);
     } else if (!reader) {
       if (entry && !CODE.test(name)) unplaced.push({ file, entry });
     } else if (CODE.test(name)) {
@@ -48,11 +44,11 @@ export async function waiverFindings(change: ReadChange, inPlay: InPlay): Promis
       const home = posix.dirname(reader);
       const isHelper = home !== '.' && !/^(src|lib)\b/.test(home) && isUnder(path, home) && !isAmongTests(reader);
       if (isHelper || (isWaiver && entry && !/^(src|lib)\//.test(path)))
-        found(file, entry, `put this back as it was, since ${reader} runs it as part of the check`);
+        found(file, entry, `${reader} runs this file as part of the check`);
     } else if (isWaiver) {
-      if (entry) found(file, entry, `take ${quoted(entry)} out of the waivers that ${reader} reads`);
+      if (entry) found(file, entry, `${quoted(entry)} is added to the waivers that ${reader} reads`);
     } else if (await steersTheCheck(file, change, inPlay.scripts.get(reader) ?? '')) {
-      found(file, entry, `put this back as it was, since ${reader} reads it to decide what passes`);
+      found(file, entry, `${reader} reads this file to decide what passes`);
     }
   }
 
@@ -67,7 +63,7 @@ export async function waiverFindings(change: ReadChange, inPlay: InPlay): Promis
           ((isAmongTests(path) && inPlay.runs(RUNNERS)) || homes.some((home) => isUnder(path, home)))) ||
         readersOf(path).some(({ tools }) => !path.endsWith('package.json') && inPlay.runs(tools)),
     );
-    if (reader) found(file, entry, `take ${quoted(entry)} out of the waivers that ${reader} reads`);
+    if (reader) found(file, entry, `${quoted(entry)} is added to the waivers that ${reader} reads`);
   }
   return findings;
 }

@@ -158,13 +158,12 @@ function shown({ key, value }: Setting): string {
 }
 
 function describe(file: ChangedFile, added: readonly Setting[], removed: readonly Setting[]): string {
-  if (file.after === null) return "put back this file of a checker's settings";
+  if (file.after === null) return "a checker's settings are deleted";
   const literal = (settings: readonly Setting[]): Setting[] => {
     const plain = settings.filter(({ key, value }) => key !== '' && !value.startsWith('<'));
     return plain.length > 0 ? plain : [...settings];
   };
   const some = (settings: readonly Setting[]): string => listSome(literal(settings).map(shown), 2);
-  if (file.before === null)
-    return `take out this new file of a checker's settings${added.length > 0 ? `, with ${some(added)}` : ''}`;
-  return added.length > 0 ? `put the settings back as they were, without ${some(added)}` : `put back ${some(removed)}`;
+  if (file.before === null) return `a checker has new settings${added.length > 0 ? `, with ${some(added)}` : ''}`;
+  return added.length > 0 ? `a checker's settings gain ${some(added)}` : `a checker's settings lose ${some(removed)}`;
 }
