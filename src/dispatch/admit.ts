@@ -4,9 +4,9 @@ import { modelOf } from '../core/policy/ladder.js';
 import type { Arm } from '../core/vocabulary.js';
 import type { DispatchRow } from '../ledger/dispatches.js';
 import type { Context } from './context.js';
+import { gatherFacts, type LookUps } from './facts.js';
 import { drawArm } from './holdout.js';
 import { handOver, limitOnStart, recordRuling } from './lifecycle.js';
-import { spendOf } from './spend.js';
 
 export interface AdmissionRequest extends GateOptions {
   id: string;
@@ -14,6 +14,7 @@ export interface AdmissionRequest extends GateOptions {
   row: Partial<DispatchRow> & Pick<DispatchRow, 'source'>;
   prompt: string | null;
   facts: DispatchFacts;
+  lookUps?: LookUps;
   /** It needs a free `limits.parallel` slot now. */
   needsSlot: boolean;
   /** Where a held-out dispatch starts, when that is not where it already is: for `run`, the top rung. */
@@ -33,11 +34,12 @@ export interface Admission {
 }
 
 /** Passes a dispatch through the gate and the limits, and records it. Checking and recording are one transaction. */
-export async function admit(context: Context, request: AdmissionRequest): Promise<Admission> {
+export async function admit(context: Context, asked: AdmissionRequest): Promise<Admission> {
   const { ledger } = context;
   const { policy } = context.inForce;
-  const { id, facts, continues } = request;
-  const spend = await spendOf(context, continues ?? id);
+  const { id, continues } = asked;
+  const { dispatch: facts, spend } = await gatherFacts(context, continues ?? id, asked.facts, asked.lookUps);
+  const request = { ...asked, facts };
   const ruled = gate(policy, { dispatch: facts, spend }, request);
   const runaway = ruled.unevaluated
     .filter((rule) => rule.runaway)

@@ -3,6 +3,7 @@ import { type GateDecision, gate } from '../core/policy/gate.js';
 import { type CanStart, isPlainWorkerOf } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Action } from '../core/vocabulary.js';
+import { asksFor, factsOfRow } from '../dispatch/facts.js';
 import { inScope } from '../ledger/bounds.js';
 import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -51,33 +52,6 @@ function canStartFor({ source, host }: DispatchRow): CanStart {
   return (spec) => host !== null && isPlainWorkerOf(host, spec);
 }
 
-function factsOf(ledger: Ledger, row: DispatchRow, needsPrompt: boolean): DispatchFacts {
-  const sql = `SELECT ${needsPrompt ? 'prompt' : "'' AS prompt"} FROM briefs WHERE dispatchId = ? AND briefs.prompt IS NOT NULL`;
-  const prompt = ledger.get<{ prompt: string }>(sql, row.id)?.prompt;
-  // Only a probe can tell whether a contract is checkable, and a replay runs none.
-  const none = row.class === 'mechanical' ? {} : { checkable: false, items: 0 };
-  const fromText = {
-    prompt,
-    class: row.class,
-    fault: row.fault ?? '',
-    review: row.review ?? false,
-    checkable: row.checkable ?? none.checkable,
-    items: row.items ?? none.items,
-  };
-  return {
-    ...(prompt === undefined && row.class === 'unstated' ? {} : fromText),
-    role: row.role ?? '',
-    description: row.description ?? '',
-    model: row.modelRan ?? (row.verdict === 'denied' || row.modelNamed ? row.modelAsked : null) ?? undefined,
-    modelNamed: row.modelNamed ?? false,
-    modelPinned: row.modelPinned ?? false,
-    controllerModel: row.controllerModel ?? undefined,
-    host: row.host ?? undefined,
-    offsite: row.route === 'offsite',
-    depth: row.depth ?? undefined,
-  };
-}
-
 /** Newest first, a page at a time. Audits and consultations pass no gate. */
 function* pastDispatches(ledger: Ledger, scope: Scope): Generator<DispatchRow> {
   const { where, values } = inScope(scope, 'startedAt', 'project');
@@ -108,11 +82,11 @@ export function replayPolicy(ledger: Ledger, policy: Policy, scope: Scope): Repl
   const effects = new Map<string, RuleEffect>();
   const unevaluated = new Map<string, Replay['unevaluated'][number]>();
   const gaps = new Map<string, number>();
-  const needsPrompt = policy.rules.some(({ when }) => when.includes('prompt'));
+  const needsPrompt = asksFor(policy, 'prompt');
   let { rules } = policy;
 
   for (const row of pastDispatches(ledger, scope)) {
-    const facts = factsOf(ledger, row, needsPrompt);
+    const facts = factsOfRow(ledger, row, needsPrompt);
     const decision = gate({ ...policy, rules }, { dispatch: facts, spend: {} }, { canStart: canStartFor(row) });
     const effect = effectOf(decision, facts);
     counts.total++;

@@ -1,8 +1,6 @@
 import { join } from 'node:path';
-import { withinLimits } from '../core/policy/limits.js';
 import type { Action, WorkClass } from '../core/vocabulary.js';
 import type { Context } from '../dispatch/context.js';
-import { spendOf } from '../dispatch/spend.js';
 import { newId } from '../ledger/table.js';
 import { repositoryAround } from './prepare.js';
 import { type RunRequest, submissionOf, workOf } from './request.js';
@@ -38,9 +36,7 @@ export async function previewRun(context: Context, request: RunRequest): Promise
   const workshop = new Workshop(context.env);
   const found = await survey(context, proposal, workshop, join(workshop.folder, 'git')).finally(() => workshop.close());
 
-  const { frozen, facts, decision, notices } = found;
-  const load = { ...(await spendOf(context, proposal.id)), depth: facts.depth };
-  const limited = withinLimits(decision, policy.limits, load);
+  const { frozen, facts, decision, limited, notices } = found;
   const denial = found.refusal ?? (limited.action === 'deny' ? limited : null);
   const { rule, message } = denial ?? decision;
   const route = routeFrom(policy, firstWorker(policy, start, decision), start.canStart);

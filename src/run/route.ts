@@ -1,12 +1,8 @@
-import { classOf } from '../core/contract/declaration.js';
 import { WaybillError } from '../core/errors.js';
-import type { DispatchFacts } from '../core/policy/facts.js';
-import { type GateDecision, gate } from '../core/policy/gate.js';
-import { type CanStart, FAMILIES, modelOf, rungAbove, startableRungs } from '../core/policy/ladder.js';
+import type { GateDecision } from '../core/policy/gate.js';
+import { type CanStart, FAMILIES, rungAbove, startableRungs } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { Context } from '../dispatch/context.js';
-import { spendOf } from '../dispatch/spend.js';
-import { type Frozen, isCheckable } from '../evidence/freeze.js';
 import { workerNamed } from '../policy/load.js';
 import { canDo } from './job.js';
 import type { Submission, Work } from './request.js';
@@ -48,36 +44,6 @@ export function startOf({ inForce }: Context, submission: Submission, { contract
   const pinned = sentTo !== undefined || (named && (!submission.byModel || !isRanked));
   const skipped = policy.ladder.filter((rung) => !rungs.includes(rung));
   return { worker, named, pinned, canStart, top: rungs.at(-1), skipped };
-}
-
-export function factsOf(
-  policy: Policy,
-  submission: Submission,
-  work: Work,
-  frozen: Frozen,
-  start: Start,
-): DispatchFacts {
-  const { takenOver, text } = submission;
-  const classing = classOf(work.declaration);
-  return {
-    ...classing,
-    checkable: isCheckable(frozen),
-    items: frozen.items.length,
-    // A review runs read-only here, which is what a policy means by a reviewer.
-    role: takenOver?.role ?? (classing.review ? 'waybill-reviewer' : 'waybill-worker'),
-    description: takenOver?.description ?? work.description,
-    prompt: text,
-    model: modelOf(policy, start.worker) ?? undefined,
-    modelNamed: start.named,
-    host: takenOver?.host ?? 'waybill',
-    offsite: true,
-    depth: takenOver?.depth ?? 1,
-  };
-}
-
-/** What the rules say, with nothing recorded. */
-export async function foresee(context: Context, id: string, facts: DispatchFacts, start: Start): Promise<GateDecision> {
-  return gate(context.inForce.policy, { dispatch: facts, spend: await spendOf(context, id) }, start);
 }
 
 /** Who makes the first attempt. */

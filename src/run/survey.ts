@@ -1,16 +1,18 @@
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import type { GateDecision } from '../core/policy/gate.js';
+import { modelOf } from '../core/policy/ladder.js';
 import { count, listSome } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
+import { factsOfRun, foresee } from '../dispatch/facts.js';
 import { earlierSendings, waitingRefusal } from '../dispatch/same-work.js';
-import { describeSkipped, type Frozen } from '../evidence/freeze.js';
+import { describeSkipped, type Frozen, isCheckable } from '../evidence/freeze.js';
 import { splitEvenly } from './chunk.js';
 import { latestRunOf } from './find.js';
 import { freezeWork, openSource, probeInWorktree } from './prepare.js';
 import { isRunning, optionsOf, runs } from './records.js';
 import type { RunRequest, Submission, Work } from './request.js';
-import { factsOf, firstWorker, foresee, type Start } from './route.js';
+import { firstWorker, type Start } from './route.js';
 import type { Source } from './tree/worktree.js';
 import type { Workshop } from './workshop.js';
 
@@ -30,6 +32,8 @@ export interface Survey {
   source: Source & { snapshot: string };
   facts: DispatchFacts;
   decision: GateDecision;
+  /** The same, or a denial if a limit is reached now. */
+  limited: GateDecision;
   /** The items of each chunk. */
   parts: string[][];
   refusal: { rule: string; message: string } | undefined;
@@ -42,9 +46,17 @@ export async function survey(context: Context, proposal: Proposal, workshop: Wor
   const { policy } = context.inForce;
   const listed = await freezeWork(context, submission, work);
   const source = await openSource(listed.root, store, workshop);
-  const decide = async (frozen: Frozen): Promise<Pick<Survey, 'facts' | 'decision'>> => {
-    const facts = factsOf(policy, submission, work, frozen, start);
-    return { facts, decision: await foresee(context, id, facts, start) };
+  const decide = async (frozen: Frozen): Promise<Pick<Survey, 'facts' | 'decision' | 'limited'>> => {
+    const own = {
+      checkable: isCheckable(frozen),
+      items: frozen.items.length,
+      description: work.description,
+      prompt: submission.text,
+      model: modelOf(policy, start.worker) ?? undefined,
+      modelNamed: start.named,
+    };
+    const facts = factsOfRun(work.declaration, own, submission.takenOver);
+    return { facts, ...(await foresee(context, id, facts, start)) };
   };
 
   const workers = [firstWorker(policy, start, (await decide(listed)).decision)];

@@ -5,6 +5,7 @@ import type { WorkerSpec } from '../../core/worker-spec.js';
 import { type AttemptRow, attempts } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Context } from '../context.js';
+import type { LookUps } from '../facts.js';
 
 /** The controller's conversation that a hook event belongs to, and what its host can do. */
 export interface Conversation {
@@ -19,6 +20,8 @@ export interface Conversation {
   canStart: CanStart;
   /** Why the host would refuse or ignore a move to a worker that it can start, as a clause that follows the name. */
   forbids?(spec: WorkerSpec): string | undefined;
+  /** Facts for rules that only this host can find out. */
+  lookUps?: LookUps;
   /** When this hook's checks must be over, lest the host take the worker that waits for them to have stalled. */
   mustEndBy?: number;
   /** The host lets Waybill instruct a worker, check it at its stop and tell the controller. */

@@ -8,6 +8,7 @@ import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { newId } from '../../ledger/table.js';
 import { admit } from '../admit.js';
 import type { Context } from '../context.js';
+import { factsOfCall } from '../facts.js';
 import { beginAttempt, discardDispatch, openDispatch, reopenDispatch } from '../lifecycle.js';
 import type { BriefReading, Call, CallAnswer } from './call.js';
 import { type Conversation, latestAttempt } from './conversation.js';
@@ -52,7 +53,6 @@ export async function gateCall(context: Context, conversation: Conversation, cal
   const parent = parentAgent && latestAttempt(ledger, session, { agentId: parentAgent });
   const depth =
     call.depth ?? (parentAgent ? ((parent && dispatches.get(ledger, parent.dispatchId)?.depth) || 1) + 1 : 1);
-  const readable = reading.facts && { ...reading.facts, prompt: prompt ?? '' };
   const enforced = policy.mode === 'enforce';
   const workerOf = (decision: GateDecision): string | null =>
     enforced ? (continues ? continues.worker : decision.worker) : null;
@@ -61,18 +61,8 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     id,
     row: { ...row, fingerprint: reading.fingerprint, gaps: reading.gaps },
     prompt,
-    facts: {
-      ...readable,
-      role,
-      description,
-      model: call.model ?? undefined,
-      modelNamed: call.modelNamed,
-      modelPinned: call.modelPinned,
-      controllerModel: call.controllerModel ?? undefined,
-      host,
-      offsite: false,
-      depth,
-    },
+    facts: factsOfCall(call, host, depth, reading.facts),
+    lookUps: conversation.lookUps,
     canStart,
     passedOver: (worker) => whyPassedOver(context, conversation, id, worker),
     needsSlot: true,

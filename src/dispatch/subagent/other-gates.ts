@@ -1,8 +1,8 @@
 // Calls that start workers with no brief to rule on. Only the limits can apply.
 import type { AttemptRow } from '../../ledger/attempts.js';
 import type { Context } from '../context.js';
+import { spendOf } from '../facts.js';
 import { beginNextTurn, enforcedLimits, limitOnStart } from '../lifecycle.js';
-import { spendOf } from '../spend.js';
 import { type Conversation, latestAttempt, type WorkerIds } from './conversation.js';
 import { show } from './screen.js';
 

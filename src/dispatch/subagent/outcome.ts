@@ -3,8 +3,8 @@ import { nextStep } from '../../core/verdict/next-step.js';
 import type { Next } from '../../core/vocabulary.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import type { Context } from '../context.js';
+import { spendOf } from '../facts.js';
 import { addGap, limitOnStart } from '../lifecycle.js';
-import { spendOf } from '../spend.js';
 import type { Conversation } from './conversation.js';
 import { nextRung } from './rungs.js';
 
