@@ -45,10 +45,10 @@ export interface AuditResult extends Bound {
 }
 
 /** An audit as the ledger has it, finished or not. */
-export function auditResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string): AuditResult | undefined {
-  const audit = audits.get(books.ledger, id);
+export function auditResult(data: Pick<Asker, 'ledger' | 'prices'>, id: string): AuditResult | undefined {
+  const audit = audits.get(data.ledger, id);
   if (!audit) return undefined;
-  const rows = itemsOfAudit(books.ledger, id);
+  const rows = itemsOfAudit(data.ledger, id);
   const items = rows.map(auditedItem);
   const having = (status: ItemStatus): AuditedItem[] => items.filter((item) => item.status === status);
   const [findings, unsure, unresolved] = [having('problem'), having('unsure'), having('unresolved')];
@@ -62,15 +62,15 @@ export function auditResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string)
     unresolved: unresolved.length,
   };
   const stage = (name: 'screen' | 'judge', answered: number): AuditResult['stages']['screen'] => {
-    const ids = dispatches.where(books.ledger, 'groupId = ? AND stage = ?', id, name).map((row) => row.id);
-    return { worker: audit[name], items: answered, ...spentOn(books, ids) };
+    const ids = dispatches.where(data.ledger, 'groupId = ? AND stage = ?', id, name).map((row) => row.id);
+    return { worker: audit[name], items: answered, ...spentOn(data, ids) };
   };
   const stages = {
     screen: stage('screen', rows.filter(({ mark }) => mark === 'seen' || mark === 'flag').length),
     judge: stage('judge', rows.filter(({ ruling }) => ruling).length),
   };
   const { question, status, seed } = audit;
-  const gaps = [...gapsOf(audit, rows), ...workerGaps(books.ledger, id)];
+  const gaps = [...gapsOf(audit, rows), ...workerGaps(data.ledger, id)];
   return {
     id,
     question,

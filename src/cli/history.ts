@@ -1,7 +1,7 @@
 import { count } from '../core/text.js';
 import { type ImportResult, importHistory, type LogWarning } from '../insight/import/import-history.js';
 import type { Ledger } from '../ledger/ledger.js';
-import { sweepKilledWork } from '../run/sweep.js';
+import { sweepKilledWork } from '../run/state.js';
 import { warn } from './output.js';
 import { startProgress } from './progress.js';
 

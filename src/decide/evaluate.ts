@@ -9,7 +9,7 @@ import { type Facts, Item, type Rule } from './rules.js';
 const DEADLINE = { milliseconds: 3000, perCandidate: 0.5 };
 
 /** A rule's answer in a form that `<` sorts. Null is unknown. */
-type Answer = number | string | boolean | null;
+type RuleValue = number | string | boolean | null;
 
 /** The decision itself. It reads nothing but its arguments, which is what lets a replay repeat it. */
 export function evaluateDecision(plan: DecisionPlan, inputs: Record<string, Input>, now: Date): Outcome {
@@ -18,7 +18,7 @@ export function evaluateDecision(plan: DecisionPlan, inputs: Record<string, Inpu
   const rankedBy = rank.map(({ id, order, type }) => ({ id, order, type }));
   if (!keys) return { pick: null, tie: [], ranking: [], excluded: [], gaps, candidates: null, rankedBy, assumptions };
 
-  const ask = (rule: Rule, places: readonly number[], effect: (all: boolean) => string): Answer[] => {
+  const ask = (rule: Rule, places: readonly number[], effect: (all: boolean) => string): RuleValue[] => {
     const { answers, why } = answersOf(rule, facts, places, now);
     const unknown = places.filter((_, index) => answers[index] === null).map((place) => keys[place] as string);
     if (unknown.length > 0) gaps.push(ruleGap(rule, why, unknown, unknown.length === places.length, effect));
@@ -32,7 +32,7 @@ export function evaluateDecision(plan: DecisionPlan, inputs: Record<string, Inpu
   const excluded: Excluded[] = [];
   const eligible = everyone.filter((place) => {
     if (protections.every((answers) => answers[place] === false)) return true;
-    const ids = (fits: (answer?: Answer) => boolean): string[] =>
+    const ids = (fits: (answer?: RuleValue) => boolean): string[] =>
       exclude.filter((_, rule) => fits(protections[rule]?.[place])).map(({ id }) => id);
     excluded.push({
       key: keys[place] as string,
@@ -75,10 +75,15 @@ export function evaluateDecision(plan: DecisionPlan, inputs: Record<string, Inpu
   };
 }
 
-function answersOf(rule: Rule, facts: Facts, places: readonly number[], now: Date): { answers: Answer[]; why: string } {
+function answersOf(
+  rule: Rule,
+  facts: Facts,
+  places: readonly number[],
+  now: Date,
+): { answers: RuleValue[]; why: string } {
   const context = { item: new Item(facts), now };
   let why: string | undefined;
-  const answer = (place: number): Answer => {
+  const answer = (place: number): RuleValue => {
     context.item.place = place;
     try {
       const value = rule.evaluate(context);
@@ -95,7 +100,7 @@ function answersOf(rule: Rule, facts: Facts, places: readonly number[], now: Dat
   Error.stackTraceLimit = 0;
   try {
     const milliseconds = Math.ceil(DEADLINE.milliseconds + DEADLINE.perCandidate * places.length);
-    const work = (): Answer[] => places.map(answer);
+    const work = (): RuleValue[] => places.map(answer);
     return { answers: mayRunAway(rule.expression) ? withDeadline(milliseconds, work) : work(), why: why ?? '' };
   } catch (error) {
     return { answers: places.map(() => null), why: evaluationProblem(error) };
@@ -110,7 +115,7 @@ function ruleGap({ id }: Rule, why: string, unknown: string[], all: boolean, eff
   return { kind: 'rule', message, source: null, rules: [id] };
 }
 
-function figureOf(answer: Answer, type: FigureType): Figure {
+function figureOf(answer: RuleValue, type: FigureType): Figure {
   if (typeof answer !== 'number') return answer;
   if (type === 'timestamp') return new Date(answer).toISOString();
   return type === 'duration' ? Math.round(answer) / 1000 : answer;

@@ -3,7 +3,7 @@ import { importHistory } from '../insight/import/import-history.js';
 import { buildReport } from '../insight/report/report.js';
 import { scopeOf } from '../insight/scope.js';
 import { loadPrices } from '../ledger/prices/prices.js';
-import { sweepKilledWork } from '../run/sweep.js';
+import { sweepKilledWork } from '../run/state.js';
 import { projectRoot } from '../system/project.js';
 import { withLedger } from './context.js';
 import { withLog } from './log.js';

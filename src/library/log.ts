@@ -3,7 +3,7 @@ import type { DispatchRow } from '../ledger/dispatches.js';
 import { type DispatchFilter, findDispatches } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
-import { sweepKilledWork } from '../run/sweep.js';
+import { sweepKilledWork } from '../run/state.js';
 import { withLedger } from './context.js';
 import type { Options } from './types.js';
 

@@ -8,9 +8,9 @@ import { refusePrivate } from '../evidence/private-files.js';
 import { probeContract } from '../evidence/probe.js';
 import { snapshotTree } from '../evidence/snapshot.js';
 import { newSnapshotFolder } from '../evidence/snapshot-store.js';
-import { freezeWork } from '../run/prepare.js';
-import { optionsOf } from '../run/records.js';
+import { freezeWork } from '../run/plan.js';
 import { submissionOf, workOf } from '../run/request.js';
+import { optionsOf } from '../run/state.js';
 import { confinement, withContext } from './context.js';
 import type { Document, Verification, Worker, WorkOptions } from './types.js';
 

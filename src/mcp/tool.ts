@@ -17,7 +17,7 @@ export interface CallOptions extends AuditOptions {
   cwd: string;
 }
 
-export interface Answer {
+export interface ToolResult {
   digest: string;
   /** The few facts that a program would branch on. */
   facts: Record<string, unknown>;
@@ -30,7 +30,7 @@ export interface Tool<Input extends z.ZodObject> {
   input: Input;
   /** It starts no worker and changes no file of the project. */
   readOnly?: boolean;
-  call(input: z.output<Input>, options: CallOptions): Promise<Answer>;
+  call(input: z.output<Input>, options: CallOptions): Promise<ToolResult>;
 }
 
 export function defineTool<Input extends z.ZodObject>(tool: Tool<Input>): (server: McpServer, cwd: string) => void {

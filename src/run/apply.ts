@@ -1,3 +1,5 @@
+// Puts a run's patch into the user's tree.
+
 import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { WaybillError } from '../core/errors.js';
@@ -10,8 +12,7 @@ import { withScratchGit } from '../tree/git-edits.js';
 import { makeChange, type TreeContext, withTreeLock } from '../tree/journal.js';
 import { Refusal, refusalOf } from '../tree/refusal.js';
 import { layOut } from '../tree/swap.js';
-import { findRun } from './find.js';
-import { isRunning, runs } from './records.js';
+import { findRun, isRunning, runs } from './state.js';
 import { editsOfPatch, objectsOfRun } from './tree/patch.js';
 
 export interface Applied {
@@ -59,7 +60,7 @@ export function applyPatch(context: TreeContext, patching: Patching): Promise<Ap
   });
 }
 
-export interface Application extends Applied {
+export interface AppliedPatch extends Applied {
   dispatchId: string;
   project: string;
   patch: string;
@@ -74,7 +75,7 @@ export async function applyKept(
   context: TreeContext,
   id: string,
   { attempt, signal }: { attempt?: number; signal?: AbortSignal } = {},
-): Promise<Application> {
+): Promise<AppliedPatch> {
   const { ledger } = context;
   const run = findRun(ledger, id);
   const { dispatchId, outcome } = run;

@@ -1,18 +1,28 @@
-import { join } from 'node:path';
+// One attempt at a chunk: take a slot, have the worker work, judge the work, and record it.
+
+import { mkdirSync } from 'node:fs';
+import { join, posix } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
+import { modelOf } from '../core/policy/ladder.js';
+import type { Judgement } from '../core/verdict/judge.js';
 import type { WorkResult } from '../core/worker.js';
-import { endAttempt } from '../dispatch/lifecycle.js';
-import type { Slot } from '../dispatch/take-slot.js';
+import { endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
+import { type Slot, takeSlot } from '../dispatch/take-slot.js';
+import { assessWork } from '../evidence/assess.js';
 import { COMMAND_KEYS } from '../evidence/freeze.js';
+import type { Inspected } from '../evidence/inspect.js';
 import { snapshotTree } from '../evidence/snapshot.js';
+import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import { runFolder } from '../ledger/ledger.js';
-import { assess } from './assess.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { workerNamed } from '../policy/load.js';
+import { runWorker } from '../workers/run-worker.js';
 import { followUp, freshBrief } from './brief.js';
-import { advance, type Chunk, halve } from './chunk.js';
-import { type Assignment, type Crew, isReadOnly, type Job, ladderOf, storeChunk } from './job.js';
-import { slotFor } from './slot.js';
-import { writePatch } from './tree/trees.js';
-import type { Bench } from './workshop.js';
+import { advance, type Chunk, halve, type Judged } from './chunk.js';
+import { type Assignment, checkOptions, isReadOnly, type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
+import { saveChunk } from './state.js';
+import type { Lease } from './tree/pool.js';
+import { changesBetween, undone, withChanges, writePatch } from './tree/trees.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */
 export const WORKER_TIMEOUT_MS = 30 * 60_000;
@@ -28,8 +38,8 @@ export interface Made {
 /** Makes the chunk's next attempt, judges it and records both. Null when it never started, or was stopped. */
 export async function makeAttempt(
   job: Job,
-  crew: Crew,
-  bench: Bench,
+  workers: WorkerRunner,
+  lease: Lease,
   chunk: Chunk,
   before: Made | null,
 ): Promise<Made | null> {
@@ -47,14 +57,14 @@ export async function makeAttempt(
     items: given,
     resume: talk?.result.conversation ?? undefined,
   });
-  const result = await crew.work(assignment, bench);
-  bench.worktree.reclaim();
+  const result = await workers.work(assignment, lease);
+  lease.worktree.reclaim();
   const { ending, responses, place, fixedContext, conversation } = result;
   const seen = { ending, place, fixedContext, report: result.answer, modelRan: result.model, agentId: conversation };
-  const assessment = await assess(job, chunk, bench, result, given);
+  const assessment = await assess(job, chunk, lease, result, given);
   if (job.signal.aborted) {
     // It may have been cut off anywhere, so its work is kept for the user and not built on.
-    const tree = await snapshotTree(bench.worktree.root, job.workshop);
+    const tree = await snapshotTree(lease.worktree.root, job.pool);
     const patch = await keepPatch(job, slot, chunk.base, tree);
     endAttempt(ledger, slot.attempt, { ...seen, verdict: 'abandoned', next: 'none', responses, patch });
     return null;
@@ -72,8 +82,37 @@ export async function makeAttempt(
       overflowed && next === 'send-back' && !assessment.proven && mentionsItem(job.frozen.contract.check ?? '');
     for (const part of splits ? halve(after, job.chunks.length + 1) : [after]) storeChunk(job, part);
   });
-  await crew.release?.(assignment);
+  await workers.release?.(assignment);
   return { result, given };
+}
+
+/** Records an attempt once a `limits.parallel` slot is free. Null when the run stops first, or a budget is spent. */
+async function slotFor(job: Job, chunk: Chunk, items: string[]): Promise<Slot | null> {
+  const { context, id, plan, chunks, frozen } = job;
+  const { ledger, inForce } = context;
+  const taken = await takeSlot(ledger, {
+    limits: enforcedLimits(inForce.policy),
+    attempt: {
+      dispatchId: id,
+      chunk: chunks.length > 1 ? chunk.number : null,
+      worker: chunk.worker,
+      reason: chunk.reason,
+      modelChosen: modelOf(inForce.policy, chunk.worker),
+      // A queued attempt outlives its runner, and its usage comes back with the one that takes its place.
+      workerStarted: plan.options.queue === null,
+      items: items.length === frozen.items.length ? null : items,
+    },
+    spend() {
+      const prices = loadPrices(ledger.home);
+      return { dispatchUsd: dispatchCost(ledger, prices, id).pricedUsd, dayUsd: dispatchSpendToday(ledger, prices) };
+    },
+    givenUp: () => job.signal.aborted || job.halt !== null,
+    // If this attempt is lost to a kill, the one that takes its place is no second `first` or `escalation`.
+    onTaken: () => saveChunk(ledger, id, { ...chunk, reason: 'retry' }),
+  });
+  if (!taken || 'attempt' in taken) return taken;
+  job.halt = { reason: taken.message.replace(/\.$/, ''), needsPerson: true };
+  return null;
 }
 
 function assignmentOf(
@@ -88,6 +127,91 @@ function assignmentOf(
   const access = isReadOnly(contract) ? 'read' : 'edit';
   const order = { ...turn, stage: 'work', access, commands, budgetUsd, timeoutMs: WORKER_TIMEOUT_MS } as const;
   return { key: `${id}-${number}-${turns}`, worker, start, order };
+}
+
+/** Workers on this machine. */
+export function localWorkers({ context, frozen, source, pool, signal }: Job): WorkerRunner {
+  return {
+    async work({ worker, order, start }, { worktree }) {
+      // A send-back starts from its own work too, without what the checks left lying about.
+      await worktree.checkOut(source, start, order.resume !== undefined);
+      const cwd = join(worktree.root, frozen.cwd);
+      mkdirSync(cwd, { recursive: true });
+      const placed = { ...order, cwd, root: worktree.root, project: frozen.root, signal };
+      return runWorker(workerNamed(context.inForce, worker), placed, pool.env);
+    },
+  };
+}
+
+export interface AssessedAttempt extends Pick<Judged, 'judgement' | 'deferred' | 'tree' | 'proven'> {
+  /** The judgement that goes on the ledger, which excuses what may be waiting for other chunks. */
+  recorded: Judgement;
+}
+
+/** Gathers the evidence on the work in the leased worktree, and judges it. `given` are the items that it was to report on. */
+export async function assess(
+  job: Job,
+  chunk: Chunk,
+  lease: Lease,
+  { ending, answer, toolLog }: WorkResult,
+  given: string[],
+): Promise<AssessedAttempt> {
+  const { frozen, plan, context, signal } = job;
+  const { root } = lease.worktree;
+  const own = new Set(chunk.items);
+  const fileItems = frozen.fileItems.filter((item) => own.has(item));
+  // A worker can break an item that was done before it. An answer, though, speaks only for the items that it was given.
+  const checked = readsReport(frozen.contract.check) ? given : chunk.items;
+  const seconds = plan.options.checkTimeoutSeconds;
+  const citedFrom = plan.hasContract ? undefined : join(root, frozen.cwd);
+  const {
+    judgement: found,
+    inspection,
+    withSiblings,
+  } = await assessWork(
+    { ...frozen, fileItems },
+    { ending, answer, toolLog, items: given },
+    { root, base: chunk.base, shared: false, checked, citedFrom },
+    checkOptions(job.pool, lease, { policy: context.inForce.policy, workers: [chunk.worker], seconds, signal }),
+  );
+  const tree = inspection.tree ?? chunk.start;
+  const strict = judgeReadable(found, inspection);
+  const excused = chunk.alone ? strict : judgeReadable(withSiblings(), inspection);
+  const deferred = excused.awaitsSibling && strict.verdict === 'refuted';
+  if (deferred) {
+    const reason = 'it fails a command over the whole tree, which runs again once the chunks are merged';
+    return { judgement: strict, recorded: { ...excused, reason }, deferred, tree, proven: null };
+  }
+  const judgement = excused.awaitsSibling ? strict : excused;
+  const proven = await provenPart(job, chunk, judgement, inspection, new Set(fileItems));
+  return { judgement, recorded: judgement, deferred, tree, proven };
+}
+
+/** With no snapshot there is no patch, so nothing of the attempt can stand. */
+function judgeReadable(judgement: Judgement, { tree, doubts }: Inspected): Judgement {
+  return tree ? judgement : { ...judgement, verdict: 'blocked', reason: doubts.join('; '), awaitsSibling: false };
+}
+
+/** What stands of a failed attempt: the items that pass their own check, without the files of those that don't. */
+async function provenPart(
+  { frozen, source }: Job,
+  chunk: Chunk,
+  { verdict, failing, violations }: Judgement,
+  { check, tree }: Inspected,
+  files: ReadonlySet<string>,
+): Promise<Judged['proven']> {
+  if (verdict === 'accepted' || !tree || !check?.perItem || check.error || violations.length > 0) return null;
+  const failed = new Set(failing);
+  const items = chunk.owed.filter((item) => !failed.has(item));
+  if (items.length === 0) return null;
+  const paths = failing.filter((item) => files.has(item)).map((item) => posix.join(frozen.cwd, item, '/'));
+  const names = new Set(failing.filter((item) => !files.has(item)));
+  const isOfFailing = (path: string): boolean =>
+    paths.some((own) => `${path}/`.startsWith(own)) ||
+    names.has(posix.relative(frozen.cwd, path)) ||
+    names.has(posix.parse(path).name);
+  const theirs = (await changesBetween(source.store, chunk.base, tree)).filter(({ path }) => isOfFailing(path));
+  return { items, tree: await withChanges(source.store, tree, theirs.map(undone)) };
 }
 
 async function keepPatch(job: Job, { attempt }: Slot, base: string, tree: string): Promise<string | null> {

@@ -1,28 +1,96 @@
+// Drives every chunk, merges them, and goes round again for as long as the merge leaves work.
+
+import { setMaxListeners } from 'node:events';
 import pMap from 'p-map';
+import { faultOf } from '../core/contract/read.js';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
+import { isWaybillError } from '../core/errors.js';
 import { count } from '../core/text.js';
 import type { Judgement } from '../core/verdict/judge.js';
 import type { Next } from '../core/vocabulary.js';
+import type { Context } from '../dispatch/context.js';
 import { rejudgeAttempt } from '../dispatch/lifecycle.js';
-import { type Made, makeAttempt } from './attempt.js';
+import type { Frozen } from '../evidence/freeze.js';
+import { dispatchCost } from '../ledger/costs.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { localWorkers, type Made, makeAttempt } from './attempt.js';
 import { type Chunk, newChunk, reopen } from './chunk.js';
-import { type Crew, type Job, ladderOf, storeChunk } from './job.js';
-import { lastOrder, mergeChunks } from './merge.js';
-import { type Verification, verifyMerged } from './verify.js';
+import { type RunResult, resultOf } from './digest.js';
+import { finishRun } from './finish.js';
+import { type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
+import { lastOrder, type MergedResult, mergeChunks, verifyMerged } from './merge.js';
+import type { QueueClient } from './queue/submit.js';
+import type { RunProgress, Watching } from './request.js';
+import { loadChunks, type RunRow, runs } from './state.js';
+import type { WorktreePool } from './tree/pool.js';
+import type { Source } from './tree/worktree.js';
+
+const COST_REFRESH_MS = 1000;
 
 /** A lost login or a spent quota stops every worker alike, so the rest of a batch is not thrown at it. */
 const BLOCKED_IN_A_ROW = 3;
 /** With more items than this, whoever mends a failure of the whole is told only the failure. */
 const MOST_REPAIR_ITEMS = 200;
 
+export interface Prepared {
+  id: string;
+  frozen: Frozen;
+  source: Source;
+  pool: WorktreePool;
+  queue: QueueClient | null;
+}
+
+/** The queue's libraries load only for a run that names one. */
+export async function withQueue<T>(
+  context: Context,
+  url: string | null,
+  use: (queue: QueueClient | null) => Promise<T>,
+): Promise<T> {
+  const queue = url === null ? null : await (await import('./queue/submit.js')).openQueue(url, context);
+  try {
+    return await use(queue);
+  } finally {
+    await queue?.close();
+  }
+}
+
+/** Runs what the ledger holds of a run to its end. A new run and a resumed one are the same from here on. */
+export async function execute(
+  context: Context,
+  { queue, ...prepared }: Prepared,
+  watching: Watching,
+): Promise<RunResult> {
+  const { ledger } = context;
+  const { id, frozen } = prepared;
+  const { plan } = runs.get(ledger, id) as RunRow;
+  const signal = watching.signal ?? new AbortController().signal;
+  // Every process in flight listens to it.
+  setMaxListeners(0, signal);
+  const chunks = loadChunks(ledger, id);
+  const job: Job = { ...prepared, context, plan, chunks, signal, halt: null, onChange: () => {} };
+  const { onProgress } = watching;
+  if (onProgress) job.onChange = progressReporter(job, onProgress);
+  watching.onStart?.({ dispatchId: id, worker: plan.worker, items: frozen.items.length, chunks: chunks.length });
+  job.onChange();
+  try {
+    await finishRun(job, await runBatch(job, queue?.workersFor(job) ?? localWorkers(job)));
+  } catch (error) {
+    // What the chunks have done is on the ledger, whatever failed.
+    job.halt = { reason: faultOf(error), needsPerson: false };
+    await finishRun(job, null);
+    if (!isWaybillError(error)) throw error;
+  }
+  return resultOf(context, id);
+}
+
 /** Takes every chunk as far as it goes, and verifies the merged result. Null when no work stands, or the run was stopped. */
-export async function runBatch(job: Job, crew: Crew): Promise<Verification | null> {
+async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult | null> {
   let blockedInARow = 0;
   const drive = ({ number }: Chunk): Promise<Chunk> =>
-    job.workshop.withBench(async (bench) => {
+    job.pool.withLease(async (lease) => {
       const current = (): Chunk => job.chunks[number - 1] as Chunk;
       for (let made: Made | null = null; current().status === 'pending'; ) {
-        made = await makeAttempt(job, crew, bench, current(), made);
+        made = await makeAttempt(job, workers, lease, current(), made);
         if (!made) break;
         const { ending } = made.result;
         blockedInARow = ending.kind === 'blocked' && current().status === 'blocked' ? blockedInARow + 1 : 0;
@@ -63,7 +131,7 @@ async function inParallel(job: Job, drive: (chunk: Chunk) => Promise<Chunk>): Pr
 }
 
 /** Settles what waited for the merge. True when that leaves more to do. */
-function followMerge(job: Job, { tree, judgement, itemized }: Verification): boolean {
+function followMerge(job: Job, { tree, judgement, itemized }: MergedResult): boolean {
   const { chunks, frozen } = job;
   const { check } = frozen.contract;
   const deferred = chunks.filter(({ status }) => status === 'deferred');
@@ -122,4 +190,21 @@ function rejudge(job: Job, chunk: Chunk, next: Next): void {
   const { attempt, judgement } = chunk.last;
   rejudgeAttempt(job.context.ledger, attempt, judgement, next);
   storeChunk(job, chunk);
+}
+
+function progressReporter(job: Job, report: (progress: RunProgress) => void): () => void {
+  const { id, context, frozen } = job;
+  const { ledger } = context;
+  const prices = loadPrices(ledger.home);
+  const total = frozen.items.length || 1;
+  const cost = { at: 0, usd: null as number | null };
+  const escalated = "SELECT count(*) AS made FROM attempts WHERE dispatchId = ? AND reason = 'escalation'";
+  return () => {
+    if (Date.now() - cost.at > COST_REFRESH_MS)
+      Object.assign(cost, { at: Date.now(), usd: dispatchCost(ledger, prices, id).costUsd });
+    const escalations = ledger.get<{ made: number }>(escalated, id)?.made ?? 0;
+    const open = job.chunks.filter(({ status, repair }) => (status === 'pending' || status === 'blocked') && !repair);
+    const done = total - open.reduce((sum, { owed }) => sum + (owed.length || 1), 0);
+    report({ dispatchId: id, done, total, escalations, costUsd: cost.usd });
+  };
 }

@@ -1,3 +1,5 @@
+// What a worker is told.
+
 import { stringify } from 'yaml';
 import type { Contract } from '../core/contract/schema.js';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';

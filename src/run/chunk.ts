@@ -1,3 +1,4 @@
+// A chunk's states, and the pure steps between them.
 import { isTainted, type Judgement } from '../core/verdict/judge.js';
 import { nextStep } from '../core/verdict/next-step.js';
 import type { AttemptReason, Next } from '../core/vocabulary.js';
@@ -71,7 +72,7 @@ export function splitEvenly<T>(values: readonly T[], size: number): T[][] {
 }
 
 /** What one attempt came to. */
-export interface Turn {
+export interface Judged {
   attempt: number;
   judgement: Judgement;
   deferred: boolean;
@@ -89,7 +90,7 @@ export interface Ladder {
 }
 
 /** The chunk after an attempt, and the step that follows. Pure. */
-export function advance(chunk: Chunk, turn: Turn, ladder: Ladder): [Chunk, Next] {
+export function advance(chunk: Chunk, turn: Judged, ladder: Ladder): [Chunk, Next] {
   const { attempt, judgement, tree, proven } = turn;
   const { verdict, failing } = judgement;
   const judged = { ...chunk, turns: chunk.turns + 1, last: { attempt, judgement } };

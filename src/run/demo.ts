@@ -9,7 +9,7 @@ import { loadPolicy } from '../policy/load.js';
 import { git } from '../system/git.js';
 import type { Environment } from '../system/home.js';
 import { packageRoot } from '../system/package-root.js';
-import type { RunResult } from './result.js';
+import type { RunResult } from './digest.js';
 import { runContract } from './start.js';
 
 export interface Demo {

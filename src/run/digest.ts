@@ -1,7 +1,11 @@
+// A run's result, as data and as a short text.
+
 import { clip, count, dollars, number, oneLine, shellQuote } from '../core/text.js';
-import type { AttemptSummary } from '../dispatch/describe.js';
-import type { Outcome } from './outcome.js';
-import type { RunResult } from './result.js';
+import type { Context } from '../dispatch/context.js';
+import { type AttemptSummary, type Dispatch, describeDispatch } from '../dispatch/describe.js';
+import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { type RunOutcome, runs } from './state.js';
 
 const MOST_CHARACTERS = 2000;
 const SHOWN = { unresolved: 10, attempts: 4, questions: 3, notes: 2 };
@@ -9,6 +13,16 @@ const SHOWN = { unresolved: 10, attempts: 4, questions: 3, notes: 2 };
 const WIDTHS = [240, 160, 110, 80, 60, 40, 24];
 
 type Shorten = (text: string, share?: number) => string;
+
+export interface RunResult extends Dispatch {
+  /** Null when no worker was started. */
+  run: RunOutcome | null;
+}
+
+export function resultOf({ ledger }: Pick<Context, 'ledger'>, id: string): RunResult {
+  const dispatch = describeDispatch(ledger, loadPrices(ledger.home), dispatches.get(ledger, id) as DispatchRow);
+  return { ...dispatch, run: runs.get(ledger, id)?.outcome ?? null };
+}
 
 /** How the reader resumes this run and reads its evidence, where that is not by the command line. */
 interface Calls {
@@ -54,7 +68,7 @@ function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!…]$/.test(text) ? '' : '.'}`;
 }
 
-function itemsLine({ counts }: Outcome): string | false {
+function itemsLine({ counts }: RunOutcome): string | false {
   const { items, accepted, unresolved, alreadyDone, chunks } = counts;
   const parts = [
     `${number(accepted)} of ${number(items)} accepted`,
@@ -85,7 +99,7 @@ function attemptLines(attempts: readonly AttemptSummary[], short: Shorten): stri
 
 function unresolvedLines(
   { verdict, why: cause }: RunResult,
-  { unresolved, unresolvedFile }: Outcome,
+  { unresolved, unresolvedFile }: RunOutcome,
   short: Shorten,
 ): string[] {
   if (unresolved.length === 0 || verdict === 'unverified' || verdict === 'abandoned') return [];
@@ -99,7 +113,7 @@ function unresolvedLines(
   ];
 }
 
-function patchLine({ id, attempts, verdict }: RunResult, run: Outcome, short: Shorten): string | false {
+function patchLine({ id, attempts, verdict }: RunResult, run: RunOutcome, short: Shorten): string | false {
   const files = count(run.changedFiles, 'file');
   if (run.applied) return `Applied: ${files} changed in your working tree. To take it back: waybill undo ${id}`;
   if (run.conflict)

@@ -1,22 +1,26 @@
+// A run's end: its verdict, its files, and the apply of accepted work.
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { clip, count, number, oneLine } from '../core/text.js';
+import type { Problem } from '../core/verdict/findings.js';
+import type { DispatchVerdict, Next } from '../core/vocabulary.js';
 import { abandonDispatch, addGap, amendDispatch, finishDispatch } from '../dispatch/lifecycle.js';
 import { announceWaiting } from '../dispatch/notify.js';
 import { attemptsOf } from '../ledger/attempts.js';
 import { runFolder } from '../ledger/ledger.js';
 import { applyPatch } from './apply.js';
+import type { Chunk } from './chunk.js';
 import type { Job } from './job.js';
-import { type Outcome, runVerdictOf, unresolvedOf } from './outcome.js';
-import { runs, storeFolder } from './records.js';
-import { doubtAboutDone } from './survey.js';
+import { answersOf, type MergedResult, unnoticedRevert } from './merge.js';
+import { doubtAboutDone } from './plan.js';
+import { type RunOutcome, runs, storeFolder, type Unresolved } from './state.js';
 import { keepOriginals } from './tree/patch.js';
 import { changesBetween, writePatch } from './tree/trees.js';
-import { answersOf, unnoticedRevert, type Verification } from './verify.js';
 
 const MOST_NOTES = 20;
 
 /** Keeps the result, applies it if it is accepted, and gives the dispatch its verdict. */
-export async function finishRun(job: Job, verification: Verification | null): Promise<void> {
+export async function finishRun(job: Job, verification: MergedResult | null): Promise<void> {
   const { id, context, frozen, plan, chunks } = job;
   const { ledger } = context;
   const unresolved = unresolvedOf(job, verification);
@@ -36,7 +40,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   const notes = rows.flatMap((row) => (standing.has(row.id) && row.judgement?.notes) || []);
   const citations = judgements.flatMap((judgement) => judgement.citations);
   const items = frozen.items.length;
-  const outcome: Outcome = {
+  const outcome: RunOutcome = {
     counts: {
       items,
       alreadyDone: frozen.alreadyDone.length,
@@ -59,7 +63,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
   };
 
   if (!outcome.resumable) await keepOriginals(job.source.store, runFolder(ledger, id));
-  const record = (application: Partial<Outcome>): void =>
+  const record = (application: Partial<RunOutcome>): void =>
     ledger.transaction(() => {
       abandonDispatch(ledger, id, ended.reason);
       if (weakCheck) addGap(ledger, id, `the check is weak: it still passes with ${weakCheck} reverted`);
@@ -76,7 +80,7 @@ export async function finishRun(job: Job, verification: Verification | null): Pr
     });
   if (applies) {
     const patching = { dispatchId: id, root: frozen.root, patch, record: () => record({ applied: true }) };
-    const { conflict, blocked } = await applyPatch({ ...context, env: job.workshop.env }, patching);
+    const { conflict, blocked } = await applyPatch({ ...context, env: job.pool.env }, patching);
     if (conflict) record({ conflict, blocked });
   } else {
     record({});
@@ -99,4 +103,64 @@ function keep({ context, id }: Job, name: string, text: string): string | null {
   if (text.trim() === '') rmSync(file, { force: true });
   else writeFileSync(file, text);
   return text.trim() === '' ? null : file;
+}
+
+export interface RunVerdict {
+  verdict: DispatchVerdict;
+  next: Next;
+  reason: string;
+}
+
+/** The dispatch's verdict. Only the verification of the merged result can make it `accepted`. */
+function runVerdictOf(job: Job, verification: MergedResult | null, unresolved: number): RunVerdict {
+  const { chunks, halt, frozen, plan } = job;
+  const merged = verification?.judgement;
+  if (merged?.verdict === 'accepted') return { verdict: 'accepted', next: 'none', reason: merged.reason };
+  if (job.signal.aborted) return { verdict: 'abandoned', next: 'none', reason: 'it was stopped' };
+  const first = (status: Chunk['status']) => chunks.find((chunk) => chunk.status === status);
+  const failed = first('unresolved')?.last?.judgement;
+  const next = plan.hasContract && (failed || halt?.needsPerson) ? 'person' : 'none';
+  const stop = halt?.reason ?? first('blocked')?.last?.judgement.reason;
+  if (stop) return { verdict: 'blocked', next, reason: stop };
+  if (merged?.verdict === 'blocked') return { verdict: 'blocked', next, reason: merged.reason };
+  if (failed) {
+    const share = `${number(unresolved)} of ${count(frozen.items.length, 'item')} failed at the top of the ladder`;
+    return { verdict: failed.verdict, next, reason: verification?.itemized ? share : failed.reason };
+  }
+  if (merged?.verdict === 'refuted' && plan.hasContract)
+    return { verdict: 'refuted', next: 'person', reason: `in the merged result, ${merged.reason}` };
+  const own = chunks.length === 1 ? chunks[0]?.last?.judgement.reason : undefined;
+  return { verdict: 'unverified', next: 'none', reason: own ?? merged?.reason ?? 'nothing was checked' };
+}
+
+/** Every item that Waybill can't vouch for. Those that failed by themselves come first. */
+function unresolvedOf({ chunks, signal }: Job, verification: MergedResult | null): Unresolved[] {
+  if (verification?.judgement.verdict === 'accepted') return [];
+  const whys = new Map<string, string>();
+  for (const { owed, last, repair } of chunks) {
+    const problems = new Map(last?.judgement.problems.map((problem) => [problem.item, problem]));
+    for (const item of repair ? [] : owed) {
+      const own = last?.judgement.verdict === 'blocked' ? undefined : problems.get(item);
+      whys.set(item, own ? describe(own) : (last?.judgement.reason ?? 'no worker has finished it'));
+    }
+  }
+  const found = new Map(verification?.judgement.problems.map((problem) => [problem.item, describe(problem)]));
+  const entry = (item: string, otherwise: string): Unresolved => ({
+    item,
+    why: whys.get(item) ?? found.get(item) ?? otherwise,
+  });
+  if (verification?.itemized) return verification.judgement.failing.map((item) => entry(item, 'the check fails'));
+  const held = verification
+    ? (found.get(null) ?? verification.judgement.reason)
+    : `${signal.aborted ? 'it was stopped' : 'it failed'} before the merged result was checked`;
+  // Short of a merged result, an item stands on its own chunk's evidence.
+  const unproven = verification
+    ? chunks
+    : chunks.filter(({ status }) => status === 'deferred' || status === 'unverified');
+  const rest = unproven.flatMap(({ items, repair }) => (repair ? [] : items.filter((item) => !whys.has(item))));
+  return [...whys.keys(), ...rest].map((item) => entry(item, held));
+}
+
+function describe({ text, output }: Problem): string {
+  return clip(oneLine(output ? `${text}: ${output}` : text), 300);
 }

@@ -1,3 +1,5 @@
+// A run under way, as each later step sees it.
+
 import type { Contract } from '../core/contract/schema.js';
 import { rungAbove } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
@@ -8,9 +10,9 @@ import type { CheckOptions } from '../evidence/check.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { checkWrapper } from '../workers/sandbox.js';
 import type { Chunk, Ladder } from './chunk.js';
-import { type Plan, saveChunk } from './records.js';
+import { type Plan, saveChunk } from './state.js';
+import type { Lease, WorktreePool } from './tree/pool.js';
 import type { Source } from './tree/worktree.js';
-import type { Bench, Workshop } from './workshop.js';
 
 /** One attempt's work, for this machine or another. */
 export interface Assignment {
@@ -22,9 +24,9 @@ export interface Assignment {
   start: string;
 }
 
-/** Whoever does the work leaves it in the bench's worktree, where it is verified. */
-export interface Crew {
-  work(assignment: Assignment, bench: Bench): Promise<WorkResult>;
+/** Whoever does the work leaves it in the leased worktree, where it is verified. */
+export interface WorkerRunner {
+  work(assignment: Assignment, lease: Lease): Promise<WorkResult>;
   /** The attempt is on the ledger, so nothing more need be held for it. */
   release?(assignment: Assignment): Promise<void>;
 }
@@ -36,7 +38,7 @@ export interface Job {
   frozen: Frozen;
   plan: Plan;
   source: Source;
-  workshop: Workshop;
+  pool: WorktreePool;
   /** By number, from 1. */
   chunks: Chunk[];
   signal: AbortSignal;
@@ -72,7 +74,7 @@ interface Checking {
   signal?: AbortSignal;
 }
 
-export function checkOptions({ env }: Workshop, { worktree }: Bench, checking: Checking): CheckOptions {
+export function checkOptions({ env }: WorktreePool, { worktree }: Lease, checking: Checking): CheckOptions {
   const { policy, workers, seconds, signal } = checking;
   const confined = workers.map((name) => policy.workers[name]).find((spec) => spec?.kind !== 'api' && spec?.sandbox);
   const wrap = confined && checkWrapper(confined, worktree.root);

@@ -1,3 +1,5 @@
+// What is asked of a run, and the work that it names.
+
 import { resolve } from 'node:path';
 import { findBlocks, withoutBlocks } from '../core/contract/block.js';
 import { type Declaration, oneKeyDeclaration } from '../core/contract/declaration.js';
@@ -13,7 +15,7 @@ import { dispatchNamed } from '../ledger/find-dispatches.js';
 import { ancestorsInProject, isInside, projectRoot, realPath } from '../system/project.js';
 import { readText } from '../system/read-text.js';
 import { describeTask } from './brief.js';
-import type { RunOptions } from './records.js';
+import type { RunOptions } from './state.js';
 
 export interface RunProgress {
   dispatchId: string;

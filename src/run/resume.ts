@@ -1,3 +1,5 @@
+// Takes up a run that was stopped, killed or blocked.
+
 import { existsSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
 import { isTainted } from '../core/verdict/judge.js';
@@ -6,17 +8,28 @@ import { reopenDispatch } from '../dispatch/lifecycle.js';
 import { frozenOf } from '../dispatch/same-work.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { pinnedNow } from '../evidence/protection.js';
+import type { Ledger } from '../ledger/ledger.js';
 import { workerNamed } from '../policy/load.js';
 import { projectRoot } from '../system/project.js';
 import { findDependencies } from '../tree/dependencies.js';
-import { execute, withQueue } from './execute.js';
-import { findRun, latestRunIn, latestRunOf } from './find.js';
-import { isRunning, loadChunks, optionsOf, type RunOptions, runs, saveChunk, storeFolder } from './records.js';
+import { execute, withQueue } from './batch.js';
+import { type RunResult, resultOf } from './digest.js';
+import { latestRunOf } from './plan.js';
 import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
-import { type RunResult, resultOf } from './result.js';
-import { sweepKilledRuns } from './sweep.js';
+import {
+  findRun,
+  isRunning,
+  loadChunks,
+  optionsOf,
+  RUNS_OF_PROJECT,
+  type RunOptions,
+  runs,
+  saveChunk,
+  storeFolder,
+  sweepKilledRuns,
+} from './state.js';
+import { WorktreePool } from './tree/pool.js';
 import { storeAt } from './tree/store.js';
-import { Workshop } from './workshop.js';
 
 export interface ResumeRequest extends Partial<RunOptions>, Watching {
   /** A dispatch's id, or the start of it. */
@@ -43,13 +56,13 @@ export async function resumeRun(context: Context, request: ResumeRequest): Promi
 
   return withQueue(context, options.queue, async (queue) => {
     const dependencies = await findDependencies(frozen.root, context.env);
-    const workshop = new Workshop(context.env);
+    const pool = new WorktreePool(context.env);
     try {
-      claim(context, id, workshop, { ...options, queue: queue?.address ?? null });
-      const source = { store: storeAt(storeFolder(ledger, id), workshop.env), commit: plan.commit, dependencies };
-      return await execute(context, { id, frozen, source, workshop, queue }, request);
+      claim(context, id, pool, { ...options, queue: queue?.address ?? null });
+      const source = { store: storeAt(storeFolder(ledger, id), pool.env), commit: plan.commit, dependencies };
+      return await execute(context, { id, frozen, source, pool, queue }, request);
     } finally {
-      await workshop.close();
+      await pool.close();
     }
   });
 }
@@ -60,7 +73,7 @@ export function runToResume(context: Context, cwd: string, request?: RunRequest)
   return latestRunOf(context.ledger, projectRoot(cwd), workOf(submissionOf(context, request)).contract);
 }
 
-function claim({ ledger }: Context, id: string, { folder }: Workshop, options: RunOptions): void {
+function claim({ ledger }: Context, id: string, { folder }: WorktreePool, options: RunOptions): void {
   ledger.transaction(() => {
     const run = findRun(ledger, id);
     if (isRunning(run) || !run.resumable) {
@@ -82,4 +95,10 @@ function claim({ ledger }: Context, id: string, { folder }: Workshop, options: R
       saveChunk(ledger, id, { ...chunk, ...afresh, status, reason: 'retry' });
     }
   });
+}
+
+/** The project's latest run that can be resumed, else its latest. */
+function latestRunIn(ledger: Ledger, project: string): string | null {
+  const sql = `SELECT id ${RUNS_OF_PROJECT} ORDER BY resumable AND resolvedAt IS NULL DESC, startedAt DESC`;
+  return ledger.get<{ id: string }>(sql, project)?.id ?? null;
 }

@@ -1,3 +1,5 @@
+// Which worker starts a run, and which can follow it.
+
 import { WaybillError } from '../core/errors.js';
 import type { GateDecision } from '../core/policy/gate.js';
 import { type CanStart, FAMILIES, rungAbove, startableRungs } from '../core/policy/ladder.js';

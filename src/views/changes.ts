@@ -1,8 +1,8 @@
 import { count, listSome, oneLine, shellQuote } from '../core/text.js';
-import type { Application } from '../run/apply.js';
+import type { AppliedPatch } from '../run/apply.js';
 import type { Undoing } from '../tree/undo.js';
 
-export function formatApplied(applied: Application, attempt?: number): string {
+export function formatApplied(applied: AppliedPatch, attempt?: number): string {
   const { dispatchId, project, patch, conflict, blocked, changed } = applied;
   const untouched = `Not applied, and nothing was touched: ${oneLine(conflict ?? '')}.`;
   if (blocked) return `${untouched}\nRemove the cause and try again.`;

@@ -1,6 +1,6 @@
 import { clip, count, listSome, number, oneLine } from '../core/text.js';
-import type { Preview } from '../run/preview.js';
-import type { RunResult } from '../run/result.js';
+import type { RunResult } from '../run/digest.js';
+import type { Preview } from '../run/plan.js';
 import { paragraphs, quoted } from './prose.js';
 
 const ITEMS_SHOWN = 10;

@@ -3,8 +3,8 @@ import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
 import { describeError, isWaybillError } from '../core/errors.js';
 import { countDispatches } from '../ledger/find-dispatches.js';
-import { type Books, versionOf } from './books.js';
 import { asset, dashboardPage } from './layout.js';
+import { type PageData, versionOf } from './page-data.js';
 import { advicePage } from './pages/advice.js';
 import { auditPage } from './pages/audit.js';
 import { decisionPage } from './pages/decision.js';
@@ -16,7 +16,7 @@ import { waitingPage } from './pages/waiting.js';
 import { empty, type Page, type Query } from './parts.js';
 
 /** All at one depth, so that relative links carry the token. */
-const PAGES: Record<string, (books: Books, query: Query) => Page> = {
+const PAGES: Record<string, (data: PageData, query: Query) => Page> = {
   '': overviewPage,
   dispatches: dispatchesPage,
   dispatch: dispatchPage,
@@ -37,8 +37,8 @@ interface AppOptions {
 }
 
 /** The token is the first part of every path. A cookie would be sent to every other server on this machine too. */
-export function dashboardApp(books: Books, { token, onWatched, beforeReading }: AppOptions): Hono {
-  const version = (): string => versionOf(books.ledger);
+export function dashboardApp(data: PageData, { token, onWatched, beforeReading }: AppOptions): Hono {
+  const version = (): string => versionOf(data.ledger);
   const app = new Hono();
   const [self, none] = [["'self'"], ["'none'"]];
   app.use(
@@ -84,14 +84,14 @@ export function dashboardApp(books: Books, { token, onWatched, beforeReading }: 
 
   const frame = (): { version: string; waiting: number } => ({
     version: version(),
-    waiting: countDispatches(books.ledger, { waiting: true }),
+    waiting: countDispatches(data.ledger, { waiting: true }),
   });
   const failure = (title: string, advice: string): Page => ({ title, body: empty('This page can’t be shown', advice) });
   for (const [name, page] of Object.entries(PAGES)) {
     app.get(`/:token/${name}`, (context) => {
       // The version is read first, so that a write during the queries brings another refresh.
       const state = frame();
-      return context.html(dashboardPage(page(books, context.req.query()), state));
+      return context.html(dashboardPage(page(data, context.req.query()), state));
     });
   }
   app.notFound((context) =>

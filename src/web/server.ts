@@ -9,9 +9,9 @@ import { buildSavings } from '../insight/savings/savings.js';
 import { scopeOf } from '../insight/scope.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
-import { sweepKilledWork } from '../run/sweep.js';
+import { sweepKilledWork } from '../run/state.js';
 import { dashboardApp } from './app.js';
-import { openToRead } from './books.js';
+import { openToRead } from './page-data.js';
 
 export interface DashboardOptions {
   /** Any free one when it is left out. */
@@ -26,7 +26,7 @@ export async function serveDashboard(
   { port = 0, onWatched }: DashboardOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
   const prices = loadPrices(home);
-  // Only a connection that can write creates or migrates a ledger, and closes the books of what was killed.
+  // Only a connection that can write creates or migrates a ledger, and abandons what was killed.
   const sweeper = new Ledger(home);
   const ledger = openToRead(home);
   // Sums all history that has no kept sums yet, so that no page has to.

@@ -1,7 +1,7 @@
 import { request } from 'node:http';
 import { expect, it } from 'vitest';
 import { recordDispatch } from '../../src/ledger/writable.js';
-import { openToRead } from '../../src/web/books.js';
+import { openToRead } from '../../src/web/page-data.js';
 import { history } from '../support/claude-logs.js';
 import { serve } from './support.js';
 

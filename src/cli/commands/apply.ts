@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { listSome, oneLine } from '../../core/text.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { applyKept } from '../../run/apply.js';
-import { resultOf } from '../../run/result.js';
+import { resultOf } from '../../run/digest.js';
 import { waybillHome } from '../../system/home.js';
 import { removeExpired } from '../../tree/retention.js';
 import { formatApplied } from '../../views/changes.js';

@@ -3,7 +3,7 @@ import { count, listSome } from '../../core/text.js';
 import { scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { countPrunable, type Pruned, prune } from '../../ledger/prune.js';
-import { sweepKilledWork } from '../../run/sweep.js';
+import { sweepKilledWork } from '../../run/state.js';
 import { waybillHome } from '../../system/home.js';
 import { removeExpired } from '../../tree/retention.js';
 import { confirm } from '../confirm.js';

@@ -53,8 +53,8 @@ export function likeliestModel({ modelRan, modelChosen, modelAsked }: DispatchRo
 }
 
 /** A stored check of the labels, with its figures. */
-export function labelResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string): LabelResult | undefined {
-  const { ledger, prices } = books;
+export function labelResult(data: Pick<Asker, 'ledger' | 'prices'>, id: string): LabelResult | undefined {
+  const { ledger, prices } = data;
   const check = labelChecks.get(ledger, id);
   if (!check) return undefined;
   const rows = labels.where(ledger, 'checkId = ? ORDER BY rowid', id);
@@ -98,7 +98,7 @@ export function labelResult(books: Pick<Asker, 'ledger' | 'prices'>, id: string)
       )
       .concat(workerGaps(ledger, id)),
     ...spentOn(
-      books,
+      data,
       dispatches.where(ledger, 'groupId = ?', id).map((row) => row.id),
     ),
   };

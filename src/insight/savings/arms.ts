@@ -12,7 +12,7 @@ export const OUTCOMES = [
   'not accepted',
   'open',
 ] as const;
-export type Outcome = (typeof OUTCOMES)[number];
+export type TaskEnding = (typeof OUTCOMES)[number];
 
 export interface ArmFigures {
   dispatches: number;
@@ -25,7 +25,7 @@ export interface ArmFigures {
   costUsd: number | null;
   costPerAcceptedUsd: number | null;
   /** Each dispatch has exactly one. */
-  outcomes: ({ outcome: Outcome } & Proportion)[];
+  outcomes: ({ outcome: TaskEnding } & Proportion)[];
   /** The worker said done and the check failed. Null with no check. */
   falseDone: Proportion | null;
   /** Of those whose conversation could be read. */
@@ -36,7 +36,7 @@ export interface ArmFigures {
 const countOf = (cells: readonly TaskCell[]): number => sum(cells, ({ all }) => all);
 const isRedone = ({ aftermath }: TaskCell): boolean => REDO_KINDS.some((kind) => kind === aftermath);
 
-function outcomeOf(cell: TaskCell): Outcome {
+function outcomeOf(cell: TaskCell): TaskEnding {
   if (cell.state === 'open') return 'open';
   if (cell.path === 'escalated') return 'escalated';
   if (isRedone(cell)) return 'silently redone';

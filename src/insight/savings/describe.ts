@@ -2,7 +2,7 @@ import type { Proportion } from '../../core/statistics/proportion.js';
 import { LEAST_HELD_OUT } from '../../core/statistics/saving.js';
 import { count, dollars, number } from '../../core/text.js';
 import type { RedoFigures } from '../redos/list.js';
-import type { ArmFigures, Outcome } from './arms.js';
+import type { ArmFigures, TaskEnding } from './arms.js';
 import type { RuleSaving } from './savings.js';
 
 // The terminal and the dashboard say the same sentences.
@@ -24,7 +24,7 @@ export function withInterval(of: Proportion | null): string {
   return of ? `${wholePercent(of.share)} (${Math.round(of.low * 100)} to ${Math.round(of.high * 100)})` : 'unknown';
 }
 
-export function outcomeName(outcome: Outcome, { basis }: RuleSaving): string {
+export function outcomeName(outcome: TaskEnding, { basis }: RuleSaving): string {
   if (outcome === 'not accepted') return `not ${basis}`;
   return outcome === 'first time' || outcome === 'after send-back' ? `${basis} ${outcome}` : outcome;
 }

@@ -10,14 +10,14 @@ import { type PolicyInForce, workerNamed } from '../../policy/load.js';
 import { isInside } from '../../system/project.js';
 import { runWorker } from '../../workers/run-worker.js';
 import { WORKER_TIMEOUT_MS } from '../attempt.js';
+import type { WorktreePool } from '../tree/pool.js';
 import type { Source } from '../tree/worktree.js';
-import type { Workshop } from '../workshop.js';
 import type { QueuedJob, Reply } from './protocol.js';
 import { decodePatch, encodePatch } from './transfer.js';
 
 export interface Machine {
   inForce: PolicyInForce;
-  workshop: Workshop;
+  pool: WorktreePool;
   signal: AbortSignal;
 }
 
@@ -39,12 +39,12 @@ export function vetJob({ policy }: PolicyInForce, worker: string, job: QueuedJob
 
 /** Runs one job's worker, as this machine's policy defines it, in a worktree of the submitter's tree. */
 export function performJob(
-  { inForce, workshop, signal }: Machine,
+  { inForce, pool, signal }: Machine,
   worker: string,
   job: QueuedJob,
   source: Source,
 ): Promise<Omit<Reply, 'lost'>> {
-  return workshop.withBench(async ({ worktree }) => {
+  return pool.withLease(async ({ worktree }) => {
     const { root } = worktree;
     const start = await decodePatch(source.store, job.tree, job.patch);
     if (start === null) throw new WaybillError("the job's patch does not fit its tree");
@@ -64,10 +64,10 @@ export function performJob(
     const named = workerNamed(inForce, worker);
     const project = source.dependencies.root || undefined;
     const order = { brief, items, access, budgetUsd, commands, cwd, root, project, signal };
-    const result = await runWorker(named, { ...order, stage: 'work', timeoutMs: WORKER_TIMEOUT_MS }, workshop.env);
+    const result = await runWorker(named, { ...order, stage: 'work', timeoutMs: WORKER_TIMEOUT_MS }, pool.env);
 
     worktree.reclaim();
-    const patch = await encodePatch(source.store, start, await snapshotTree(root, { env: workshop.env }));
+    const patch = await encodePatch(source.store, start, await snapshotTree(root, { env: pool.env }));
     const isGranted = access === 'edit' && named.spec.kind !== 'command';
     const notes = [...refusals].flatMap(([command, why]) =>
       why && isGranted ? [`${hostname()} did not grant the worker \`${command}\`: ${why}`] : [],

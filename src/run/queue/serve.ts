@@ -11,10 +11,10 @@ import { count } from '../../core/text.js';
 import { type PolicyInForce, workerNamed } from '../../policy/load.js';
 import type { Environment } from '../../system/home.js';
 import { type Dependencies, exclusionsOf, findDependencies } from '../../tree/dependencies.js';
-import { repositoryAround } from '../prepare.js';
+import { repositoryAround } from '../plan.js';
+import { WorktreePool } from '../tree/pool.js';
 import { commitOf, createEmptyStore, storeAt } from '../tree/store.js';
 import type { Source } from '../tree/worktree.js';
-import { Workshop } from '../workshop.js';
 import { type Connection, connect } from './connection.js';
 import { performJob, vetJob } from './perform.js';
 import { blockedResult, jobSchema, PREFIX, type QueuedJob, queueName, type Reply, treeKey } from './protocol.js';
@@ -53,8 +53,8 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
   const dependencies = project ? await findDependencies(repositoryAround(project), env) : { root: '', loans: [] };
   const connection = await connect(request.url, env, true);
   const { bullmq, redis, address } = connection;
-  const workshop = new Workshop(env);
-  const withSource = sourceCache(connection, workshop, dependencies);
+  const pool = new WorktreePool(env);
+  const withSource = sourceCache(connection, pool, dependencies);
   const inSlot = pLimit(limits.parallel ?? Number.POSITIVE_INFINITY);
   setMaxListeners(0, signal);
 
@@ -62,7 +62,7 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
     const { data: job } = jobSchema.safeParse(data);
     if (!job) throw new WaybillError(`the Waybill on ${hostname()} does not read this job; install the same version`);
     vetJob(inForce, worker, job);
-    return withSource(job, (source) => performJob({ inForce, workshop, signal }, worker, job, source));
+    return withSource(job, (source) => performJob({ inForce, pool, signal }, worker, job, source));
   };
   const take = async (worker: string, job: Job, token?: string): Promise<Reply> => {
     onEvent(`${job.id}: ${worker} starts`);
@@ -103,18 +103,18 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
   } finally {
     await Promise.allSettled(servers.map((server) => server.close(redis.status !== 'ready')));
     redis.disconnect();
-    await workshop.close();
+    await pool.close();
   }
 }
 
 /** Fetches each tree once, however many jobs use it. */
-function sourceCache({ redis }: Connection, workshop: Workshop, dependencies: Dependencies) {
+function sourceCache({ redis }: Connection, pool: WorktreePool, dependencies: Dependencies) {
   const cache = new Map<string, { folder: string; source: Promise<Source>; users: number }>();
   let made = 0;
   const fetchTree = async ({ dispatchId, tree }: QueuedJob, folder: string): Promise<Source> => {
     const pack = await redis.getBuffer(treeKey(dispatchId));
     if (!pack) throw new WaybillError("the job's tree is no longer in the queue");
-    const store = storeAt(folder, workshop.env);
+    const store = storeAt(folder, pool.env);
     await createEmptyStore(store, tree.length === 64 ? 'sha256' : 'sha1');
     await unpackTree(store, pack);
     writeFileSync(join(folder, 'info/exclude'), exclusionsOf(dependencies));
@@ -122,7 +122,7 @@ function sourceCache({ redis }: Connection, workshop: Workshop, dependencies: De
   };
 
   return async <T>(job: QueuedJob, use: (source: Source) => Promise<T>): Promise<T> => {
-    const folder = join(workshop.folder, `store-${++made}`);
+    const folder = join(pool.folder, `store-${++made}`);
     const entry = cache.get(job.dispatchId) ?? { folder, source: fetchTree(job, folder), users: 0 };
     cache.set(job.dispatchId, entry);
     entry.users++;

@@ -5,8 +5,8 @@ import { count } from '../../core/text.js';
 import type { Context } from '../../dispatch/context.js';
 import { addGap } from '../../dispatch/lifecycle.js';
 import { dispatches } from '../../ledger/dispatches.js';
-import type { Assignment, Crew, Job } from '../job.js';
-import { runs } from '../records.js';
+import type { Assignment, Job, WorkerRunner } from '../job.js';
+import { runs } from '../state.js';
 import { connect } from './connection.js';
 import {
   blockedResult,
@@ -25,7 +25,7 @@ const UNSERVED_AFTER_MS = 3000;
 
 export interface QueueClient {
   address: string;
-  crewFor(job: Job): Crew;
+  workersFor(job: Job): WorkerRunner;
   close(): Promise<void>;
 }
 
@@ -113,7 +113,7 @@ export async function openQueue(url: string, { env, ledger, tellUser }: Context)
 
   return {
     address,
-    crewFor: (job) => ({
+    workersFor: (job) => ({
       async work(assignment, { worktree }) {
         const { result, patch, notes, lost } = await work(job, assignment).catch(lostQueue);
         const tree = await decodePatch(job.source.store, assignment.start, patch);

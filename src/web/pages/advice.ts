@@ -6,7 +6,7 @@ import { withInterval } from '../../insight/savings/describe.js';
 import { listAudits } from '../../ledger/audits.js';
 import { listDecisions } from '../../ledger/decisions.js';
 import { listLabelChecks } from '../../ledger/labels.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import { badge, card, empty, link, type Page, table, time } from '../parts.js';
 
 const [MOST, MOST_LABEL_CHECKS] = [100, 10];
@@ -14,15 +14,15 @@ const known = (value: number | null | undefined): string => (typeof value === 'n
 const newest = (rows: readonly unknown[]): { note?: string } =>
   rows.length === MOST ? { note: `The newest ${MOST}.` } : {};
 
-export function advicePage(books: Books): Page {
-  const audits = listAudits(books.ledger, MOST).map(
+export function advicePage(data: PageData): Page {
+  const audits = listAudits(data.ledger, MOST).map(
     ({ id, question, screen, judge, status, startedAt, counts, missedAtMost }) => [
       html`${link('audit', { id }, clip(question, 140))} ${status !== 'done' && badge('unfinished')}<small>${screen} screens, ${judge} judges</small>`,
       time(startedAt),
       ...[counts?.items, counts?.findings, missedAtMost].map(known),
     ],
   );
-  const decisions = listDecisions(books.ledger, MOST).map(
+  const decisions = listDecisions(data.ledger, MOST).map(
     ({ id, question, file, decidedAt, pick, tied, candidates, gaps }) => [
       link('decision', { id }, clip(question ?? basename(file), 140)),
       time(decidedAt),
@@ -30,8 +30,8 @@ export function advicePage(books: Books): Page {
       ...[candidates, gaps].map(known),
     ],
   );
-  const checks = listLabelChecks(books.ledger, MOST_LABEL_CHECKS).flatMap(({ id, at, worker }) => {
-    const result = labelResult(books, id);
+  const checks = listLabelChecks(data.ledger, MOST_LABEL_CHECKS).flatMap(({ id, at, worker }) => {
+    const result = labelResult(data, id);
     return result
       ? [
           [

@@ -4,13 +4,13 @@ import { describeBound, headline } from '../../audit/describe.js';
 import { type AuditedItem, auditResult } from '../../audit/result.js';
 import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import { badge, bullets, type Content, card, type Page, type Query, stats, table } from '../parts.js';
 
 const MOST_ITEMS = 500;
 
-export function auditPage(books: Books, { id = '' }: Query): Page {
-  const result = auditResult(books, id);
+export function auditPage(data: PageData, { id = '' }: Query): Page {
+  const result = auditResult(data, id);
   if (!result) throw new WaybillError(`no audit is named \`${id}\``);
   const { counts, stages, gaps } = result;
   const items = (title: string, rows: readonly AuditedItem[]): Content =>

@@ -3,14 +3,14 @@ import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
 import { storedDecision } from '../../decide/decide.js';
 import { describeGap, formatFigure, headline, reasonsOf } from '../../decide/describe.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import { bullets, card, type Page, type Query, table, time, verbatim } from '../parts.js';
 
 const MOST_ROWS = 100;
 const first = (rows: readonly unknown[]): { note?: string } =>
   rows.length > MOST_ROWS ? { note: `The first ${MOST_ROWS} of ${number(rows.length)}.` } : {};
 
-export function decisionPage({ ledger }: Books, { id = '' }: Query): Page {
+export function decisionPage({ ledger }: PageData, { id = '' }: Query): Page {
   const decision = storedDecision(ledger, id);
   if (!decision) throw new WaybillError(`no decision is named \`${id}\``);
   const { question, ranking, rankedBy, excluded, gaps, assumptions, note } = decision;

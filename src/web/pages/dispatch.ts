@@ -6,7 +6,7 @@ import { type DispatchDetail, describeInFull } from '../../dispatch/describe.js'
 import { shortModel, tokenLine, verdictWord } from '../../insight/dispatch-text.js';
 import { aftermaths } from '../../ledger/aftermaths.js';
 import { dispatchNamed } from '../../ledger/find-dispatches.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import {
   badge,
   bullets,
@@ -128,7 +128,7 @@ function attemptStep(attempt: DispatchDetail['attempts'][number], index: number,
   ]);
 }
 
-export function dispatchPage({ ledger, prices }: Books, query: Query): Page {
+export function dispatchPage({ ledger, prices }: PageData, query: Query): Page {
   const row = dispatchNamed(ledger, query.id ?? '');
   const dispatch = describeInFull(ledger, prices, row);
   const { id, attempts, contract, prompt, resolved, why } = dispatch;

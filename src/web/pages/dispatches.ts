@@ -5,7 +5,7 @@ import { type Dispatch, describeDispatch } from '../../dispatch/describe.js';
 import { shortModel, verdictWord } from '../../insight/dispatch-text.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import { countDispatches, findDispatches, matchingIds } from '../../ledger/find-dispatches.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import { badge, type Content, empty, type Html, link, type Page, type Query, table, time } from '../parts.js';
 
 const PAGE_SIZE = 50;
@@ -50,7 +50,7 @@ function rowOf(dispatch: Dispatch): Content[] {
   ];
 }
 
-export function dispatchesPage({ ledger, prices }: Books, query: Query): Page {
+export function dispatchesPage({ ledger, prices }: PageData, query: Query): Page {
   const filter = { search: query.search?.trim().slice(0, 200), verdict: query.verdict, class: query.class };
   const isFiltered = Object.values(filter).some(Boolean);
   const ids = filter.search ? matchingIds(ledger, filter) : null;

@@ -6,7 +6,7 @@ import { compact, costOf, percent, usageCost } from '../../insight/report/figure
 import { buildReport, type Report } from '../../insight/report/report.js';
 import { groupBy, ratio } from '../../insight/report/sums.js';
 import { scopeOf } from '../../insight/scope.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import {
   bullets,
   type Content,
@@ -34,7 +34,7 @@ const SPENDERS = {
 };
 const figures = (id: string, body: Content): Html => fold(id, 'Figures', body);
 
-export function overviewPage({ ledger, prices }: Books, query: Query): Page {
+export function overviewPage({ ledger, prices }: PageData, query: Query): Page {
   return { ...overviewOf(buildReport(ledger, prices, scopeOf(query))), tab: './', controls: periods('./', query) };
 }
 

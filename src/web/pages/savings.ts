@@ -17,7 +17,7 @@ import {
 import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
 import { scopeOf } from '../../insight/scope.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import {
   badge,
   bullets,
@@ -91,7 +91,7 @@ function redosCard(redos: RedoFigures): Html {
   );
 }
 
-export function savingsPage({ ledger, prices }: Books, query: Query): Page {
+export function savingsPage({ ledger, prices }: PageData, query: Query): Page {
   const { rules, redos } = buildSavings(ledger, prices, scopeOf(query));
   return {
     title: 'Savings',

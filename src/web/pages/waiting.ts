@@ -3,14 +3,14 @@ import { count, dollars } from '../../core/text.js';
 import { describeDispatch } from '../../dispatch/describe.js';
 import { attemptsOf } from '../../ledger/attempts.js';
 import { countDispatches, findDispatches } from '../../ledger/find-dispatches.js';
-import type { Books } from '../books.js';
+import type { PageData } from '../page-data.js';
 import { badge, bullets, empty, link, type Page, type Query, time } from '../parts.js';
 import { sentence } from './dispatch.js';
 import { nameOf, paging } from './dispatches.js';
 
 const MOST_PROBLEMS = 3;
 
-export function waitingPage({ ledger, prices }: Books, query: Query): Page {
+export function waitingPage({ ledger, prices }: PageData, query: Query): Page {
   const page = { title: 'Waiting for a person', tab: 'waiting' } as const;
   const total = countDispatches(ledger, { waiting: true });
   if (total === 0) {

@@ -2,7 +2,7 @@ import type { Prices } from '../ledger/costs.js';
 import { Ledger } from '../ledger/ledger.js';
 
 /** What pages are made from. */
-export interface Books {
+export interface PageData {
   ledger: Ledger;
   prices: Prices;
 }

@@ -1,18 +1,18 @@
 import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
-import type { Environment } from '../system/home.js';
-import { runProcess } from '../system/process.js';
-import { REMOVE_FOLDERS, reapFolder } from '../system/reaper.js';
-import { Worktree } from './tree/worktree.js';
+import type { Environment } from '../../system/home.js';
+import { runProcess } from '../../system/process.js';
+import { REMOVE_FOLDERS, reapFolder } from '../../system/reaper.js';
+import { Worktree } from './worktree.js';
 
 /** A worktree in use. */
-export interface Bench {
+export interface Lease {
   worktree: Worktree;
 }
 
 /** The temporary side of a run: its worktrees and scratch files. None of it survives the runner. */
-export class Workshop {
+export class WorktreePool {
   readonly folder: string;
   /** For all that the run starts: temporary files land in the folder. */
   readonly env: Environment;
@@ -36,7 +36,7 @@ export class Workshop {
     this.#doomed.delete(this.#provisional);
   }
 
-  async withBench<T>(use: (bench: Bench) => Promise<T>): Promise<T> {
+  async withLease<T>(use: (lease: Lease) => Promise<T>): Promise<T> {
     const worktree = this.#idle.pop() ?? new Worktree(this.folder, `tree-${++this.#made}`);
     try {
       return await use({ worktree });
