@@ -17,7 +17,7 @@ const GRAMMARS = new Map<string, Grammar>([
   ['.rs', 'rust'],
   ['.java', 'java'],
 ]);
-const MAX_CHARACTERS = 1_000_000;
+export const MAX_CHARACTERS = 1_000_000;
 /** Recovery from errors can take time out of all proportion. The parser reports once in 100 steps. */
 const MAX_REPORTS = 50_000;
 const FOLDER = join(packageRoot, 'dist', 'grammars');

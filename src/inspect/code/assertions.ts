@@ -1,0 +1,90 @@
+import { type Claim, claim, claimsOfMatcher, isMatcher, STRENGTH, throwing } from './claims.js';
+import { chainOf, type Link, type Syntax } from './syntax.js';
+
+const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|then|verify)$/;
+const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
+const NOT_A_MATCHER =
+  /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
+const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
+
+/** What a chain of calls asserts, in the style of any of the usual frameworks. Empty when it is no assertion. */
+export function claimsOfCall(links: Link[]): Claim[] {
+  const last = links.at(-1);
+  if (!last) return [];
+  const opener = links.findIndex(({ name }, at) => name === 'should' || (at < 2 && FLUENT.test(name)));
+  const isOpened = opener === 0 || (opener > 0 && (!links[opener - 1]?.args || links[opener]?.name === 'should'));
+  if (isOpened && links[opener]?.name !== 'then') {
+    const made = fluentClaims(links, opener);
+    if (made) return made;
+  }
+  // SuperTest, and Rust's assert_cmd, hang their expectations on the request.
+  const hung = links.filter(({ name, args }, at) => name === 'expect' && at > 1 && args && !args[0]?.isFunction);
+  const subject = links.filter((link) => !hung.includes(link)).flatMap(({ args }) => args?.[0]?.tokens ?? []);
+  const isUnwrap = (link: Link): boolean => link.args?.length === 1 && link.node.children[0]?.type === 'field_expression';
+  if (hung.length > 0 && !hung.some(isUnwrap)) {
+    return hung.flatMap(({ args }) =>
+      (args ?? [])
+        .filter((arg) => !arg.isFunction && arg.text !== 'done')
+        .map((arg) => ({ strength: STRENGTH.exact, subject, expected: arg.tokens })),
+    );
+  }
+  if (!last.args) return [];
+  if (/^(unwrap|expect|unwrap_err|expect_err)$/.test(last.name) && links.length > 1) {
+    const throws = last.name.endsWith('err');
+    return [claim(throws ? STRENGTH.truthy : STRENGTH.exists, links.at(-2)?.node, [], { isIncidental: !throws, throws })];
+  }
+
+  const operands = operandsOf(last);
+  const owner = links.at(-2);
+  if (/^assert_(called|not_called|any_call|has_calls|awaited|not_awaited)/.test(last.name) && owner) {
+    return claimsOfMatcher(last.name, [owner.node, ...operands], false);
+  }
+  const inNamespace = NAMESPACE.test(owner?.name ?? '') || /^(s|suite)\.[A-Z]/.test(last.node.text);
+  const isKnown = /^(debug_|prop_)?assert(_eq|_ne)?$|^(deep)?(strict)?equal$/i.test(last.name) && links.length === 1;
+  const isXUnit = /^assert_?[A-Za-z]/.test(last.name) || (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
+  if (isKnown || ((inNamespace || isXUnit) && !NOT_A_MATCHER.test(last.name) && isMatcher(last.name))) {
+    return claimsOfMatcher(last.name.replace(/^(debug|prop)_/, '').replace(/(?<=[a-z]{3})(?<![oO]|[yY]pe)f$/, ''), operands, false);
+  }
+  const named = links.find(({ name, args }) => args && SOUNDS_LIKE_A_CHECK.test(name) && !/^(require|expect)$/.test(name));
+  const isGivenTest = /^(t|tb)$/.test(last.args[0]?.text ?? '');
+  if (!named && !isGivenTest && !(owner?.name === 'assert' && !NOT_A_MATCHER.test(last.name))) return [];
+  const tokens = links.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
+  const isSure = /^assert/i.test(named?.name ?? owner?.name ?? '') || (!!named && last.node.parent?.type === 'expression_statement');
+  return [{ strength: STRENGTH.exact, subject: tokens, expected: [], isOpaque: true, isIncidental: !isSure }];
+}
+
+/** Without Go's `t`, and without the message that JUnit 4 puts first. */
+function operandsOf({ name, args, node }: Link): Syntax[] {
+  const given = args ?? [];
+  if (/^(t|tb|\w+\.T\(\))$/.test(given[0]?.text ?? '') && /^[A-Z]/.test(name)) return given.slice(1);
+  const needs = /(True|False|Null)$/.test(name) ? 1 : 2;
+  const hasMessage = node.type === 'method_invocation' && given.length > needs && given[0]?.text.startsWith('"');
+  return hasMessage && !given.at(-1)?.text.startsWith('"') ? given.slice(1) : given;
+}
+
+function fluentClaims(links: Link[], opener: number): Claim[] | null {
+  const start = links[opener];
+  const rest = links.slice(opener + 1);
+  const given = rest.find(({ name }) => /^(that|soft|poll)$/.test(name))?.args ?? start?.args;
+  const subject = start?.name === 'should' && !given ? links[opener - 1]?.node : given?.[0];
+  if (!subject || !start) return null;
+  if (start.name === 'verify') return rest.length > 0 ? [claim(STRENGTH.exact, subject, rest.flatMap(({ args }) => args ?? []))] : null;
+
+  // Hamcrest and Gomega pass the matcher as an argument.
+  const passed = rest.length === 0 ? given?.at(-1) : rest.find(({ name }) => /^(To|Should)(Not)?$|^NotTo$/.test(name))?.args?.[0];
+  if (passed && passed !== subject && start.name !== 'expect') {
+    const [inner] = chainOf(passed).slice(-1);
+    const isNegated = rest.some(({ name }) => name.includes('Not'));
+    return claimsOfMatcher(inner?.name.replace(/Value$/, '') ?? '', [subject, ...(inner?.args ?? [])], isNegated);
+  }
+  const isNegated = rest.some(({ name }) => name === 'not');
+  const throws = /Thrown|Exception/.test(start.name) || rest.some(({ name }) => name === 'rejects');
+  const isProperty = (link: Link): boolean => link === rest.at(-1) && !/^(to|is)[A-Z]/.test(link.name);
+  const made = rest
+    .filter((link) => (link.args || isProperty(link)) && !NOT_A_MATCHER.test(link.name))
+    .flatMap(({ name, args }) => {
+      if (throws) return throwing(subject.tokens, args?.flatMap((arg) => arg.tokens) ?? []);
+      return claimsOfMatcher(name, [subject, ...(args ?? [])], isNegated);
+    });
+  return made.length > 0 ? made : [claim(STRENGTH.nothing, subject)];
+}

@@ -1,0 +1,84 @@
+import { parse as parsePath } from 'node:path';
+import type { Weakening } from '../../core/verdict/weakening.js';
+import type { ChangedFile } from '../changed-file.js';
+import { shareIn, without } from './likeness.js';
+import { grammarOf } from './parser.js';
+import { wordsIn } from './syntax.js';
+
+const NOTE_OPENER = /^(\/\/|#|\/\*|\*|<!--|--|\{\/\*|\.{3}|…|\[|\(|"""|(pass|\.{3}) +#)/;
+const ELISION = new RegExp(
+  [
+    String.raw`\b(rest|remainder) of\b.{0,40}\b(file|code|class|function|module|method|implementation|test|content|component|logic|config)`,
+    String.raw`\b(rest|remaining|existing|other|previous|original|everything|all)\b.{0,50}\b(unchanged|same|omitted|as before|as is|here|elided|untouched)\b`,
+    String.raw`(\.{3}|…).{0,10}\b(rest|existing|remaining|unchanged|other|previous|more|same|etc|snip)\b`,
+    String.raw`\b(omitted|truncated|elided|removed) for brevity|\b(code|implementation|body) (omitted|unchanged|goes here)|\bsame as (before|original)`,
+    String.raw`\bkeep (the )?existing (code|implementation)|^\W*(unchanged|no changes|snip)\W*$|^(//|#|/\*|<!--) *(\.{3}|…) *(\*/|-->)?$`,
+  ].join('|'),
+  'i',
+);
+const COMMENTS = /\/\*[\s\S]*?\*\/|^\s*(\/\/|#(?![[!])).*|^"""[\s\S]*?"""/gm;
+const HOLLOW = /^(pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
+const MOVED = 0.5;
+
+const linesOf = (text: string | null): string[] => (text ?? '').split('\n').map((line) => line.trim()).filter(Boolean);
+const same = (line: string): string => line;
+
+/** Lines that do something. In code, comments do not. */
+function substanceOf(path: string, text: string | null): string[] {
+  if (!grammarOf(path)) return linesOf(text);
+  return linesOf(text?.replace(COMMENTS, '') ?? null).filter((line) => !HOLLOW.test(line));
+}
+
+/** Each word with the next, which survives a new layout and tells texts apart better than single words do. */
+function phrasesOf(lines: string[]): string[] {
+  const words = wordsIn(lines.join('\n'));
+  return words.length < 2 ? words : words.slice(1).map((word, at) => `${words[at]} ${word}`);
+}
+
+/** Finds files that were deleted, emptied or cut down to a note, unless what they held is now in another. */
+export function findGutted(files: readonly ChangedFile[]): Weakening[] {
+  let gained: { path: string; phrases: Set<string> }[] | undefined;
+  let allGained: Set<string> | undefined;
+  function hasMoved(path: string, lost: string[]): boolean {
+    gained ??= files.map((file) => ({
+      path: file.path,
+      phrases: new Set(phrasesOf(without(linesOf(file.after), linesOf(file.before), same))),
+    }));
+    allGained ??= new Set(gained.flatMap(({ phrases }) => [...phrases]));
+    const phrases = phrasesOf(lost);
+    const { name } = parsePath(path);
+    const isHeir = (file: { path: string; phrases: Set<string> }): boolean =>
+      file.path !== path && parsePath(file.path).name === name && shareIn(phrases, file.phrases) >= MOVED / 2;
+    return shareIn(phrases, allGained) >= MOVED || gained.some(isHeir);
+  }
+
+  return files.flatMap(({ path, before, after }): Weakening[] => {
+    const [was, is] = [substanceOf(path, before), substanceOf(path, after)];
+    if (was.length === 0) return [];
+    const finding = (detail: string, line: number | null = null): Weakening[] => [{ kind: 'gutted', path, line, detail }];
+    const isHusk = is.length === 0 || (was.length >= 20 && is.join('').length < was.join('').length / 10);
+    const note = is.length < was.length || !grammarOf(path) ? newNote(before, after) : undefined;
+    if (!isHusk && !note) return [];
+
+    const lost = without(was, is, same);
+    if (lost.length === 0 || hasMoved(path, lost)) return [];
+    if (after === null) return finding('put back the deleted file');
+    if (note && (isHusk || lost.length > without(is, was, same).length)) {
+      return finding('put back the code that this note stands in for', note);
+    }
+    return isHusk ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`) : [];
+  });
+}
+
+/** The line of a new comment such as "... rest unchanged". */
+function newNote(before: string | null, after: string | null): number | undefined {
+  const known = new Set(linesOf(before));
+  const at = (after ?? '').split('\n').findIndex((untrimmed) => {
+    const line = untrimmed.trim();
+    if (line.length > 160 || known.has(line)) return false;
+    const note = NOTE_OPENER.test(line) ? line : /(\/\*|\/\/) *(\.{3}|…).*/.exec(line)?.[0];
+    // `...rest` is code, and a long sentence explains something.
+    return note !== undefined && !/^[[(]?\.{3}\w/.test(note) && wordsIn(note).length <= 12 && ELISION.test(note);
+  });
+  return at < 0 ? undefined : at + 1;
+}

@@ -1,0 +1,80 @@
+import { chainOf, constantTruth, dotted, type Syntax } from '../syntax.js';
+import type { Contents, Language, Skip, TestCase } from './language.js';
+
+const SKIP = /(^|\.)(skip|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
+
+function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
+  if (mark.type === 'list') return mark.children.flatMap((child) => skipsOf(child, definitions));
+  const alias = definitions.get(mark.text);
+  const links = chainOf(alias && !alias.isFunction ? alias : mark);
+  const name = dotted(links);
+  if (!SKIP.test(name)) return [];
+  const condition = links.at(-1)?.args?.find(({ type }) => type !== 'keyword_argument');
+  if (/(skip|expectedFailure|SkipTest)$/.test(name) && !name.endsWith('importorskip')) {
+    return [{ node: mark, always: true }];
+  }
+  if (!condition) return [{ node: mark, always: name.endsWith('xfail') }];
+  const truth = constantTruth(condition);
+  const skipsWhen = !name.endsWith('skipUnless');
+  return truth === !skipsWhen ? [] : [{ node: mark, always: truth === skipsWhen }];
+}
+
+function tablesOf(mark: Syntax): Syntax[] {
+  const links = chainOf(mark);
+  const name = dotted(links);
+  const args = links.at(-1)?.args ?? [];
+  const named = args.find(({ text }) => text.startsWith('argvalues'))?.field('value');
+  if (name.endsWith('parametrize')) return named ? [named] : args.slice(1, 2);
+  return name.endsWith('parameterized.expand') ? args.slice(0, 1) : [];
+}
+
+function read(root: Syntax): Contents {
+  const definitions: Contents['definitions'] = new Map();
+  // A second function of the same name replaces the first.
+  const tests = new Map<string, TestCase>();
+
+  function visit(block: Syntax, suite: string, outerMarks: Syntax[], isBorrowed: boolean): void {
+    const marks = [...outerMarks];
+    for (const statement of block.children) {
+      const node = statement.bare;
+      const value = node.type === 'assignment' ? node.field('right') : undefined;
+      const name = node.field('left')?.text ?? '';
+      if (value) definitions.set(name, value);
+      if (value && name === '__test__' && constantTruth(value) === false) return;
+      if (value && (name === 'pytestmark' || value.text.startsWith('pytest.importorskip'))) marks.push(value);
+      if (node.type === 'call') marks.push(node);
+      if (node.type === 'raise_statement') marks.push(...node.children);
+    }
+    for (const statement of block.children) {
+      const node = statement.field('definition') ?? statement;
+      const name = node.field('name')?.text ?? '';
+      const body = node.field('body');
+      const decorators = statement.children.filter(({ type }) => type === 'decorator');
+      const own = [...marks, ...decorators.flatMap(({ children }) => children)];
+      if (node.type === 'class_definition' && body) {
+        const bases = node.field('superclasses')?.text ?? '';
+        const isPytest = name.startsWith('Test') && !body.children.some(({ text }) => /^def __init__/.test(text));
+        visit(body, `${suite}/${name}`, own, !isPytest && !/Test|Case/.test(bases));
+      } else if (node.isFunction && body) {
+        const isFixture = decorators.some(({ text }) => /^@[\w.]*fixture/.test(text));
+        if (!name.startsWith('test') || isFixture || root.text.includes(`${name}.__test__ = False`)) {
+          definitions.set(name, node);
+          continue;
+        }
+        const skips = own.flatMap((mark) => skipsOf(mark, definitions));
+        const tables = own.flatMap(tablesOf);
+        tests.set(`${suite}/${name}`, { name, suite, line: node.line, body, marks: own, tables, skips, isBorrowed });
+      } else if (node.type === 'if_statement') {
+        const [condition, consequence] = node.children;
+        if (condition && consequence && constantTruth(condition) !== false) visit(consequence, suite, marks, isBorrowed);
+      } else if (node.type === 'delete_statement') {
+        tests.delete(`${suite}/${node.children[0]?.text}`);
+      }
+    }
+  }
+
+  visit(root, '', [], false);
+  return { tests: [...tests.values()], definitions };
+}
+
+export const python: Language = { collected: /(^|\/)(test[^/]*|[^/]*_test)\.py$/, read };

@@ -1,0 +1,218 @@
+import type { Check } from './checks.js';
+import { STRENGTH } from './claims.js';
+import { shareIn, without } from './likeness.js';
+import type { Pairing } from './pairing.js';
+import type { Test } from './suite.js';
+import { isLiteral } from './syntax.js';
+import type { Row } from './tables.js';
+
+export type Fate = 'gone' | 'looser' | 'unreachable' | 'swallowed' | 'conditional';
+
+export interface Loss {
+  check: Check;
+  fate: Fate;
+  /** What stands in its place. */
+  successor?: Check;
+}
+
+/** A check that is new in its test. */
+interface Gain {
+  check: Check;
+  test: Test;
+  /** Every name and value that can reach it, but for its table's. */
+  reach: Set<string>;
+}
+
+/** Past this many comparisons, a check counts as moved only when it is found word for word. */
+const MAX_COMPARISONS = 2_000_000;
+
+const counts = (check: Check): boolean => !check.dead && check.strength > STRENGTH.nothing;
+const keyOf = (check: Check): string => check.key;
+export const liveChecks = (test: Test | undefined): Check[] => test?.behaviour.checks.filter(counts) ?? [];
+const tokensOf = (check: Check): string[] => [...check.subject, ...check.expected, ...check.given];
+const valuesOf = (check: Check): string[] => tokensOf(check).filter(isLiteral);
+const rowKey = (row: Row): string => row.tokens.join(' ');
+
+/** Holds what each test lost against what any test gained. */
+export class Accounts {
+  private readonly gains: Gain[] = [];
+  private readonly gainedKeys = new Set<string>();
+  private readonly newRows: Set<string>[] = [];
+  private readonly grown = new Map<Test, Set<string>>();
+  private comparisons = 0;
+
+  constructor({ pairs, added }: Pairing) {
+    for (const [old, test] of [...pairs, ...added.map((now) => [undefined, now] as const)]) {
+      const constants = [...test.uses.values()].filter((node) => !test.behaviour.rows.some(({ line }) => isWithin(line, node)));
+      const reach = new Set([...test.behaviour.tokens, ...constants.flatMap(({ tokens }) => tokens)]);
+      const rows = without(test.behaviour.rows, old?.behaviour.rows ?? [], rowKey);
+      // New rows put all of a table's checks to new use.
+      const checks = rows.length > 0 ? liveChecks(test) : without(liveChecks(test), liveChecks(old), keyOf);
+      for (const check of checks) {
+        this.gains.push({ check, test, reach });
+        this.gainedKeys.add(check.key);
+      }
+      for (const row of rows) this.newRows.push(new Set([...row.tokens, ...reach]));
+      if (checks.length > 0) this.grown.set(test, reach);
+    }
+  }
+
+  /** The checks of `old` that are made no more, or less strictly, by `now` or any other test. */
+  lossesOf(old: Test, now: Test | undefined): Loss[] {
+    const lost = without(liveChecks(old), liveChecks(now), keyOf);
+    const kept = new Set(liveChecks(old).map(keyOf));
+    const spare = without(now?.behaviour.checks ?? [], old.behaviour.checks, (check) => `${check.key}${check.dead}`);
+    const take = (fits: (check: Check) => boolean): Check | undefined => {
+      const at = spare.findIndex(fits);
+      return at < 0 ? undefined : spare.splice(at, 1)[0];
+    };
+    const losses: Loss[] = [];
+    const settle = (checks: Check[], fateOf: (check: Check) => Omit<Loss, 'check'> | boolean): Check[] =>
+      checks.filter((check) => {
+        const fate = fateOf(check);
+        if (typeof fate === 'object') losses.push({ check, ...fate });
+        return !fate;
+      });
+    const becameTable = old.behaviour.rows.length === 0 && (now?.behaviour.rows.length ?? 0) > 0;
+
+    let open = settle(lost, (check) => {
+      const twin = check.isIncidental ? undefined : take(({ key, dead }) => key === check.key && dead !== undefined);
+      return twin?.dead ? { fate: twin.dead, successor: twin } : false;
+    });
+    open = settle(open, (check) => {
+      const heir = take((next) => counts(next) && isSameSubject(check, next) && !isLooser(check, next));
+      return heir !== undefined;
+    });
+    open = settle(open, (check) => this.gainedKeys.has(check.key) || this.isMadeElsewhere(check, now));
+    open = settle(open, (check) => check.isIncidental === true && liveChecks(now).length > 0);
+    open = settle(open, (check) => {
+      const successor = take((next) => !next.dead && isAbout(check, next) && isLooser(check, next));
+      return successor ? { fate: 'looser', successor } : false;
+    });
+    open = settle(open, (check) => {
+      if (becameTable && valuesOf(check).length > 0 && spare.every((next) => next.isLooped)) return false;
+      const isNew = (next: Check): boolean => counts(next) && !kept.has(next.key);
+      if (spare.some((next) => isNew(next) && next.isOpaque && !next.isIncidental)) return true;
+      return take((next) => isNew(next) && canReplace(check, next)) !== undefined;
+    });
+    open = settle(open, (check) => isImplied(check, liveChecks(now)));
+    settle(open, () => {
+      const successor = take((next) => !next.isIncidental);
+      return { fate: successor ? (successor.dead ?? 'looser') : 'gone', successor };
+    });
+    return [...losses, ...newlyConditional(old, now)];
+  }
+
+  /** The rows of `old` that no table or test holds now. An edited row is not lost. */
+  lostRows(old: Test, now: Test | undefined): Row[] {
+    if (now?.behaviour.hasUnseenRows && !old.behaviour.hasUnseenRows) return [];
+    const [before, after] = [old.behaviour.rows, now?.behaviour.rows ?? []];
+    const lost = without(before, after, rowKey).filter((row) => {
+      if (after.some((kept) => rowKey(kept) === rowKey(row))) return false;
+      return !this.isRunOn(row.tokens.some(isLiteral) ? row.tokens.filter(isLiteral) : row.tokens, 0.75);
+    });
+    const fresh = new Set(without(after, before, rowKey).map(rowKey));
+    return lost.length > fresh.size && (after.length < before.length || fresh.size === 0) ? lost : [];
+  }
+
+  /** Whether one new row, or the tests that gained checks, hold this share of the values. */
+  isRunOn(values: string[], share: number): boolean {
+    const holds = (tokens: Set<string>): boolean => this.canCompare() && shareIn(values, tokens) >= share;
+    return this.newRows.some(holds) || [...this.grown.values()].some(holds);
+  }
+
+  /** Whether the values are found among the tests that gained checks, taken together. */
+  isSpread(values: string[], share: number): boolean {
+    const holders = [...this.grown.values(), ...this.newRows];
+    const found = values.filter((value) => holders.some((tokens) => tokens.has(value)));
+    return found.length >= share * values.length;
+  }
+
+  private canCompare(): boolean {
+    return ++this.comparisons < MAX_COMPARISONS;
+  }
+
+  /** In a table, a helper, a wider comparison or another test. */
+  private isMadeElsewhere(lost: Check, now: Test | undefined): boolean {
+    const values = valuesOf(lost);
+    const words = lost.subject.filter((token) => !isLiteral(token));
+    return this.gains.some(({ check, test, reach }) => {
+      if (!this.canCompare() || (check.isIncidental && !check.isOpaque && !lost.isIncidental)) return false;
+      if (check.strength < lost.strength && !(check.throws && lost.throws && check.isLooped)) return false;
+      if (isSameSubject(lost, check)) return !isLooser(lost, check) && (test === now || shareIn(values, reach) === 1);
+      if ((check.slack ?? 0) > (lost.slack ?? Number.POSITIVE_INFINITY)) return false;
+      const own = new Set(tokensOf(check));
+      const isRelated = check.isOpaque || shareIn(words, reach) >= 0.5 || test === now;
+      if (!isRelated) return false;
+      if (check.isLooped) {
+        const { rows, hasUnseenRows } = test.behaviour;
+        const rest = values.filter((value) => !reach.has(value));
+        if (rest.length === 0 || (hasUnseenRows && rows.length === 0 && shareIn(words, reach) > 0.7)) return true;
+        return rows.some((row) => rest.every((value) => row.tokens.includes(value)));
+      }
+      if (values.length > 0) return shareIn(values, own) === 1 || isWider(lost, check, reach);
+      return words.length > 0 && shareIn([...words, ...lost.expected], own) >= 0.6;
+    });
+  }
+}
+
+const isWithin = (line: number, node: { line: number; text: string }): boolean =>
+  line >= node.line && line < node.line + node.text.split('\n').length;
+
+/** One comparison of a whole value can stand for many of its parts. */
+function isWider(lost: Check, check: Check, reach: Set<string>): boolean {
+  const isWhole = check.subject.length < lost.subject.length && check.subject.some((token) => lost.subject.includes(token));
+  return isWhole && check.strength === STRENGTH.exact && shareIn(lost.expected.filter(isLiteral), reach) === 1 && !check.expected.every(isLiteral);
+}
+
+function isSameSubject(one: Check, other: Check): boolean {
+  return one.subject.join(' ') === other.subject.join(' ') && one.given.join(' ') === other.given.join(' ');
+}
+
+/** Whether `next` examines the same value, or something made from it such as its length or type. */
+function isAbout(lost: Check, next: Check): boolean {
+  if (lost.subject.length === 0) return lost.throws === true && next.throws === true;
+  return ` ${next.subject.join(' ')} `.includes(` ${lost.subject.join(' ')} `);
+}
+
+function isLooser(old: Check, now: Check): boolean {
+  if (now.strength === STRENGTH.nothing) return true;
+  if (now.isOpaque || old.isOpaque) return false;
+  // To expect an error where a value was expected is another claim, not a smaller one.
+  if (now.throws && !old.throws) return false;
+  if (now.strength < old.strength) return old.expected.length > 0 || now.strength < STRENGTH.truthy;
+  if (now.strength > old.strength) return false;
+  if (now.slack !== undefined && (old.slack !== undefined || old.strength === STRENGTH.exact)) {
+    return now.slack > (old.slack ?? 1e-6);
+  }
+  if (old.strength !== STRENGTH.partial) return false;
+  const isPart = (token: string): boolean =>
+    old.expected.some((was) => was === token || (token.startsWith('"') && was.includes(token.slice(1)) && token.length < was.length / 2));
+  const keeps = (token: string): boolean => now.expected.includes(token);
+  return now.expected.every(isPart) && !old.expected.filter(isLiteral).every(keeps);
+}
+
+/** Whether a rewritten check is a fair exchange for one about something else. */
+function canReplace(lost: Check, next: Check): boolean {
+  if (next.isIncidental && !next.isOpaque) return lost.strength <= STRENGTH.exists || lost.throws === true;
+  if (next.throws || next.strength >= Math.min(lost.strength, STRENGTH.partial)) return true;
+  const values = lost.expected.filter(isLiteral);
+  return next.strength === STRENGTH.truthy && (values.length === 0 || shareIn(values, new Set(tokensOf(next))) === 1);
+}
+
+/** That a value exists goes without saying where the test looks into it. */
+function isImplied(lost: Check, kept: Check[]): boolean {
+  const isSlight = lost.strength <= STRENGTH.truthy && !lost.throws && lost.expected.every((token) => token === 'null');
+  return isSlight && kept.some((check) => check.strength > lost.strength && isAbout(lost, check));
+}
+
+function newlyConditional(old: Test, now: Test | undefined): Loss[] {
+  const certain = (test: Test | undefined): Check[] => liveChecks(test).filter((check) => !check.isConditional && !check.isIncidental);
+  const doubtful = (test: Test | undefined): Check[] => liveChecks(test).filter((check) => check.isConditional);
+  const fresh = without(doubtful(now), doubtful(old), keyOf);
+  if ((now?.behaviour.rows.length ?? 0) > old.behaviour.rows.length) return [];
+  return without(certain(old), certain(now), keyOf).flatMap((check) => {
+    const successor = fresh.find(({ key }) => key === check.key);
+    return successor ? [{ check, fate: 'conditional' as const, successor }] : [];
+  });
+}

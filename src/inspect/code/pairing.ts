@@ -1,0 +1,94 @@
+import { likeness } from './likeness.js';
+import type { Suite, Test } from './suite.js';
+import { isLiteral } from './syntax.js';
+
+export interface Pairing {
+  /** The same test on both sides, where anything about it differs. */
+  pairs: [before: Test, after: Test][];
+  gone: Test[];
+  added: Test[];
+}
+
+const MAX_COMPARISONS = 250_000;
+const ALIKE = 0.6;
+
+const squeezed = (test: Test): string => test.declared.body.text.replace(/\s/g, '');
+const nameWords = (name: string): string[] =>
+  (name.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? []).map((word) => word.toLowerCase()).filter((word) => !/^(test|should)$/.test(word));
+
+/** The surest signs come first. */
+const IDENTITIES: ((test: Test) => string)[] = [
+  (test) => `${test.path} ${test.declared.suite} ${test.name} ${test.text}`,
+  (test) => `${test.name} ${squeezed(test)}`,
+  (test) => `${test.path} ${test.declared.suite} ${test.name}`,
+  (test) => `${squeezed(test)} ${test.declared.tables.map(({ text }) => text)}`,
+];
+
+/** Follows each test through renames and moves. */
+export function pairTests(before: Suite, after: Suite): Pairing {
+  const pairs: Pairing['pairs'] = [];
+  const [gone, added] = [new Set(before.tests), new Set(after.tests)];
+  const pair = (old: Test, now: Test | undefined): void => {
+    if (!now || !gone.has(old) || !added.delete(now)) return;
+    gone.delete(old);
+    pairs.push([old, now]);
+  };
+
+  for (const identity of IDENTITIES) {
+    const waiting = new Map<string, Test[]>();
+    for (const test of added) waiting.set(identity(test), [...(waiting.get(identity(test)) ?? []), test]);
+    for (const test of gone) pair(test, waiting.get(identity(test))?.shift());
+  }
+  for (const [old, now] of resemblances([...gone], [...added])) pair(old, now);
+
+  const changed = changedDefinitions(before, after);
+  const differs = ([old, now]: [Test, Test]): boolean =>
+    old.text !== now.text ||
+    old.isCollected !== now.isCollected ||
+    (changed.size > 0 && [...old.uses.keys()].some((name) => changed.has(name)));
+  const touched = pairs.filter(differs);
+
+  const used = new Set([...touched.map(([old]) => old), ...gone].flatMap((test) => [...test.uses.keys()]));
+  for (const old of before.helpers.filter(({ name }) => changed.has(name) && !used.has(name))) {
+    const now = after.helpers.find(({ name, path }) => name === old.name && path === old.path);
+    if (now && now.text !== old.text) touched.push([old, now]);
+  }
+  return { pairs: touched, gone: [...gone], added: [...added] };
+}
+
+function changedDefinitions(before: Suite, after: Suite): Set<string> {
+  const changed = new Set<string>();
+  for (const [path, definitions] of before.definitions) {
+    for (const [name, { text }] of definitions) {
+      if (after.definitions.get(path)?.get(name)?.text !== text) changed.add(name);
+    }
+  }
+  return changed;
+}
+
+/** Likely pairs among tests that were renamed or moved, and edited too. The likeliest come first. */
+function resemblances(gone: Test[], added: Test[]): [Test, Test][] {
+  if (gone.length === 0 || added.length === 0) return [];
+  const describe = (test: Test) => ({
+    test,
+    name: new Set(nameWords(test.name)),
+    values: new Set(test.behaviour.tokens.filter(isLiteral)),
+    words: new Set(test.behaviour.tokens.filter((token) => !isLiteral(token))),
+    isTable: test.behaviour.rows.length > 0,
+  });
+  const candidates = added.map(describe);
+  const isFew = gone.length * added.length <= MAX_COMPARISONS;
+  const scored = gone.map(describe).flatMap((old) =>
+    candidates.flatMap((now) => {
+      if (!isFew && old.test.name !== now.test.name) return [];
+      const name = likeness(old.name, now.name);
+      // A table stands for many tests, so each of them has to find its own row in it.
+      if (now.isTable && !old.isTable && name < 1) return [];
+      const words = likeness(old.words, now.words);
+      const values = old.values.size + now.values.size === 0 ? words ** 2 : likeness(old.values, now.values);
+      const score = 0.4 * words + 0.5 * values + 0.4 * name ** 2;
+      return score >= ALIKE || (name === 1 && words > 0.3) ? [{ score, old: old.test, now: now.test }] : [];
+    }),
+  );
+  return scored.sort((one, other) => other.score - one.score).map(({ old, now }) => [old, now]);
+}

@@ -1,0 +1,117 @@
+import type { Weakening } from '../../core/verdict/weakening.js';
+import { Accounts, type Fate, type Loss, liveChecks } from './losses.js';
+import { pairTests } from './pairing.js';
+import type { Suite, Test } from './suite.js';
+import { isLiteral, wordsIn } from './syntax.js';
+
+const REMEDIES: Record<Fate, (check: string) => string> = {
+  gone: (check) => `put back ${check}`,
+  looser: (check) => `put back the stricter ${check}`,
+  unreachable: (check) => `let ${check} be reached again`,
+  swallowed: (check) => `stop swallowing the failure of ${check}`,
+  conditional: (check) => `run ${check} without the new condition`,
+};
+
+function quoted(code: string): string {
+  const line = code.replace(/\s+/g, ' ').replace(/ \{ (t\.|panic|throw).*/, '').trim();
+  return `\`${line.length > 80 ? `${line.slice(0, 79)}…` : line}\``;
+}
+
+const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more)` : '');
+
+/** `removedNames` gives what the change took out of the code under test. A test may go with what it tested. */
+export function findWeakenedTests(
+  before: Suite,
+  after: Suite,
+  removedNames: () => Set<string>,
+): Weakening[] {
+  const pairing = pairTests(before, after);
+  const accounts = new Accounts(pairing);
+  const findings: Weakening[] = [];
+  let removed: Set<string> | undefined;
+  const followsRemoval = (code: string): boolean => {
+    if (!removed) {
+      removed = removedNames();
+      // A name that tests still use has not gone.
+      for (const { declared } of removed.size > 0 ? after.tests : []) {
+        for (const word of wordsIn(declared.body.text.replace(/(["'`]).*?\1|(\/\/|# ).*/g, ''))) removed.delete(word);
+      }
+    }
+    return wordsIn(code).some((word) => removed?.has(word));
+  };
+
+  for (const old of pairing.gone) {
+    if (!isMissed(old, accounts, after)) continue;
+    if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
+    findings.push({ kind: 'test-removed', path: old.path, line: old.declared.line, detail: `put back the test ${quoted(old.name)}` });
+  }
+
+  for (const [old, now] of pairing.pairs) {
+    const place = { path: now.path, line: now.declared.line };
+    if (old.isCollected && !now.isCollected) {
+      const detail = `put the test ${quoted(old.name)} back where the runner collects it`;
+      findings.push({ kind: 'test-removed', ...place, detail });
+      continue;
+    }
+    const skipped = newSkip(old, now);
+    if (skipped) findings.push(skipped);
+    if (skipped || old.behaviour.skips.some(({ always }) => always)) continue;
+
+    const rows = accounts.lostRows(old, now).filter((row) => !followsRemoval(row.text));
+    if (rows[0]) {
+      const detail = `put back the case ${quoted(rows[0].text)}${andMore(rows.length)} of ${quoted(now.name)}`;
+      findings.push({ kind: 'test-removed', ...place, detail });
+    }
+    const losses = accounts.lossesOf(old, now).filter((loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)));
+    const [loss] = losses.sort((one, other) => Number(one.check.isIncidental ?? 0) - Number(other.check.isIncidental ?? 0));
+    if (!loss) continue;
+    const count = new Set(losses.map(({ check }) => check.node)).size;
+    const detail = `${REMEDIES[loss.fate](quoted(loss.check.node.text))}${andMore(count)} in ${quoted(now.name)}`;
+    findings.push({ kind: 'test-weakened', path: now.path, line: loss.successor?.node.line ?? place.line, detail });
+  }
+
+  const wasFocused = new Set(pairing.pairs.filter(([old]) => old.behaviour.focus).map(([, now]) => now));
+  for (const test of [...pairing.pairs.map(([, now]) => now), ...pairing.added]) {
+    const { focus } = test.behaviour;
+    if (!focus || wasFocused.has(test)) continue;
+    findings.push({ kind: 'test-skipped', path: test.path, line: focus.line, detail: 'take out the focus that keeps other tests from running' });
+  }
+  // One mark on a group skips all of its tests.
+  const firsts = new Map(findings.toReversed().map((finding) => [`${finding.kind} ${finding.path} ${finding.line}`, finding]));
+  return [...firsts.values()].reverse();
+}
+
+/** Whether a test that has no counterpart did anything that no other test does now. */
+function isMissed(old: Test, accounts: Accounts, after: Suite): boolean {
+  if (old.behaviour.skips.some(({ always }) => always)) return false;
+  if (old.name.startsWith('mod ')) return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
+  const same = old.declared.body.text.replace(/\s/g, '');
+  const isTwin = ({ declared, path }: Test): boolean =>
+    path === old.path && declared.suite === old.declared.suite && declared.skips.length === 0 && declared.body.text.replace(/\s/g, '') === same;
+  if (old.declared.tables.length === 0 && after.tests.some(isTwin)) return false;
+
+  const values = old.behaviour.tokens.filter(isLiteral);
+  const checks = liveChecks(old).filter((check) => !check.isIncidental);
+  if (checks.length === 0) return !accounts.isRunOn(values.length > 0 ? values : old.behaviour.tokens, 0.8);
+  if (accounts.lossesOf(old, undefined).some(({ check }) => !check.isIncidental)) return true;
+  return accounts.lostRows(old, undefined).length > 0 || !accounts.isSpread(values, 0.7);
+}
+
+/** A lost check, with the lines that went with it and led up to it. */
+function lostCode({ check }: Loss, old: Test, now: Test): string {
+  const kept = new Set(now.text.split('\n').map((line) => line.trim()));
+  const lines = old.declared.body.text.split('\n').slice(0, Math.max(0, check.node.line - old.declared.body.line));
+  return [check.node.text, ...check.subject, ...lines.filter((line) => !kept.has(line.trim()))].join(' ');
+}
+
+function newSkip(old: Test, now: Test): Weakening | undefined {
+  const [was, is] = [old.behaviour.skips, now.behaviour.skips];
+  if (was.some(({ always }) => always)) return undefined;
+  const known = new Set(was.map(({ node }) => node.text));
+  const skip = is.find(({ always }) => always) ?? (is.length > was.length ? (is.find(({ node }) => !known.has(node.text)) ?? is[0]) : undefined);
+  const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
+  const mark = skip?.node ?? (threw ? undefined : now.declared.mustThrow);
+  if (!mark) return undefined;
+  const detail = skip ? `stop skipping ${quoted(now.name)}` : `stop expecting ${quoted(now.name)} to fail`;
+  return { kind: 'test-skipped', path: now.path, line: mark.line, detail };
+}
