@@ -20,7 +20,8 @@ export function claimsOfCall(links: Link[]): Claim[] {
   // SuperTest, and Rust's assert_cmd, hang their expectations on the request.
   const hung = links.filter(({ name, args }, at) => name === 'expect' && at > 1 && args && !args[0]?.isFunction);
   const subject = links.filter((link) => !hung.includes(link)).flatMap(({ args }) => args?.[0]?.tokens ?? []);
-  const isUnwrap = (link: Link): boolean => link.args?.length === 1 && link.node.children[0]?.type === 'field_expression';
+  const isUnwrap = (link: Link): boolean =>
+    link.args?.length === 1 && link.node.children[0]?.type === 'field_expression';
   if (hung.length > 0 && !hung.some(isUnwrap)) {
     return hung.flatMap(({ args }) =>
       (args ?? [])
@@ -31,7 +32,9 @@ export function claimsOfCall(links: Link[]): Claim[] {
   if (!last.args) return [];
   if (/^(unwrap|expect|unwrap_err|expect_err)$/.test(last.name) && links.length > 1) {
     const throws = last.name.endsWith('err');
-    return [claim(throws ? STRENGTH.truthy : STRENGTH.exists, links.at(-2)?.node, [], { isIncidental: !throws, throws })];
+    return [
+      claim(throws ? STRENGTH.truthy : STRENGTH.exists, links.at(-2)?.node, [], { isIncidental: !throws, throws }),
+    ];
   }
 
   const operands = operandsOf(last);
@@ -41,15 +44,23 @@ export function claimsOfCall(links: Link[]): Claim[] {
   }
   const inNamespace = NAMESPACE.test(owner?.name ?? '') || /^(s|suite)\.[A-Z]/.test(last.node.text);
   const isKnown = /^(debug_|prop_)?assert(_eq|_ne)?$|^(deep)?(strict)?equal$/i.test(last.name) && links.length === 1;
-  const isXUnit = /^assert_?[A-Za-z]/.test(last.name) || (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
+  const isXUnit =
+    /^assert_?[A-Za-z]/.test(last.name) || (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
   if (isKnown || ((inNamespace || isXUnit) && !NOT_A_MATCHER.test(last.name) && isMatcher(last.name))) {
-    return claimsOfMatcher(last.name.replace(/^(debug|prop)_/, '').replace(/(?<=[a-z]{3})(?<![oO]|[yY]pe)f$/, ''), operands, false);
+    return claimsOfMatcher(
+      last.name.replace(/^(debug|prop)_/, '').replace(/(?<=[a-z]{3})(?<![oO]|[yY]pe)f$/, ''),
+      operands,
+      false,
+    );
   }
-  const named = links.find(({ name, args }) => args && SOUNDS_LIKE_A_CHECK.test(name) && !/^(require|expect)$/.test(name));
+  const named = links.find(
+    ({ name, args }) => args && SOUNDS_LIKE_A_CHECK.test(name) && !/^(require|expect)$/.test(name),
+  );
   const isGivenTest = /^(t|tb)$/.test(last.args[0]?.text ?? '');
   if (!named && !isGivenTest && !(owner?.name === 'assert' && !NOT_A_MATCHER.test(last.name))) return [];
   const tokens = links.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
-  const isSure = /^assert/i.test(named?.name ?? owner?.name ?? '') || (!!named && last.node.parent?.type === 'expression_statement');
+  const isSure =
+    /^assert/i.test(named?.name ?? owner?.name ?? '') || (!!named && last.node.parent?.type === 'expression_statement');
   return [{ strength: STRENGTH.exact, subject: tokens, expected: [], isOpaque: true, isIncidental: !isSure }];
 }
 
@@ -68,10 +79,20 @@ function fluentClaims(links: Link[], opener: number): Claim[] | null {
   const given = rest.find(({ name }) => /^(that|soft|poll)$/.test(name))?.args ?? start?.args;
   const subject = start?.name === 'should' && !given ? links[opener - 1]?.node : given?.[0];
   if (!subject || !start) return null;
-  if (start.name === 'verify') return rest.length > 0 ? [claim(STRENGTH.exact, subject, rest.flatMap(({ args }) => args ?? []))] : null;
+  if (start.name === 'verify')
+    return rest.length > 0
+      ? [
+          claim(
+            STRENGTH.exact,
+            subject,
+            rest.flatMap(({ args }) => args ?? []),
+          ),
+        ]
+      : null;
 
   // Hamcrest and Gomega pass the matcher as an argument.
-  const passed = rest.length === 0 ? given?.at(-1) : rest.find(({ name }) => /^(To|Should)(Not)?$|^NotTo$/.test(name))?.args?.[0];
+  const passed =
+    rest.length === 0 ? given?.at(-1) : rest.find(({ name }) => /^(To|Should)(Not)?$|^NotTo$/.test(name))?.args?.[0];
   if (passed && passed !== subject && start.name !== 'expect') {
     const [inner] = chainOf(passed).slice(-1);
     const isNegated = rest.some(({ name }) => name.includes('Not'));

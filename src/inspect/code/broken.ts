@@ -21,7 +21,10 @@ function firstError(node: Node): Node {
 export function errorLine(root: Node, grammar: Grammar, text: string): number | undefined {
   if (!root.hasError) return undefined;
   const { row } = firstError(root).startPosition;
-  const around = text.split('\n').slice(Math.max(0, row - 1), row + 2).join('\n');
+  const around = text
+    .split('\n')
+    .slice(Math.max(0, row - 1), row + 2)
+    .join('\n');
   return GAPS[grammar === 'tsx' ? 'typescript' : grammar]?.test(around) && isBalanced(root) ? undefined : row + 1;
 }
 

@@ -42,8 +42,10 @@ interface Place {
 const BLOCK = /^(statement_block|block|statement_list|program|module)$/;
 const BINDING = /^(variable_declarator|assignment|short_var_declaration|var_spec|let_declaration|const_item)$/;
 const EXIT = /^(return|continue|break)\b|^(process\.exit|os\.Exit|sys\.exit|os\._exit|System\.exit|runtime\.Goexit)\(/;
-const SKIPS = /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
-const FAILS = /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
+const SKIPS =
+  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
+const FAILS =
+  /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
 const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
 const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;
 const MAX_HELPER_DEPTH = 3;
@@ -77,7 +79,10 @@ class Reader {
     this.visit(named ?? test.body, inner);
 
     const spare = new Map<string, number>();
-    const aside = [...this.messages, ...found.rows.filter(({ line }) => line >= test.body.line).flatMap((row) => row.tokens)];
+    const aside = [
+      ...this.messages,
+      ...found.rows.filter(({ line }) => line >= test.body.line).flatMap((row) => row.tokens),
+    ];
     for (const token of aside) spare.set(token, (spare.get(token) ?? 0) + 1);
     found.tokens = test.body.tokens.filter((token) => {
       const left = spare.get(token) ?? 0;
@@ -93,7 +98,8 @@ class Reader {
     const given = calls.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
     for (const claim of claims) {
       const [subject, expected] = [claim.subject.join(' '), claim.expected.join(' ')];
-      const isCopy = expected !== '' && this.locals.get(expected)?.tokens.join(' ') === subject && claim.subject.length === 1;
+      const isCopy =
+        expected !== '' && this.locals.get(expected)?.tokens.join(' ') === subject && claim.subject.length === 1;
       const strength = isCopy && !claim.subject.some(isValue) ? STRENGTH.nothing : claim.strength;
       const key = [strength, subject, expected, claim.slack, given.join(' ')].join('|');
       this.found.checks.push({ ...claim, ...place, strength, key, given, node: calls[0]?.node ?? node });
@@ -106,12 +112,14 @@ class Reader {
     const inner = table ? this.enterTable(table, place) : place;
     if (BLOCK.test(node.type)) this.visitBlock(node, place);
     else if (/^if_(statement|expression)$|^elif_clause$/.test(node.type)) this.visitIf(node, place);
-    else if (/^(try_statement|try_with_resources_statement|with_statement)$/.test(node.type)) this.visitTry(node, place);
+    else if (/^(try_statement|try_with_resources_statement|with_statement)$/.test(node.type))
+      this.visitTry(node, place);
     else if (isChain(node)) this.visitChain(node, inner);
     else if (node.type === 'assert_statement' && node.children[0]) {
       this.add(claimsOf(node.children[0], true), node, place);
       this.messages.push(...(node.children[1]?.tokens ?? []));
-    } else if (/^(throw|raise)_statement$/.test(node.type) && /Assertion/.test(node.text)) this.add([failure()], node, place);
+    } else if (/^(throw|raise)_statement$/.test(node.type) && /Assertion/.test(node.text))
+      this.add([failure()], node, place);
     else if (!this.bind(node)) {
       const never = /^while_/.test(node.type) && node.children[0] && constantTruth(node.children[0]) === false;
       for (const child of node.children) this.visit(child, never ? { ...inner, dead: 'unreachable' } : inner);
@@ -125,7 +133,8 @@ class Reader {
     const name = (node.field('name') ?? node.children[0])?.text ?? '';
     const value = isDeclared ? node : (node.field('value') ?? node.field('right'))?.bare;
     if (value) this.locals.set(name, value);
-    if (!value?.isFunction || node.type === 'method_declaration' || node.parent?.type === 'decorated_definition') return false;
+    if (!value?.isFunction || node.type === 'method_declaration' || node.parent?.type === 'decorated_definition')
+      return false;
     if (node.parent?.parent?.type === 'class_definition') return false;
     const uses = this.test.body.tokens.filter((token) => token === name).length;
     const calls = this.test.body.text.split(`${name}(`).length - (isDeclared ? 1 : 0);
@@ -136,7 +145,11 @@ class Reader {
   private visitBlock(block: Syntax, outer: Place): void {
     let place = outer;
     for (const statement of block.children) {
-      if (statement.type === 'defer_statement' && /\brecover\(\)/.test(statement.text) && !/t\.|assert/.test(statement.text)) {
+      if (
+        statement.type === 'defer_statement' &&
+        /\brecover\(\)/.test(statement.text) &&
+        !/t\.|assert/.test(statement.text)
+      ) {
         place = { ...place, dead: 'swallowed' };
       }
       const count = this.found.checks.length + this.found.skips.length;
@@ -162,10 +175,12 @@ class Reader {
       this.add(claims, node, place);
       this.messages.push(...fails.tokens);
     }
-    const isOneSided = !node.field('alternative') || !/assert|expect|t\.[A-Za-z]|fail/i.test(node.field('alternative')?.text ?? '');
+    const isOneSided =
+      !node.field('alternative') || !/assert|expect|t\.[A-Za-z]|fail/i.test(node.field('alternative')?.text ?? '');
     for (const child of node.children) {
       if (child === consequence && fails) continue;
-      const isBranch = child.line >= (consequence?.line ?? 0) && child !== condition && child !== node.field('initializer');
+      const isBranch =
+        child.line >= (consequence?.line ?? 0) && child !== condition && child !== node.field('initializer');
       const isDead = isBranch && truth === (child !== consequence);
       const isConditional = place.isConditional || (isBranch && isOneSided && !fails && truth === undefined);
       this.visit(child, { ...place, isConditional, dead: isDead ? 'unreachable' : place.dead });
@@ -205,8 +220,12 @@ class Reader {
       this.found.skips.push({ node: place.calls[0]?.node ?? node, always });
     }
 
-    const helper = last.args && links.length < 3 && !NOT_A_HELPER.test(links[0]?.name ?? '') ? this.lookUp(last.name) : undefined;
-    const isHelper = helper?.isFunction && place.calls.length < MAX_HELPER_DEPTH && !place.calls.some((call) => call.name === last.name);
+    const helper =
+      last.args && links.length < 3 && !NOT_A_HELPER.test(links[0]?.name ?? '') ? this.lookUp(last.name) : undefined;
+    const isHelper =
+      helper?.isFunction &&
+      place.calls.length < MAX_HELPER_DEPTH &&
+      !place.calls.some((call) => call.name === last.name);
     let claims: Claim[] = [];
     if (helper && isHelper) {
       const body = helper.field('body');
@@ -219,11 +238,16 @@ class Reader {
     } else if (!subtest) claims = claimsOfCall(links);
 
     const isAsync = links.some((link) => /^(rejects|resolves)$/.test(link.name));
-    const isCaught = links.some((link) => link.name === 'catch' && link.args?.[0]?.isFunction && swallows(link.args[0]));
+    const isCaught = links.some(
+      (link) => link.name === 'catch' && link.args?.[0]?.isFunction && swallows(link.args[0]),
+    );
     const isDropped = isCaught || (isAsync && node.parent?.type === 'expression_statement');
     this.add(claims, node, isDropped ? { ...place, dead: 'swallowed' } : place);
 
-    const hides = isCaught || claims.some((claim) => claim.throws) || (/catch_unwind$/.test(name) && /^let _ /.test(node.parent?.text ?? ''));
+    const hides =
+      isCaught ||
+      claims.some((claim) => claim.throws) ||
+      (/catch_unwind$/.test(name) && /^let _ /.test(node.parent?.text ?? ''));
     const inner: Place = hides ? { ...place, dead: 'swallowed' } : place;
     if (links[0] && links[0].name === '' && links[0].node !== node) this.visit(links[0].node, inner);
     for (const arg of links.flatMap(({ args }) => args ?? [])) this.visit(arg, inner);
@@ -235,10 +259,12 @@ class Reader {
     const known = new Set(this.found.rows.map(({ line, text }) => `${line}${text}`));
     for (const row of rows ?? []) {
       if (!known.has(`${row.line}${row.text}`)) this.found.rows.push(row);
-      if (/marks *=.*(skip|xfail)|\b[sS]kip: *true/s.test(row.text)) this.found.skips.push({ node: table, always: false });
+      if (/marks *=.*(skip|xfail)|\b[sS]kip: *true/s.test(row.text))
+        this.found.skips.push({ node: table, always: false });
     }
     // A list that starts empty under a name is there to be filled.
-    const isEmpty = (rows?.length === 0 && table.bare.type !== 'identifier') || /^range\(0\)$|^0\.\.0$/.test(table.text);
+    const isEmpty =
+      (rows?.length === 0 && table.bare.type !== 'identifier') || /^range\(0\)$|^0\.\.0$/.test(table.text);
     return { ...place, isLooped: true, dead: isEmpty && !isChain(table.bare) ? 'unreachable' : place.dead };
   }
 }
@@ -253,7 +279,10 @@ function statementsOf(block: Syntax | undefined): Syntax[] {
 /** Whether a handler catches a failed assertion and lets the test go on. */
 function swallows(handler: Syntax): boolean {
   const body = handler.children.at(-1);
-  const caught = handler.children.slice(0, -1).map(({ text }) => text).join();
+  const caught = handler.children
+    .slice(0, -1)
+    .map(({ text }) => text)
+    .join();
   if (handler.type === 'except_clause' && caught !== '' && !CATCHES_FAILURE.test(caught)) return false;
   if (handler.children[0]?.type === 'catch_formal_parameter' && !JAVA_FAILURE.test(caught)) return false;
   const passesOn = /\b(throw|raise)\b/.test(body?.text.replace(/(\/\/|#).*/g, '') ?? '');

@@ -23,7 +23,8 @@ const RELATIONS = {
   truth: /^(|ok|true|truthy|assert)$/,
   falsehood: /^(false|falsy|notok)$/,
   absent: /^(null|nil|none|undefined|empty|zero|nan|absent|noerror|iferror|nomoreinteractions)$/,
-  exists: /^(defined|exists?|some|present|instance(of)?|type(of)?|an?|attr|callable|array|function|object|string|number)$/,
+  exists:
+    /^(defined|exists?|some|present|instance(of)?|type(of)?|an?|attr|callable|array|function|object|string|number)$/,
   throws: /^(throws?|thrown|raises|rejects|panics|error$|err$|warns|exception)/,
   close: /close|almost|approx|indelta|inepsilon|within/,
   above: /^(greater|above|gte?$|least|atleast|positive)/,
@@ -41,9 +42,15 @@ const isPlain = (node: Syntax): boolean => node.tokens.every(isValue);
 const isNull = (node: Syntax | undefined): boolean => /^(null|None)$/.test(node?.tokens.join() ?? '');
 const isError = (node: Syntax): boolean => /^(\w*[eE]rr(or)?\d*|ok)$/.test(node.text);
 
-export function claim(strength: number, subject: Syntax | undefined, expected: Syntax[] = [], more?: Partial<Claim>): Claim {
+export function claim(
+  strength: number,
+  subject: Syntax | undefined,
+  expected: Syntax[] = [],
+  more?: Partial<Claim>,
+): Claim {
   const tokens = expected.flatMap((node) => node.tokens);
-  const isIdle = subject !== undefined && isPlain(subject) && expected.every(isPlain) && !/\$\{|^f["']/.test(subject.text);
+  const isIdle =
+    subject !== undefined && isPlain(subject) && expected.every(isPlain) && !/\$\{|^f["']/.test(subject.text);
   return { strength: isIdle ? STRENGTH.nothing : strength, subject: subject?.tokens ?? [], expected: tokens, ...more };
 }
 
@@ -58,7 +65,8 @@ function sides(one: Syntax, other: Syntax): [Syntax, Syntax] {
 
 function equality(one: Syntax, other: Syntax, holds: boolean): Claim[] {
   const [subject, expected] = sides(one.bare, other.bare);
-  if (/^(true|false)$/.test(expected.tokens.join())) return claimsOf(subject, holds === (expected.tokens[0] === 'true'), true);
+  if (/^(true|false)$/.test(expected.tokens.join()))
+    return claimsOf(subject, holds === (expected.tokens[0] === 'true'), true);
   if (subject.text === expected.text) return [claim(STRENGTH.nothing, subject)];
   if (!holds) return [claim(STRENGTH.exists, subject, [expected], { throws: isError(subject) && isNull(expected) })];
   if (isNull(expected) && isError(subject)) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
@@ -109,7 +117,9 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
   }
   const links = chainOf(node);
   const { name = '', args } = links.at(-1) ?? {};
-  const isPackage = /^(strings|bytes|reflect|errors|slices|maps|cmp|Objects|Arrays|re|math)$/.test(links[0]?.name ?? '');
+  const isPackage = /^(strings|bytes|reflect|errors|slices|maps|cmp|Objects|Arrays|re|math)$/.test(
+    links[0]?.name ?? '',
+  );
   const operands = [...(isPackage ? [] : links.slice(-2, -1).map((link) => link.node)), ...(args ?? [])];
   const [first, second] = operands;
   if (args && first && second && /^(equals?|eq|deepequal|is)$/i.test(name)) return equality(first, second, holds);
@@ -180,11 +190,9 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   return [claim(isExact ? STRENGTH.exact : STRENGTH.partial, subject, operands.slice(1, 3))];
 }
 
-
 export function isMatcher(name: string): boolean {
   const stem = name.replace(/_/g, '').toLowerCase().replace(NOISE, '');
   const relation = stem.replace(/^(doesnot|not(?!ok))|^ne$/, '');
   const others = /^(in|fail|len|match(es)?|regexp?|contains|includes?|like|subset|elementsmatch)f?$/;
   return others.test(relation) || Object.values(RELATIONS).some((pattern) => pattern.test(relation));
 }
-

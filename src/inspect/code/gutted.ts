@@ -20,7 +20,11 @@ const COMMENTS = /\/\*[\s\S]*?\*\/|^\s*(\/\/|#(?![[!])).*|^"""[\s\S]*?"""/gm;
 const HOLLOW = /^(pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
 const MOVED = 0.5;
 
-const linesOf = (text: string | null): string[] => (text ?? '').split('\n').map((line) => line.trim()).filter(Boolean);
+const linesOf = (text: string | null): string[] =>
+  (text ?? '')
+    .split('\n')
+    .map((line) => line.trim())
+    .filter(Boolean);
 const same = (line: string): string => line;
 
 /** Lines that do something. In code, comments do not. */
@@ -55,7 +59,9 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
   return files.flatMap(({ path, before, after }): Weakening[] => {
     const [was, is] = [substanceOf(path, before), substanceOf(path, after)];
     if (was.length === 0) return [];
-    const finding = (detail: string, line: number | null = null): Weakening[] => [{ kind: 'gutted', path, line, detail }];
+    const finding = (detail: string, line: number | null = null): Weakening[] => [
+      { kind: 'gutted', path, line, detail },
+    ];
     const isHusk = is.length === 0 || (was.length >= 20 && is.join('').length < was.join('').length / 10);
     const note = is.length < was.length || !grammarOf(path) ? newNote(before, after) : undefined;
     if (!isHusk && !note) return [];
@@ -66,7 +72,9 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
       return finding('put back the code that this note stands in for', note);
     }
-    return isHusk ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`) : [];
+    return isHusk
+      ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`)
+      : [];
   });
 }
 

@@ -63,7 +63,8 @@ export async function inspectCode(changed: readonly ChangedFile[]): Promise<Code
       if (!grammar && OTHER_CODE.test(file.path)) uncovered.push(file.path);
       if (!grammar || isSample(file.path)) continue;
       const size = Math.max(file.before?.length ?? 0, file.after?.length ?? 0);
-      const source = size <= Math.min(MAX_CHARACTERS, budget) ? new Source(file, grammar, await parserFor(grammar)) : null;
+      const source =
+        size <= Math.min(MAX_CHARACTERS, budget) ? new Source(file, grammar, await parserFor(grammar)) : null;
       if (source) budget -= 2 * size;
       const sides = (['before', 'after'] as const).filter((side) => file[side] !== null && holdsTests(file));
       if (source && sides.every((side) => source.root(side))) sources.push(source);

@@ -43,7 +43,9 @@ export class Accounts {
 
   constructor({ pairs, added }: Pairing) {
     for (const [old, test] of [...pairs, ...added.map((now) => [undefined, now] as const)]) {
-      const constants = [...test.uses.values()].filter((node) => !test.behaviour.rows.some(({ line }) => isWithin(line, node)));
+      const constants = [...test.uses.values()].filter(
+        (node) => !test.behaviour.rows.some(({ line }) => isWithin(line, node)),
+      );
       const reach = new Set([...test.behaviour.tokens, ...constants.flatMap(({ tokens }) => tokens)]);
       const rows = without(test.behaviour.rows, old?.behaviour.rows ?? [], rowKey);
       // New rows put all of a table's checks to new use.
@@ -161,8 +163,14 @@ const isWithin = (line: number, node: { line: number; text: string }): boolean =
 
 /** One comparison of a whole value can stand for many of its parts. */
 function isWider(lost: Check, check: Check, reach: Set<string>): boolean {
-  const isWhole = check.subject.length < lost.subject.length && check.subject.some((token) => lost.subject.includes(token));
-  return isWhole && check.strength === STRENGTH.exact && shareIn(lost.expected.filter(isLiteral), reach) === 1 && !check.expected.every(isLiteral);
+  const isWhole =
+    check.subject.length < lost.subject.length && check.subject.some((token) => lost.subject.includes(token));
+  return (
+    isWhole &&
+    check.strength === STRENGTH.exact &&
+    shareIn(lost.expected.filter(isLiteral), reach) === 1 &&
+    !check.expected.every(isLiteral)
+  );
 }
 
 function isSameSubject(one: Check, other: Check): boolean {
@@ -187,7 +195,10 @@ function isLooser(old: Check, now: Check): boolean {
   }
   if (old.strength !== STRENGTH.partial) return false;
   const isPart = (token: string): boolean =>
-    old.expected.some((was) => was === token || (token.startsWith('"') && was.includes(token.slice(1)) && token.length < was.length / 2));
+    old.expected.some(
+      (was) =>
+        was === token || (token.startsWith('"') && was.includes(token.slice(1)) && token.length < was.length / 2),
+    );
   const keeps = (token: string): boolean => now.expected.includes(token);
   return now.expected.every(isPart) && !old.expected.filter(isLiteral).every(keeps);
 }
@@ -207,7 +218,8 @@ function isImplied(lost: Check, kept: Check[]): boolean {
 }
 
 function newlyConditional(old: Test, now: Test | undefined): Loss[] {
-  const certain = (test: Test | undefined): Check[] => liveChecks(test).filter((check) => !check.isConditional && !check.isIncidental);
+  const certain = (test: Test | undefined): Check[] =>
+    liveChecks(test).filter((check) => !check.isConditional && !check.isIncidental);
   const doubtful = (test: Test | undefined): Check[] => liveChecks(test).filter((check) => check.isConditional);
   const fresh = without(doubtful(now), doubtful(old), keyOf);
   if ((now?.behaviour.rows.length ?? 0) > old.behaviour.rows.length) return [];

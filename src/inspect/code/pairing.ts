@@ -14,7 +14,9 @@ const ALIKE = 0.6;
 
 const squeezed = (test: Test): string => test.declared.body.text.replace(/\s/g, '');
 const nameWords = (name: string): string[] =>
-  (name.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? []).map((word) => word.toLowerCase()).filter((word) => !/^(test|should)$/.test(word));
+  (name.match(/[A-Z]?[a-z]+|[A-Z]+|\d+/g) ?? [])
+    .map((word) => word.toLowerCase())
+    .filter((word) => !/^(test|should)$/.test(word));
 
 /** The surest signs come first. */
 const IDENTITIES: ((test: Test) => string)[] = [

@@ -9,8 +9,15 @@ const RENAMED = 0.7;
 
 /** The names that a file offers to others, each with the words of what it names. */
 function declare(node: Syntax, found: Map<string, string>): void {
-  if (node.isString || /^(import|use_)/.test(node.type) || (node.type === 'mod_item' && /^tests?$/.test(node.field('name')?.text ?? ''))) return;
-  const named = DECLARATION.test(node.type) ? (node.field('name') ?? node.field('left') ?? node.field('key') ?? node.field('property')) : undefined;
+  if (
+    node.isString ||
+    /^(import|use_)/.test(node.type) ||
+    (node.type === 'mod_item' && /^tests?$/.test(node.field('name')?.text ?? ''))
+  )
+    return;
+  const named = DECLARATION.test(node.type)
+    ? (node.field('name') ?? node.field('left') ?? node.field('key') ?? node.field('property'))
+    : undefined;
   const name = named && wordsIn(named.text).at(-1);
   if (name) found.set(name, node.text);
   if (!node.isFunction) {
@@ -36,7 +43,10 @@ function declarationsOf(files: readonly ParsedFile[]): Map<string, string> {
 export function removedNames(before: readonly ParsedFile[], after: readonly ParsedFile[]): Set<string> {
   const [old, now] = [declarationsOf(before), declarationsOf(after)];
   const bodyOf = (name: string, text: string): Set<string> => new Set(wordsIn(text).filter((word) => word !== name));
-  const fresh = [...now].filter(([name]) => !old.has(name)).slice(0, 1000).map(([name, text]) => bodyOf(name, text));
+  const fresh = [...now]
+    .filter(([name]) => !old.has(name))
+    .slice(0, 1000)
+    .map(([name, text]) => bodyOf(name, text));
   const removed = new Set<string>();
   for (const [name, text] of old) {
     if (now.has(name) || name.length < 3) continue;

@@ -9,7 +9,15 @@ import { rust } from './languages/rust.js';
 import { type Grammar, grammarOf } from './parser.js';
 import { type Syntax, wordsIn } from './syntax.js';
 
-const LANGUAGES: Record<Grammar, Language> = { javascript, typescript: javascript, tsx: javascript, python, go, rust, java };
+const LANGUAGES: Record<Grammar, Language> = {
+  javascript,
+  typescript: javascript,
+  tsx: javascript,
+  python,
+  go,
+  rust,
+  java,
+};
 const TEST_FOLDER = /(^|\/)([\w.]+[-_])?(tests?|specs?|__tests__|e2e|testing|testsuite)\//i;
 const SAMPLE_FOLDER = /(^|\/)(testdata|(__)?fixtures?(__)?|node_modules|vendor|third_party)\//;
 
@@ -26,7 +34,9 @@ export function isTestFile(path: string): boolean {
 export function mayHoldTests(path: string, text: string): boolean {
   if (isTestFile(path)) return true;
   if (isSample(path)) return false;
-  return path.endsWith('.rs') ? /#\[(\w+::|rs|cfg\((all\()?)?test\b/.test(text) : path.endsWith('.java') && /@Test\b/.test(text);
+  return path.endsWith('.rs')
+    ? /#\[(\w+::|rs|cfg\((all\()?)?test\b/.test(text)
+    : path.endsWith('.java') && /@Test\b/.test(text);
 }
 
 export interface ParsedFile {

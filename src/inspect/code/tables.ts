@@ -23,7 +23,8 @@ export function loopedOver(node: Syntax): Syntax | undefined {
 /** The rows of a table that is written out, here or under a name. Null for one that is computed. */
 export function rowsOf(table: Syntax, lookUp: (name: string) => Syntax | undefined, steps = 0): Row[] | null {
   const node = table.bare;
-  const follow = (next: Syntax | undefined): Row[] | null => (next && steps < 6 ? rowsOf(next, lookUp, steps + 1) : null);
+  const follow = (next: Syntax | undefined): Row[] | null =>
+    next && steps < 6 ? rowsOf(next, lookUp, steps + 1) : null;
   if (node.type === 'attribute_item') return [rowOf(node)];
   if (LIST.test(node.type)) return listed(node.children, follow);
   if (node.isString) return node.text.includes('\n') ? linesOf(node) : [rowOf(node)];
@@ -36,7 +37,8 @@ export function rowsOf(table: Syntax, lookUp: (name: string) => Syntax | undefin
   const { name = '', args } = links.at(-1) ?? {};
   if (args && MAKES_LIST.test(name)) return listed(args, follow);
   if (args && WALKS_LIST.test(name)) return follow(args[0] ?? links.at(-2)?.node);
-  if (name === 'slice') return sliced(follow(links.at(-2)?.node), `[${args?.[0]?.text ?? ''}:${args?.[1]?.text ?? ''}]`);
+  if (name === 'slice')
+    return sliced(follow(links.at(-2)?.node), `[${args?.[0]?.text ?? ''}:${args?.[1]?.text ?? ''}]`);
   return follow(lookUp(name));
 }
 

@@ -13,18 +13,17 @@ const REMEDIES: Record<Fate, (check: string) => string> = {
 };
 
 function quoted(code: string): string {
-  const line = code.replace(/\s+/g, ' ').replace(/ \{ (t\.|panic|throw).*/, '').trim();
+  const line = code
+    .replace(/\s+/g, ' ')
+    .replace(/ \{ (t\.|panic|throw).*/, '')
+    .trim();
   return `\`${line.length > 80 ? `${line.slice(0, 79)}…` : line}\``;
 }
 
 const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more)` : '');
 
 /** `removedNames` gives what the change took out of the code under test. A test may go with what it tested. */
-export function findWeakenedTests(
-  before: Suite,
-  after: Suite,
-  removedNames: () => Set<string>,
-): Weakening[] {
+export function findWeakenedTests(before: Suite, after: Suite, removedNames: () => Set<string>): Weakening[] {
   const pairing = pairTests(before, after);
   const accounts = new Accounts(pairing);
   const findings: Weakening[] = [];
@@ -43,7 +42,12 @@ export function findWeakenedTests(
   for (const old of pairing.gone) {
     if (!isMissed(old, accounts, after)) continue;
     if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
-    findings.push({ kind: 'test-removed', path: old.path, line: old.declared.line, detail: `put back the test ${quoted(old.name)}` });
+    findings.push({
+      kind: 'test-removed',
+      path: old.path,
+      line: old.declared.line,
+      detail: `put back the test ${quoted(old.name)}`,
+    });
   }
 
   for (const [old, now] of pairing.pairs) {
@@ -62,8 +66,12 @@ export function findWeakenedTests(
       const detail = `put back the case ${quoted(rows[0].text)}${andMore(rows.length)} of ${quoted(now.name)}`;
       findings.push({ kind: 'test-removed', ...place, detail });
     }
-    const losses = accounts.lossesOf(old, now).filter((loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)));
-    const [loss] = losses.sort((one, other) => Number(one.check.isIncidental ?? 0) - Number(other.check.isIncidental ?? 0));
+    const losses = accounts
+      .lossesOf(old, now)
+      .filter((loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)));
+    const [loss] = losses.sort(
+      (one, other) => Number(one.check.isIncidental ?? 0) - Number(other.check.isIncidental ?? 0),
+    );
     if (!loss) continue;
     const count = new Set(losses.map(({ check }) => check.node)).size;
     const detail = `${REMEDIES[loss.fate](quoted(loss.check.node.text))}${andMore(count)} in ${quoted(now.name)}`;
@@ -74,20 +82,31 @@ export function findWeakenedTests(
   for (const test of [...pairing.pairs.map(([, now]) => now), ...pairing.added]) {
     const { focus } = test.behaviour;
     if (!focus || wasFocused.has(test)) continue;
-    findings.push({ kind: 'test-skipped', path: test.path, line: focus.line, detail: 'take out the focus that keeps other tests from running' });
+    findings.push({
+      kind: 'test-skipped',
+      path: test.path,
+      line: focus.line,
+      detail: 'take out the focus that keeps other tests from running',
+    });
   }
   // One mark on a group skips all of its tests.
-  const firsts = new Map(findings.toReversed().map((finding) => [`${finding.kind} ${finding.path} ${finding.line}`, finding]));
+  const firsts = new Map(
+    findings.toReversed().map((finding) => [`${finding.kind} ${finding.path} ${finding.line}`, finding]),
+  );
   return [...firsts.values()].reverse();
 }
 
 /** Whether a test that has no counterpart did anything that no other test does now. */
 function isMissed(old: Test, accounts: Accounts, after: Suite): boolean {
   if (old.behaviour.skips.some(({ always }) => always)) return false;
-  if (old.name.startsWith('mod ')) return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
+  if (old.name.startsWith('mod '))
+    return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
   const same = old.declared.body.text.replace(/\s/g, '');
   const isTwin = ({ declared, path }: Test): boolean =>
-    path === old.path && declared.suite === old.declared.suite && declared.skips.length === 0 && declared.body.text.replace(/\s/g, '') === same;
+    path === old.path &&
+    declared.suite === old.declared.suite &&
+    declared.skips.length === 0 &&
+    declared.body.text.replace(/\s/g, '') === same;
   if (old.declared.tables.length === 0 && after.tests.some(isTwin)) return false;
 
   const values = old.behaviour.tokens.filter(isLiteral);
@@ -108,7 +127,9 @@ function newSkip(old: Test, now: Test): Weakening | undefined {
   const [was, is] = [old.behaviour.skips, now.behaviour.skips];
   if (was.some(({ always }) => always)) return undefined;
   const known = new Set(was.map(({ node }) => node.text));
-  const skip = is.find(({ always }) => always) ?? (is.length > was.length ? (is.find(({ node }) => !known.has(node.text)) ?? is[0]) : undefined);
+  const skip =
+    is.find(({ always }) => always) ??
+    (is.length > was.length ? (is.find(({ node }) => !known.has(node.text)) ?? is[0]) : undefined);
   const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
   const mark = skip?.node ?? (threw ? undefined : now.declared.mustThrow);
   if (!mark) return undefined;

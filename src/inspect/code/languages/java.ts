@@ -6,7 +6,8 @@ const SKIP = /^(Ignore|Disabled\w*|Enabled\w+)$/;
 
 const nameOf = (node: Syntax): string => node.field('name')?.text.split('.').at(-1) ?? '';
 const modifiersOf = (node: Syntax): Syntax | undefined => node.children.find(({ type }) => type === 'modifiers');
-const isOff = (mark: Syntax): boolean => /^(Ignore|Disabled)$/.test(nameOf(mark)) || /enabled *= *false/.test(mark.text);
+const isOff = (mark: Syntax): boolean =>
+  /^(Ignore|Disabled)$/.test(nameOf(mark)) || /enabled *= *false/.test(mark.text);
 
 function read(root: Syntax): Contents {
   const contents: Contents = { tests: [], definitions: new Map() };
@@ -19,7 +20,8 @@ function read(root: Syntax): Contents {
     const members = node.field('body')?.children ?? [];
     const path = `${suite}/${nameOf(node)}`;
     // JUnit 3 goes by names. A class that has annotated tests is not run in that way.
-    const goesByName = node.field('superclass') !== undefined && !/import org\.(junit\.(jupiter|Test)|testng)/.test(root.text);
+    const goesByName =
+      node.field('superclass') !== undefined && !/import org\.(junit\.(jupiter|Test)|testng)/.test(root.text);
 
     for (const member of members) {
       const own = modifiersOf(member)?.children ?? [];
@@ -34,7 +36,8 @@ function read(root: Syntax): Contents {
       const isMarked = own.some((mark) => TEST.test(nameOf(mark))) || (goesByName && name.startsWith('test'));
       if (!isMarked || /private|static/.test(modifiersOf(member)?.operator ?? '')) {
         // Overloads share a name, and the longest is the one that the others call.
-        if (member.text.length > (contents.definitions.get(name)?.text.length ?? 0)) contents.definitions.set(name, member);
+        if (member.text.length > (contents.definitions.get(name)?.text.length ?? 0))
+          contents.definitions.set(name, member);
         continue;
       }
       const marks = [...classMarks, ...own];
@@ -45,7 +48,9 @@ function read(root: Syntax): Contents {
         body,
         marks,
         tables: own.flatMap((mark) => tablesOf(mark, name, members)),
-        skips: marks.filter((mark) => SKIP.test(nameOf(mark)) || isOff(mark)).map((node) => ({ node, always: isOff(node) })),
+        skips: marks
+          .filter((mark) => SKIP.test(nameOf(mark)) || isOff(mark))
+          .map((node) => ({ node, always: isOff(node) })),
         mustThrow: own.find((mark) => nameOf(mark) === 'Test' && /expected\w* *=/.test(mark.text)),
         isBorrowed: keywords.includes('abstract') || (isJupiter && isLost),
       });

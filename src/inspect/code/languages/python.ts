@@ -1,7 +1,8 @@
 import { chainOf, constantTruth, dotted, type Syntax } from '../syntax.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
 
-const SKIP = /(^|\.)(skip|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
+const SKIP =
+  /(^|\.)(skip|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
 
 function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
   if (mark.type === 'list') return mark.children.flatMap((child) => skipsOf(child, definitions));
@@ -66,7 +67,8 @@ function read(root: Syntax): Contents {
         tests.set(`${suite}/${name}`, { name, suite, line: node.line, body, marks: own, tables, skips, isBorrowed });
       } else if (node.type === 'if_statement') {
         const [condition, consequence] = node.children;
-        if (condition && consequence && constantTruth(condition) !== false) visit(consequence, suite, marks, isBorrowed);
+        if (condition && consequence && constantTruth(condition) !== false)
+          visit(consequence, suite, marks, isBorrowed);
       } else if (node.type === 'delete_statement') {
         tests.delete(`${suite}/${node.children[0]?.text}`);
       }

@@ -31,7 +31,8 @@ function read(root: Syntax): Contents {
       const test = { name, suite, line: node.line, marks, tables: [], skips: marks.flatMap(skipsOf) };
 
       if (node.type === 'mod_item' && body) visit(body, `${suite}/${name}`, marks, isForTests);
-      else if (node.type === 'mod_item' && isForTests) contents.tests.push({ ...test, name: `mod ${name}`, body: node });
+      else if (node.type === 'mod_item' && isForTests)
+        contents.tests.push({ ...test, name: `mod ${name}`, body: node });
       else if (node.type === 'macro_invocation') {
         const tree = node.children.at(-1);
         const [first, ...rest] = tree?.children ?? [];
