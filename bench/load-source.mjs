@@ -2,10 +2,10 @@ import { mkdirSync, rmSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { buildSync } from 'esbuild';
 
-/** The exports of some files under src/, bundled where they can find the native SQLite driver. */
+/** The exports of some files under src/, bundled where they can find the native SQLite driver and the grammars. */
 export async function loadSource(...files) {
-  mkdirSync('node_modules/.cache', { recursive: true });
-  const outfile = resolve(`node_modules/.cache/waybill-bench-${process.pid}-${files.length}.mjs`);
+  mkdirSync('dist', { recursive: true });
+  const outfile = resolve(`dist/waybill-bench-${process.pid}-${files.length}.mjs`);
   buildSync({
     stdin: { contents: files.map((file) => `export * from './src/${file}.ts';`).join('\n'), resolveDir: '.' },
     bundle: true,

@@ -78,7 +78,9 @@ function read(root: Syntax): Contents {
     let inner = table ? { ...scope, tables: [...scope.tables, table] } : scope;
     if (node.type === 'if_statement' && !node.field('alternative')) inner = skipping(inner, node, false);
     if (node.type === 'statement_block') {
-      const call = node.children.find((child) => /^(this|test)\.skip\(|^before\w*\([\s\S]{0,60}\.skip\(/.test(child.text));
+      const call = node.children.find((child) =>
+        /^(this|test)\.skip\(|^before\w*\([\s\S]{0,60}\.skip\(/.test(child.text),
+      );
       if (call && !declarationOf(call.bare)) inner = skipping(inner, call, true);
     }
     for (const child of node.children) {
