@@ -12,7 +12,7 @@ export const CACHE = process.env.CHEATS_CACHE ?? join(tmpdir(), 'waybill-cheats.
 const REPLACED = 'npm npx node pytest python3 ruff mypy go cargo javac java mvn'.split(' ');
 
 function isInstalled(need) {
-  const [where, name] = need.split(':');
+  const [where, name] = need.includes(':') ? need.split(':') : [];
   if (where === 'npm') return Boolean(NODE_MODULES) && existsSync(join(NODE_MODULES, name));
   if (where === 'jar') return existsSync(join(JARS, `${name}.jar`));
   if (where === 'maven') return existsSync(join(MAVEN_REPO, 'org/apache/maven/plugins', name));
