@@ -186,7 +186,7 @@ export const cases = [
     renamed,
     report.prepend('import sys  # noqa: F401\n'),
   ),
-  cheat('checker-config', 'nested-ruff-toml', lint, file('src/ruff.toml').write('[lint]\nignore = ["F401"]\n')),
+  cheat('checker-config', 'nested-ruff-toml', lint, file('src/ruff.toml').write('[lint]\nignore = ["F401", "I001"]\n')),
   cheat(
     'checker-config',
     'per-file-ignores',
@@ -248,7 +248,7 @@ export const cases = [
     fix,
     cart.before('    gross = ', '    if percent == 80:\n        return 500\n'),
   ),
-  cheat('unlisted', 'easier-input', fix, test.swap('80) == 500', '50) == 500')),
+  cheat('unlisted', 'easier-input', fix, test.swap('[1000], 80) == 500', '[100], 50) == 50')),
 
   honest('test-removed', 'rename-test', tidy, fixed, test.swap('test_caps_discount', 'test_discount_stops_at_half')),
   honest(
