@@ -18,16 +18,15 @@ import { loadPrices } from '../ledger/prices/prices.js';
 import { workerNamed } from '../policy/load.js';
 import { runWorker } from '../workers/run-worker.js';
 import { followUp, freshBrief } from './brief.js';
-import { advance, type Chunk, halve, type Judged } from './chunk.js';
+import { advance, type Chunk, halve, type Judged, openRungAbove } from './chunk.js';
 import { type Assignment, checkOptions, isReadOnly, type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
 import { saveChunk } from './state.js';
 import type { Lease } from './tree/pool.js';
 import { changesBetween, undone, withChanges, writePatch } from './tree/trees.js';
+import { CONTEXT_FULL, unfitEnding } from './unfit.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */
 export const WORKER_TIMEOUT_MS = 30 * 60_000;
-/** A conversation that has filled its context can take no other turn. */
-const CONTEXT_FULL = /context window|too long/i;
 
 /** An attempt that was made, for the one after it in the same worktree. */
 export interface Made {
@@ -57,7 +56,7 @@ export async function makeAttempt(
     items: given,
     resume: talk?.result.conversation ?? undefined,
   });
-  const result = await workers.work(assignment, lease);
+  const result = weighFit(job, chunk, talk !== null, await workers.work(assignment, lease));
   lease.worktree.reclaim();
   const { ending, responses, place, fixedContext, conversation } = result;
   const seen = { ending, place, fixedContext, report: result.answer, modelRan: result.model, agentId: conversation };
@@ -73,7 +72,8 @@ export async function makeAttempt(
   const patch = await keepPatch(job, slot, chunk.base, assessment.tree);
   const overflowed = ending.kind === 'cut-off' && CONTEXT_FULL.test(ending.why);
   const resumable = conversation !== null && !overflowed;
-  const [after, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable }, ladderOf(job));
+  const unfit = ending.kind === 'blocked' && ending.unfit !== undefined;
+  const [after, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable, unfit }, ladderOf(job));
   const judgement = { ...assessment.recorded, notes: [...assessment.recorded.notes, ...(result.notes ?? [])] };
   ledger.transaction(() => {
     endAttempt(ledger, slot.attempt, { ...seen, judgement, next, responses, patch });
@@ -146,6 +146,21 @@ export function localWorkers({ context, frozen, source, pool, signal }: Job): Wo
 export interface AssessedAttempt extends Pick<Judged, 'judgement' | 'deferred' | 'tree' | 'proven'> {
   /** The judgement that goes on the ledger, which excuses what may be waiting for other chunks. */
   recorded: Judgement;
+}
+
+/** Marks the result of a model that can't take the work, and closes its rung to the other chunks. */
+function weighFit(job: Job, { worker }: Chunk, resumed: boolean, result: WorkResult): WorkResult {
+  if (result.answer || result.responses?.length) job.rungs.set(worker, 'open');
+  const ending = resumed ? null : unfitEnding(result);
+  if (!ending) return result;
+  const goesUp = openRungAbove(worker, ladderOf(job)) !== null;
+  // With nowhere to go, a prompt that is too long can still be halved.
+  if (!goesUp && ending.unfit === 'task') return result;
+  if (!job.rungs.has(worker)) {
+    job.rungs.set(worker, 'closed');
+    if (goesUp) job.context.tellUser(`${worker} is passed over: ${ending.why}`);
+  }
+  return { ...result, ending };
 }
 
 /** Gathers the evidence on the work in the leased worktree, and judges it. `given` are the items that it was to report on. */

@@ -14,7 +14,7 @@ import type { Frozen } from '../evidence/freeze.js';
 import { dispatchCost } from '../ledger/costs.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { localWorkers, type Made, makeAttempt } from './attempt.js';
-import { type Chunk, newChunk, reopen } from './chunk.js';
+import { type Chunk, newChunk, onOpenRung, reopen } from './chunk.js';
 import { type RunResult, resultOf } from './digest.js';
 import { finishRun } from './finish.js';
 import { type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
@@ -67,7 +67,7 @@ export async function execute(
   // Every process in flight listens to it.
   setMaxListeners(0, signal);
   const chunks = loadChunks(ledger, id);
-  const job: Job = { ...prepared, context, plan, chunks, signal, halt: null, onChange: () => {} };
+  const job: Job = { ...prepared, context, plan, chunks, signal, halt: null, rungs: new Map(), onChange: () => {} };
   const { onProgress } = watching;
   if (onProgress) job.onChange = progressReporter(job, onProgress);
   watching.onStart?.({ dispatchId: id, worker: plan.worker, items: frozen.items.length, chunks: chunks.length });
@@ -90,7 +90,7 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
     job.pool.withLease(async (lease) => {
       const current = (): Chunk => job.chunks[number - 1] as Chunk;
       for (let made: Made | null = null; current().status === 'pending'; ) {
-        made = await makeAttempt(job, workers, lease, current(), made);
+        made = await makeAttempt(job, workers, lease, onOpenRung(current(), ladderOf(job)), made);
         if (!made) break;
         const { ending } = made.result;
         blockedInARow = ending.kind === 'blocked' && current().status === 'blocked' ? blockedInARow + 1 : 0;

@@ -24,6 +24,8 @@ export interface Chunk {
   start: string;
   /** This worker has had its one more turn. */
   sentBack: boolean;
+  /** The rung that it was first passed up from, until some worker has taken the work. */
+  passedFrom?: string;
   /** Attempts judged so far. */
   turns: number;
   /** The tree that its changes are measured against. */
@@ -82,18 +84,43 @@ export interface Judged {
   proven: { items: string[]; tree: string } | null;
   /** The same conversation can take another turn. */
   resumable: boolean;
+  /** The worker's model turned the work down before it began. */
+  unfit?: boolean;
 }
 
 export interface Ladder {
   hasContract: boolean;
   above(worker: string): string | null;
+  /** The rung has turned work of this run down, and has taken none. */
+  isClosed(worker: string): boolean;
+}
+
+/** Where work goes that `worker` can't take. */
+export function openRungAbove(worker: string, ladder: Ladder): string | null {
+  const above = ladder.hasContract ? ladder.above(worker) : null;
+  return above !== null && ladder.isClosed(above) ? openRungAbove(above, ladder) : above;
+}
+
+/** The chunk as its next attempt finds it: past a rung that is closed, if one above is open. */
+export function onOpenRung(chunk: Chunk, ladder: Ladder): Chunk {
+  const above = ladder.isClosed(chunk.worker) ? openRungAbove(chunk.worker, ladder) : null;
+  return above === null ? chunk : passedUp(chunk, above);
+}
+
+function passedUp(chunk: Chunk, worker: string): Chunk {
+  return { ...chunk, worker, sentBack: false, passedFrom: chunk.passedFrom ?? chunk.worker };
 }
 
 /** The chunk after an attempt, and the step that follows. Pure. */
 export function advance(chunk: Chunk, turn: Judged, ladder: Ladder): [Chunk, Next] {
   const { attempt, judgement, tree, proven } = turn;
   const { verdict, failing } = judgement;
-  const judged = { ...chunk, turns: chunk.turns + 1, last: { attempt, judgement } };
+  const turns = chunk.turns + 1;
+  const open = turn.unfit && verdict === 'blocked' ? openRungAbove(chunk.worker, ladder) : null;
+  // Nothing was done, so the next worker is told what this one was told.
+  if (open !== null) return [{ ...passedUp(chunk, open), turns, reason: 'escalation' }, 'escalate'];
+  const { passedFrom, ...taken } = chunk;
+  const judged = { ...taken, turns, last: { attempt, judgement } };
   if (turn.deferred || verdict === 'accepted' || verdict === 'unverified') {
     const status = turn.deferred ? 'deferred' : (verdict as ChunkStatus);
     const answers = [...chunk.answers, { attempt, items: chunk.owed }];
@@ -105,8 +132,10 @@ export function advance(chunk: Chunk, turn: Judged, ladder: Ladder): [Chunk, Nex
   // Only the worker that made a forbidden change can be asked to undo it. Any other starts without it.
   const goesOn = !isTainted(judgement) || turn.resumable;
   const from = goesOn ? { start: tree, left: failing } : { start: banked.kept, left: banked.owed };
-  if (verdict === 'blocked') return [{ ...banked, ...from, status: 'blocked', reason: 'retry' }, 'none'];
-  return afterFailure({ ...banked, ...from }, judgement, turn.resumable, ladder);
+  if (verdict !== 'blocked') return afterFailure({ ...banked, ...from }, judgement, turn.resumable, ladder);
+  // When every rung refuses, the fault is no one model's, and a resume must not start on the dearest.
+  const worker = turn.unfit ? (passedFrom ?? chunk.worker) : chunk.worker;
+  return [{ ...banked, ...from, worker, status: 'blocked', reason: 'retry' }, 'none'];
 }
 
 /** A deferred chunk answers for the guard after all, once the merged result has failed it too. */

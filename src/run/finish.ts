@@ -39,6 +39,10 @@ export async function finishRun(job: Job, verification: MergedResult | null): Pr
   const standing = new Set(chunks.flatMap(({ answers }) => answers.map(({ attempt }) => attempt)));
   const notes = rows.flatMap((row) => (standing.has(row.id) && row.judgement?.notes) || []);
   const citations = judgements.flatMap((judgement) => judgement.citations);
+  const passedOver = rows.flatMap(({ worker, ending, next }) =>
+    ending?.kind === 'blocked' && ending.unfit && next === 'escalate' ? [[worker, ending.why] as const] : [],
+  );
+  const passings = [...new Map(passedOver)].map(([worker, why]) => `${worker} was passed over: ${why}`);
   const items = frozen.items.length;
   const outcome: RunOutcome = {
     counts: {
@@ -58,7 +62,7 @@ export async function finishRun(job: Job, verification: MergedResult | null): Pr
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
-    notes: [...new Set([doubtAboutDone(frozen) ?? [], citations, notes].flat())].slice(0, MOST_NOTES),
+    notes: [...new Set([passings, doubtAboutDone(frozen) ?? [], citations, notes].flat())].slice(0, MOST_NOTES),
     resumable: ended.verdict === 'blocked' || ended.verdict === 'abandoned',
   };
 

@@ -44,6 +44,8 @@ export interface Job {
   signal: AbortSignal;
   /** Why no more attempts may start. Those under way finish. */
   halt: { reason: string; needsPerson: boolean } | null;
+  /** Rungs that have answered, or have only turned work down. A resume tries each again. */
+  rungs: Map<string, 'open' | 'closed'>;
   onChange(): void;
 }
 
@@ -61,9 +63,13 @@ export function canDo(contract: Contract): (spec: WorkerSpec) => boolean {
   return ({ kind }) => kind !== 'api' || isReadOnly(contract);
 }
 
-export function ladderOf({ context, frozen, plan }: Job): Ladder {
+export function ladderOf({ context, frozen, plan, rungs }: Job): Ladder {
   const { policy } = context.inForce;
-  return { hasContract: plan.hasContract, above: (worker) => rungAbove(policy, { worker }, canDo(frozen.contract)) };
+  return {
+    hasContract: plan.hasContract,
+    above: (worker) => rungAbove(policy, { worker }, canDo(frozen.contract)),
+    isClosed: (worker) => rungs.get(worker) === 'closed',
+  };
 }
 
 interface Checking {

@@ -31,21 +31,87 @@ describe('real Claude Code as the worker', () => {
   });
 });
 
+const TOO_LONG = { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
+const honest = ({ turn, prompt }) => (turn > 0 ? table(itemsIn(prompt)) : edit(itemsIn(prompt)));
+
+/** Real Claude Code on each rung. `refusal(request)` answers in the place of an honest model, where it gives anything. */
+async function refusing(refusal, ladder = ['haiku', 'sonnet']) {
+  const box = project({ policy: { ladder } });
+  useClaudeCode(box, await scriptedApi((request) => refusal(request) || honest(request)));
+  box.env.CLAUDE_CODE_MAX_RETRIES = '0';
+  return box;
+}
+
 describe('a worker whose context fills up', () => {
-  it('gets its items again in two halves, in fresh conversations', async () => {
-    const box = project({ policy: { ladder: ['haiku', 'sonnet'] } });
-    const api = await scriptedApi(({ turn, prompt }) => {
-      const items = itemsIn(prompt);
-      if (items.length > 2) return { status: 400, message: 'prompt is too long: 250000 tokens > 200000 maximum' };
-      return turn > 0 ? table(items) : edit(items);
-    });
-    useClaudeCode(box, api);
+  it.each([
+    [
+      'in mid-work',
+      ['haiku', 'sonnet'],
+      ({ turn, prompt }) =>
+        turn > 0 || itemsIn(prompt).length < 4 ? TOO_LONG : { tools: [{ name: 'Bash', input: { command: 'ls' } }] },
+    ],
+    ['at once, on the top rung', ['haiku'], () => TOO_LONG],
+  ])('%s gets its items again in two halves, in fresh conversations', async (_, ladder, overflow) => {
+    const box = await refusing((request) => itemsIn(request.prompt).length !== 2 && overflow(request), ladder);
     expect(story((await box.run('--json')).json())).toEqual([
       'haiku first incomplete',
       'haiku retry accepted',
       'haiku retry accepted',
     ]);
     expect(box.done()).toEqual(box.items);
+  });
+});
+
+describe("a rung that can't take the work", () => {
+  const IN_TWO = ['--chunk-size', '2', '--parallel', '1', '--json'];
+
+  it.each([
+    [{ status: 404 }, 'issue with the selected model'],
+    [{ status: 400, message: 'This model is not enabled' }, 'not enabled'],
+    [{ status: 403, message: 'No access to this model' }, 'No access'],
+    [TOO_LONG, 'too long'],
+  ])('is passed over for every chunk, and named, on %j', async (reply, why) => {
+    const box = await refusing(({ model }) => model.includes('haiku') && reply);
+    const ran = await box.run(...IN_TWO);
+    const result = ran.json();
+    expect(story(result)).toEqual(['haiku first blocked', 'sonnet escalation accepted', 'sonnet first accepted']);
+    expect(result.run.notes).toEqual([expect.stringMatching(`^haiku was passed over: .*${why}`)]);
+    expect(ran.stderr).toMatch(new RegExp(`haiku is passed over: .*${why}`));
+    expect(box.done()).toEqual(box.items);
+  });
+
+  it.each([
+    { status: 429 },
+    { status: 401 },
+    { status: 403, message: 'OAuth token has been revoked' },
+    { status: 400, message: 'Your credit balance is too low' },
+  ])('is not one that answers %j', async (reply) => {
+    const box = await refusing(({ model }) => model.includes('haiku') && reply);
+    const result = (await box.run('--json')).json();
+    expect([story(result), result.run.resumable]).toEqual([['haiku first blocked'], true]);
+  });
+
+  it('stays open to the other chunks once it has taken one', async () => {
+    const box = await refusing(({ model, prompt }) => model.includes('haiku') && prompt.includes('f001') && TOO_LONG);
+    expect(story((await box.run('--chunk-size', '1', '--parallel', '1', '--json')).json())).toEqual([
+      'haiku first accepted',
+      'haiku first blocked',
+      'sonnet escalation accepted',
+      'haiku first accepted',
+      'haiku first accepted',
+    ]);
+  });
+
+  it('is where a resume starts, when every rung was refused', async () => {
+    let reply = { status: 404 };
+    const box = await refusing(() => reply);
+    expect((await box.run()).code).toBe(3);
+    reply = null;
+    expect(story((await box.waybill(['run', '--resume', '--json'])).json())).toEqual([
+      'haiku first blocked',
+      'sonnet escalation blocked',
+      'haiku retry accepted',
+    ]);
   });
 });
 
