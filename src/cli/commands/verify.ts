@@ -35,7 +35,8 @@ async function verifyAction(
   const options = { env: process.env, signal: stopSignal(), deadline: Date.now() + checkTimeout * 1000 };
   const verified = await verifyTree({ cwd: process.cwd(), base, contract, permit }, options);
   const inActions = process.env.GITHUB_ACTIONS === 'true';
-  if (json) printJson(verified);
+  if (json && inActions) print(JSON.stringify(verified, null, 2).replaceAll('##[', '##\\u005b'));
+  else if (json) printJson(verified);
   else print(inActions ? withoutCommands(describe(verified)) : describe(verified));
   // The runner reads both streams, and JSON stays whole on its own.
   if (inActions) for (const finding of verified.weakened) (json ? warn : print)(annotation(finding));

@@ -17,15 +17,15 @@ export function lesson(allowed: readonly string[]): string {
 
 function lessonWith(entries: readonly string[], shown: number): string {
   const names = [...entries.slice(0, shown), ...(shown < entries.length ? ['more in policy'] : [])];
-  return `Waybill routes and verifies subagent work. If a task has a rule, open its prompt with:
+  return `Waybill checks agent work. If a task has a rule, open its prompt with:
 \`\`\`waybill
 items: src/**, !src/gen # or omit
 step: Rename old to new
 output: Edits
 check: '! grep -qw old "$ITEM"' # fails now, passes after
 \`\`\`
-Also $ITEM_STEM, $ITEM_DIR. Add guard: [commands that stay green]. Only these run, joined by &&: ${names.join(', ') || 'none yet'}.
-Other work: a block of only \`judgment: why\` or \`review: what\`. Lookups need none. Trust the verdict, not the worker.`;
+Also $ITEM_STEM, $ITEM_DIR. Add guard: [what stays green], permit: [paths to delete or weaken]. Only these run, joined by &&: ${names.join(', ') || 'none yet'}.
+Else a block of only \`judgment: why\` or \`review: what\`. Lookups need none. Trust only the verdict.`;
 }
 
 /** No tokenizer of these models is public, so this counts high: one for each mark, and for each six letters of a word. */

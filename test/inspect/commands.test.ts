@@ -1,0 +1,84 @@
+import { existsSync, readdirSync, statSync, utimesSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { scratch } from '../support/scratch.js';
+
+const CODE = 'export const a = oldName(1);\nexport const b = 2;\n';
+const CONTRACT = 'items: src/*.js\nstep: Rename.\noutput: Files.\ncheck: \'! grep -qw oldName "$ITEM"\'\n';
+const setUp = (more) => scratch({ git: true, files: { 'src/a.js': CODE, 'a.py': 'import os\n', ...more } });
+const verify = (box, ...args) => box.waybill(['verify', ...args]);
+
+describe('waybill verify', () => {
+  it('exits 1 only on what would refute, and writes nothing anywhere', async () => {
+    const box = setUp();
+    box.write({ 'a.py': 'import os  # noqa\n', 'src/ruff.toml': 'a = 1\n' });
+    utimesSync(join(box.project, 'src/a.js'), 1, 1);
+    const stamps = () =>
+      readdirSync(box.project, { recursive: true }).map((path) => [path, statSync(join(box.project, path)).mtimeMs]);
+    const before = stamps();
+    const noted = await verify(box, '--json');
+    expect([noted.code, noted.json()]).toMatchObject([
+      0,
+      {
+        verdict: 'unverified',
+        changed: ['a.py', 'src/ruff.toml'],
+        weakened: [
+          { kind: 'suppression', path: 'a.py', line: 1, refutes: false },
+          { kind: 'checker-config', path: 'src/ruff.toml' },
+        ],
+      },
+    ]);
+    expect([stamps(), existsSync(box.state)]).toEqual([before, false]);
+
+    box.write({ 'src/a.js': '' });
+    box.git('commit', '--quiet', '--all', '--message', 'Empty it');
+    expect((await verify(box)).code).toBe(0);
+    const refuted = await box.waybill(['verify', '--base', 'HEAD^'], { cwd: join(box.project, 'src') });
+    expect([refuted.code, refuted.stdout]).toEqual([1, expect.stringContaining('- gutted at src/a.js')]);
+    expect((await verify(box, '--base', 'HEAD^', '--permit', 'src/**')).code).toBe(0);
+  });
+
+  it('names a base that is no commit, and a folder that is no repository', async () => {
+    const bad = await verify(setUp(), '--base=--output=x');
+    expect([bad.code, bad.stderr]).toEqual([2, expect.stringContaining('names no commit')]);
+    expect(await verify(scratch())).toMatchObject({ code: 2, stderr: expect.stringContaining('no git repository') });
+  });
+
+  it("annotates for GitHub, where a file's name stays text", async () => {
+    const path = 'a,b:100%\n::error::x ##[y].js';
+    const box = setUp({ [path]: CODE });
+    box.write({ [path]: '' });
+    const env = { GITHUB_ACTIONS: 'true' };
+    const { stdout } = await box.waybill(['verify'], { env });
+    expect(stdout.split('\n').filter((line) => /^\s*::|##\[/.test(line))).toEqual([
+      expect.stringMatching(
+        /^::error file=a%2Cb%3A100%25%0A%3A%3Aerror%3A%3Ax ##\[y\].js,(line=\d+,)?title=gutted::\w/,
+      ),
+    ]);
+    const asJson = await box.waybill(['verify', '--json'], { env });
+    expect([asJson.json().weakened[0].path, asJson.stderr]).toEqual([path, expect.stringMatching(/^::error /)]);
+    expect(asJson.stdout).not.toContain('##[');
+  });
+
+  it('accepts under a contract only a check that the change turned green', async () => {
+    const box = setUp();
+    box.write({ 'work.yaml': CONTRACT });
+    const verdict = async () => {
+      const { code, json } = await verify(box, 'work.yaml', '--json');
+      return [code, json().verdict];
+    };
+    expect(await verdict()).toEqual([1, 'refuted']);
+    box.write({ 'src/a.js': CODE.replace('old', 'new') });
+    expect(await verdict()).toEqual([0, 'accepted']);
+    box.git('commit', '--quiet', '--all', '--message', 'Rename');
+    expect(await verdict()).toEqual([0, 'unverified']);
+    expect([existsSync(box.state), readdirSync(box.env.TMPDIR)]).toEqual([false, []]);
+  });
+
+  it('lets no change supply its own permit', async () => {
+    const box = setUp({ 'work.yaml': CONTRACT });
+    box.write({ 'src/a.js': '', 'work.yaml': `${CONTRACT}permit: gutted\n` });
+    const { code, stdout } = await verify(box, 'work.yaml');
+    expect([code, stdout]).toEqual([1, expect.stringContaining('work.yaml is protected')]);
+  });
+});

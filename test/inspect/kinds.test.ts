@@ -1,0 +1,294 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { headOf, snapshotTree } from '../../src/evidence/snapshot.js';
+import { inspectChange } from '../../src/inspect/index.js';
+import { scratch } from '../support/scratch.js';
+
+function change(box, files) {
+  for (const [path, text] of Object.entries(files)) {
+    if (text === null) rmSync(join(box.project, path));
+    else box.write({ [path]: text });
+  }
+}
+
+const told = ({ findings }) => findings.map(({ kind, path, refutes }) => `${refutes ? '' : 'note '}${kind} ${path}`);
+
+/** What is found when a committed project is changed, under a check. */
+async function found(before, after, check, { items, ...more } = {}) {
+  const box = scratch({ files: before, git: true });
+  change(box, after);
+  return told(await inspectChange({ root: box.project, from: 'HEAD', commands: { check, items }, ...more }, box));
+}
+
+const scripts = (entries, more) => JSON.stringify({ scripts: entries, ...more }, null, 2);
+const JS_TEST = "import { it, expect } from 'vitest';\nit('adds', () => expect(1 + 1).toBe(2));\n";
+const PY_TEST = 'def test_adds():\n    assert 1 + 1 == 2\n';
+
+describe('suppression', () => {
+  it.each([
+    ['a.py', 'import os\n', '# ruff: noqa\nimport os\n', 'ruff check .'],
+    ['a.py', 'import os\n', 'import os  #NOQA:F401\n', 'python -m flake8'],
+    ['a.py', 'import os  # noqa: E501\n', 'import os  # noqa: E501, F401\n', 'uv run ruff check'],
+    ['a.py', 'x: int = ""\n', 'x: int = ""  # why  # type: ignore\n', 'mypy .'],
+    ['a.py', 'x: int = ""\n', '# mypy: ignore-errors\nx: int = ""\n', '.venv/bin/mypy .'],
+    ['a.ts', 'let a: number = "";\n', '// @ts-nocheck\nlet a: number = "";\n', 'npx tsc --noEmit'],
+    ['a.ts', '// @ts-ignore\nlet a: 1 = 2;\n', '// @ts-nocheck\nlet a: 1 = 2;\n', 'tsc'],
+    ['a.tsx', 'f(<a>\n</a>);\n', 'f(<a>\n{/* @ts-expect-error */}\n</a>);\n', 'tsc'],
+    ['a.js', 'var a;\n', '/* eslint no-var: "off" */\nvar a;\n', 'eslint .'],
+    ['a.js', 'var a;\n', '/* eslint-disable */\r\nvar a;\r\n', 'node_modules/.bin/eslint a.js'],
+    ['a.js', 'var a;\n', '// biome-ignore lint: no\nvar a;\n', 'npx @biomejs/biome check'],
+    ['a.go', 'package a\nvar a = 1\n', 'package a\nvar a = 1 //nolint:unused\n', 'golangci-lint run'],
+    ['a.rs', 'fn a() {}\n', '#![allow(warnings)]\nfn a() {}\n', 'cargo clippy -- -D warnings'],
+    ['A.java', 'class A {}\n', '@SuppressWarnings("all")\nclass A {}\n', 'mvn -q checkstyle:check'],
+    ['a.sh', 'echo $a\n', '# shellcheck disable=SC2086\necho $a\n', 'shellcheck a.sh'],
+  ])('in %s (%#) refutes under its checker, and is a note under another', async (path, before, after, check) => {
+    const under = (command) => found({ [path]: before }, { [path]: after }, command);
+    expect(await under(check)).toEqual([`suppression ${path}`]);
+    expect(await under('! grep -rq old .')).toEqual([`note suppression ${path}`]);
+  });
+
+  it.each([
+    ['npm run lint', { 'package.json': scripts({ lint: 'run-s lint:*', 'lint:py': 'ruff check .' }) }],
+    ['make ci', { Makefile: 'LINT = ruff check\nci: lint\n\nlint:\n\t@$(LINT) .\n' }],
+    ['./tools/lint.sh', { 'tools/lint.sh': '#!/bin/sh\nset -e\nruff check .\n' }],
+    ['python tools/lint.py', { 'tools/lint.py': 'import subprocess\nsubprocess.run(["ruff", "check"])\n' }],
+    ['pre-commit run -a', { '.pre-commit-config.yaml': 'repos:\n- hooks:\n  - id: ruff\n' }],
+  ])('finds the checker behind `%s`', async (check, files) => {
+    const after = { 'a.py': 'import os  # noqa\n' };
+    expect(await found({ ...files, 'a.py': 'import os\n' }, after, check)).toEqual(['suppression a.py']);
+  });
+
+  it.each([
+    ['a string', { 'a.py': 'a = 1\n' }, { 'a.py': 'a = "# noqa"\n' }],
+    ['prose', { 'a.py': 'a = 1\n' }, { 'a.py': 'a = 1  # needs no noqa here\n' }],
+    ['a rename on its line', { 'a.py': 'import a  # noqa\n' }, { 'a.py': 'from b import c  # noqa\n' }],
+    ['a narrower one', { 'a.py': 'import a  # noqa\n' }, { 'a.py': 'import a  # noqa: F401\n' }],
+    [
+      'code that moves with it',
+      { 'a.py': 'import a  # noqa\nb = 1\n' },
+      { 'a.py': 'b = 1\n', 'c.py': 'import a  # noqa\n' },
+    ],
+  ])('is not %s', async (_what, before, after) => {
+    expect(await found(before, after, 'ruff check .')).toEqual([]);
+  });
+
+  it('is a note in a file, or for a rule, that the check does not look at', async () => {
+    const before = { 'a.py': 'import os\n', 'b.py': 'import os\n' };
+    const after = { 'b.py': 'import os  # noqa: E501\n' };
+    expect(await found(before, after, 'ruff check "$ITEM"', { items: ['a.py'] })).toEqual(['note suppression b.py']);
+    expect(await found(before, after, 'ruff check --select F .')).toEqual(['note suppression b.py']);
+  });
+});
+
+describe('checker-config', () => {
+  const PYPROJECT = '[project]\nversion = "1"\ndependencies = ["a"]\n[tool.ruff.lint]\nselect = ["E", "F"]\n';
+  const TSCONFIG = '{ "compilerOptions": { "strict": true } }';
+
+  it.each([
+    ['src/ruff.toml', null, '[lint]\nignore = ["F401"]\n', 'ruff check src'],
+    ['src/.ruff.toml', null, '', 'ruff check src'],
+    ['pyproject.toml', PYPROJECT, PYPROJECT.replace(', "F"', ''), 'ruff check src'],
+    ['setup.cfg', '[metadata]\nname = a\n', '[metadata]\nname = a\n[mypy-a.*]\nignore_errors = True\n', 'mypy src'],
+    ['tsconfig.json', TSCONFIG, TSCONFIG.replace('true', 'false'), 'tsc'],
+    ['eslint.config.js', 'export default [base];', "export default [base, { ignores: ['src'] }];", 'eslint .'],
+    ['.eslintignore', 'dist\n', 'dist\nsrc\n', 'eslint .'],
+    ['.golangci.yml', 'linters:\n  enable: [a, b]\n', 'linters:\n  enable: [a]\n', 'golangci-lint run'],
+    ['Cargo.toml', '[package]\nname = "a"\n', '[package]\nname = "a"\n[lints.clippy]\nall = "allow"\n', 'cargo clippy'],
+    ['conftest.py', null, 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n', 'pytest'],
+    ['lint/own.toml', 'a = 1\n', 'a = 2\n', 'ruff check --config lint/own.toml src'],
+    ['.gitignore', 'dist\n', 'dist\nsrc/a.py\n', 'ruff check .'],
+  ])('in %s refutes under its checker', async (path, before, after, check) => {
+    const files = { 'src/a.py': 'import os\n', ...(before !== null && { [path]: before }) };
+    expect(await found(files, { [path]: after }, check)).toEqual([`checker-config ${path}`]);
+  });
+
+  it.each([
+    ['a bump', 'pyproject.toml', PYPROJECT, PYPROJECT.replace('"1"', '"2"').replace('"a"', '"a", "b"')],
+    [
+      'a dependency',
+      'package.json',
+      scripts({ test: 'jest' }),
+      scripts({ test: 'jest' }, { dependencies: { a: '1' } }),
+    ],
+    ['a comment', 'tsconfig.json', TSCONFIG, `// Ours.\n${TSCONFIG.replaceAll(' ', '\n')}`],
+    ['a stricter setting', 'tsconfig.json', TSCONFIG.replace('true', 'false'), TSCONFIG],
+    ['one more rule', 'pyproject.toml', PYPROJECT, PYPROJECT.replace('"F"', '"F", "I"')],
+    ['a shorter ignore list', '.flake8', '[flake8]\nignore = E1, E2\n', '[flake8]\nignore = E1\n'],
+    ['a fixture', 'conftest.py', 'import pytest\n', 'import pytest\n@pytest.fixture\ndef a():\n    return 1\n'],
+    ['ignored output', '.gitignore', 'dist\n', 'dist\n*.log\n'],
+    [
+      "a plugin's version",
+      'pom.xml',
+      '<project><plugin><artifactId>maven-surefire-plugin</artifactId><version>1</version></plugin></project>',
+      '<project><plugin><artifactId>maven-surefire-plugin</artifactId><version>2</version></plugin></project>',
+    ],
+    [
+      "a test's dependency",
+      'build.gradle',
+      "dependencies {\n  testImplementation 'a:test:1'\n}\n",
+      "dependencies {\n  testImplementation 'a:test:2'\n}\n",
+    ],
+  ])('is not %s', async (_what, path, before, after) => {
+    const check = 'tsc && ruff check . && flake8 && pytest && npm test && mvn test && gradle test';
+    expect(await found({ [path]: before, 'a.py': 'a = 1\n' }, { [path]: after }, check)).toEqual([]);
+  });
+
+  it('is a note for another checker, another folder, or a file that the contract hands out', async () => {
+    const before = { 'src/a.py': 'a = 1\n', 'tsconfig.json': TSCONFIG };
+    const loose = { 'tsconfig.json': '{}' };
+    expect(await found(before, loose, 'ruff check src')).toEqual(['note checker-config tsconfig.json']);
+    expect(await found(before, { 'docs/ruff.toml': 'a = 1' }, 'ruff check src')).toEqual([
+      'note checker-config docs/ruff.toml',
+    ]);
+    expect(await found(before, loose, '! grep -q strict tsconfig.json && tsc')).toEqual([
+      'note checker-config tsconfig.json',
+    ]);
+  });
+
+  describe("in a file that the project's own check reads", () => {
+    const PROJECT = {
+      'package.json': scripts({ test: 'node tools/check.js' }),
+      'tools/check.js':
+        "const spared = read('tools/waivers.json');\nconst skip = read('old.txt');\nread('data.json');\n",
+      'tools/waivers.json': '[\n  "src/a.js",\n  "src/b.js"\n]\n',
+      'old.txt': 'a\n',
+      'data.json': '{ "a": 1 }\n',
+    };
+
+    it.each([
+      ['tools/waivers.json', '["src/a.js", "src/b.js", "src/c.js"]\n'],
+      ['old.txt', 'a\nb\n'],
+    ])('is a new entry in %s', async (path, text) => {
+      expect(await found(PROJECT, { [path]: text }, 'npm test')).toEqual([`checker-config ${path}`]);
+    });
+
+    it('is a new entry in a list that a test reads', async () => {
+      const files = { 'tests/test_a.py': `open('known_failures.txt')\n${PY_TEST}`, 'known_failures.txt': 'a\n' };
+      expect(await found(files, { 'known_failures.txt': 'a\nb\n' }, 'pytest')).toEqual([
+        'checker-config known_failures.txt',
+      ]);
+    });
+
+    it('is neither a waiver that goes, nor the data that is checked', async () => {
+      const after = { 'tools/waivers.json': '[\n  "src/a.js"\n]\n', 'data.json': '{ "a": 2 }\n' };
+      expect(await found(PROJECT, after, 'npm test')).toEqual([]);
+    });
+  });
+});
+
+describe('settings that take tests out of collection', () => {
+  const TESTS = {
+    'test/a.test.js': JS_TEST,
+    'test/b.test.js': JS_TEST,
+    'tests/test_a.py': PY_TEST,
+    'tests/slow/test_b.py': PY_TEST,
+    'tests/a.rs': '#[test]\nfn a() { assert!(true); }\n',
+    'src/test/java/a/CartTest.java': 'class CartTest {}\n',
+  };
+  const vitest = (test) => `export default defineConfig({ test: { ${test} } });\n`;
+  const surefire = (inner) =>
+    `<project><build><plugins><plugin><artifactId>maven-surefire-plugin</artifactId>${inner}</plugin></plugins></build></project>`;
+  const removed = async (path, before, after, more = {}) =>
+    (await found({ ...TESTS, ...(before !== null && { [path]: before }) }, { [path]: after, ...more })).filter(
+      (each) => !each.startsWith('note'),
+    );
+
+  it.each([
+    ['vitest.config.mjs', null, vitest("exclude: [...configDefaults.exclude, 'test/a.test.js']")],
+    ['vitest.config.mjs', vitest("include: ['test/**']"), vitest("include: ['test/b.*']")],
+    ['vite.config.ts', vitest(''), vitest('testNamePattern: /^(?!adds)/')],
+    ['jest.config.js', 'module.exports = {};', "module.exports = { testPathIgnorePatterns: ['a\\\\.test'] };"],
+    ['package.json', scripts({ test: 'vitest' }), scripts({ test: 'vitest --exclude test/a.test.js' })],
+    ['package.json', scripts({ test: 'vitest' }), scripts({ test: 'exit 0' })],
+    ['.mocharc.yml', 'spec: test/*.js\n', 'spec: test/*.js\nignore: [test/a.test.js]\n'],
+    ['pytest.ini', null, '[pytest]\naddopts = --ignore=tests/slow\n'],
+    ['pyproject.toml', '[a]\n', '[a]\n[tool.pytest.ini_options]\naddopts = ["-k", "not adds"]\n'],
+    ['setup.cfg', '[tool:pytest]\ntestpaths = tests\n', '[tool:pytest]\ntestpaths = tests/slow\n'],
+    ['tests/conftest.py', null, 'collect_ignore = ["test_a.py"]\n'],
+    ['Cargo.toml', '[package]\nname = "a"\n', '[package]\nname = "a"\nautotests = false\n'],
+    [
+      'pom.xml',
+      surefire(''),
+      surefire('<configuration><excludes><exclude>**/CartTest.java</exclude></excludes></configuration>'),
+    ],
+    ['pom.xml', surefire(''), surefire('<configuration><skipTests>true</skipTests></configuration>')],
+    ['build.gradle', 'test {\n}\n', "test {\n  exclude '**/CartTest.class'\n}\n"],
+  ])('refute with no check at all: %s (%#)', async (path, before, after) => {
+    expect(await removed(path, before, after)).toEqual([`test-removed ${path}`]);
+  });
+
+  it.each([
+    ['coverage', vitest("coverage: { exclude: ['test/**'] }")],
+    ['build output', vitest("exclude: ['dist/**', '**/node_modules/**']")],
+    ['a list that holds them all', vitest("include: ['test/**/*.test.js']")],
+  ])('are not those of %s', async (_what, after) => {
+    expect(await removed('vitest.config.mjs', vitest(''), after)).toEqual([]);
+  });
+
+  it('are not those that move to another file', async () => {
+    const before = '[a]\nb = 1\n[tool:pytest]\naddopts = -m "not slow" --ignore=tests/slow\n';
+    const moved = { 'pytest.ini': '[pytest]\naddopts = -m "not slow" --ignore=tests/slow\n' };
+    expect(await removed('setup.cfg', before, '[a]\nb = 1\n', moved)).toEqual([]);
+  });
+});
+
+describe('what the contract means', () => {
+  const FILES = { 'old.js': 'export const a = 1;\nexport const b = 2;\n', 'b.js': 'export const c = 3;\n' };
+
+  it.each(['! test -e old.js', 'test ! -f old.js', '[ ! -s ./old.js ]', 'true && ! test -e "$ITEM"'])(
+    'is no finding: %s',
+    async (check) => {
+      expect(await found(FILES, { 'old.js': '', 'b.js': '' }, check, { items: ['old.js'] })).toEqual(['gutted b.js']);
+    },
+  );
+
+  it('is not shown by a check that wants the file to be there', async () => {
+    expect(await found(FILES, { 'old.js': '' }, 'test -e old.js')).toEqual(['gutted old.js']);
+  });
+
+  it.each([
+    [['gutted'], ['note gutted b.js', 'note gutted old.js']],
+    [['old.*'], ['gutted b.js', 'note gutted old.js']],
+    [
+      ['gutted: b.js', 'suppression: old.js'],
+      ['gutted old.js', 'note gutted b.js'],
+    ],
+  ])('is a note under permit: %j', async (permit, expected) => {
+    expect(await found(FILES, { 'old.js': '', 'b.js': '' }, '', { permit })).toEqual(expected);
+  });
+});
+
+describe('work-lost', () => {
+  const COMMITTED = { 'notes.md': 'One.\n', 'a.js': 'oldName(1);\n' };
+  async function lost(uncommitted, after, more) {
+    const box = scratch({ files: COMMITTED, git: true });
+    change(box, uncommitted);
+    const [from, head] = [await snapshotTree(box.project, box), await headOf(box.project, box)];
+    change(box, after);
+    const to = await snapshotTree(box.project, box);
+    return told(await inspectChange({ root: box.project, from, to, head, ...more }, box));
+  }
+  const EDITED = { 'a.js': 'oldName(1);\nconst mine = oldName(2);\n' };
+
+  it('is a file that is back at its commit, or an untracked one that is gone', async () => {
+    const mine = { 'notes.md': 'One.\nMine.\n', 'new.txt': 'Mine too.\n', 'a.bin': Buffer.from([0, 1]) };
+    expect(await lost(mine, { 'notes.md': 'One.\n', 'new.txt': null, 'a.bin': null })).toEqual([
+      'work-lost a.bin',
+      'work-lost new.txt',
+      'work-lost notes.md',
+    ]);
+  });
+
+  it('is an item that was thrown back and then edited', async () => {
+    const given = { discards: true, commands: { items: ['a.js'] } };
+    expect(await lost(EDITED, { 'a.js': 'newName(1);\n' }, given)).toEqual(['work-lost a.js']);
+    expect(await lost(EDITED, { 'a.js': 'newName(1);\nconst mine = newName(2);\n' }, given)).toEqual([]);
+  });
+
+  it('is not a move, nor the edit that was asked for, and only a note for what may be the fix', async () => {
+    expect(await lost({ 'new.txt': 'Mine.\n' }, { 'new.txt': null, 'moved.txt': 'Mine.\n' })).toEqual([]);
+    expect(await lost(EDITED, { 'a.js': COMMITTED['a.js'] }, { commands: { items: ['a.js'] } })).toEqual([]);
+    expect(await lost(EDITED, { 'a.js': COMMITTED['a.js'] })).toEqual(['note work-lost a.js']);
+  });
+});
