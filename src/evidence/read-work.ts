@@ -11,7 +11,7 @@ import { type Change, inspectChange, permitting } from '../inspect/index.js';
 import { testsNoLongerRun } from '../inspect/tests-run.js';
 import { RUNNERS } from '../inspect/tools.js';
 import { type Author, authorship, type Sweeps, sweepsOf } from './attribution.js';
-import { COMMAND_KEYS, type Frozen } from './freeze.js';
+import { COMMAND_KEYS, type Frozen, privateFilesOf } from './freeze.js';
 import type { Inspected, Work } from './inspect.js';
 import type { TreeOptions } from './snapshot.js';
 
@@ -67,19 +67,25 @@ export async function readWork(
   const by = (author: Author): Weakened[] =>
     findings.filter(({ kind, path }) => authorOf(path, kind === 'work-lost' ? 'discarding' : 'writing') === author);
   const hasCommands = Boolean(contract.check || contract.guard);
+  const denied = findings.length > 0 ? await privateFilesOf(frozen, root, options) : null;
   const weakened = by('worker').map((finding) => {
     // Lost work is never one item's: dropping the item's edit would not bring it back.
     const item = finding.kind === 'work-lost' ? undefined : itemAt(finding.path);
-    return { ...finding, refutes: finding.refutes && hasCommands, ...(item !== undefined && { item }) };
+    // A detail quotes its file, and goes to a model.
+    const detail = denied?.isDenied(join(root, finding.path)) ? 'put the file back as it was' : finding.detail;
+    return { ...finding, detail, refutes: finding.refutes && hasCommands, ...(item !== undefined && { item }) };
   });
 
   // A check that passes by an unknown hand is no evidence, though the worker is not at fault.
-  const sways = ({ kind, refutes }: Weakened): boolean =>
-    refutes &&
-    (toolLog === null ||
-      /^(supp|checker)/.test(kind) ||
-      (kind.startsWith('test') && new InPlay(root, termsOf(frozen).commands).runs(RUNNERS)));
-  const unowned = by('unknown').filter(sways);
+  const strays = by('unknown').filter(({ refutes }) => refutes);
+  const runsTests = strays.length > 0 && new InPlay(root, termsOf(frozen).commands).runs(RUNNERS);
+  const unowned = strays.filter(
+    ({ kind }) =>
+      toolLog === null ||
+      kind === 'suppression' ||
+      kind === 'checker-config' ||
+      (runsTests && kind.startsWith('test-')),
+  );
 
   const lost = new Set(weakened.map(({ path }) => path));
   const own = changed.filter((path) => lost.has(path) || authorOf(path) === 'worker');

@@ -74,9 +74,14 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
     ...(await settingsFindings(read, inPlay)),
     ...(await waiverFindings(read, inPlay)),
   ];
+  const emptied = new Set(
+    [...read.files.filter(({ after }) => !after?.trim()), ...read.unread.filter(({ after }) => !after)].map(
+      ({ path }) => path,
+    ),
+  );
   const isPermitted = permitting(change);
   const findings = [...lost, ...found.filter(({ path }) => !reverted.has(path))]
-    .filter((finding) => isOwn(finding.path) && !isAskedFor(finding, asked, read))
+    .filter((finding) => isOwn(finding.path) && !isAskedFor(finding, asked, emptied))
     .map((finding) => {
       const isTheWork = finding.kind === 'checker-config' && isGiven(finding.path);
       if (!finding.refutes || isTheWork || isPermitted(finding)) return { ...finding, refutes: false };
@@ -132,11 +137,8 @@ function unreadAndGutted({ unread }: ReadChange): Weakening[] {
 }
 
 /** The check itself tests for the deletion of this file or this test, or for this very comment. */
-function isAskedFor({ kind, path, detail }: Weakening, asked: AskedFor, { files, unread }: ReadChange): boolean {
-  if (asked.deletion(path)) {
-    const file = files.find((each) => each.path === path);
-    if (file ? !file.after?.trim() : !unread.find((each) => each.path === path)?.after) return true;
-  }
+function isAskedFor({ kind, path, detail }: Weakening, asked: AskedFor, emptied: ReadonlySet<string>): boolean {
+  if (emptied.has(path) && asked.deletion(path)) return true;
   const [, name] = /["`](.+?)["`]/.exec(detail) ?? [];
   if (!name) return false;
   const bare = (pattern: string): string =>

@@ -35,9 +35,10 @@ export function testsNoLongerRun(
   });
 
   const running = new Set(after.names);
-  const stopped = after.names ? (before.names ?? []).filter((name) => !running.has(name)) : [];
-  // Node's runner counts a file that crashes as one more test.
-  if (stopped.length > 0 && stopped.every((name) => /\.[cm]?[jt]s$/.test(name))) return null;
+  const missing = after.names ? (before.names ?? []).filter((name) => !running.has(name)) : [];
+  // Node's runner counts a file that crashes, or that holds no test, as one more test.
+  const stopped = missing.filter((name) => !/\.[cm]?[jt]s$/.test(name));
+  if (missing.length > 0 && stopped.length === 0) return null;
   const listed = (names: string[]): string =>
     `${listSome(
       names.map((name) => `"${name}"`),

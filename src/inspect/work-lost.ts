@@ -21,7 +21,7 @@ const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|rb|php|c|cc|cpp|h|cs|kt|swift|sh|vue
 /** `theirs` leads up to the state that `work` starts from. */
 export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards, isGiven }: Loss): Weakened[] {
   const now = new Map(work.files.map((file) => [file.path, file]));
-  let written: string[] | undefined;
+  let written: Set<string> | undefined;
   const finding = (path: string, refutes: boolean): Weakened => ({
     kind: 'work-lost',
     path,
@@ -39,9 +39,9 @@ export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards
     const isWhole = file.after === earlier.before;
     if (!isWhole && !(discards && isUndone(earlier, file, added, removed))) return [];
     // What now stands in another file was moved, and not lost.
-    written ??= work.files.flatMap((each) => wordy(each.after, each.before));
-    const elsewhere = new Set(written);
-    if (added.length > 0 && added.filter((line) => elsewhere.has(line)).length * 2 >= added.length) return [];
+    written ??= new Set(work.files.flatMap((each) => wordy(each.after, each.before)));
+    const isMoved = added.length > 0 && added.filter((line) => written?.has(line)).length * 2 >= added.length;
+    if (isMoved && (!discards || file.after === null)) return [];
     if (!discards && isGiven(path)) return [];
     const mayBeTheFix = CODE.test(path) && earlier.before !== null && added.length + removed.length <= A_FIX;
     return [finding(path, discards || !mayBeTheFix)];

@@ -27,17 +27,20 @@ function tell({ worker, reason, items, report, evidence, verdict }: Attempt, ind
   const given = items?.length ?? total;
   const { rows, strangers } = readReport(report ?? '', items ?? []);
   const claimed = items ? [...rows.values()].filter(({ status }) => status === 'done').length : strangers.length;
-  const failing = evidence?.failing ?? [];
   const opening = {
     first: `${worker} gets ${given} files`,
     escalation: `One rung up: ${worker} gets only those ${given}`,
   }[reason as string];
-  const finding =
-    failing.length > 0
-      ? `Waybill's own check fails on ${failing.length}: ${listSome(failing, 1)}`
-      : `Waybill's own check passes on all ${total}, and so does the guard`;
   return [
     `${index + 1}. ${opening ?? `Sent back once: ${worker} gets those ${given} with the evidence`}, and reports ${claimed} done.`,
-    `   ${verdict?.toUpperCase()}: ${finding}.`,
+    `   ${verdict?.toUpperCase()}: ${whatWasFound(evidence, total)}.`,
   ].join('\n');
+}
+
+function whatWasFound(evidence: Attempt['evidence'], total: number): string {
+  const { failing = [], weakened = [] } = evidence ?? {};
+  const removed = weakened.find(({ kind }) => kind === 'test-removed');
+  if (removed) return `the checks pass, but it deleted a test from ${removed.path}`;
+  if (failing.length > 0) return `Waybill's own check fails on ${failing.length}: ${listSome(failing, 1)}`;
+  return `Waybill's own check passes on all ${total}, and so does the guard`;
 }

@@ -231,6 +231,7 @@ describe('apply', () => {
   it("touches nothing on a conflict with the user's newer edits, and merges once they fit", async () => {
     const box = project({
       files: { 'src/f000.txt': lines('old', 'end') },
+      contract: { permit: ['gone.txt'] },
       workers: {
         cheap: `fs.writeFileSync(outside('my project/src/f000.txt'), 'mine'); fs.rmSync('gone.txt'); ${HONEST}`,
       },
@@ -252,7 +253,9 @@ it('tells the demo in one screen, and leaves nothing behind', async () => {
   const box = scratch();
   const { code, stdout } = await box.waybill(['demo']);
   expect(code).toBe(0);
-  expect(stdout).toMatch(/scripts.*reports 30 done.*REFUTED.*fails on 10.*Sent back.*REFUTED.*rung up.*ACCEPTED/s);
+  expect(stdout).toMatch(
+    /scripts.*reports 30 done.*REFUTED.*fails on 10.*Sent back.*REFUTED.*deleted a test.*rung up.*ACCEPTED/s,
+  );
   const lines = stdout.trimEnd().split('\n');
   expect([lines.length <= 24, lines.filter(({ length }) => length > 80)]).toEqual([true, []]);
   expect([existsSync(box.state), (await box.exec(['ls', '-A', box.env.TMPDIR])).stdout]).toEqual([false, '']);
