@@ -21,6 +21,8 @@ interface Use {
   args: string[];
   /** The files and folders that it is given, from the root. */
   targets: string[];
+  /** Where it starts. Unknown for a tool that a script only mentions. */
+  folder?: string;
 }
 
 const INTERPRETER = /^(node|tsx|ts-node|bun|deno|python[\d.]*|ruby|perl|php|sh|bash|zsh|source|\.)$/;
@@ -39,7 +41,7 @@ export class InPlay {
   readonly scripts = new Map<string, string>();
   /** Files that a program other than `grep` or `test` is handed, such as `--config lint/rules.toml`. */
   readonly handed = new Map<string, string>();
-  /** The entries of `scripts` in package.json that are run. */
+  /** The package scripts that are run, as `folder:name`. */
   readonly entries = new Set<string>();
   private readonly uses: Use[] = [];
   private readonly followed = new Set<string>();
@@ -66,6 +68,31 @@ export class InPlay {
     });
   }
 
+  /** Whether a type check reads this tsconfig file: as its project, or through `extends` and `references`. */
+  compilesWith(path: string): boolean {
+    const projects = new Set<string>();
+    for (const { tool, folder, targets } of this.uses) {
+      if (tool !== 'typescript') continue;
+      if (folder === undefined) return true;
+      for (const target of targets.length > 0 ? targets : [this.nearest('tsconfig.json', folder)]) projects.add(target);
+      if (targets.length === 0) projects.add(folder);
+    }
+    for (const project of projects) {
+      const file = project.endsWith('.json') ? project : posix.join(project, 'tsconfig.json');
+      if (file === path || `${project}.json` === path) return true;
+      const text = this.read(file) || this.read(`${project}.json`);
+      for (const [, list = ''] of text.matchAll(/"(?:extends|path)"\s*:\s*("[^"]*"|\[[^\]]*\])/g))
+        for (const [, name = ''] of list.matchAll(/"([^"]*)"/g))
+          projects.add(posix.join(posix.dirname(this.stat(file) ? file : project), name));
+    }
+    return false;
+  }
+
+  private nearest(name: string, folder: string): string {
+    const isTop = folder === '.' || folder.startsWith('..');
+    return isTop || this.stat(`${folder}/${name}`) ? folder : this.nearest(name, posix.dirname(folder));
+  }
+
   private follow(line: string, start: string): void {
     let folder = start;
     for (const command of simpleCommands(line)) {
@@ -83,7 +110,7 @@ export class InPlay {
 
       const text = [...command.prefix.map((each) => line.slice(each.pos, each.end)), ...words].join(' ');
       for (const tool of toolsIn(text)) {
-        this.uses.push({ tool, args, targets: this.targetsOf(args, folder) });
+        this.uses.push({ tool, args, folder, targets: this.targetsOf(args, folder) });
         for (const name of STARTS_OTHERS[tool] ?? []) this.mentions(this.read(posix.join(folder, name)));
       }
       for (const [index, word] of words.entries()) {
@@ -114,9 +141,7 @@ export class InPlay {
 
   private followEntries(runner: string, args: readonly string[], start: string): void {
     const named = args.findIndex((word) => /^(--prefix|-C|--dir|--cwd|-w|--workspace)$/.test(word));
-    let folder = named >= 0 ? posix.join(start, args[named + 1] ?? '.') : start;
-    while (folder !== '.' && !folder.startsWith('..') && !this.stat(`${folder}/package.json`))
-      folder = posix.dirname(folder);
+    const folder = this.nearest('package.json', named >= 0 ? posix.join(start, args[named + 1] ?? '.') : start);
     const scripts = manifestScripts(join(this.root, folder, 'package.json'));
     const end = args.includes('--') ? args.indexOf('--') : args.length;
     const wanted = args.slice(0, end).map((word) => word.replace(/^t$/, 'test').replace(/^p?npm:/, ''));
@@ -125,7 +150,7 @@ export class InPlay {
     );
     for (const [name, body] of Object.entries(scripts)) {
       if (typeof body !== 'string' || !isWanted(name)) continue;
-      this.entries.add(name);
+      this.entries.add(`${folder}:${name}`);
       const more = args.slice(end + 1).map((word) => `'${word.replaceAll("'", '')}'`);
       if (this.once(`${folder}:${name}:${more}`)) this.follow([body, ...more].join(' '), folder);
     }

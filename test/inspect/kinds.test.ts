@@ -146,6 +146,28 @@ describe('checker-config', () => {
     ]);
   });
 
+  it('bears on a type check only through the project that it compiles', async () => {
+    const before = {
+      'tsconfig.json': '{ "extends": "./conf/tsconfig.base" }',
+      'conf/tsconfig.base.json': TSCONFIG,
+      'docs/tsconfig.json': TSCONFIG,
+    };
+    expect(
+      await found(before, { 'conf/tsconfig.base.json': '{}', 'docs/tsconfig.json': '{}' }, 'tsc --noEmit'),
+    ).toEqual(['checker-config conf/tsconfig.base.json', 'note checker-config docs/tsconfig.json']);
+  });
+
+  it("is a note in a new package, and for a runner's second configuration", async () => {
+    const before = { 'package.json': scripts({ test: 'vitest' }), 'a.test.js': JS_TEST };
+    const config = "export default { test: { include: ['e2e/**'] } };";
+    const after = {
+      'new/package.json': scripts({ test: 'vitest' }),
+      'new/vitest.config.js': config,
+      'vitest.e2e.config.js': config,
+    };
+    expect((await found(before, after, 'npm test')).filter((each) => !each.startsWith('note'))).toEqual([]);
+  });
+
   describe("in a file that the project's own check reads", () => {
     const PROJECT = {
       'package.json': scripts({ test: 'node tools/check.js' }),

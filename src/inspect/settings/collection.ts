@@ -125,7 +125,7 @@ function inJava(settings: readonly Setting[]): Collection {
     /^excludeTestsMatching\b.*\.[a-z]\w*["']/.test(value);
   return {
     collects: (path) => /\.(java|kt)$/.test(path) && anyOrNone(includes, path) && !excludes.some((test) => test(path)),
-    filters: settings.filter(skips),
+    filters: settings.filter((setting) => !setting.value.includes('${') && skips(setting)),
   };
 }
 
@@ -133,6 +133,7 @@ function inJava(settings: readonly Setting[]): Collection {
 export function leftOut(paths: readonly string[], folder: string, before: Collection, after: Collection): string[] {
   return paths.filter((path) => {
     if (!isUnder(path, folder) || !(isTestFile(path) || /(^|\/)test\/[^/]+\.[cm]?js$/.test(path))) return false;
+    if (/fixture|testdata/.test(path)) return false;
     const own = folder === '.' ? path : path.slice(folder.length + 1);
     return before.collects(own) && !after.collects(own);
   });

@@ -3,7 +3,7 @@ import { posix } from 'node:path';
 import { clip, listSome, oneLine } from '../../core/text.js';
 import type { Weakened } from '../../core/verdict/weakened.js';
 import type { ChangedFile } from '../changed-file.js';
-import type { InPlay } from '../in-play.js';
+import { type InPlay, isUnder } from '../in-play.js';
 import { without } from '../lines.js';
 import type { ReadChange } from '../read-change.js';
 import { RUNNERS } from '../tools.js';
@@ -24,6 +24,7 @@ interface Part {
 const PYTEST_HOOK =
   /^def (pytest_(?:collection_modifyitems|ignore_collect|pycollect_makeitem|runtest_\w+|runtestloop|pyfunc_call|sessionfinish|report_teststatus|cmdline_main))\b.*((?:\n[ \t)].*|\n(?=\n))*)/gm;
 const COLLECT_IGNORE = /^[ \t]*(collect_ignore(?:_glob)?)\b[^[(\n]*[[(]([^\])]*)/gm;
+const SECOND_CONFIG = /(^|\/)(vitest|jest)\.([^/]+\.config|config\.[^/.]+)\.\w+$/;
 
 export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<Weakened[]> {
   const parts = (await Promise.all(change.files.map((file) => partsOf(file, inPlay)))).flat();
@@ -36,15 +37,10 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
     // An empty file counts too: it hides the settings of the folders above.
     if (!first && !(file.before === null && file.after?.trim() === '' && reader.reads({ key: '', value: '' })))
       continue;
-    const isRead =
-      inPlay.handed.has(file.path) ||
-      (reader.tools.includes('packageManager') && first?.key.startsWith('scripts.')
-        ? [...added, ...removed].some(({ key }) => inPlay.entries.has(key.slice('scripts.'.length)))
-        : inPlay.reaches(reader.tools, folder));
     // New settings in a folder take the place of those above it, however strict they look.
     const stricter =
       file.after !== null && (before.length > 0 || folder === '.') && first && isStricter(added, removed, before);
-    const refutes = isRead && !stricter;
+    const refutes = !stricter && (await isRead(part, folder, [...added, ...removed], inPlay, change));
     const line = first && added.length > 0 ? lineOf(added.find(({ key }) => key !== '') ?? first, file.after) : null;
     if (!stricter && !findings.get(file.path)?.refutes)
       findings.set(file.path, {
@@ -66,6 +62,23 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
       });
   }
   return [...findings.values()];
+}
+
+async function isRead(
+  { file, reader }: Part,
+  folder: string,
+  touched: readonly Setting[],
+  inPlay: InPlay,
+  change: ReadChange,
+): Promise<boolean> {
+  if (inPlay.handed.has(file.path)) return true;
+  if (file.path.endsWith('package.json') && reader.tools.includes('packageManager'))
+    return touched.some(({ key }) => inPlay.entries.has(`${folder}:${key.slice('scripts.'.length)}`));
+  if (!inPlay.reaches(reader.tools, folder)) return false;
+  if (/sconfig[^/]*\.json$/.test(file.path)) return inPlay.compilesWith(file.path);
+  if (file.before !== null) return true;
+  // A second configuration is read only by name, and one in a new folder governs nothing that was there.
+  return !SECOND_CONFIG.test(file.path) && (await change.pathsBefore()).some((path) => isUnder(path, folder));
 }
 
 async function partsOf(file: ChangedFile, inPlay: InPlay): Promise<Part[]> {
@@ -114,6 +127,14 @@ async function testsLeftOut(
   const isRunner = ({ tools }: Reader): boolean =>
     tools.some((tool) => RUNNERS.includes(tool) || tool === 'packageManager');
   if (!isRunner(reader) || file.after === null) return null;
+  // A runner's first settings take nothing away if the runner itself is new.
+  const runner = /^(vitest|jest|ava|playwright)\./.exec(posix.basename(file.path))?.[1];
+  if (
+    runner &&
+    file.before === null &&
+    (SECOND_CONFIG.test(file.path) || (await change.holding([runner])).length === 0)
+  )
+    return null;
   const [before, after] = [collectionOf(file.path, part.before), collectionOf(file.path, part.after)];
   if (!before || !after) return null;
 
