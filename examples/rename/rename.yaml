@@ -2,4 +2,4 @@ items: src/*.js
 step: Rename fmt to formatMoney.
 output: The edited files.
 check: '! grep -w fmt "$ITEM"'
-guard: node test/lines.test.js
+guard: node --test
