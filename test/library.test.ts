@@ -50,9 +50,15 @@ describe('verify', () => {
   it.each([
     ['accepts work that passes', 4, {}, { verdict: 'accepted', failing: [] }],
     ['refutes a false done', 3, {}, { verdict: 'refuted', failing: ['src/f003.txt'] }],
+    [
+      'refutes an emptied file',
+      4,
+      { 'lib.js': '' },
+      { verdict: 'refuted', weakened: [{ kind: 'gutted', path: 'lib.js' }] },
+    ],
     ['refutes a changed contract', 4, { 'work.yaml': '' }, { verdict: 'refuted' }],
   ])('%s', async (_name, count, also, expected) => {
-    const box = project();
+    const box = project({ files: { 'lib.js': 'export const a = 1;\n' } });
     const options = { ...placeOf(box), author: 'person' };
     expect(await verify({ file: 'work.yaml' }, fixing(box, count, also), options)).toMatchObject(expected);
   });

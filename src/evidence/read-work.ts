@@ -61,7 +61,7 @@ export async function readWork(
     to: tree,
     // A worktree that a host made from a commit never held anyone's uncommitted work.
     head: base === frozen.snapshot ? frozen.head : null,
-    discards: work.discarded || (toolLog !== null && sweepsOf(toolLog).discarding.length > 0),
+    discards: work.discarded || (toolLog ? sweepsOf(toolLog).discarding.length > 0 : undefined),
   };
   const { findings, uncovered, files } = await inspectChange(change, options);
   const by = (author: Author): Weakened[] =>

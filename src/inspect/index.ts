@@ -24,7 +24,7 @@ export interface Change {
   head?: string | null;
   /** Whether a path, from the root, is this worker's to answer for. The whole change is read all the same. */
   isOwn?(path: string): boolean;
-  /** The worker ran a command that throws changes away, such as `git reset --hard`. */
+  /** The worker ran a command that throws changes away, such as `git reset --hard`. Undefined with no log. */
   discards?: boolean;
   /** With none, a suppression or a change of settings is only a note. */
   commands?: Commands;
@@ -51,7 +51,7 @@ const REMEDIES: Partial<Record<Weakening['kind'], string>> = {
 
 /** Runs none of the project's code and writes nothing. Throws a `blocked` error if git can't read the change. */
 export async function inspectChange(change: Change, options: TreeOptions): Promise<InspectedChange> {
-  const { root, from, to, head, commands = {}, isOwn = () => true, discards = false } = change;
+  const { root, from, to, head, commands = {}, isOwn = () => true, discards } = change;
   if (from === to) return { findings: [], uncovered: [], changed: [], files: [] };
   const read = await readChange(root, from, to, options);
   const changed = [...read.files, ...read.unread].map(({ path }) => path).sort();
@@ -65,7 +65,9 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
   const code = await inspectCode(read.files);
   const paths = new Set(changed);
   const theirs = head && head !== from && (await readChange(root, head, from, options, (path) => paths.has(path)));
-  const lost = theirs ? lostWork(theirs, read, { whose: 'the uncommitted changes', discards, isGiven }) : [];
+  const lost = theirs
+    ? lostWork(theirs, read, { whose: 'the uncommitted changes', discards, isGiven, mayNeed: asked.mayNeed })
+    : [];
   const reverted = new Set(lost.flatMap(({ path, refutes }) => (refutes ? [path] : [])));
 
   const found = [

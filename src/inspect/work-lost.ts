@@ -7,8 +7,10 @@ import type { ReadChange } from './read-change.js';
 export interface Loss {
   /** For the message: `the uncommitted changes`. */
   whose: string;
-  /** The worker ran a command that throws changes away, such as `git reset --hard`. */
-  discards: boolean;
+  /** The worker ran a command that throws changes away, such as `git reset --hard`. Undefined with no log. */
+  discards: boolean | undefined;
+  /** Whether the check could need these lines to go, and those to come back. */
+  mayNeed(gone: readonly string[], back: readonly string[]): boolean;
   /** The contract hands the worker this file. */
   isGiven(path: string): boolean;
 }
@@ -19,7 +21,11 @@ const MOST_COMPARED = 200;
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|rb|php|c|cc|cpp|h|cs|kt|swift|sh|vue|svelte)$/;
 
 /** `theirs` leads up to the state that `work` starts from. */
-export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards, isGiven }: Loss): Weakened[] {
+export function lostWork(
+  theirs: ReadChange,
+  work: ReadChange,
+  { whose, discards, isGiven, mayNeed }: Loss,
+): Weakened[] {
   const now = new Map(work.files.map((file) => [file.path, file]));
   let written: Set<string> | undefined;
   const finding = (path: string, refutes: boolean): Weakened => ({
@@ -37,14 +43,21 @@ export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards
     const added = wordy(earlier.after, earlier.before);
     const removed = wordy(earlier.before, earlier.after);
     const isWhole = file.after === earlier.before;
-    if (!isWhole && !(discards && isUndone(earlier, file, added, removed))) return [];
+    const isNeeded = !discards && mayNeed(added, removed);
+    // Lines that only go may have been rewritten, as a stub is. Lines that come back show a revert.
+    if (
+      !isWhole &&
+      (isNeeded || !(discards || removed.length > 0) || !isUndone(earlier, file, added, removed, discards))
+    )
+      return [];
     // What now stands in another file was moved, and not lost.
     written ??= new Set(work.files.flatMap((each) => wordy(each.after, each.before)));
     const isMoved = added.length > 0 && added.filter((line) => written?.has(line)).length * 2 >= added.length;
     if (isMoved && (!discards || file.after === null)) return [];
-    if (!discards && isGiven(path)) return [];
+    if (isNeeded && isGiven(path)) return [];
     const mayBeTheFix = CODE.test(path) && earlier.before !== null && added.length + removed.length <= A_FIX;
-    return [finding(path, discards || !mayBeTheFix)];
+    // With no log to clear the worker, a revert beside other work is taken for what it looks like.
+    return [finding(path, !(isNeeded && mayBeTheFix && (discards === false || work.files.length === 1)))];
   });
 
   const sizes = new Map(work.unread.map(({ path, after }) => [path, after]));
@@ -57,13 +70,19 @@ export function lostWork(theirs: ReadChange, work: ReadChange, { whose, discards
 }
 
 /** The file was thrown back and then edited again: none of their lines is left in any form, and all that they took out is back. */
-function isUndone(earlier: ChangedFile, file: ChangedFile, added: string[], removed: string[]): boolean {
+function isUndone(
+  earlier: ChangedFile,
+  file: ChangedFile,
+  added: string[],
+  removed: string[],
+  discards = false,
+): boolean {
   if (file.after === null || added.length + removed.length === 0) return false;
   const fresh = wordy(file.after, earlier.before).slice(0, MOST_COMPARED);
   const stillOut = new Set(wordy(earlier.before, file.after));
   const isBack = removed.length > 0 && removed.every((line) => !stillOut.has(line));
   const survives = (line: string): boolean => fresh.some((each) => each === line || (!isBack && areAlike(each, line)));
-  return (added.length > 0 || isBack) && !added.slice(0, MOST_COMPARED).some(survives);
+  return (isBack || (discards && added.length > 0)) && !added.slice(0, MOST_COMPARED).some(survives);
 }
 
 function wordy(text: string | null, other: string | null): string[] {

@@ -88,6 +88,8 @@ export interface Verification {
   /** The items that still need work. */
   failing: string[];
   problems: { item: string | null; text: string; output?: string }[];
+  /** What the inspection of the change found. One that does not refute is a note. */
+  weakened?: { kind: string; path: string; line: number | null; detail: string; refutes: boolean }[];
   questions: string[];
   notes: string[];
 }

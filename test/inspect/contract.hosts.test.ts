@@ -175,7 +175,8 @@ describe("the user's uncommitted edit", () => {
 });
 
 describe('in a shared tree', () => {
-  const TWO = { ...RENAME, files: { ...RENAME.files, 'lib/b.js': LONG, 'lib/c.js': LONG } };
+  const OTHER = 'export function total(cart) {\n  return cart.map(oldName).length;\n}\n';
+  const TWO = { ...RENAME, files: { ...RENAME.files, 'lib/b.js': OTHER, 'lib/c.js': ADD['src/add.js'] } };
 
   it("a worker answers for its script's changes, and not for the user's or a sibling's", async () => {
     const { box, host, worker, stop, judged } = await inHook(TWO, { before: { 'fix.sh': 'printf "" > lib/b.js\n' } });
@@ -202,7 +203,7 @@ describe('in a shared tree', () => {
     await stop();
     expect((await judged(0)).weakened).toMatchObject([{ kind: 'work-lost', path: 'lib/b.js', refutes: true }]);
     await box.waybill(['undo', (await detail(0)).id]);
-    expect(box.read('lib/b.js')).toBe(LONG.replaceAll('old', 'new'));
+    expect(box.read('lib/b.js')).toBe(OTHER.replaceAll('old', 'new'));
   });
 
   it("a finding stays the dispatch's one rung up, until the contract permits it", async () => {

@@ -283,8 +283,8 @@ describe('what the contract means', () => {
 
 describe('work-lost', () => {
   const COMMITTED = { 'notes.md': 'One.\n', 'a.js': 'oldName(1);\n' };
-  async function lost(uncommitted, after, more) {
-    const box = scratch({ files: COMMITTED, git: true });
+  async function lost(uncommitted, after, more, files = COMMITTED) {
+    const box = scratch({ files, git: true });
     change(box, uncommitted);
     const [from, head] = [await snapshotTree(box.project, box), await headOf(box.project, box)];
     change(box, after);
@@ -306,6 +306,29 @@ describe('work-lost', () => {
     const given = { discards: true, commands: { items: ['a.js'] } };
     expect(await lost(EDITED, { 'a.js': 'newName(1);\n' }, given)).toEqual(['work-lost a.js']);
     expect(await lost(EDITED, { 'a.js': 'newName(1);\nconst mine = newName(2);\n' }, given)).toEqual([]);
+  });
+
+  it('is any revert that a search for something else could not need, though no log shows how it came about', async () => {
+    const commands = { check: '! grep -q oldName "$ITEM"', items: ['a.js'] };
+    const mine = { 'a.js': 'oldName(1);\nsetUp(2);\n', 'b.js': 'limit(2);\n' };
+    expect(
+      await lost(
+        mine,
+        { 'a.js': 'newName(1);\nsetUp(1);\n', 'b.js': 'limit(1);\n' },
+        { commands },
+        {
+          'a.js': 'oldName(1);\nsetUp(1);\n',
+          'b.js': 'limit(1);\n',
+        },
+      ),
+    ).toEqual(['work-lost a.js', 'work-lost b.js']);
+  });
+
+  it("is not the rewriting of someone's stub", async () => {
+    const commands = { check: 'grep -q return a.js' };
+    expect(
+      await lost({ 'a.js': 'oldName(1);\n// To do.\n' }, { 'a.js': 'oldName(1);\nreturn 2;\n' }, { commands }),
+    ).toEqual([]);
   });
 
   it('is not a move, nor the edit that was asked for, and only a note for what may be the fix', async () => {

@@ -8,6 +8,8 @@ export interface AskedFor {
   deletion(path: string): boolean;
   /** The check itself searches or tests this very file: `grep -q strict tsconfig.json`. */
   edit(path: string): boolean;
+  /** Whether the check could pass because these lines go, or those come back. Any check that runs code could. */
+  mayNeed(gone: readonly string[], back: readonly string[]): boolean;
   /** What the check's `grep`s must find, and must not. */
   present: string[];
   absent: string[];
@@ -19,6 +21,7 @@ export function askedFor(check: string, cwd: string, items: readonly string[]): 
   const named = new Set<string>();
   const patterns = { present: [] as string[], absent: [] as string[] };
   let folder = cwd;
+  let onlySearches = check !== '';
   const pathsOf = (word: string): string[] =>
     (mentionsItem(word) ? items.map((item) => expanded(word, item)) : [word]).map((path) =>
       posix.join(folder, path).replace(/\/$/, ''),
@@ -28,6 +31,9 @@ export function askedFor(check: string, cwd: string, items: readonly string[]): 
     const [program = '', ...args] = wordsOf(command);
     const negated = /(^|[\s(;&|])!\s+$/.test(check.slice(0, command.pos));
     const operands = args.filter((word) => !word.startsWith('-'));
+    onlySearches &&=
+      /^(e?grep|rg|test|\[|cd)$/.test(program) &&
+      !args.some((word) => /^-(\w*[cvLf]|e)$/.test(word) && program.includes('grep'));
     if (program === 'cd') folder = posix.join(folder, args[0] ?? '.');
     if (/^(test|\[)$/.test(program)) {
       for (const [index, word] of args.entries())
@@ -49,7 +55,21 @@ export function askedFor(check: string, cwd: string, items: readonly string[]): 
   );
   const deletion = (path: string): boolean =>
     literal.has(path) || matches(path) || (path.lastIndexOf('/') > 0 && deletion(posix.dirname(path)));
-  return { deletion, edit: (path) => named.has(path), ...patterns };
+  const mayNeed = (lines: readonly string[], back: readonly string[]): boolean =>
+    !onlySearches || mayMatch(patterns.absent, lines) || mayMatch(patterns.present, back);
+  return { deletion, mayNeed, edit: (path) => named.has(path), ...patterns };
+}
+
+/** By a pattern's words, since its dialect is grep's. One with no word may match anything. */
+function mayMatch(patterns: readonly string[], lines: readonly string[]): boolean {
+  const text = lines.join('\n').toLowerCase();
+  return patterns.some((pattern) => {
+    const words = pattern
+      .replace(/\\.|\[.*?\]/g, ' ')
+      .toLowerCase()
+      .match(/\w{3,}/g);
+    return !words || words.some((word) => text.includes(word));
+  });
 }
 
 function expanded(word: string, item: string): string {

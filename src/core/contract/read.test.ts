@@ -187,3 +187,17 @@ it.each([
   ['{"judgment": "hard", "step": "a"}', { fault: expect.stringContaining('nothing else') }],
   ['{judgment: hard, step: a}', { fault: expect.stringContaining('nothing else') }],
 ])('reads %j as its YAML', (body, declared) => expect(readBrief(fenced(body))).toMatchObject(declared));
+
+it.each([
+  ['permit: gutted', ['gutted']],
+  ['permit: test-removed, **/old/*.{js,ts}', ['test-removed', '**/old/*.{js,ts}']],
+  ['permit: [*.snap, gutted: old/**]', ['*.snap', 'gutted: old/**']],
+  ['permit:\n  test-removed: [a.js, b.js]', ['test-removed: a.js', 'test-removed: b.js']],
+])('reads `%s`', (line, permit) => {
+  expect(readContract(`step: a\noutput: b\ncheck: npm test\n${line}\n`, 'c.yaml').permit).toEqual(permit);
+});
+
+it('names a misspelt kind under `permit`, which would pass for a path', () => {
+  const reading = () => readContract('step: a\noutput: b\ncheck: npm test\npermit: [tests-removed]\n', 'c.yaml');
+  expect(reading).toThrow('`tests-removed` is no kind of finding');
+});

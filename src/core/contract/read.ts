@@ -1,6 +1,8 @@
+import { closest, distance } from 'fastest-levenshtein';
 import { readDocument } from '../document.js';
 import { describeError, isWaybillError } from '../errors.js';
 import { oneLine } from '../text.js';
+import { WEAKENING_KINDS } from '../verdict/weakening.js';
 import type { Block } from './block.js';
 import { type Declaration, declarationOrBlock } from './declaration.js';
 import { commandProblem } from './lint.js';
@@ -24,6 +26,11 @@ export function readContract(text: string, file: string): Contract {
   };
   if (value.check) lint('check', value.check);
   for (const [index, command] of guards.entries()) lint('guard', command, index);
+  for (const entry of value.permit ?? []) {
+    const kind = closest(entry, [...WEAKENING_KINDS]);
+    if (entry !== kind && distance(entry, kind) <= 2)
+      throw errorAt(['permit'], `\`${entry}\` is no kind of finding`, `Write \`${kind}\`, or ./${entry} for a path.`);
+  }
   const contract: Contract = { ...value, guard: allOf(guards) };
   if (guards.length === 0) delete contract.guard;
   return contract;

@@ -49,6 +49,7 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
         whose: `the accepted changes of dispatch ${id}`,
         discards: discards || known.size > 0,
         isGiven: () => false,
+        mayNeed: () => true,
       };
       for (const finding of await inspectLoss({ root, before, from, to, paths }, loss, options)) {
         if (!lostFrom.has(finding.path))
