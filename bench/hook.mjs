@@ -74,12 +74,12 @@ const cases = [
     target: '1.3x',
   },
   {
-    name: "a turn's end",
+    name: 'the end of a turn that edited nothing',
     args: [...hook, 'Stop'],
     state: 'new',
     payload: () => event('Stop'),
     answer: /^$/,
-    target: '1.3x',
+    target: '2.5x',
   },
 ];
 

@@ -50,7 +50,11 @@ it("has the package's version, the hooks that `init` installs, and a skill whose
   expect(JSON.parse(shipped('plugin/.claude-plugin/plugin.json')).version).toBe(
     JSON.parse(shipped('package.json')).version,
   );
-  const outline = ([event, { matcher, hooks }]) => [event, matcher, hooks[0].args.slice(1), hooks[0].timeout];
+  const outline = ([event, { matcher, hooks }]) => [
+    event,
+    matcher,
+    hooks.map(({ args, timeout, async }) => [args.slice(-2), timeout, async]),
+  ];
   const { hooks } = JSON.parse(shipped('plugin/hooks/hooks.json'));
   expect(Object.entries(hooks).map(([event, [group]]) => outline([event, group]))).toEqual(
     Object.entries(claudeCodeInstaller.hooks({ onError: 'allow' })).map(outline),

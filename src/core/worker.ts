@@ -20,6 +20,8 @@ export interface ToolLog {
   commands: RanCommand[];
   /** Absolute paths that it wrote with an edit tool. */
   edits: string[];
+  /** How many of its commands came before the last of those edits, where the log tells. */
+  commandsBeforeLastEdit?: number;
   /** Its prompts, tool inputs and tool results: all that it could have cited from. */
   shown: string[];
   toolCalls: number;

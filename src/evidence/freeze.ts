@@ -39,6 +39,8 @@ export interface Frozen {
   allow: string[] | null;
   /** What a model's commands may not read. Absent where none was frozen. */
   privacy?: Privacy;
+  /** False where the policy turns the inspection off. */
+  inspects?: boolean;
   /** Why a command is not run. */
   skipped: Partial<Record<CommandKey, string>>;
   /** Null until the guard has been tried on the state before the work. */
@@ -51,6 +53,7 @@ export interface FreezeOptions extends TreeOptions {
   /** The project, when that is not the repository around `from`. */
   root?: string;
   allow: string[] | null;
+  inspects?: boolean;
   /** Absolute paths of the policy and the contract file. */
   ownFiles: string[];
 }
@@ -69,6 +72,7 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
     snapshot: null,
     protection: { files: [], entries: {}, pinned: {} },
     allow,
+    inspects: options.inspects,
     skipped: {},
     guardWasRed: null,
   };

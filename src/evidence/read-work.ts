@@ -63,7 +63,8 @@ export async function readWork(
     head: base === frozen.snapshot ? frozen.head : null,
     discards: work.discarded || (toolLog ? sweepsOf(toolLog).discarding.length > 0 : undefined),
   };
-  const { findings, uncovered, files } = await inspectChange(change, options);
+  const { findings, uncovered, files } =
+    frozen.inspects === false ? { findings: [], uncovered: [], files: [] } : await inspectChange(change, options);
   const by = (author: Author): Weakened[] =>
     findings.filter(({ kind, path }) => authorOf(path, kind === 'work-lost' ? 'discarding' : 'writing') === author);
   const hasCommands = Boolean(contract.check || contract.guard);
@@ -116,7 +117,7 @@ export function byTheRunners(frozen: Frozen, inspection: Inspected): Weakened[] 
   const { weakened, files, own, testsBefore, siblingWriting } = inspection;
   const mine = new Set(own);
   // With another hand in the tree, a test that stopped running can't be laid on this one.
-  if (siblingWriting || files.some(({ path }) => !mine.has(path))) return [];
+  if (frozen.inspects === false || siblingWriting || files.some(({ path }) => !mine.has(path))) return [];
   if (weakened.some(({ kind, refutes }) => refutes || kind.startsWith('test-') || kind === 'gutted')) return [];
   for (const key of COMMAND_KEYS) {
     const [run, before] = [inspection[key], testsBefore[key]];

@@ -9,7 +9,7 @@ import { needsAttention } from './needs-attention.js';
 const [host = '', event] = process.argv.slice(2);
 const input = readFileSync(0, 'utf8');
 
-if (needsAttention(host, event, input, process.env)) {
+if (needsAttention(event, input, process.env)) {
   // Each event runs other functions, so each has its own cache.
   const cache = { home: waybillHome(), name: `${host}.${event}` };
   withCachedBundle(join(__dirname, 'hook.main.cjs'), cache, async ({ runHook }: typeof main) =>

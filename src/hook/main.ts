@@ -2,7 +2,7 @@ import { describeError, WaybillError } from '../core/errors.js';
 import { printable } from '../core/text.js';
 import type { HostName } from '../core/vocabulary.js';
 import { claudeCodeHook } from '../hosts/claude-code/hook.js';
-import type { HookOutput, HookPayload, HostHook } from '../hosts/hook.js';
+import { ASIDE, type HookOutput, type HookPayload, type HostHook } from '../hosts/hook.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { type Environment, waybillHome } from '../system/home.js';
@@ -38,11 +38,17 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
     ledger = new Ledger(waybillHome(env));
     const context = { ledger, inForce, env, tellUser: (message: string) => forUser.push(message) };
+    if (event === ASIDE) {
+      await hook.aside?.(payload, context);
+      return '';
+    }
     if (payload.hook_event_name === 'SessionStart') await (await import('./upkeep.js')).atStart(context);
     output = await hook.handle(payload, context);
     if (payload.hook_event_name === hook.endEvent)
       await (await import('./upkeep.js')).atEnd(context, host as HostName, payload.transcript_path);
   } catch (error) {
+    // What it printed would reach the model, and the turn's end meets the same failure.
+    if (event === ASIDE) return '';
     const gates = (payload?.hook_event_name ?? event) === hook.gateEvent;
     inForce ??= await policyAt(
       hook.projectFolder({ hook_event_name: '', session_id: '', cwd: process.cwd() }, env),

@@ -10,6 +10,8 @@ export interface HookPayload {
   transcript_path?: string | null;
 }
 
+export const ASIDE = 'aside';
+
 export type HookOutput = Record<string, unknown>;
 
 /** One host's hook: it turns the host's events into the steps in `dispatch/subagent`, and their answers back. */
@@ -22,6 +24,8 @@ export interface HostHook<Payload extends HookPayload = HookPayload> {
   projectFolder(payload: Payload, env: Environment): string;
   handle(payload: Payload, context: Context): Promise<HookOutput | null>;
   deny(reason: string): HookOutput;
+  /** For an entry that is installed with `ASIDE` as its event, which the host runs and does not wait for. */
+  aside?(payload: Payload, context: Context): Promise<void>;
   /** For a host that shows the person a hook's message on some events only. */
   screen?: {
     /** `later`: this event shows nothing. `own`: only its own lines, which may never be shown. `all`: those that waited too. */

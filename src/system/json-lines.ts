@@ -11,14 +11,14 @@ export function recordsIn<Shape>(text: string): Shape[] {
   return records;
 }
 
-/** Visits the JSON objects of a log. False when the file can't be read. */
-export function visitRecords<Shape>(file: string, visit: (record: Shape) => void): boolean {
+/** Visits the JSON objects of a log, from the byte `from` on. False when the file can't be read. */
+export function visitRecords<Shape>(file: string, visit: (record: Shape) => void, from = 0): boolean {
   const line = (bytes: Buffer, start: number, end: number): void => {
     const record = parseLine<Shape>(bytes, start, end);
     if (record) visit(record);
   };
   try {
-    readLines(file, { line });
+    readLines(file, { line }, from);
     return true;
   } catch (error) {
     if ((error as NodeJS.ErrnoException).syscall) return false;

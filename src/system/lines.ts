@@ -20,15 +20,16 @@ export interface LineVisitor {
 let spare: Buffer | undefined;
 
 /** Visits a file's lines in bounded memory. */
-export function readLines(file: string, visitor: LineVisitor): void {
+export function readLines(file: string, visitor: LineVisitor, from = 0): void {
   const descriptor = openSync(file, 'r');
   let buffer = visitor.buffer ?? spare ?? Buffer.allocUnsafe(CHUNK_BYTES);
   spare = undefined;
   let held = 0;
   let skipping = false;
   try {
-    for (;;) {
-      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), null);
+    for (let position = from; ; ) {
+      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), position);
+      position += read;
       if (read === 0) break;
       const bytes = buffer.subarray(0, held + read);
       let start = 0;

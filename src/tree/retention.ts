@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { projectKey, type StoredSnapshot, snapshotsFolder, storedSnapshots } from '../evidence/snapshot-store.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { isAlive } from '../system/alive.js';
+import { baselineTrees } from './baseline-store.js';
 import { UNDO_DAYS } from './change.js';
 
 const DAY_MS = 86_400_000;
@@ -33,7 +34,7 @@ function removeUndoRecords(parent: string, before: number): void {
   }
 }
 
-/** Those that no living process took and no dispatch can still use. A run keeps its own in its store. */
+/** Those that no living process took and no dispatch or baseline can still use. A run keeps its own in its store. */
 function removeSnapshots(ledger: Ledger, now: number): void {
   // Before the ledger is read: a process that has ended by now has recorded all that it will.
   const stored = storedSnapshots(snapshotsFolder(ledger.home));
@@ -42,6 +43,7 @@ function removeSnapshots(ledger: Ledger, now: number): void {
   const since = [SNAPSHOT_DAYS.unfinished, SNAPSHOT_DAYS.finished].map((days) => now - days * DAY_MS);
   const inUse = ledger.all<{ frozen: string }>(IN_USE, ...since).map(({ frozen }) => frozen);
   const named = new Set(inUse.flatMap((frozen) => frozen.match(/\b[0-9a-f]{40,64}\b/g) ?? []));
+  for (const tree of baselineTrees(ledger.home, now)) named.add(tree);
   // A snapshot with no folder of its own is in the one that version 0.1 kept for its project.
   const apart = new Set(stored.map(({ tree }) => tree));
   const older = inUse.map((frozen) => JSON.parse(frozen)).filter(({ snapshot }) => !apart.has(snapshot));

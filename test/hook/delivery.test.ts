@@ -173,7 +173,7 @@ describe("the person's screen", () => {
     expect(answers.map(({ stdout }) => stdout).join('')).toBe('');
     expect(readdirSync(join(box.state, 'inbox'))).toEqual([]);
     const elsewhere = join(box.root, 'unused');
-    for (const event of ['UserPromptSubmit', 'Stop']) await host.fire(event, prompt, { WAYBILL_HOME: elsewhere });
+    await host.fire('UserPromptSubmit', prompt, { WAYBILL_HOME: elsewhere });
     expect(existsSync(elsewhere)).toBe(false);
   });
 

@@ -46,8 +46,8 @@ export function playHost(box, { session = 'session-1', env: hostEnv = {} } = {})
     const env = { ...hostEnv, ...more };
     const input = payload(event, fields);
     const asProcess = () => start(event, input, env);
-    // The launcher decides which of these reach the hook at all.
-    if (event === 'UserPromptSubmit' || event === 'Stop') return read(await asProcess());
+    // The launcher decides which prompts reach the hook at all.
+    if (event === 'UserPromptSubmit') return read(await asProcess());
     const place = { env: { ...box.env, ...env }, cwd: box.project };
     return read(await hereOrSpawned(place, () => callHook(mainFile, { host: 'claude-code', event, input }), asProcess));
   }

@@ -10,7 +10,9 @@ export interface Rule {
 }
 
 /** A checked policy, with its defaults and the built-in workers filled in. Plain JSON, so that it can be cached. */
-export interface Policy extends Omit<PolicyFile, 'rules' | 'ceiling'> {
+export interface Policy extends Omit<PolicyFile, 'rules' | 'ceiling' | 'guard'> {
+  /** Each is in `checks.allow` too. */
+  guard: string[];
   ceiling: 'controller' | 'none';
   rules: Rule[];
 }

@@ -32,6 +32,12 @@ ceiling: controller
 
 # Waybill's lines on your screen: all, problems or off.
 show: all
+
+# Whose changes are inspected for weakened tests and the like: all, workers or off.
+inspect: all
+
+# What must be green after all editing work, with or without a contract.
+# guard: [npm test]
 `;
 
 const DEFAULT_RULES = `${BROKEN_CONTRACT}

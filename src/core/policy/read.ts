@@ -1,5 +1,7 @@
 import { checkExpression, nodesOf } from '../cel.js';
+import { refusalOf } from '../contract/allow.js';
 import { briefPattern } from '../contract/patterns.js';
+import { mentionsItem } from '../contract/shell.js';
 import { type Document, readDocument, suggest } from '../document.js';
 import { ACTIONS, CLASSES } from '../vocabulary.js';
 import { builtInWorker } from '../worker-spec.js';
@@ -27,10 +29,18 @@ export function readPolicy(text: string, file: string): Policy {
     const hint = 'List each command by itself. A check may still join them with `!`, `&&` and `|`.';
     throw errorAt(['checks', 'allow', index], 'an entry is one plain command, so this one would match nothing', hint);
   });
+  const guard = [value.guard ?? []].flat();
+  guard.forEach((command, index) => {
+    const refusal = refusalOf(command, { allow: [command], items: [], isInside: () => true });
+    if (refusal === null && !mentionsItem(command)) return;
+    const hint = 'List each command by itself, with no glob, variable or redirect. Put anything more in a script.';
+    throw errorAt(['guard', index], `the guard \`${command}\` is not one plain command`, hint);
+  });
+  const checks = { ...value.checks, allow: [...new Set([...value.checks.allow, ...guard])] };
   const { rules, ceiling } = value.rules
     ? { rules: value.rules.map((_, index) => readRule(document, index, names)), ceiling: 'none' as const }
     : readPolicy(presetText('default'), file);
-  return { ...value, workers, rules, ceiling: value.ceiling ?? ceiling };
+  return { ...value, workers, guard, checks, rules, ceiling: value.ceiling ?? ceiling };
 }
 
 function readRule({ value, errorAt }: Document<PolicyFile>, index: number, workers: string[]): Rule {

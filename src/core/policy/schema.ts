@@ -69,6 +69,16 @@ export const policySchema = z.strictObject({
     .enum(['all', 'problems', 'off'])
     .default('all')
     .describe('The lines on your screen: all, only problems (denials and work that is not accepted), or off.'),
+  inspect: z
+    .enum(['all', 'workers', 'off'])
+    .default('all')
+    .describe(
+      "Whose changes are inspected for weakened tests and the like: all, workers (not the controller's), or off.",
+    ),
+  guard: z
+    .union([z.string().trim().min(1), z.array(z.string().trim().min(1))])
+    .optional()
+    .describe('Plain commands that must be green after all editing work, with or without a contract: [npm test].'),
   workers: z
     .record(name, workerSpecSchema)
     .default({})

@@ -3,12 +3,14 @@ import { sendBackMessage } from '../../core/report/instructions.js';
 import { clip } from '../../core/text.js';
 import type { ModelResponse } from '../../core/usage.js';
 import type { Judgement } from '../../core/verdict/judge.js';
+import { type EditEvidence, withEdits } from '../../core/verdict/uncontracted.js';
 import type { Ending, ToolLog } from '../../core/worker.js';
 import { assessAnswer } from '../../evidence/assess.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import { recordResponses } from '../../ledger/responses.js';
+import { baselinesOf, dropBaselines } from '../../tree/baseline-store.js';
 import type { Context } from '../context.js';
 import {
   addGap,
@@ -85,6 +87,7 @@ export async function concludeWorker(
     return true;
   });
   if (!settled) return null;
+  dropBaselines(ledger.home, seen.agentId ?? '');
   if (next === 'send-back') return sendBackMessage(judgement, (frozen?.items.length ?? 0) > 0);
   if (next === 'person') await (await import('../notify.js')).runNotify(context, dispatchId);
   if (attemptsIn(ledger, conversation.session, "verdict = 'unverified' AND judgement ->> 'awaitsSibling'").length > 0) {
@@ -117,7 +120,31 @@ async function judgeTurn(
     );
   }
   const where = worktree && existsSync(worktree) ? { root: worktree, cwd: worktree } : conversation;
-  return assessAnswer(turn, where);
+  const edits = await editsOf(context, conversation, attempt, answer, toolLog);
+  if (!edits) return assessAnswer(turn, where);
+  return withEdits(assessAnswer({ ...turn, alarms: [...alarms, ...edits.alarms] }, where), edits);
+}
+
+/** Most workers only read, and for those the inspection is never loaded. */
+async function editsOf(
+  context: Context,
+  conversation: Conversation,
+  attempt: AttemptRow,
+  answer: string,
+  toolLog: ToolLog | null,
+): Promise<(EditEvidence & { alarms: string[] }) | null> {
+  const { ledger } = context;
+  if (!conversation.verifies || !toolLog || toolLog.edits.length + toolLog.commands.length === 0) return null;
+  const baseline = baselinesOf(ledger.home, attempt.agentId ?? '').at(-1);
+  if (!baseline) {
+    if (toolLog.edits.length > 0 && context.inForce.policy.inspect !== 'off')
+      addGap(ledger, attempt.dispatchId, 'its edits were not inspected, since the tree was not recorded as it started');
+    return null;
+  }
+  const { examineEdits } = await import('./uncontracted.js');
+  return whileChecking(ledger, attempt, () =>
+    examineEdits(context, conversation, { attempt, baseline, answer, toolLog }),
+  );
 }
 
 /** Records a worker that has no attempt: one that no gate saw, whose gate was cut short, or that ran though denied. */

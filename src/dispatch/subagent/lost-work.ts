@@ -27,7 +27,7 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
   const { dispatchId, frozen, toolLog } = subject;
   const { root, snapshot, contract, cwd } = frozen;
   const { tree: to, weakened } = inspection;
-  if (!snapshot || !to) return [];
+  if (!snapshot || !to || frozen.inspects === false) return [];
   const options = { env, deadline: Date.now() + SNAPSHOT_MS };
   const known = new Set(
     attemptsOf(ledger, dispatchId).flatMap(({ judgement }) =>

@@ -1,5 +1,6 @@
 import { runsCode } from '../../core/contract/allow.js';
 import { type Block, withoutBlocks } from '../../core/contract/block.js';
+import { withPolicyGuard } from '../../core/contract/policy-guard.js';
 import { faultOf, readBlock } from '../../core/contract/read.js';
 import type { Contract } from '../../core/contract/schema.js';
 import { isWaybillError } from '../../core/errors.js';
@@ -44,7 +45,13 @@ export async function readContractCall(
   const declaration = readBlock(found);
   if (declaration.kind === 'fault') return faulty(declaration.fault);
   try {
-    return await opening(context, conversation, call, declaration.contract, id);
+    return await opening(
+      context,
+      conversation,
+      call,
+      withPolicyGuard(declaration.contract, context.inForce.policy.guard),
+      id,
+    );
   } catch (error) {
     if (isWaybillError(error) && error.code === 'bad-input') return faulty(faultOf(error));
     throw error;
@@ -67,6 +74,7 @@ async function opening(
     from,
     root,
     allow: policy.checks.allow,
+    inspects: policy.inspect !== 'off',
     ownFiles: file ? [file] : [],
   });
   const fingerprint = fingerprintOf(contract);

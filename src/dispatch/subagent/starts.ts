@@ -1,4 +1,5 @@
 // The host starts a worker that the gate has passed, or wakes one again.
+import type { AttemptRow } from '../../ledger/attempts.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import { beginNextTurn, markStarted } from '../lifecycle.js';
@@ -15,6 +16,20 @@ export function workerLaunched(
     const attempt = latestAttempt(ledger, session, { callId });
     if (attempt) markStarted(ledger, attempt.id, { hostPid, agentId, modelRan });
   });
+}
+
+/** Whether a worker that has just begun may be one whose edits no contract covers. */
+export function needsBaseline(
+  { ledger, inForce: { policy } }: Context,
+  { session }: Conversation,
+  agentId: string,
+): boolean {
+  if (policy.inspect === 'off' && policy.guard.length === 0) return false;
+  const known = latestAttempt(ledger, session, { agentId });
+  const candidates = known ? [known] : attemptsIn(ledger, session, 'endedAt IS NULL AND agentId IS NULL');
+  const hasSnapshot = ({ dispatchId }: AttemptRow): boolean =>
+    ledger.get('SELECT 1 FROM briefs WHERE dispatchId = ? AND frozen IS NOT NULL', dispatchId) !== undefined;
+  return candidates.length === 0 || !candidates.every(hasSnapshot);
 }
 
 /** A worker has begun, and the event does not say for which call. */

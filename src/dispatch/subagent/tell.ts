@@ -3,6 +3,7 @@ import { familyOf, isModel } from '../../core/policy/ladder.js';
 import { describeProblems } from '../../core/report/instructions.js';
 import { clip, listSome, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
+import { describeWeakening } from '../../core/verdict/weakened.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
@@ -55,7 +56,7 @@ export async function tellVerdicts(
     owed().flatMap((attempt) => {
       const told = linesFor(context, conversation, attempt);
       amendAttempt(ledger, attempt.id, { told: true });
-      if (told.length > 0) screen?.showVerdict(context, conversation, attempt, attempt.judgement?.alarms ?? []);
+      if (told.length > 0) screen?.showVerdict(context, conversation, attempt);
       // The worker has heard of a send-back, and the controller needs only its outcome.
       return attempt.next === 'send-back' ? [] : told;
     }),
@@ -82,10 +83,13 @@ function owedTo(
 function linesFor(context: Context, conversation: Conversation, attempt: AttemptRow): string[] {
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
   const judgement = attempt.judgement as Judgement;
-  const { verdict, reason, citations, questions, notes } = judgement;
+  const { verdict, reason, citations, questions, notes, weakened = [] } = judgement;
   const hasContract = wasHeldToContract(dispatch) && conversation.verifies;
   const details = [
-    ...(hasContract ? problemLines(judgement) : []),
+    ...(hasContract || judgement.ran.some(({ failed }) => failed > 0) ? problemLines(judgement) : []),
+    ...(!hasContract && weakened.length > 0
+      ? [`Its change has these. Keep only what you meant:\n${bullets(weakened.map(describeWeakening))}`]
+      : []),
     ...(citations.length > 0 ? [`Do not rely on these citations:\n${bullets(citations)}`] : []),
     ...(questions.length > 0 ? [`The worker asks:\n${bullets(questions, 30)}`] : []),
     ...notes.map((note) => `Note: ${note}.`),

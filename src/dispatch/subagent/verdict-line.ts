@@ -1,6 +1,7 @@
 // The line that a person reads of a judged attempt. The price list is slow to load, so the hook loads this apart.
 import { clip, count, dollars, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
+import { summarize } from '../../core/verdict/weakened.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { dispatchCost, type Prices } from '../../ledger/costs.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
@@ -12,28 +13,32 @@ import { nextRung } from './rungs.js';
 import { shortName, show } from './screen.js';
 
 /** Such as `refuted on haiku, 2 of 3 files not done ($0.02). Going up to sonnet.` */
-export function showVerdict(context: Context, conversation: Conversation, attempt: AttemptRow, alarms: string[]): void {
+export function showVerdict(context: Context, conversation: Conversation, attempt: AttemptRow): void {
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
   const judgement = attempt.judgement as Judgement;
-  const { verdict } = judgement;
+  const { verdict, alarms = [], weakened = [] } = judgement;
+  const isNoted = verdict !== 'unverified' && weakened.length > 0 && !weakened.some(({ refutes }) => refutes);
+  const notes = isNoted ? [`its change has ${summarize(weakened)}`, ...alarms] : alarms;
   const model = shortName(attempt.modelRan ?? attempt.modelChosen);
   const observed = context.inForce.policy.mode === 'observe' ? 'observing only, would tell the controller: ' : '';
   const finding = `${verdict} on ${model}, ${whatWasFound(context, attempt, judgement)} (${costSoFar(context, attempt)}).`;
   const line = [
     `${observed}${finding}`,
     whatFollows(context, conversation, attempt),
-    ...alarms.map((alarm) => `Note: ${alarm}.`),
+    ...notes.map((alarm) => `Note: ${alarm}.`),
     hadCompany(context, conversation, dispatch) && `[${clip(dispatch.description || dispatch.id, 40)}]`,
   ]
     .filter(Boolean)
     .join(' ');
   // Nothing else tells the person that work has stopped for them.
   if (attempt.next === 'person') context.tellUser(line);
-  else show(context, verdict === 'accepted' && alarms.length === 0 ? 'step' : 'problem', line);
+  else show(context, verdict === 'accepted' && notes.length === 0 ? 'step' : 'problem', line);
 }
 
 function whatWasFound({ ledger }: Context, attempt: AttemptRow, judgement: Judgement): string {
-  const { verdict, reason, problems, ran, citations } = judgement;
+  const { verdict, reason, problems, ran, citations, weakened = [] } = judgement;
+  if (verdict === 'refuted' && weakened.some(({ refutes }) => refutes)) return clip(reason, 160);
+  if (verdict === 'unverified' && weakened.length > 0) return `its change has ${summarize(weakened)}`;
   if (verdict === 'unverified' && citations.length > 0) return `${count(citations.length, 'citation')} can't be true`;
   const { items = [], fileItems = [] } = frozenOf(ledger, attempt.dispatchId) ?? {};
   const all = count(items.length, fileItems.length > 0 ? 'file' : 'item');

@@ -156,7 +156,7 @@ export async function verifyAwaiting(context: Context, conversation: Conversatio
 }
 
 /** Another worker of this conversation runs in the same tree, and has a contract to edit or has edited. */
-function siblingWriting({ ledger }: Context, conversation: Conversation, attempt: AttemptRow): boolean {
+export function siblingWriting({ ledger }: Context, conversation: Conversation, attempt: AttemptRow): boolean {
   const parent = dispatches.get(ledger, attempt.dispatchId)?.parentAgent;
   return attemptsIn(
     ledger,

@@ -4,6 +4,7 @@ import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { lesson } from '../../dispatch/subagent/lesson.js';
 import { endConversation, inheritWorkers, waitingWork } from '../../dispatch/subagent/session.js';
 import { tellVerdicts } from '../../dispatch/subagent/tell.js';
+import { dropBaselines } from '../../tree/baseline-store.js';
 import type { HookOutput } from '../hook.js';
 import { addContext } from '../hook-output.js';
 import type { Payload } from './hook-payload.js';
@@ -21,12 +22,15 @@ export async function handleSession(
   if (event === 'SessionEnd') {
     closeUnstarted(payload, context, true);
     if (reason !== 'clear' && reason !== 'resume') endConversation(context, conversation);
+    dropBaselines(context.ledger.home, conversation.session);
     return null;
   }
 
   if (!context.env.CLAUDE_PLUGIN_ROOT) markPresent(context.env);
   sweep(context.ledger);
   if (source !== 'startup' && source !== 'compact') inheritWorkers(context, conversation);
+  if (policy.inspect === 'all' && source !== 'compact')
+    await (await import('./hook-baselines.js')).recordTree(payload, context, conversation);
   const verdicts = await tellVerdicts(context, conversation, { listener: payload.agent_id ?? null });
   if (policy.mode === 'observe') return null;
   // A resumed conversation remembers.

@@ -2,7 +2,7 @@ import { isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
+import { needsBaseline, workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
@@ -16,6 +16,7 @@ import { closeUnstarted, unstartedIn } from './unstarted.js';
 
 const LAUNCHED = ['async_launched', 'teammate_spawned', 'remote_launched'];
 
+const baselines = () => import('./hook-baselines.js');
 const projectFolder = ({ cwd }: Payload, env: Environment): string => env.CLAUDE_PROJECT_DIR || cwd;
 
 export const claudeCodeHook: HostHook<Payload> = {
@@ -32,6 +33,10 @@ export const claudeCodeHook: HostHook<Payload> = {
     isFresh: ({ source }) => source === 'startup',
     hasUnfinished: ({ session_id: session }, ledger) =>
       owesVerdict(ledger, session) || unstartedIn(ledger, session).length > 0,
+  },
+  async aside(payload, context) {
+    if (context.inForce.policy.inspect === 'all' && !payload.agent_id)
+      await (await baselines()).recordTree(payload, context, conversationOf(payload, context.env));
   },
   async handle(payload, context) {
     const conversation = conversationOf(payload, context.env);
@@ -52,6 +57,8 @@ export const claudeCodeHook: HostHook<Payload> = {
       return (await import('./hook-session.js')).handleSession(payload, context, conversation);
     if (event === 'SubagentStart') {
       workerStarted(context, conversation, payload.agent_id ?? '', payload.agent_type ?? '');
+      if (needsBaseline(context, conversation, payload.agent_id ?? ''))
+        await (await baselines()).recordTree(payload, context, conversation);
       return null;
     }
     const launched = event === 'PostToolUse' && LAUNCHED.includes(response?.status ?? '');
@@ -59,6 +66,8 @@ export const claudeCodeHook: HostHook<Payload> = {
       workerLaunched(context, conversation, { callId, agentId: response?.agentId }, response?.resolvedModel ?? null);
     const betweenTurns = event === 'UserPromptSubmit' || event === 'Stop';
     if (betweenTurns) closeUnstarted(payload, context, !payload.agent_id);
+    if (event === 'Stop' && context.inForce.policy.inspect === 'all')
+      await (await baselines()).inspectTurn(payload, context, conversation);
     // These end no worker's turn, and most have no verdict to carry.
     const onlyCarries = launched || (betweenTurns && !bringsResult(payload.prompt ?? ''));
     if (onlyCarries && !owesVerdict(context.ledger, payload.session_id)) return null;

@@ -3,6 +3,7 @@ import type { Policy } from '../../core/policy/policy.js';
 import { claudeConfigFolder } from '../../system/claude-settings.js';
 import { packageRoot } from '../../system/package-root.js';
 import { readIfPresent, readText } from '../../system/read-text.js';
+import { ASIDE } from '../hook.js';
 import { HOOK_TIMEOUT_SECONDS, type HookGroup, hookCommand, hooksRoot } from '../hook-settings.js';
 import type { FileEdit, HostSettings, Installer, Setup } from '../installer.js';
 import { settingsEdits } from '../settings-edits.js';
@@ -55,7 +56,10 @@ function groupFor(event: string, matcher: string | undefined, { onError }: Polic
   const timeout = event === 'SessionEnd' ? SESSION_END_SECONDS : HOOK_TIMEOUT_SECONDS;
   // A hook that can't even start, as after a moved install, can't apply onError itself.
   const failsClosed = event === 'PreToolUse' && onError === 'deny' ? { onFailure: 'block' } : {};
-  return { matcher, hooks: [{ type: 'command', command, args, timeout, ...failsClosed }] };
+  const entry = { type: 'command', command, args, timeout, ...failsClosed } as const;
+  // The tree is recorded beside a prompt, which does not wait for it.
+  const aside = { ...entry, args: args.with(-1, ASIDE), async: true };
+  return { matcher, hooks: event === 'UserPromptSubmit' ? [entry, aside] : [entry] };
 }
 
 /** The read-only reviewer, for a policy that asks for one. A copy that the user has edited is theirs. */

@@ -67,6 +67,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     const edit = EDIT_TOOLS.has(call.name ?? '') && typeof path === 'string' ? resolve(cwd, path) : undefined;
     calls.set(call.id, { call, ran, edit });
     if (ran) toolLog.commands.push(ran);
+    if (edit) toolLog.commandsBeforeLastEdit = toolLog.commands.length;
     if (call.name === 'SubagentHandback') {
       // A report is no source for its own citations.
       if (typeof message === 'string') log.handback = message;
@@ -144,4 +145,10 @@ export function toolLogsSince(files: readonly string[], time: number): ToolLog[]
       visitRecords(file, (record: LogRecord) => Date.parse(record.timestamp ?? '') >= time && reader.add(record));
       return reader.finish().toolLog;
     });
+}
+
+export function toolLogOf(records: readonly LogRecord[]): ToolLog {
+  const reader = workerLogReader();
+  for (const record of records) reader.add(record);
+  return reader.finish().toolLog;
 }

@@ -1,0 +1,71 @@
+// Where Claude Code's events let Waybill record a tree before an agent edits it, and look at the controller's own edits.
+import { statSync } from 'node:fs';
+import { isWaybillError } from '../../core/errors.js';
+import { clip, oneLine } from '../../core/text.js';
+import { placeOf, type Weakened } from '../../core/verdict/weakened.js';
+import type { ToolLog } from '../../core/worker.js';
+import type { Context } from '../../dispatch/context.js';
+import type { Conversation } from '../../dispatch/subagent/conversation.js';
+import { show } from '../../dispatch/subagent/screen.js';
+import { visitRecords } from '../../system/json-lines.js';
+import { baselinesOf, dropBaselines, keepBaseline } from '../../tree/baseline-store.js';
+import { removeExpired } from '../../tree/retention.js';
+import type { Payload } from './hook-payload.js';
+import type { LogRecord } from './records.js';
+import { toolLogOf } from './worker-log.js';
+
+/** An agent waits for some of these, and a tree that takes longer goes without. */
+const BASELINE_MS = 10_000;
+const FINDINGS_SHOWN = 3;
+
+const sizeOf = (file: string | null | undefined): number => statSync(file ?? '', { throwIfNoEntry: false })?.size ?? 0;
+const hasActed = ({ edits, commands }: ToolLog): boolean => edits.length + commands.length > 0;
+
+/** Records the tree for the agent that the event is about: a worker as it starts, or the controller before a turn. */
+export async function recordTree(payload: Payload, context: Context, { root, session }: Conversation): Promise<void> {
+  const { takeBaseline } = await import('../../tree/baselines.js');
+  const options = { env: context.env, deadline: Date.now() + BASELINE_MS };
+  await takeBaseline(payload.agent_id ?? session, root, options, () => sizeOf(payload.transcript_path));
+  removeExpired(context.ledger);
+}
+
+/** Shows the person what the inspection finds in the controller's edits since it last looked. The controller is told nothing. */
+export async function inspectTurn(payload: Payload, context: Context, conversation: Conversation): Promise<void> {
+  const { ledger, env } = context;
+  const { session } = conversation;
+  const all = baselinesOf(ledger.home, session);
+  const [oldest] = all;
+  if (!oldest) return;
+  const size = sizeOf(payload.transcript_path);
+  const records: LogRecord[] = [];
+  const keep = (record: LogRecord): unknown =>
+    (record.type === 'assistant' || record.type === 'user') && records.push(record);
+  visitRecords(payload.transcript_path ?? '', keep, oldest.logSize);
+  const toolLog = toolLogOf(records);
+  if (!hasActed(toolLog)) return dropBaselines(ledger.home, session, all.at(-1)?.takenAt);
+
+  // The prompt does not wait for its baseline, so one may have been finished after the turn's first edit.
+  const before = (time: number): LogRecord[] => records.filter(({ timestamp = '' }) => Date.parse(timestamp) < time);
+  const baseline = all.findLast(({ takenAt }) => !hasActed(toolLogOf(before(takenAt)))) ?? oldest;
+  const options = { env, deadline: Date.now() + BASELINE_MS, inspects: true };
+  try {
+    const { readEdits } = await import('../../dispatch/subagent/edits.js');
+    const { tree, head, findings } = await readEdits(conversation, baseline, toolLog, options);
+    const takenAt = Date.now();
+    keepBaseline(ledger.home, session, { root: baseline.root, tree, head, takenAt, logSize: size });
+    dropBaselines(ledger.home, session, takenAt);
+    if (findings.length > 0) show(context, 'problem', describeFindings(findings));
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    dropBaselines(ledger.home, session);
+    show(context, 'problem', `this turn's edits could not be inspected: ${error.message}.`);
+  }
+}
+
+function describeFindings(findings: readonly Weakened[]): string {
+  const named = findings
+    .slice(0, FINDINGS_SHOWN)
+    .map((finding) => `${finding.kind} at ${clip(oneLine(placeOf(finding)), 80)}`);
+  const more = findings.length > FINDINGS_SHOWN ? ` and ${findings.length - FINDINGS_SHOWN} more` : '';
+  return `this turn's own edits have ${named.join(', ')}${more}. \`waybill verify\` says more.`;
+}
