@@ -134,7 +134,8 @@ export async function freezeWork(context: Context, submission: Submission, { con
   removeExpired(context.ledger);
   const ownFiles = [file, submission.file].flatMap((path) => path ?? []);
   const allow = byModel ? policy.checks.allow : null;
-  const frozen = await freezeContract(contract, { from: cwd, root, allow, ownFiles, env: context.env });
+  const inspects = policy.inspect !== 'off';
+  const frozen = await freezeContract(contract, { from: cwd, root, allow, inspects, ownFiles, env: context.env });
   if (byModel) refuseStray(frozen.items.find((item) => !isInside(root, folder, item)));
   return frozen;
 }

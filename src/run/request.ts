@@ -3,6 +3,7 @@
 import { resolve } from 'node:path';
 import { findBlocks, withoutBlocks } from '../core/contract/block.js';
 import { type Declaration, oneKeyDeclaration } from '../core/contract/declaration.js';
+import { withPolicyGuard } from '../core/contract/policy-guard.js';
 import { readBrief, readContract } from '../core/contract/read.js';
 import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
@@ -59,6 +60,8 @@ export interface Submission {
   byModel: boolean;
   /** The hook's denied dispatch that this run takes over. */
   takenOver: DispatchRow | null;
+  /** The policy's, which join the work's own. */
+  guards: readonly string[];
 }
 
 export interface Work {
@@ -69,8 +72,8 @@ export interface Work {
   description: string;
 }
 
-export function submissionOf({ ledger }: Context, { work, cwd, author }: RunRequest): Submission {
-  const given = { file: null, cwd, byModel: author === 'model', takenOver: null };
+export function submissionOf({ ledger, inForce }: Context, { work, cwd, author }: RunRequest): Submission {
+  const given = { file: null, cwd, byModel: author === 'model', takenOver: null, guards: inForce.policy.guard };
   if ('text' in work) return { ...given, text: work.text };
   if ('file' in work) {
     const file = realPath(resolve(cwd, work.file));
@@ -90,7 +93,7 @@ export function submissionOf({ ledger }: Context, { work, cwd, author }: RunRequ
   }
   const isInProject = !row.project || `${realPath(cwd)}/`.startsWith(`${row.project}/`);
   const from = folderGivenIn(frozenOf(ledger, row.id)) ?? (isInProject ? cwd : (row.project ?? cwd));
-  return { text, file: null, cwd: from, byModel: true, takenOver: row };
+  return { ...given, text, cwd: from, byModel: true, takenOver: row };
 }
 
 /** Where the controller stood when it wrote the contract. A server that takes it over may stand elsewhere. */
@@ -111,7 +114,7 @@ export function notAwaiting({ id, verdict }: DispatchRow): WaybillError {
 }
 
 /** Reads a contract, a `judgment:` line, or a prompt with a `waybill` block. A fault is thrown. */
-export function workOf({ text, file, takenOver }: Submission): Work {
+export function workOf({ text, file, takenOver, guards }: Submission): Work {
   const [block] = findBlocks(text);
   const declaration: Declaration =
     block || takenOver
@@ -126,12 +129,12 @@ export function workOf({ text, file, takenOver }: Submission): Work {
   // A block may list every item, and each worker is to see only its own.
   const prose = block ? withoutBlocks(text) : takenOver ? text : '';
   if (declaration.kind === 'contract') {
-    const { contract } = declaration;
+    const contract = withPolicyGuard(declaration.contract, guards);
     return { declaration, contract, task: describeTask(contract, prose), description: titleOf(contract.step) };
   }
   const step = prose || (declaration.kind === 'judgment' ? declaration.why : text);
   const isReview = declaration.kind === 'judgment' && declaration.review;
-  const contract = { step, output: 'An answer.', ...(isReview && { scope: [] }) };
+  const contract = withPolicyGuard({ step, output: 'An answer.', ...(isReview && { scope: [] }) }, guards);
   return {
     declaration,
     contract,

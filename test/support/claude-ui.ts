@@ -5,7 +5,7 @@ import { onTestFinished } from 'vitest';
 import { useClaudeCode } from './agents.js';
 import { scriptedApi } from './scripted-api.js';
 
-const PATIENCE_MS = Number(process.env.PAT ?? 120_000);
+const PATIENCE_MS = 120_000;
 const POLL_MS = 200;
 
 /**

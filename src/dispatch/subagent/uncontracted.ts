@@ -76,6 +76,7 @@ async function runCommands(
   const {
     checks: { allow },
     guard: guards,
+    inspect,
   } = inForce.policy;
   const { root } = baseline;
   const isAllowed = (command: string): boolean =>
@@ -85,7 +86,7 @@ async function runCommands(
     [root, conversation.cwd],
     own.map((path) => join(root, path)),
   );
-  const doubted = passClaims(answer)
+  const doubted = (inspect === 'off' ? [] : passClaims(answer))
     .filter((claim) => !isBorneOut(claim, later))
     .flatMap((claim) => commandsFor(claim, own).find(isAllowed) ?? []);
 

@@ -7,6 +7,7 @@ import type { ToolLog } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { show } from '../../dispatch/subagent/screen.js';
+import { needsBaseline } from '../../dispatch/subagent/starts.js';
 import { visitRecords } from '../../system/json-lines.js';
 import { baselinesOf, dropBaselines, keepBaseline } from '../../tree/baseline-store.js';
 import { removeExpired } from '../../tree/retention.js';
@@ -21,8 +22,15 @@ const FINDINGS_SHOWN = 3;
 const sizeOf = (file: string | null | undefined): number => statSync(file ?? '', { throwIfNoEntry: false })?.size ?? 0;
 const hasActed = ({ edits, commands }: ToolLog): boolean => edits.length + commands.length > 0;
 
-/** Records the tree for the agent that the event is about: a worker as it starts, or the controller before a turn. */
-export async function recordTree(payload: Payload, context: Context, { root, session }: Conversation): Promise<void> {
+export async function beforeWorker(payload: Payload, context: Context, conversation: Conversation): Promise<void> {
+  if (needsBaseline(context, conversation, payload.agent_id ?? '')) await recordTree(payload, context, conversation);
+}
+
+export async function beforeTurn(payload: Payload, context: Context, conversation: Conversation): Promise<void> {
+  if (context.inForce.policy.inspect === 'all' && !payload.agent_id) await recordTree(payload, context, conversation);
+}
+
+async function recordTree(payload: Payload, context: Context, { root, session }: Conversation): Promise<void> {
   const { takeBaseline } = await import('../../tree/baselines.js');
   const options = { env: context.env, deadline: Date.now() + BASELINE_MS };
   await takeBaseline(payload.agent_id ?? session, root, options, () => sizeOf(payload.transcript_path));

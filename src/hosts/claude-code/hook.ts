@@ -2,7 +2,7 @@ import { isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { needsBaseline, workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
+import { workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
@@ -34,10 +34,8 @@ export const claudeCodeHook: HostHook<Payload> = {
     hasUnfinished: ({ session_id: session }, ledger) =>
       owesVerdict(ledger, session) || unstartedIn(ledger, session).length > 0,
   },
-  async aside(payload, context) {
-    if (context.inForce.policy.inspect === 'all' && !payload.agent_id)
-      await (await baselines()).recordTree(payload, context, conversationOf(payload, context.env));
-  },
+  aside: async (payload, context) =>
+    (await baselines()).beforeTurn(payload, context, conversationOf(payload, context.env)),
   async handle(payload, context) {
     const conversation = conversationOf(payload, context.env);
     const { hook_event_name: event, tool_name: tool, tool_use_id: callId, tool_response: response } = payload;
@@ -57,8 +55,7 @@ export const claudeCodeHook: HostHook<Payload> = {
       return (await import('./hook-session.js')).handleSession(payload, context, conversation);
     if (event === 'SubagentStart') {
       workerStarted(context, conversation, payload.agent_id ?? '', payload.agent_type ?? '');
-      if (needsBaseline(context, conversation, payload.agent_id ?? ''))
-        await (await baselines()).recordTree(payload, context, conversation);
+      await (await baselines()).beforeWorker(payload, context, conversation);
       return null;
     }
     const launched = event === 'PostToolUse' && LAUNCHED.includes(response?.status ?? '');
