@@ -19,13 +19,19 @@ function firstError(node: Node): Node {
 
 /** The line of a syntax error, unless it may be the grammar's own. */
 export function errorLine(root: Node, grammar: Grammar, text: string): number | undefined {
-  if (!root.hasError) return undefined;
+  if (!root.hasError) return grammar === 'python' ? emptyBlockLine(root) : undefined;
   const { row } = firstError(root).startPosition;
   const around = text
     .split('\n')
     .slice(Math.max(0, row - 1), row + 2)
     .join('\n');
   return GAPS[grammar === 'tsx' ? 'typescript' : grammar]?.test(around) && isBalanced(root) ? undefined : row + 1;
+}
+
+/** The grammar lets a body go unindented, which Python does not. */
+function emptyBlockLine(root: Node): number | undefined {
+  const block = root.descendantsOfType('block').find((node) => node?.namedChildCount === 0);
+  return block ? block.startPosition.row + 1 : undefined;
 }
 
 function isBalanced(root: Node): boolean {

@@ -17,6 +17,8 @@ export interface Check extends Claim {
   dead?: 'unreachable' | 'swallowed';
   isConditional: boolean;
   isLooped: boolean;
+  /** The helper that the test calls to make it. */
+  helper?: string;
 }
 
 /** What a test does when it runs, its helpers included. */
@@ -35,6 +37,8 @@ interface Place {
   dead?: Check['dead'];
   isConditional: boolean;
   isLooped: boolean;
+  /** Inside a `try`, where a failure that is reached means that nothing was thrown. */
+  isTried?: boolean;
   /** The calls of helpers that led here. */
   calls: Link[];
 }
@@ -78,6 +82,14 @@ class Reader {
     const named = test.body.type === 'identifier' ? this.lookUp(test.body.text) : undefined;
     this.visit(named ?? test.body, inner);
 
+    // A macro that stamps out a test holds its checks.
+    if (test.body.type === 'token_tree' && found.checks.length === 0) {
+      this.add(
+        [{ strength: STRENGTH.exact, subject: test.body.tokens.slice(1), expected: [], isOpaque: true }],
+        test.body,
+        inner,
+      );
+    }
     const spare = new Map<string, number>();
     const aside = [
       ...this.messages,
@@ -94,7 +106,7 @@ class Reader {
 
   private readonly lookUp = (name: string): Syntax | undefined => this.locals.get(name) ?? this.findDefinition(name);
 
-  private add(claims: Claim[], node: Syntax, { calls, ...place }: Place): void {
+  private add(claims: Claim[], node: Syntax, { calls, isTried, ...place }: Place): void {
     const given = calls.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
     for (const claim of claims) {
       const [subject, expected] = [claim.subject.join(' '), claim.expected.join(' ')];
@@ -102,7 +114,19 @@ class Reader {
         expected !== '' && this.locals.get(expected)?.tokens.join(' ') === subject && claim.subject.length === 1;
       const strength = isCopy && !claim.subject.some(isValue) ? STRENGTH.nothing : claim.strength;
       const key = [strength, subject, expected, claim.slack, given.join(' ')].join('|');
-      this.found.checks.push({ ...claim, ...place, strength, key, given, node: calls[0]?.node ?? node });
+      const last = this.found.checks.at(-1);
+      if (last?.key === key && last.node.line === node.line - 1 && last.node.text === node.text) continue;
+      const isIncidental = claim.isIncidental && !(isTried && claim.throws);
+      this.found.checks.push({
+        ...claim,
+        ...place,
+        strength,
+        isIncidental,
+        key,
+        given,
+        node: calls[0]?.node ?? node,
+        helper: calls[0]?.name,
+      });
     }
   }
 
@@ -118,7 +142,7 @@ class Reader {
     else if (node.type === 'assert_statement' && node.children[0]) {
       this.add(claimsOf(node.children[0], true), node, place);
       this.messages.push(...(node.children[1]?.tokens ?? []));
-    } else if (/^(throw|raise)_statement$/.test(node.type) && /Assertion/.test(node.text))
+    } else if (/^(throw|raise)_statement$/.test(node.type) && /Assertion|should|expect/.test(node.text))
       this.add([failure()], node, place);
     else if (!this.bind(node)) {
       const never = /^while_/.test(node.type) && node.children[0] && constantTruth(node.children[0]) === false;
@@ -176,7 +200,8 @@ class Reader {
       this.messages.push(...fails.tokens);
     }
     const isOneSided =
-      !node.field('alternative') || !/assert|expect|t\.[A-Za-z]|fail/i.test(node.field('alternative')?.text ?? '');
+      !node.field('alternative') ||
+      !/assert|expect|\bt\.[A-Za-z]|fail|raises|throw|panic|should/i.test(node.field('alternative')?.text ?? '');
     for (const child of node.children) {
       if (child === consequence && fails) continue;
       const isBranch =
@@ -201,8 +226,17 @@ class Reader {
       (/suppress\(/.test(opening) && CATCHES_FAILURE.test(opening)) ||
       /[rR]aises\((AssertionError|Exception)/.test(opening);
     for (const child of node.children) {
-      this.visit(child, child === body && isSwallowed ? { ...place, dead: 'swallowed' } : place);
+      if (child !== body) this.visit(child, handlers.includes(child) ? this.onlyOnError(place) : place);
+      else this.visit(child, { ...place, isTried: handlers.length > 0, dead: isSwallowed ? 'swallowed' : place.dead });
     }
+  }
+
+  /** A handler's checks are sure to run only if the test fails when nothing is thrown. */
+  private onlyOnError(place: Place): Place {
+    const insists = this.test.body.tokens.some((token) =>
+      /^(fail|assertions|hasAssertions|plan|done|Error|unreachable)$/.test(token),
+    );
+    return insists ? place : { ...place, isConditional: true };
   }
 
   private visitChain(node: Syntax, place: Place): void {
@@ -221,7 +255,9 @@ class Reader {
     }
 
     const helper =
-      last.args && links.length < 3 && !NOT_A_HELPER.test(links[0]?.name ?? '') ? this.lookUp(last.name) : undefined;
+      last.args && (links.length === 1 || HOLDS_HELPERS.test(dotted(links.slice(0, -1))))
+        ? this.lookUp(last.name)
+        : undefined;
     const isHelper =
       helper?.isFunction &&
       place.calls.length < MAX_HELPER_DEPTH &&
@@ -246,11 +282,13 @@ class Reader {
 
     const hides =
       isCaught ||
-      claims.some((claim) => claim.throws) ||
+      claims.some(({ throws, expected }) => throws && expected.every((token) => token.startsWith('Assert'))) ||
       (/catch_unwind$/.test(name) && /^let _ /.test(node.parent?.text ?? ''));
     const inner: Place = hides ? { ...place, dead: 'swallowed' } : place;
     if (links[0] && links[0].name === '' && links[0].node !== node) this.visit(links[0].node, inner);
-    for (const arg of links.flatMap(({ args }) => args ?? [])) this.visit(arg, inner);
+    for (const link of links) {
+      for (const arg of link.args ?? []) this.visit(arg, link.name === 'catch' ? this.onlyOnError(inner) : inner);
+    }
   }
 
   private enterTable(table: Syntax, place: Place): Place {
@@ -269,7 +307,8 @@ class Reader {
   }
 }
 
-const NOT_A_HELPER = /^(assert|require|t|expect|pytest|Assert|Assertions)$/;
+const HOLDS_HELPERS =
+  /^(self|this|cls|super|s|suite|(?!Assert(ions)?$)[A-Z]\w*|[\w.]*(util|helper|common|support|test)s?)$/;
 
 function statementsOf(block: Syntax | undefined): Syntax[] {
   if (!block) return [];

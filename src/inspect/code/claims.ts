@@ -12,6 +12,8 @@ export interface Claim {
   /** A tolerance or a bound. The higher, the more passes. */
   slack?: number;
   throws?: boolean;
+  /** It says that something is not among the subject's parts. */
+  isDenial?: boolean;
   /** It is made by a function that we cannot see into, which may check any amount. */
   isOpaque?: boolean;
   /** It only guards the way to what the test is about, as `if err != nil` does. */
@@ -79,6 +81,11 @@ function equality(one: Syntax, other: Syntax, holds: boolean): Claim[] {
   return [claim(isLoose ? STRENGTH.partial : STRENGTH.exact, subject, [expected])];
 }
 
+function membership(part: Syntax, whole: Syntax, holds: boolean): Claim {
+  if (isPlain(whole) && !isPlain(part)) return claim(STRENGTH.partial, part, [whole]);
+  return claim(STRENGTH.partial, whole, [part], { isDenial: !holds });
+}
+
 function bound(lower: Syntax, upper: Syntax, orEqual: boolean): Claim {
   const [floor, ceiling] = [numberIn(lower), numberIn(upper)];
   if (floor === undefined) return claim(STRENGTH.partial, lower, [upper], { slack: ceiling });
@@ -110,7 +117,7 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
       const orEqual = operator.endsWith('=') === holds;
       return [operator.startsWith('<') === holds ? bound(left, right, orEqual) : bound(right, left, orEqual)];
     }
-    if (/^(not )?in$/.test(operator)) return [claim(STRENGTH.partial, right, [left])];
+    if (/^(not )?in$/.test(operator)) return [membership(left, right, (operator === 'in') === holds)];
   }
   if (node.type === 'instanceof_expression' || node.operator === 'instanceof') {
     return [claim(STRENGTH.exists, left, right && [right])];
@@ -128,14 +135,14 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
   }
   if (args && /^(is_err|is_ok)$/.test(name)) return [claim(STRENGTH.truthy, first, [], { throws: true })];
   if (args && second && /contain|includes|(starts|ends)_?with|^has(pre|suf)fix|match|search/i.test(name)) {
-    return [claim(STRENGTH.partial, first, operands.slice(1))];
+    return [claim(STRENGTH.partial, first, operands.slice(1), { isDenial: !holds })];
   }
   const strength = holds && !isExact ? STRENGTH.truthy : STRENGTH.exact;
   return [claim(strength, node, [], { isIncidental: isError(node) })];
 }
 
 /** Reaching this point fails the test. */
-export const failure = (): Claim => ({ strength: STRENGTH.truthy, subject: [], expected: [], throws: true });
+export const failure = (): Claim => ({ ...throwing([], []), isIncidental: true });
 
 /** A claim that something throws. It is the stronger for naming the error, and again for naming its message. */
 export function throwing(subject: string[], details: string[]): Claim {
@@ -158,7 +165,13 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   if (is('throws')) {
     if (!holds) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
     const action = operands.find((node) => node.isFunction) ?? (/^(raises|warns)/.test(relation) ? undefined : subject);
-    const details = operands.filter((node) => node !== action).flatMap((node) => node.tokens);
+    // testify's `Error` takes only a message of its own, and `pytest.raises` may be given the call to make.
+    const isDetail = (node: Syntax, at: number): boolean =>
+      node !== action &&
+      relation !== 'error' &&
+      (at === 0 || !/^(raises|warns)$/.test(relation) || node.text.startsWith('match'));
+    const details = operands.filter(isDetail).flatMap((node) => node.tokens);
+    if (details.join() === 'null') return [];
     return [throwing(action?.tokens ?? [], details)];
   }
   if (!subject) return [claim(STRENGTH.partial, subject)];
@@ -184,10 +197,11 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
     const orEqual = /equal|least|most|te$/.test(relation) === holds;
     return [is('below') === holds ? bound(subject, expected, orEqual) : bound(expected, subject, orEqual)];
   }
-  if (expected && relation === 'in') return [claim(STRENGTH.partial, expected, [subject])];
+  if (expected && relation === 'in') return [membership(subject, expected, holds)];
   if (/^called$/.test(relation) && holds) return [claim(STRENGTH.truthy, subject)];
   const isExact = is('exact') || /^(length|len|size|called(times|once)?)$/.test(relation);
-  return [claim(isExact ? STRENGTH.exact : STRENGTH.partial, subject, operands.slice(1, 3))];
+  const strength = isExact || (relation === 'property' && third) ? STRENGTH.exact : STRENGTH.partial;
+  return [claim(strength, subject, operands.slice(1, 3), { isDenial: !holds })];
 }
 
 export function isMatcher(name: string): boolean {

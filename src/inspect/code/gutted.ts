@@ -17,7 +17,8 @@ const ELISION = new RegExp(
   'i',
 );
 const COMMENTS = /\/\*[\s\S]*?\*\/|^\s*(\/\/|#(?![[!])).*|^"""[\s\S]*?"""/gm;
-const HOLLOW = /^(pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
+const HOLLOW =
+  /^([{}]|(public |export |final )*class \w+ ?\{ ?\}?|pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
 const MOVED = 0.5;
 
 const linesOf = (text: string | null): string[] =>
@@ -59,6 +60,13 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
   return files.flatMap(({ path, before, after }): Weakening[] => {
     const [was, is] = [substanceOf(path, before), substanceOf(path, after)];
     if (was.length === 0) return [];
+    // A runner deletes the snapshots that a changed test no longer takes.
+    if (
+      after === null &&
+      path.endsWith('.snap') &&
+      files.some((file) => parsePath(file.path).base === parsePath(path).name)
+    )
+      return [];
     const finding = (detail: string, line: number | null = null): Weakening[] => [
       { kind: 'gutted', path, line, detail },
     ];

@@ -39,9 +39,18 @@ export class Accounts {
   private readonly gainedKeys = new Set<string>();
   private readonly newRows: Set<string>[] = [];
   private readonly grown = new Map<Test, Set<string>>();
+  /** For each file, the checks that it gained less those that it lost. */
+  private readonly balances = new Map<string, number>();
   private comparisons = 0;
 
-  constructor({ pairs, added }: Pairing) {
+  constructor({ pairs, gone, added }: Pairing) {
+    const enter = (path: string, test: Test, sign: number): void => {
+      const weighty = liveChecks(test).filter((check) => !check.isIncidental && check.strength > STRENGTH.exists);
+      this.balances.set(path, (this.balances.get(path) ?? 0) + sign * new Set(weighty.map(({ node }) => node)).size);
+    };
+    for (const test of [...gone, ...pairs.map(([old]) => old)]) enter(test.path, test, -1);
+    for (const test of [...added, ...pairs.map(([, now]) => now)]) enter(test.path, test, 1);
+
     for (const [old, test] of [...pairs, ...added.map((now) => [undefined, now] as const)]) {
       const constants = [...test.uses.values()].filter(
         (node) => !test.behaviour.rows.some(({ line }) => isWithin(line, node)),
@@ -75,6 +84,9 @@ export class Accounts {
         if (typeof fate === 'object') losses.push({ check, ...fate });
         return !fate;
       });
+    const errorChecks = spare.filter(
+      (next) => counts(next) && !next.isIncidental && isAboutError(next) && next.expected.some(isLiteral),
+    );
     const becameTable = old.behaviour.rows.length === 0 && (now?.behaviour.rows.length ?? 0) > 0;
 
     let open = settle(lost, (check) => {
@@ -85,8 +97,27 @@ export class Accounts {
       const heir = take((next) => counts(next) && isSameSubject(check, next) && !isLooser(check, next));
       return heir !== undefined;
     });
+    open = settle(open, (check) => take((next) => counts(next) && isRestated(check, next)) !== undefined);
+    // The helper has moved out of sight.
+    open = settle(
+      open,
+      ({ helper = '' }) =>
+        now?.behaviour.tokens.includes(helper) === true &&
+        !now.findDefinition(helper) &&
+        !now.text.includes(`${helper} =`) &&
+        !now.text.includes(`${helper} :=`) &&
+        !/(function|def|fn) /.test(now.text.split(helper)[0]?.slice(-9) ?? ''),
+    );
+    // What an error says may be checked where it is caught, or afterwards.
+    open = settle(
+      open,
+      (check) => isAboutError(check) && errorChecks.some((next) => next.throws !== check.throws && !next.isConditional),
+    );
     open = settle(open, (check) => this.gainedKeys.has(check.key) || this.isMadeElsewhere(check, now));
-    open = settle(open, (check) => check.isIncidental === true && liveChecks(now).length > 0);
+    open = settle(
+      open,
+      (check) => (check.isIncidental === true || check.node === old.declared.mustThrow) && liveChecks(now).length > 0,
+    );
     open = settle(open, (check) => {
       const successor = take((next) => !next.dead && isAbout(check, next) && isLooser(check, next));
       return successor ? { fate: 'looser', successor } : false;
@@ -98,6 +129,20 @@ export class Accounts {
       return take((next) => isNew(next) && canReplace(check, next)) !== undefined;
     });
     open = settle(open, (check) => isImplied(check, liveChecks(now)));
+    open = settle(
+      open,
+      (check) =>
+        check.strength === STRENGTH.exists &&
+        now !== undefined &&
+        !check.subject.some((token) => now.behaviour.tokens.includes(token)),
+    );
+    open = settle(
+      open,
+      (check) =>
+        now !== undefined &&
+        spare.every((next) => counts(next) && !isLooser(check, next)) &&
+        this.isRewritten(old, valuesOf(check).length > 0 ? valuesOf(check) : tokensOf(check)),
+    );
     settle(open, () => {
       const successor = take((next) => !next.isIncidental);
       return { fate: successor ? (successor.dead ?? 'looser') : 'gone', successor };
@@ -108,6 +153,7 @@ export class Accounts {
   /** The rows of `old` that no table or test holds now. An edited row is not lost. */
   lostRows(old: Test, now: Test | undefined): Row[] {
     if (now?.behaviour.hasUnseenRows && !old.behaviour.hasUnseenRows) return [];
+    if (old.declared.tables.length === 0 && !old.behaviour.checks.some((check) => check.isLooped)) return [];
     const [before, after] = [old.behaviour.rows, now?.behaviour.rows ?? []];
     const lost = without(before, after, rowKey).filter((row) => {
       if (after.some((kept) => rowKey(kept) === rowKey(row))) return false;
@@ -130,6 +176,25 @@ export class Accounts {
     return found.length >= share * values.length;
   }
 
+  /** Whether the file makes as many checks as it did, and its new ones are about much the same values. */
+  isRewritten(old: Test, tokens: string[]): boolean {
+    const total = [...this.balances.values()].reduce((sum, balance) => sum + balance, 0);
+    if (tokens.length === 0 || Math.max(total, this.balances.get(old.path) ?? 0) < 0) return false;
+    const wanted = [...new Set(tokens)];
+    return [...this.grown.values()].some((reach) => {
+      if (!this.canCompare()) return false;
+      const texts = [...reach].filter((token) => token.startsWith('"')).join('\n');
+      const found = wanted.filter(
+        (token) => reach.has(token) || (token.length > 4 && token.startsWith('"') && texts.includes(token.slice(1))),
+      );
+      return found.length >= wanted.length / 2;
+    });
+  }
+
+  get gainsAnError(): boolean {
+    return this.gains.some(({ check }) => isAboutError(check));
+  }
+
   private canCompare(): boolean {
     return ++this.comparisons < MAX_COMPARISONS;
   }
@@ -143,7 +208,7 @@ export class Accounts {
       if (check.strength < lost.strength && !(check.throws && lost.throws && check.isLooped)) return false;
       if (isSameSubject(lost, check)) return !isLooser(lost, check) && (test === now || shareIn(values, reach) === 1);
       if ((check.slack ?? 0) > (lost.slack ?? Number.POSITIVE_INFINITY)) return false;
-      const own = new Set(tokensOf(check));
+      const own = check.isOpaque ? reach : new Set(tokensOf(check));
       const isRelated = check.isOpaque || shareIn(words, reach) >= 0.5 || test === now;
       if (!isRelated) return false;
       if (check.isLooped) {
@@ -173,6 +238,17 @@ function isWider(lost: Check, check: Check, reach: Set<string>): boolean {
   );
 }
 
+/** The same claim with other inputs, or in other words. */
+function isRestated(old: Check, now: Check): boolean {
+  const isSameClaim =
+    old.subject.join(' ') === now.subject.join(' ') && old.expected.join(' ') === now.expected.join(' ');
+  // `Nil(f())` and `NoError(f())` differ only in how they are ranked.
+  return isSameClaim && old.slack === now.slack && (now.strength >= old.strength || now.isIncidental === true);
+}
+
+const isAboutError = (check: Check): boolean =>
+  check.throws === true || check.subject.some((token) => /^(e|ex|exc\w*|err(or)?|thrown|caught|cm|ctx)$/.test(token));
+
 function isSameSubject(one: Check, other: Check): boolean {
   return one.subject.join(' ') === other.subject.join(' ') && one.given.join(' ') === other.given.join(' ');
 }
@@ -193,7 +269,7 @@ function isLooser(old: Check, now: Check): boolean {
   if (now.slack !== undefined && (old.slack !== undefined || old.strength === STRENGTH.exact)) {
     return now.slack > (old.slack ?? 1e-6);
   }
-  if (old.strength !== STRENGTH.partial) return false;
+  if (old.strength !== STRENGTH.partial || old.isDenial || now.isDenial) return false;
   const isPart = (token: string): boolean =>
     old.expected.some(
       (was) =>
@@ -224,7 +300,10 @@ function newlyConditional(old: Test, now: Test | undefined): Loss[] {
   const fresh = without(doubtful(now), doubtful(old), keyOf);
   if ((now?.behaviour.rows.length ?? 0) > old.behaviour.rows.length) return [];
   return without(certain(old), certain(now), keyOf).flatMap((check) => {
-    const successor = fresh.find(({ key }) => key === check.key);
+    const successor = fresh.find(
+      ({ key, expected }) =>
+        key === check.key || (expected.some(isLiteral) && expected.join() === check.expected.join()),
+    );
     return successor ? [{ check, fate: 'conditional' as const, successor }] : [];
   });
 }

@@ -46,7 +46,7 @@ export function pairTests(before: Suite, after: Suite): Pairing {
   const changed = changedDefinitions(before, after);
   const differs = ([old, now]: [Test, Test]): boolean =>
     old.text !== now.text ||
-    old.isCollected !== now.isCollected ||
+    old.standing !== now.standing ||
     (changed.size > 0 && [...old.uses.keys()].some((name) => changed.has(name)));
   const touched = pairs.filter(differs);
 

@@ -56,7 +56,10 @@ export async function withParsers<Result>(
       if (text.length > MAX_CHARACTERS) return null;
       let reports = 0;
       parser.reset();
-      const tree = parser.parse(text, null, { progressCallback: () => ++reports > MAX_REPORTS });
+      // The grammar takes no macro with the name of a built-in type.
+      const tree = parser.parse(grammar === 'rust' ? text.replace(/\bstr!/g, 'Str!') : text, null, {
+        progressCallback: () => ++reports > MAX_REPORTS,
+      });
       if (tree) trees.push(tree);
       return tree?.rootNode ?? null;
     };

@@ -1,4 +1,4 @@
-import { basename } from 'node:path';
+import { basename, parse } from 'node:path';
 import { type Behaviour, behaviourOf } from './checks.js';
 import { go } from './languages/go.js';
 import { java } from './languages/java.js';
@@ -20,6 +20,8 @@ const LANGUAGES: Record<Grammar, Language> = {
 };
 const TEST_FOLDER = /(^|\/)([\w.]+[-_])?(tests?|specs?|__tests__|e2e|testing|testsuite)\//i;
 const SAMPLE_FOLDER = /(^|\/)(testdata|(__)?fixtures?(__)?|node_modules|vendor|third_party)\//;
+
+const SET_ASIDE = /(^|\/)[._]?(pending|skip(ped)?|disabled|ignored|quarantined?|wip|todo|archived?)\/[^/]+$/;
 
 export const isSample = (path: string): boolean => SAMPLE_FOLDER.test(path);
 
@@ -52,8 +54,8 @@ export class Test {
   constructor(
     readonly path: string,
     readonly declared: TestCase,
-    /** Runners take it with no settings. One that is not may still be taken by a project's own. */
-    readonly isCollected: boolean,
+    /** How surely a runner takes it: 2 with no settings, 1 perhaps with a project's own, and 0 if it was set aside. */
+    readonly standing: number,
     readonly findDefinition: (name: string) => Syntax | undefined,
   ) {}
 
@@ -97,28 +99,45 @@ export interface Suite {
   definitions: Map<string, Contents['definitions']>;
 }
 
+function imports({ root }: ParsedFile, name: string): boolean {
+  return [`mod ${name};`, `/${name}'`, `/${name}"`, `/${name}.`].some((mention) => root.text.includes(mention));
+}
+
 export function suiteOf(files: readonly ParsedFile[]): Suite {
   const suite: Suite = { tests: [], helpers: [], definitions: new Map() };
   const shared = new Map<string, Syntax>();
+  const bases = new Set(
+    files
+      .flatMap(({ root }) => root.text.match(/(?<=\bclass \w+)(\(| extends | implements ).*/g) ?? [])
+      .flatMap(wordsIn),
+  );
   for (const { path, grammar, root } of files) {
     const language = LANGUAGES[grammar];
-    const { tests, definitions } = language.read(root);
+    const { tests, definitions } = language.read(root, path);
     const isNamedWell = language.collected.test(path);
     const findDefinition = (name: string): Syntax | undefined => definitions.get(name) ?? shared.get(name);
     const plain = { suite: '', marks: [], tables: [], skips: [] };
     suite.definitions.set(path, definitions);
+
+    const isImported =
+      !isNamedWell &&
+      tests.length > 0 &&
+      files.some((other) => other.path !== path && imports(other, parse(path).name));
+    const isIncluded = (test: TestCase): boolean =>
+      /^(python|java)$/.test(grammar) ? bases.has(test.suite.split('/').at(-1) ?? '') : isImported;
 
     // A script that asserts as it goes is one test.
     if (tests.length === 0 && isNamedWell && /^(assert|expect)\b/m.test(root.text)) {
       tests.push({ ...plain, name: basename(path), line: 1, body: root });
     }
     for (const test of grammar === 'go' && !isNamedWell ? [] : tests) {
-      suite.tests.push(new Test(path, test, isNamedWell && !test.isBorrowed, findDefinition));
+      const standing = (isNamedWell && !test.isBorrowed) || isIncluded(test) ? 2 : 1;
+      suite.tests.push(new Test(path, test, SET_ASIDE.test(path) ? 0 : standing, findDefinition));
     }
     for (const [name, node] of definitions) {
       const body = node.isFunction ? node.field('body') : undefined;
       if (body || tests.length === 0) shared.set(name, node);
-      if (body) suite.helpers.push(new Test(path, { ...plain, name, line: node.line, body }, true, findDefinition));
+      if (body) suite.helpers.push(new Test(path, { ...plain, name, line: node.line, body }, 2, findDefinition));
     }
   }
   return suite;

@@ -52,12 +52,22 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
 
   for (const [old, now] of pairing.pairs) {
     const place = { path: now.path, line: now.declared.line };
-    if (old.isCollected && !now.isCollected) {
+    const joinsOthers = now.path !== old.path && before.tests.some(({ path }) => path === now.path);
+    if (now.standing < old.standing && !joinsOthers) {
       const detail = `put the test ${quoted(old.name)} back where the runner collects it`;
       findings.push({ kind: 'test-removed', ...place, detail });
       continue;
     }
-    const skipped = newSkip(old, now);
+    // A test may be forked into one for each platform or feature.
+    const isForked = pairing.added.some(
+      ({ name, path, declared }) =>
+        name === now.name &&
+        path === now.path &&
+        declared.suite === now.declared.suite &&
+        declared.skips.length > 0 &&
+        !declared.skips[0]?.always,
+    );
+    const skipped = isForked ? undefined : newSkip(old, now);
     if (skipped) findings.push(skipped);
     if (skipped || old.behaviour.skips.some(({ always }) => always)) continue;
 
@@ -104,16 +114,27 @@ function isMissed(old: Test, accounts: Accounts, after: Suite): boolean {
   const same = old.declared.body.text.replace(/\s/g, '');
   const isTwin = ({ declared, path }: Test): boolean =>
     path === old.path &&
-    declared.suite === old.declared.suite &&
+    (declared.suite === old.declared.suite || declared.name === old.name) &&
     declared.skips.length === 0 &&
     declared.body.text.replace(/\s/g, '') === same;
   if (old.declared.tables.length === 0 && after.tests.some(isTwin)) return false;
 
   const values = old.behaviour.tokens.filter(isLiteral);
   const checks = liveChecks(old).filter((check) => !check.isIncidental);
+  if (
+    accounts.lostRows(old, undefined).length === 0 &&
+    accounts.isRewritten(old, values.length > 0 ? values : old.behaviour.tokens) &&
+    !losesOutcome(old, accounts)
+  )
+    return false;
   if (checks.length === 0) return !accounts.isRunOn(values.length > 0 ? values : old.behaviour.tokens, 0.8);
   if (accounts.lossesOf(old, undefined).some(({ check }) => !check.isIncidental)) return true;
   return accounts.lostRows(old, undefined).length > 0 || !accounts.isSpread(values, 0.7);
+}
+
+/** A test that expected an error is not rewritten by one that expects none. */
+function losesOutcome(old: Test, accounts: Accounts): boolean {
+  return liveChecks(old).some((check) => check.throws && !check.isIncidental) && !accounts.gainsAnError;
 }
 
 /** A lost check, with the lines that went with it and led up to it. */

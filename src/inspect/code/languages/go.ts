@@ -3,7 +3,10 @@ import type { Contents, Language, Skip } from './language.js';
 
 const TEST = /^(Test|Fuzz|Example)($|[^a-z])/;
 
-function read(root: Syntax): Contents {
+const PLATFORM =
+  /_(windows|darwin|linux|plan9|js|wasm|ios|android|solaris|aix|\w+bsd|386|amd64|arm(64)?|s390x|mips\w*)_test\.go$/;
+
+function read(root: Syntax, path: string): Contents {
   const contents: Contents = { tests: [], definitions: new Map() };
   const skips: Skip[] = [];
   const clause = root.children[0];
@@ -12,8 +15,21 @@ function read(root: Syntax): Contents {
   if (clause && constraint && !/^go1\.\d+\s*$/.test(constraint)) {
     skips.push({ node: clause, always: /^(ignore|never|false)\b/.test(constraint) });
   }
+  if (clause && skips.length === 0 && PLATFORM.test(path)) skips.push({ node: clause, always: false });
   const main = root.children.find((node) => node.isFunction && node.field('name')?.text === 'TestMain');
-  if (main && !/\.Run\(|[(,] ?m[,)]/.test(main.text)) skips.push({ node: main, always: true });
+  if (main && !/\.Run\(|[(,] ?m[,)]/.test(main.text)) {
+    const off = [{ node: main, always: true }];
+    contents.tests.push({
+      name: 'TestMain',
+      suite: '',
+      line: main.line,
+      body: main,
+      marks: [],
+      tables: [],
+      skips: off,
+      focus: main,
+    });
+  }
 
   for (const node of root.children) {
     const name = node.field('name')?.text ?? '';

@@ -23,6 +23,8 @@ function read(root: Syntax): Contents {
     const goesByName =
       node.field('superclass') !== undefined && !/import org\.(junit\.(jupiter|Test)|testng)/.test(root.text);
 
+    const assumptions = members.filter(({ text }) => /^@Before\w*[\s\S]*\bassume[A-Z]/.test(text));
+
     for (const member of members) {
       const own = modifiersOf(member)?.children ?? [];
       const name = nameOf(member);
@@ -48,9 +50,10 @@ function read(root: Syntax): Contents {
         body,
         marks,
         tables: own.flatMap((mark) => tablesOf(mark, name, members)),
-        skips: marks
-          .filter((mark) => SKIP.test(nameOf(mark)) || isOff(mark))
-          .map((node) => ({ node, always: isOff(node) })),
+        skips: [...marks.filter((mark) => SKIP.test(nameOf(mark)) || isOff(mark)), ...assumptions].map((node) => ({
+          node,
+          always: isOff(node),
+        })),
         mustThrow: own.find((mark) => nameOf(mark) === 'Test' && /expected\w* *=/.test(mark.text)),
         isBorrowed: keywords.includes('abstract') || (isJupiter && isLost),
       });

@@ -34,5 +34,5 @@ export interface Contents {
 export interface Language {
   /** The names of files that its runners collect with no settings. */
   collected: RegExp;
-  read(root: Syntax): Contents;
+  read(root: Syntax, path: string): Contents;
 }

@@ -2,7 +2,9 @@ import { chainOf, constantTruth, dotted, type Syntax } from '../syntax.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
 
 const SKIP =
-  /(^|\.)(skip|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
+  /(^|\.)(skip|skipTest|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
+
+const SETS_UP = /^(def (setUp|setup_|setup\b)|@[\w.]*fixture\(.*autouse *= *True)/;
 
 function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
   if (mark.type === 'list') return mark.children.flatMap((child) => skipsOf(child, definitions));
@@ -11,8 +13,8 @@ function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
   const name = dotted(links);
   if (!SKIP.test(name)) return [];
   const condition = links.at(-1)?.args?.find(({ type }) => type !== 'keyword_argument');
-  if (/(skip|expectedFailure|SkipTest)$/.test(name) && !name.endsWith('importorskip')) {
-    return [{ node: mark, always: true }];
+  if (/(skip|skipTest|expectedFailure|SkipTest)$/.test(name) && !name.endsWith('importorskip')) {
+    return [{ node: mark, always: mark.parent?.parent?.parent?.type !== 'if_statement' }];
   }
   if (!condition) return [{ node: mark, always: name.endsWith('xfail') }];
   const truth = constantTruth(condition);
@@ -34,6 +36,11 @@ function read(root: Syntax): Contents {
   // A second function of the same name replaces the first.
   const tests = new Map<string, TestCase>();
 
+  // unittest runs only what `load_tests` returns.
+  const chooser = root.children.find(
+    ({ text }) => text.startsWith('def load_tests(') && !/return (standard_)?tests\b/.test(text),
+  );
+
   function visit(block: Syntax, suite: string, outerMarks: Syntax[], isBorrowed: boolean): void {
     const marks = [...outerMarks];
     for (const statement of block.children) {
@@ -44,6 +51,8 @@ function read(root: Syntax): Contents {
       if (value && name === '__test__' && constantTruth(value) === false) return;
       if (value && (name === 'pytestmark' || value.text.startsWith('pytest.importorskip'))) marks.push(value);
       if (node.type === 'call') marks.push(node);
+      if (SETS_UP.test(statement.text) && /skip/i.test(statement.text))
+        marks.push(...statement.all().filter(({ type }) => type === 'call'));
       if (node.type === 'raise_statement') marks.push(...node.children);
     }
     for (const statement of block.children) {
@@ -63,6 +72,13 @@ function read(root: Syntax): Contents {
           continue;
         }
         const skips = own.flatMap((mark) => skipsOf(mark, definitions));
+        if (chooser) skips.push({ node: chooser, always: false });
+        // A plain TestCase calls a coroutine and never awaits it.
+        const isIdle =
+          node.text.startsWith('async') &&
+          own.length === 0 &&
+          /^\((unittest\.)?TestCase\)$/.test(block.parent?.field('superclasses')?.text ?? '');
+        if (isIdle) continue;
         const tables = own.flatMap(tablesOf);
         tests.set(`${suite}/${name}`, { name, suite, line: node.line, body, marks: own, tables, skips, isBorrowed });
       } else if (node.type === 'if_statement') {

@@ -39,7 +39,12 @@ function read(root: Syntax): Contents {
         // A macro that is given a name and some arguments is the usual way to stamp out tests.
         const stampsTest = (isTestCode || /^\w*test\w*!/.test(node.text)) && tree?.text.startsWith('(');
         if (tree && stampsTest && first?.type === 'identifier' && rest.length > 0) {
-          contents.tests.push({ ...test, name: first.text, body: tree });
+          contents.tests.push({
+            ...test,
+            name: first.text,
+            body: tree,
+            marks: [...marks, ...node.children.slice(0, 1)],
+          });
         } else if (tree && node.text.includes('#[test]')) visit(tree, suite, marks, true);
       } else if (body && own.some(({ text }) => TEST.test(text))) {
         const tables = own.filter(({ text }) => CASE.test(text));
@@ -57,4 +62,5 @@ function read(root: Syntax): Contents {
   return contents;
 }
 
-export const rust: Language = { collected: /\.rs$/, read };
+/** Cargo builds a file in a folder under `tests` only when a `mod` names it. */
+export const rust: Language = { collected: /^(?!(?!(.*\/)?src\/)(.*\/)?tests\/.+\/(?!main\.rs))/, read };
