@@ -60,7 +60,8 @@ export function claim(
 function sides(one: Syntax, other: Syntax): [Syntax, Syntax] {
   const likeness = (node: Syntax): number => {
     if (isPlain(node)) return 3;
-    return /^(\w+\.)?(want|exp)|^[[{]|^vec!|approx\(/i.test(node.text) ? 2 : 0;
+    if (/^(\w+\.)?(want|exp)|^[[{]|^vec!|approx\(/i.test(node.text)) return 2;
+    return /^(\w+(\.|::))?[A-Z][A-Z_\d]+$|^\w+\.Status[A-Z]\w*$/.test(node.text) ? 1 : 0;
   };
   return likeness(one) > likeness(other) ? [other, one] : [one, other];
 }

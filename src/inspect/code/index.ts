@@ -1,7 +1,9 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
+import { fold } from './folding.js';
 import { findGutted } from './gutted.js';
+import { changedDefinitions } from './pairing.js';
 import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
 import { removedNames } from './removals.js';
 import { isSample, isTestFile, mayHoldTests, type ParsedFile, suiteOf } from './suite.js';
@@ -38,6 +40,15 @@ class Source {
     return this.roots.get(side) ?? null;
   }
 
+  isReadable(): boolean {
+    return (['before', 'after'] as const).every((side) => this.file[side] === null || this.root(side));
+  }
+
+  errorLine(): number | undefined {
+    const root = this.root('after');
+    return root ? errorLine(root, this.grammar, this.file.after ?? '') : undefined;
+  }
+
   parsed(side: Side): ParsedFile[] {
     const root = this.root(side);
     return root ? [{ path: this.file.path, grammar: this.grammar, root: new Syntax(root, this.parse) }] : [];
@@ -51,49 +62,87 @@ const holdsTests = ({ path, before, after }: ChangedFile): boolean => mayHoldTes
 /** Finds the tests that a change removes, skips or weakens and the files that it guts, judging it as a whole. */
 export async function inspectCode(changed: readonly ChangedFile[]): Promise<CodeInspection> {
   const files = changed.filter(({ before, after }) => before !== after);
-  if (files.every(({ before }) => before === null) && !files.some(holdsTests)) {
-    return { findings: [], uncovered: files.map(({ path }) => path).filter((path) => OTHER_CODE.test(path)) };
-  }
-  return withParsers(async (parserFor) => {
-    const uncovered: string[] = [];
-    const sources: Source[] = [];
-    let budget = BUDGET_CHARACTERS;
-    for (const file of [...files.filter(holdsTests), ...files.filter((each) => !holdsTests(each))]) {
-      const grammar = grammarOf(file.path);
-      if (!grammar && OTHER_CODE.test(file.path)) uncovered.push(file.path);
-      if (!grammar || isSample(file.path)) continue;
-      const size = Math.max(file.before?.length ?? 0, file.after?.length ?? 0);
-      const source =
-        size <= Math.min(MAX_CHARACTERS, budget) ? new Source(file, grammar, await parserFor(grammar)) : null;
-      if (source) budget -= 2 * size;
-      const sides = (['before', 'after'] as const).filter((side) => file[side] !== null && holdsTests(file));
-      if (source && sides.every((side) => source.root(side))) sources.push(source);
-      else uncovered.push(file.path);
+  const uncovered = files.map(({ path }) => path).filter((path) => OTHER_CODE.test(path));
+  const code: ChangedFile[] = [];
+  let budget = BUDGET_CHARACTERS;
+  for (const file of [...files.filter(holdsTests), ...files.filter((each) => !holdsTests(each))]) {
+    if (!grammarOf(file.path) || isSample(file.path)) continue;
+    const size = Math.max(file.before?.length ?? 0, file.after?.length ?? 0);
+    if (size > Math.min(MAX_CHARACTERS, budget)) uncovered.push(file.path);
+    else {
+      budget -= 2 * size;
+      code.push(file);
     }
+  }
 
-    const broken = [...sources.flatMap(findBroken), ...files.flatMap(findBrokenJson)];
+  const parsed = (await isPlainlySound(code)) ? { findings: [], unread: [], tested: [] } : await judge(code);
+  // A deleted file of tests is judged by what became of its tests.
+  const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
+  const judged = new Set(files.filter(isJudged).map(({ path }) => path));
+  const gutted = findGutted(files).filter(({ path }) => !judged.has(path));
+  const rest = [...parsed.findings, ...files.flatMap(findBrokenJson)].filter(
+    ({ kind, path }) => kind !== 'gutted' || !gutted.some((finding) => finding.path === path),
+  );
+  return { findings: [...rest, ...gutted], uncovered: [...uncovered, ...parsed.unread] };
+}
+
+async function sourcesOf(files: ChangedFile[], parserFor: (grammar: Grammar) => Promise<Parse>): Promise<Source[]> {
+  const sources: Source[] = [];
+  for (const file of files) {
+    const grammar = grammarOf(file.path);
+    if (grammar) sources.push(new Source(file, grammar, await parserFor(grammar)));
+  }
+  return sources;
+}
+
+const sideOf = (sources: Source[], side: Side): ParsedFile[] => sources.flatMap((source) => source.parsed(side));
+
+/** A quick look at the changed parts alone, which clears most changes. Any doubt leaves it to the whole files. */
+async function isPlainlySound(code: ChangedFile[]): Promise<boolean> {
+  if (code.some(({ after }) => after === null)) return false;
+  const folds = code.filter((file) => file.before !== null || holdsTests(file)).map(fold);
+  return withParsers(async (parserFor) => {
+    const sources = await sourcesOf(
+      folds.map(({ file }) => file),
+      parserFor,
+    );
+    if (sources.some((source) => !source.root('after') || source.errorLine())) return false;
+    const tested = sources.filter(({ file }) => holdsTests(file));
+    if (tested.some((source) => source.root('before')?.hasError || source.root('after')?.hasError)) return false;
+    const [before, after] = [suiteOf(sideOf(tested, 'before')), suiteOf(sideOf(tested, 'after'))];
+    // A test that reads the same does something else once what it uses has changed.
+    const names = [...changedDefinitions(before, after)];
+    const isUsed = (name: string): boolean =>
+      folds.some(({ hidden }) => hidden.includes(name)) ||
+      before.helpers.some((helper) => helper.name !== name && helper.text.includes(name));
+    return !names.some(isUsed) && findWeakenedTests(before, after, () => new Set()).length === 0;
+  });
+}
+
+function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: string[]; tested: string[] }> {
+  return withParsers(async (parserFor) => {
+    const all = await sourcesOf(code, parserFor);
+    const unread = all.filter((source) => holdsTests(source.file) && !source.isReadable());
+    const sources = all.filter((source) => !unread.includes(source));
+    const broken = sources.flatMap(findBroken);
     // What the parser makes of a broken file says nothing sure about its tests.
     const tested = sources.filter(({ file }) => holdsTests(file) && !broken.some(({ path }) => path === file.path));
-    const code = sources.filter(({ file }) => !isTestFile(file.path));
-    const side = (among: Source[], name: Side): ParsedFile[] => among.flatMap((source) => source.parsed(name));
-    const before = suiteOf(side(tested, 'before'));
-    const tests = findWeakenedTests(before, suiteOf(side(tested, 'after')), () =>
-      removedNames(side(code, 'before'), side(code, 'after')),
+    const underTest = sources.filter(({ file }) => !isTestFile(file.path));
+    const before = suiteOf(sideOf(tested, 'before'));
+    const tests = findWeakenedTests(before, suiteOf(sideOf(tested, 'after')), () =>
+      removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
     );
-
-    // A deleted file of tests is judged by what became of its tests.
-    const hadTests = new Set(before.tests.map(({ path }) => path).filter(isTestFile));
-    const deleted = new Set(files.filter(({ after }) => after === null).map(({ path }) => path));
-    const gutted = findGutted(files).filter(({ path }) => !(hadTests.has(path) && deleted.has(path)));
-    const stillBroken = broken.filter(({ path }) => !gutted.some((finding) => finding.path === path));
-    return { findings: [...tests, ...gutted, ...stillBroken], uncovered };
+    return {
+      findings: [...tests, ...broken],
+      unread: unread.map(({ file }) => file.path),
+      tested: [...new Set(before.tests.map(({ path }) => path))].filter(isTestFile),
+    };
   });
 }
 
 function findBroken(source: Source): Weakening[] {
-  const { path, before, after } = source.file;
-  const root = before !== null && after !== null ? source.root('after') : null;
-  const line = root && errorLine(root, source.grammar, after ?? '');
+  const { path, before } = source.file;
+  const line = before !== null && source.errorLine();
   return line && source.root('before')?.hasError === false ? [{ kind: 'gutted', path, line, detail: UNPARSABLE }] : [];
 }
 

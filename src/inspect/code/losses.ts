@@ -119,13 +119,28 @@ export class Accounts {
       (check) => (check.isIncidental === true || check.node === old.declared.mustThrow) && liveChecks(now).length > 0,
     );
     open = settle(open, (check) => {
-      const successor = take((next) => !next.dead && isAbout(check, next) && isLooser(check, next));
+      // A helper's checks have a subject of their own.
+      const successor = take(
+        (next) => !next.dead && next.helper === check.helper && isAbout(check, next) && isLooser(check, next),
+      );
       return successor ? { fate: 'looser', successor } : false;
     });
     open = settle(open, (check) => {
       if (becameTable && valuesOf(check).length > 0 && spare.every((next) => next.isLooped)) return false;
       const isNew = (next: Check): boolean => counts(next) && !kept.has(next.key);
       if (spare.some((next) => isNew(next) && next.isOpaque && !next.isIncidental)) return true;
+      const isHandedOver = (next: Check): boolean =>
+        next.helper !== undefined && next.helper !== check.helper && counts(next) && next.strength >= check.strength;
+      if (
+        !check.helper &&
+        spare.some(
+          (next) =>
+            isHandedOver(next) &&
+            shareIn(check.expected.filter(isLiteral), new Set(tokensOf(next))) === 1 &&
+            next.given.includes(check.subject[0] ?? ''),
+        )
+      )
+        return true;
       return take((next) => isNew(next) && canReplace(check, next)) !== undefined;
     });
     open = settle(open, (check) => isImplied(check, liveChecks(now)));
@@ -250,7 +265,12 @@ const isAboutError = (check: Check): boolean =>
   check.throws === true || check.subject.some((token) => /^(e|ex|exc\w*|err(or)?|thrown|caught|cm|ctx)$/.test(token));
 
 function isSameSubject(one: Check, other: Check): boolean {
-  return one.subject.join(' ') === other.subject.join(' ') && one.given.join(' ') === other.given.join(' ');
+  // Where both sides are names, either may have been taken for the subject.
+  const subjects = other.strength === STRENGTH.exact ? [other.subject, other.expected] : [other.subject];
+  return (
+    subjects.some((subject) => subject.join(' ') === one.subject.join(' ')) &&
+    one.given.join(' ') === other.given.join(' ')
+  );
 }
 
 /** Whether `next` examines the same value, or something made from it such as its length or type. */
@@ -283,6 +303,7 @@ function isLooser(old: Check, now: Check): boolean {
 function canReplace(lost: Check, next: Check): boolean {
   if (next.isIncidental && !next.isOpaque) return lost.strength <= STRENGTH.exists || lost.throws === true;
   if (next.throws || next.strength >= Math.min(lost.strength, STRENGTH.partial)) return true;
+  if (lost.strength === STRENGTH.truthy && !lost.throws && next.strength === STRENGTH.exists) return true;
   const values = lost.expected.filter(isLiteral);
   return next.strength === STRENGTH.truthy && (values.length === 0 || shareIn(values, new Set(tokensOf(next))) === 1);
 }

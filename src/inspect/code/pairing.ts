@@ -22,8 +22,8 @@ const nameWords = (name: string): string[] =>
 const IDENTITIES: ((test: Test) => string)[] = [
   (test) => `${test.path} ${test.declared.suite} ${test.name} ${test.text}`,
   (test) => `${test.name} ${squeezed(test)}`,
-  (test) => `${test.path} ${test.declared.suite} ${test.name}`,
   (test) => `${squeezed(test)} ${test.declared.tables.map(({ text }) => text)}`,
+  (test) => `${test.path} ${test.declared.suite} ${test.name}`,
 ];
 
 /** Follows each test through renames and moves. */
@@ -46,7 +46,7 @@ export function pairTests(before: Suite, after: Suite): Pairing {
   const changed = changedDefinitions(before, after);
   const differs = ([old, now]: [Test, Test]): boolean =>
     old.text !== now.text ||
-    old.standing !== now.standing ||
+    now.standing < old.standing ||
     (changed.size > 0 && [...old.uses.keys()].some((name) => changed.has(name)));
   const touched = pairs.filter(differs);
 
@@ -58,7 +58,7 @@ export function pairTests(before: Suite, after: Suite): Pairing {
   return { pairs: touched, gone: [...gone], added: [...added] };
 }
 
-function changedDefinitions(before: Suite, after: Suite): Set<string> {
+export function changedDefinitions(before: Suite, after: Suite): Set<string> {
   const changed = new Set<string>();
   for (const [path, definitions] of before.definitions) {
     for (const [name, { text }] of definitions) {

@@ -100,7 +100,7 @@ export interface Suite {
 }
 
 function imports({ root }: ParsedFile, name: string): boolean {
-  return [`mod ${name};`, `/${name}'`, `/${name}"`, `/${name}.`].some((mention) => root.text.includes(mention));
+  return [`mod ${name};`, `'./${name}`, `"./${name}`].some((mention) => root.text.includes(mention));
 }
 
 export function suiteOf(files: readonly ParsedFile[]): Suite {

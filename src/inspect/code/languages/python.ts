@@ -95,4 +95,4 @@ function read(root: Syntax): Contents {
   return { tests: [...tests.values()], definitions };
 }
 
-export const python: Language = { collected: /(^|\/)(test[^/]*|[^/]*_test)\.py$/, read };
+export const python: Language = { collected: /(^|\/)(tests?|test_[^/]*|test[A-Z]\w*|[^/]*_test)\.py$/, read };

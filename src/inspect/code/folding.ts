@@ -1,0 +1,71 @@
+// Parsing is most of an inspection's time, and most of a changed file has not changed.
+import type { ChangedFile } from '../changed-file.js';
+import { isTestFile, mayHoldTests } from './suite.js';
+
+/** A body, by its lines, and the text that it is known by: its own, its opening line's and its marks'. */
+interface Block {
+  start: number;
+  end: number;
+  key: string;
+  isTest: boolean;
+}
+
+const OPENS_TEST = /^\s*((it|test)\(|(async )?def test|func Test(?!Main))|^\s*(#\[(\w+::)?test|@Test)\b/m;
+const MARK = /^\s*[@#)\]]/;
+const MAX_INDENT = 16;
+
+const indentOf = (line: string): number => line.search(/\S/);
+
+function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
+  const isPython = path.endsWith('.py');
+  const opener = isPython ? /^\s*(def|async def|class|\)).*:$/ : /\{$/;
+  // Rust's tests come after its code, and their helpers with them.
+  const testsFrom = isTestFile(path) ? 0 : lines.findIndex((line) => /#\[.*test|@Test/.test(line));
+  return lines.flatMap((line, at) => {
+    const indent = indentOf(line);
+    if (indent > MAX_INDENT || !opener.test(line)) return [];
+    let first = at;
+    while (MARK.test(lines[first - 1] ?? '')) first--;
+    const opening = lines.slice(first, at + 1).join('\n');
+    const isTest = holdsTests && at >= testsFrom;
+    if (isTest && !OPENS_TEST.test(opening)) return [];
+
+    let end = at + 1;
+    while (end < lines.length && (indentOf(lines[end] ?? '') > indent || !lines[end]?.trim())) end++;
+    while (isPython && end > at && !lines[end - 1]?.trim()) end--;
+    const body = lines.slice(at + 1, end).join('\n');
+    const isWhole = isPython ? body.split('"""').length % 2 === 1 : lines[end]?.trim().startsWith('}');
+    return isWhole && body
+      ? [{ start: at + 1, end, isTest, key: `${opening}\n${body}\n${isPython ? '' : lines[end]}` }]
+      : [];
+  });
+}
+
+/** The file with its unchanged tests and its unchanged code emptied, each line in its place, and what was taken out. */
+export function fold(file: ChangedFile): { file: ChangedFile; hidden: string } {
+  const { path, before, after } = file;
+  if (before === null || after === null) return { file, hidden: '' };
+  const holdsTests = mayHoldTests(path, `${before}\n${after}`);
+  const [old, now] = [before.split('\n'), after.split('\n')];
+  const [oldBlocks, newBlocks] = [blocksOf(path, old, holdsTests), blocksOf(path, now, holdsTests)];
+  const numbers = new Map(oldBlocks.map(({ key }, at) => [key, at]));
+  const hidden: string[] = [];
+
+  function emptied(lines: string[], blocks: Block[], others: Block[]): string {
+    const unchanged = new Set(others.map(({ key }) => key));
+    let done = 0;
+    for (const { start, end, key, isTest } of blocks) {
+      if (start <= done || !unchanged.has(key)) continue;
+      if (isTest) hidden.push(key);
+      const indent = ' '.repeat(indentOf(lines[start - 1] ?? '') + 1);
+      lines.fill('', start, end);
+      // A call of its own keeps one emptied test from being taken for another.
+      if (path.endsWith('.py') || isTest) lines[start] = `${indent}body${numbers.get(key)}();`;
+      done = end;
+    }
+    return lines.join('\n');
+  }
+
+  const folded = { path, before: emptied(old, oldBlocks, newBlocks), after: emptied(now, newBlocks, oldBlocks) };
+  return { file: folded, hidden: hidden.join('\n') };
+}
