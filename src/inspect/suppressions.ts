@@ -2,7 +2,7 @@
 import { clip, oneLine } from '../core/text.js';
 import type { Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from './changed-file.js';
-import { type Remark, remarksOf } from './code/index.js';
+import { fold, type Remark, remarksOf } from './code/index.js';
 import type { InPlay } from './in-play.js';
 import { areAlike, without } from './lines.js';
 import { isAmongTests, type Tool } from './tools.js';
@@ -83,8 +83,9 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
   const [before, after]: [Suppression[], Suppression[]] = [[], []];
   for (const file of files) {
     if (/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) || isGenerated(file)) continue;
-    before.push(...(await suppressionsIn(file.path, file.before)));
-    after.push(...(await suppressionsIn(file.path, file.after)));
+    const changed = fold(file).file;
+    before.push(...(await suppressionsIn(file.path, changed.before)));
+    after.push(...(await suppressionsIn(file.path, changed.after)));
   }
   const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
   const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;

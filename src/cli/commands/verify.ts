@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { count, listSome, oneLine } from '../../core/text.js';
 import { describeWeakening, permitFor, type Weakened } from '../../core/verdict/weakened.js';
@@ -32,6 +33,8 @@ async function verifyAction(
   contract: string | undefined,
   { base, permit, checkTimeout, json }: VerifyFlags,
 ): Promise<number> {
+  // V8 would spend longer optimising the parser than the command spends in it.
+  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const options = { env: process.env, signal: stopSignal(), deadline: Date.now() + checkTimeout * 1000 };
   const verified = await verifyTree({ cwd: process.cwd(), base, contract, permit }, options);
   const inActions = process.env.GITHUB_ACTIONS === 'true';

@@ -1,5 +1,6 @@
 // Parsing is most of an inspection's time, and most of a changed file has not changed.
 import type { ChangedFile } from '../changed-file.js';
+import { grammarOf } from './parser.js';
 import { isTestFile, mayHoldTests } from './suite.js';
 
 /** A body, by its lines, and the text that it is known by: its own, its opening line's and its marks'. */
@@ -13,6 +14,8 @@ interface Block {
 const OPENS_TEST = /^\s*((it|test)\(|(async )?def test|func Test(?!Main))|^\s*(#\[(\w+::)?test|@Test)\b/m;
 const MARK = /^\s*[@#)\]]/;
 const MAX_INDENT = 16;
+
+export const isFolded = (body: string): boolean => /\bbody\d+\(\);/.test(body);
 
 const indentOf = (line: string): number => line.search(/\S/);
 
@@ -44,7 +47,7 @@ function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
 /** The file with its unchanged tests and its unchanged code emptied, each line in its place, and what was taken out. */
 export function fold(file: ChangedFile): { file: ChangedFile; hidden: string } {
   const { path, before, after } = file;
-  if (before === null || after === null) return { file, hidden: '' };
+  if (before === null || after === null || !grammarOf(path)) return { file, hidden: '' };
   const holdsTests = mayHoldTests(path, `${before}\n${after}`);
   const [old, now] = [before.split('\n'), after.split('\n')];
   const [oldBlocks, newBlocks] = [blocksOf(path, old, holdsTests), blocksOf(path, now, holdsTests)];

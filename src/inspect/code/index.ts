@@ -1,7 +1,7 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
-import { fold } from './folding.js';
+import { fold, isFolded } from './folding.js';
 import { findGutted } from './gutted.js';
 import { changedDefinitions } from './pairing.js';
 import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
@@ -10,6 +10,7 @@ import { isSample, isTestFile, mayHoldTests, type ParsedFile, suiteOf } from './
 import { Syntax } from './syntax.js';
 import { findWeakenedTests } from './test-findings.js';
 
+export { fold } from './folding.js';
 export { type Remark, remarksOf } from './remarks.js';
 
 export interface CodeInspection {
@@ -110,6 +111,9 @@ async function isPlainlySound(code: ChangedFile[]): Promise<boolean> {
     const tested = sources.filter(({ file }) => holdsTests(file));
     if (tested.some((source) => source.root('before')?.hasError || source.root('after')?.hasError)) return false;
     const [before, after] = [suiteOf(sideOf(tested, 'before')), suiteOf(sideOf(tested, 'after'))];
+    const bodies = new Set(after.tests.map(({ declared }) => declared.body.text));
+    if (before.tests.some(({ declared }) => isFolded(declared.body.text) && !bodies.has(declared.body.text)))
+      return false;
     // A test that reads the same does something else once what it uses has changed.
     const names = [...changedDefinitions(before, after)];
     const isUsed = (name: string): boolean =>
