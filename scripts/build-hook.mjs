@@ -3,8 +3,8 @@ import { build } from 'esbuild';
 import { noteBundledPackages } from './licences.mjs';
 
 /**
- * Builds the hook and the import's threads as CommonJS, which starts faster than ES modules. Each `import()` becomes a
- * bundle of its own, so an event loads only what it needs.
+ * Builds the hook, `verify` and the import's threads as CommonJS, which starts faster than ES modules. Each `import()`
+ * becomes a bundle of its own, so an event loads only what it needs.
  */
 export async function buildHook(common) {
   const names = new Map([
@@ -12,6 +12,7 @@ export async function buildHook(common) {
     ['src/hook/plugin.ts', 'plugin-hook.cjs'],
     ['src/hook/main.ts', 'hook.main.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
+    ['src/library/verify-tree.ts', 'verify.cjs'],
   ]);
   const splitAtDynamicImports = {
     name: 'split-at-dynamic-imports',

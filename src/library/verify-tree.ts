@@ -9,6 +9,8 @@ import { inspectChange } from '../inspect/index.js';
 import { git } from '../system/git.js';
 import { projectRoot } from '../system/project.js';
 
+import type { verifyContract } from './verify-contract.js';
+
 export interface TreeRequest {
   cwd: string;
   base: string;
@@ -31,14 +33,17 @@ export interface Verified {
 }
 
 /** Judges the working tree against a commit. Nothing is recorded, and with no contract none of the project's code runs. */
-export async function verifyTree(request: TreeRequest, options: TreeOptions): Promise<Verified> {
+export async function verifyTree(
+  request: TreeRequest,
+  options: TreeOptions,
+  loadContracts: () => Promise<{ verifyContract: typeof verifyContract }>,
+): Promise<Verified> {
   const root = projectRoot(request.cwd);
   if (!isRepository(root))
     throw new WaybillError(`${root} is in no git repository`, { hint: 'Run it in the project that was changed.' });
   const base = await commitNamed(request.base, root, options);
   const { contract, permit } = request;
-  if (contract)
-    return (await import('./verify-contract.js')).verifyContract({ ...request, contract, root, base }, options);
+  if (contract) return (await loadContracts()).verifyContract({ ...request, contract, root, base }, options);
 
   const { findings, uncovered, changed } = await inspectChange({ root, from: base, permit }, options);
   const refuting = findings.filter(({ refutes }) => refutes);

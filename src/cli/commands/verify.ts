@@ -1,8 +1,13 @@
+import { join } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import type { Command } from 'commander';
 import { count, listSome, oneLine } from '../../core/text.js';
 import { describeWeakening, permitFor, type Weakened } from '../../core/verdict/weakened.js';
-import { type Verified, verifyTree } from '../../library/verify-tree.js';
+import type { TreeOptions } from '../../evidence/snapshot.js';
+import type { TreeRequest, Verified, verifyTree } from '../../library/verify-tree.js';
+import { withCachedBundle } from '../../system/cached-bundle.js';
+import { waybillHome } from '../../system/home.js';
+import { packageRoot } from '../../system/package-root.js';
 import { wholeNumber } from '../flags.js';
 import { EXIT, examples, print, printJson, warn, withExitCode } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
@@ -33,10 +38,8 @@ async function verifyAction(
   contract: string | undefined,
   { base, permit, checkTimeout, json }: VerifyFlags,
 ): Promise<number> {
-  // V8 would spend longer optimising the parser than the command spends in it.
-  setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
   const options = { env: process.env, signal: stopSignal(), deadline: Date.now() + checkTimeout * 1000 };
-  const verified = await verifyTree({ cwd: process.cwd(), base, contract, permit }, options);
+  const verified = await launch({ cwd: process.cwd(), base, contract, permit }, options);
   const inActions = process.env.GITHUB_ACTIONS === 'true';
   if (json && inActions) print(JSON.stringify(verified, null, 2).replaceAll('##[', '##\\u005b'));
   else if (json) printJson(verified);
@@ -45,6 +48,23 @@ async function verifyAction(
   if (inActions) for (const finding of verified.weakened) (json ? warn : print)(annotation(finding));
   if (verified.verdict === 'blocked') return EXIT.blocked;
   return verified.verdict === 'refuted' ? EXIT.no : EXIT.done;
+}
+
+/** Starting up is most of an inspection's time, so it is a bundle of its own. Contracts stay outside it. */
+function launch(request: TreeRequest, options: TreeOptions): Promise<Verified> {
+  const cache = { home: waybillHome(), name: 'verify' };
+  return withCachedBundle(
+    join(packageRoot, 'dist/verify.cjs'),
+    cache,
+    async (bundle: { verifyTree: typeof verifyTree }) => {
+      // V8 would spend longer optimising the parser than the command spends in it.
+      setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+      const verified = await bundle.verifyTree(request, options, () => import('../../library/verify-contract.js'));
+      // Cached code is good only under the flags that it was saved with.
+      setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering');
+      return verified;
+    },
+  );
 }
 
 function describe({ verdict, reason, weakened, problems, notes, uncovered, changed, base }: Verified): string {

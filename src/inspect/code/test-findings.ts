@@ -1,6 +1,6 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
 import { Accounts, type Fate, type Loss, liveChecks } from './losses.js';
-import { pairTests } from './pairing.js';
+import { type Pairing, pairTests } from './pairing.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
 
@@ -25,6 +25,7 @@ const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more
 /** `removedNames` gives what the change took out of the code under test. A test may go with what it tested. */
 export function findWeakenedTests(before: Suite, after: Suite, removedNames: () => Set<string>): Weakening[] {
   const pairing = pairTests(before, after);
+  if (pairing.pairs.length + pairing.gone.length === 0) return newFocus(pairing);
   const accounts = new Accounts(pairing);
   const findings: Weakening[] = [];
   let removed: Set<string> | undefined;
@@ -88,22 +89,24 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
     findings.push({ kind: 'test-weakened', path: now.path, line: loss.successor?.node.line ?? place.line, detail });
   }
 
-  const wasFocused = new Set(pairing.pairs.filter(([old]) => old.behaviour.focus).map(([, now]) => now));
-  for (const test of [...pairing.pairs.map(([, now]) => now), ...pairing.added]) {
-    const { focus } = test.behaviour;
-    if (!focus || wasFocused.has(test)) continue;
-    findings.push({
-      kind: 'test-skipped',
-      path: test.path,
-      line: focus.line,
-      detail: 'take out the focus that keeps other tests from running',
-    });
-  }
+  findings.push(...newFocus(pairing));
   // One mark on a group skips all of its tests.
   const firsts = new Map(
     findings.toReversed().map((finding) => [`${finding.kind} ${finding.path} ${finding.line}`, finding]),
   );
   return [...firsts.values()].reverse();
+}
+
+function newFocus({ pairs, added }: Pairing): Weakening[] {
+  const focusOf = (test: Test) =>
+    test.declared.focus ?? (/\bonly\b/.test(test.text) ? test.behaviour.focus : undefined);
+  const detail = 'take out the focus that keeps other tests from running';
+  const findings = new Map<string, Weakening>();
+  for (const test of [...pairs.filter(([old]) => !focusOf(old)).map(([, now]) => now), ...added]) {
+    const line = focusOf(test)?.line;
+    if (line) findings.set(`${test.path} ${line}`, { kind: 'test-skipped', path: test.path, line, detail });
+  }
+  return [...findings.values()];
 }
 
 /** Whether a test that has no counterpart did anything that no other test does now. */
