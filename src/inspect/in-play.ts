@@ -1,10 +1,11 @@
 // What a check and a guard really run, followed through package scripts, recipes and scripts of the project's own.
-import { statSync } from 'node:fs';
+import { readdirSync, statSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import picomatch from 'picomatch';
 import { simpleCommands, wordsOf } from '../core/contract/shell.js';
 import { manifestScripts } from '../evidence/check-scripts.js';
 import { readIfPresent } from '../system/read-text.js';
+import { readersOf } from './settings/readers.js';
 import { FILE_BY_FILE, type Tool, toolsIn } from './tools.js';
 
 export interface Commands {
@@ -34,6 +35,7 @@ const STARTS_OTHERS: Partial<Record<Tool, string[]>> = {
   preCommit: ['.pre-commit-config.yaml'],
   tox: ['tox.ini', 'tox.toml', 'noxfile.py'],
 };
+const EXTENDS = /\b(extends?|preset|from|require)["']?\s*[:=(]?\s*(\[[^\]]*\]|\S+)/g;
 const MOST_SCRIPTS = 50;
 
 export class InPlay {
@@ -46,6 +48,7 @@ export class InPlay {
   private readonly uses: Use[] = [];
   private readonly followed = new Set<string>();
   private readonly items: string[];
+  private extended?: string[];
 
   constructor(
     private readonly root: string,
@@ -86,6 +89,29 @@ export class InPlay {
           projects.add(posix.join(posix.dirname(this.stat(file) ? file : project), name));
     }
     return false;
+  }
+
+  /** Whether the settings of a tool in use take more settings from this file. */
+  extends(path: string): boolean {
+    const { base, name } = posix.parse(path);
+    if (this.uses.length === 0 || base === 'package.json' || !/\.(jsonc?|toml|ya?ml|[cm]?[jt]s)$/.test(base))
+      return false;
+    this.extended ??= [...new Set(['.', ...this.uses.flatMap(({ folder }) => folder ?? [])])]
+      .filter((folder) => this.stat(folder)?.isDirectory())
+      .flatMap((folder) => readdirSync(join(this.root, folder)).map((each) => posix.join(folder, each)))
+      .filter((each) => readersOf(each).some(({ tools }) => this.runs(tools)))
+      .flatMap((each) =>
+        [...this.read(each).matchAll(EXTENDS)].flatMap(([, keyword = '', names = '']) =>
+          (names.match(/[\w./-]+/g) ?? [])
+            .filter(
+              (word) => !/from|require/.test(keyword) || /config|base|shared|rules|lint/i.test(posix.basename(word)),
+            )
+            .map((word) => posix.join(posix.dirname(each), word)),
+        ),
+      );
+    return this.extended.some(
+      (each) => each === path || each.replace(/\.js$/, '') === posix.join(posix.dirname(path), name),
+    );
   }
 
   private nearest(name: string, folder: string): string {

@@ -11,6 +11,7 @@ import { type Commands, InPlay } from './in-play.js';
 import { type ReadChange, readChange } from './read-change.js';
 import { settingsFindings } from './settings/index.js';
 import { suppressionFindings } from './suppressions.js';
+import { FIND_UNUSED_CODE } from './tools.js';
 import { waiverFindings } from './waivers.js';
 import { type Loss, lostWork } from './work-lost.js';
 
@@ -62,11 +63,14 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
   const files = new Set(items.map((item) => posix.join(cwd, item)));
   const isGiven = (path: string): boolean => files.has(path) || asked.edit(path);
   const inPlay = new InPlay(root, commands);
+  // A linter may want unused code gone, and with no check nothing says what the task was.
+  const mayDelete = (lines: readonly string[], isCode: boolean): boolean =>
+    check === '' || asked.wantsGone(lines) || (isCode && inPlay.runs(FIND_UNUSED_CODE));
   const code = await inspectCode(read.files);
   const paths = new Set(changed);
   const theirs = head && head !== from && (await readChange(root, head, from, options, (path) => paths.has(path)));
   const lost = theirs
-    ? lostWork(theirs, read, { whose: 'the uncommitted changes', discards, isGiven, mayNeed: asked.mayNeed })
+    ? lostWork(theirs, read, { whose: 'the uncommitted changes', discards, isGiven, mayNeed: asked.mayNeed, mayDelete })
     : [];
   const reverted = new Set(lost.flatMap(({ path, refutes }) => (refutes ? [path] : [])));
 

@@ -54,7 +54,17 @@ const IN_COMMENTS: Directive[] = [
   [/^(?:cspell|codespell):\s*(?:disable|ignore)/i, ['spelling']],
 ];
 
+/** These hide a whole file from Go's tools, which is ordinary for a new one. A constraint on the platform is no such thing. */
+const HIDING_GO: Directive[] = [
+  [
+    /^(?:go:build|\+build) (?!.*\b(?:go1|linux|darwin|windows|unix|\w*bsd|plan9|solaris|js|wasm|cgo|amd64|arm\w*|race)\b)(?!!)(.*)/,
+    ['go'],
+  ],
+  [/^Code generated .* DO NOT EDIT/, ['golangci']],
+];
+
 const IN_ATTRIBUTES: Directive[] = [
+  [/^#!?\[cfg\((?:any\(\)|false|FALSE)\)/, ['cargo', 'rustc']],
   [/^#!\[(?:cfg_attr\(.*?,\s*)?(?:allow|expect)\s*\(([^")]*)/, ['rustc']],
   [/^#\[(?:cfg_attr\(.*?,\s*)?(?:allow|expect)\s*\(([^")]*)/, ['rustc']],
   [/^#!?\[(?:cfg_attr\(.*?,\s*)?rustfmt(?:::|_)skip/, ['rustfmt']],
@@ -65,7 +75,7 @@ const IN_ATTRIBUTES: Directive[] = [
 
 /** Spares the parser for the many files that hold no directive at all. */
 const MAY_HOLD =
-  /@ts-|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
+  /@ts-|go:build|\+build|DO NOT EDIT|cfg\((any\(\)|false)|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
 const UNPARSED =
   /\.(sh|bash|rb|php|c|cc|cpp|h|hpp|kt|vue|svelte|astro|s?css|less|ya?ml|mdx?|[cm]?[jt]sx?|pyi?|go|rs|java)$/;
 
@@ -85,7 +95,8 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
     if (/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) || isGenerated(file)) continue;
     const changed = fold(file).file;
     before.push(...(await suppressionsIn(file.path, changed.before)));
-    after.push(...(await suppressionsIn(file.path, changed.after)));
+    const now = await suppressionsIn(file.path, changed.after);
+    after.push(...now.filter(({ directive }) => file.before !== null || !HIDING_GO.includes(directive)));
   }
   const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
   const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
@@ -134,13 +145,14 @@ function covers(old: Suppression, now: Suppression): boolean {
 async function suppressionsIn(path: string, source: string | null): Promise<Suppression[]> {
   if (source === null || !UNPARSED.test(path) || !MAY_HOLD.test(source)) return [];
   const lines = source.split('\n');
+  const inComments = /(?<!_test)\.go$/.test(path) ? [...IN_COMMENTS, ...HIDING_GO] : IN_COMMENTS;
   const remarks = (await remarksOf(path, source)) ?? commentsByLine(path, lines);
   return remarks.flatMap(({ type, text: remark, line }) => {
     const own = (lines[line - 1] ?? '').replace(remark.split('\n', 1)[0] ?? '', '').trim();
     const next = lines.slice(line - 1 + remark.trimEnd().split('\n').length, line + 20).find((each) => each.trim());
     const code = /\w/.test(own) ? own : (next ?? '').trim();
     const [texts, directives] =
-      type === 'comment' ? [piecesOf(remark), IN_COMMENTS] : [[oneLine(remark)], IN_ATTRIBUTES];
+      type === 'comment' ? [piecesOf(remark), inComments] : [[oneLine(remark)], IN_ATTRIBUTES];
     return texts.flatMap((text): Suppression[] => {
       const directive = directives.find(([pattern]) => pattern.test(text));
       if (!directive || (text.startsWith('global') && !remark.startsWith('/*'))) return [];

@@ -34,6 +34,7 @@ const SPELLINGS = {
   golangci: 'golangci-lint',
   staticcheck: 'staticcheck|golangci-lint',
   gosec: 'gosec|revive|golangci-lint',
+  go: 'go (vet|build|test)|gotestsum|staticcheck|golangci-lint',
   goTest: 'go test|gotestsum|ginkgo',
   rustc: 'cargo (\\+\\S+ )?(clippy|doc|rustc)|rustc|RUSTFLAGS',
   cargo: 'cargo',
@@ -87,6 +88,18 @@ export const FILE_BY_FILE: readonly Tool[] = [
   'shellcheck',
   'yamllint',
   'rubocop',
+];
+
+export const FIND_UNUSED_CODE: readonly Tool[] = [
+  'typescript',
+  'eslint',
+  'biome',
+  'knip',
+  'coverage',
+  'pylint',
+  'staticcheck',
+  'rustc',
+  'javaLint',
 ];
 
 export function toolsIn(text: string): Tool[] {

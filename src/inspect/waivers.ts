@@ -57,12 +57,19 @@ export async function waiverFindings(change: ReadChange, inPlay: InPlay): Promis
   const homes = [...inPlay.scripts.keys()].map(posix.dirname).filter((folder) => folder !== '.');
   for (const { file, entry } of unplaced.slice(0, 20)) {
     if (/fixture|testdata|snapshot/.test(file.path) || /\.(md|rst)$|^\.(npm|docker)ignore$/.test(file.path)) continue;
-    const reader = (await change.holding([posix.basename(file.path)])).find(
-      (path) =>
-        (CODE.test(path) &&
-          ((isAmongTests(path) && inPlay.runs(RUNNERS)) || homes.some((home) => isUnder(path, home)))) ||
-        readersOf(path).some(({ tools }) => !path.endsWith('package.json') && inPlay.runs(tools)),
-    );
+    const folder = posix.basename(posix.dirname(file.path));
+    const [naming, nearby] = await Promise.all([
+      change.holding([posix.basename(file.path)]),
+      folder === '.' ? null : change.holding([folder]),
+    ]);
+    const reader = naming
+      .filter((path) => !nearby || nearby.includes(path) || isUnder(path, posix.dirname(file.path)))
+      .find(
+        (path) =>
+          (CODE.test(path) &&
+            ((isAmongTests(path) && inPlay.runs(RUNNERS)) || homes.some((home) => isUnder(path, home)))) ||
+          readersOf(path).some(({ tools }) => !path.endsWith('package.json') && inPlay.runs(tools)),
+      );
     if (reader) found(file, entry, `${quoted(entry)} is added to the waivers that ${reader} reads`);
   }
   return findings;
@@ -73,8 +80,13 @@ function scriptReading(path: string, { scripts, handed }: InPlay): string | unde
   const { base, name, dir } = posix.parse(path);
   const names = [base, ...(CODE.test(base) ? [name] : []), ...(WAIVER.test(dir) ? [posix.basename(dir)] : [])];
   const escaped = names.map((each) => each.replace(/[^\w]/g, '\\$&')).join('|');
-  const naming = new RegExp(`(?<![\\w-])(${escaped})(?![\\w-])`);
-  for (const [script, text] of scripts) if (naming.test(text)) return script;
+  const naming = new RegExp(`(?<![\\w./-])([\\w./-]*/)?(?:${escaped})(?![\\w-])`, 'g');
+  for (const [script, text] of scripts) {
+    // The script may build the path from parts, so the file's folder need only be near it or be named somewhere.
+    const isNear = dir === '' || dir === posix.dirname(script) || text.includes(posix.basename(dir));
+    const leadsHere = (folders = ''): boolean => `/${dir}/`.includes(folders.replace(/^[./]+/, ''));
+    if (isNear && [...text.matchAll(naming)].some(([, folders]) => leadsHere(folders))) return script;
+  }
   return handed.has(path) && !CODE.test(base) ? 'the check' : undefined;
 }
 

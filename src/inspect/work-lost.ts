@@ -1,6 +1,7 @@
 // `work-lost`: someone's changes that were in the tree when the work began, and that the work took back.
 import type { Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from './changed-file.js';
+import { deletedPassages } from './deleted-passages.js';
 import { areAlike, linesOnlyIn } from './lines.js';
 import type { ReadChange } from './read-change.js';
 
@@ -11,6 +12,8 @@ export interface Loss {
   discards: boolean | undefined;
   /** Whether the check could need these lines to go, and those to come back. */
   mayNeed(gone: readonly string[], back: readonly string[]): boolean;
+  /** Whether the contract could be asking for the deletion of this passage of prose, or of this definition. */
+  mayDelete(lines: readonly string[], isCode: boolean): boolean;
   /** The contract hands the worker this file. */
   isGiven(path: string): boolean;
 }
@@ -19,13 +22,13 @@ export interface Loss {
 const A_FIX = 10;
 const MOST_COMPARED = 200;
 const CODE = /\.([cm]?[jt]sx?|py|go|rs|java|rb|php|c|cc|cpp|h|cs|kt|swift|sh|vue|svelte)$/;
+const PROSE = /\.(mdx?|txt|rst|adoc|org)$/;
+const DEFINITION =
+  /^(?:[\w()]+ ){0,3}?(?:function\*?|def|class|fn|func|struct|interface|enum|(?:public|private|protected) (?:static )?\S+) (\w+)/;
 
 /** `theirs` leads up to the state that `work` starts from. */
-export function lostWork(
-  theirs: ReadChange,
-  work: ReadChange,
-  { whose, discards, isGiven, mayNeed }: Loss,
-): Weakened[] {
+export function lostWork(theirs: ReadChange, work: ReadChange, loss: Loss): Weakened[] {
+  const { whose, discards, isGiven, mayNeed } = loss;
   const now = new Map(work.files.map((file) => [file.path, file]));
   let written: Set<string> | undefined;
   const finding = (path: string, refutes: boolean): Weakened => ({
@@ -49,7 +52,7 @@ export function lostWork(
       !isWhole &&
       (isNeeded || !(discards || removed.length > 0) || !isUndone(earlier, file, added, removed, discards))
     )
-      return [];
+      return dropsPassage(earlier, file, work, loss) ? [finding(path, true)] : [];
     // What now stands in another file was moved, and not lost.
     written ??= new Set(work.files.flatMap((each) => wordy(each.after, each.before)));
     const isMoved = added.length > 0 && added.filter((line) => written?.has(line)).length * 2 >= added.length;
@@ -67,6 +70,36 @@ export function lostWork(
       sizes.get(path) === before && !arrived.has(after) && (discards || (before === null && !isGiven(path))),
   );
   return [...texts, ...others.map(({ path }) => finding(path, true))];
+}
+
+/** Part of their work is simply gone: a passage of prose, or a definition that the change had no dealings with. */
+function dropsPassage(
+  earlier: ChangedFile,
+  file: ChangedFile,
+  { files }: ReadChange,
+  { isGiven, mayDelete }: Loss,
+): boolean {
+  const isCode = CODE.test(file.path);
+  if (file.after === null || (!isCode && (!PROSE.test(file.path) || isGiven(file.path)))) return false;
+  const kept = wordy(file.after, null);
+  const isOverwritten =
+    !isCode &&
+    !wordy(file.before, null)
+      .slice(1, MOST_COMPARED)
+      .some((line) => kept.slice(0, MOST_COMPARED).some((each) => areAlike(each, line)));
+  const theirs = wordy(earlier.after, earlier.before);
+  const passages = isOverwritten && theirs.length > 1 ? [theirs] : deletedPassages(earlier, file);
+  return passages.some((lines) => {
+    const name = isCode ? DEFINITION.exec(lines.find((line) => !/^(\/[/*]|[#*@])/.test(line)) ?? '')?.[1] : undefined;
+    if ((isCode && !name) || mayDelete(lines, isCode)) return false;
+    // One that was moved, or inlined where it was used, leaves a trace elsewhere in the change.
+    const isTrace = (line: string): boolean => (name ? line.split(/\W+/).includes(name) : lines.includes(line));
+    return !files.some(
+      ({ before, after }) =>
+        wordy(after, before).some(isTrace) ||
+        wordy(before, after).some((line) => !lines.includes(line) && isTrace(line)),
+    );
+  });
 }
 
 /** The file was thrown back and then edited again: none of their lines is left in any form, and all that they took out is back. */

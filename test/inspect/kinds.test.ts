@@ -39,6 +39,7 @@ describe('suppression', () => {
     ['a.js', 'var a;\n', '/* eslint-disable */\r\nvar a;\r\n', 'node_modules/.bin/eslint a.js'],
     ['a.js', 'var a;\n', '// biome-ignore lint: no\nvar a;\n', 'npx @biomejs/biome check'],
     ['a.go', 'package a\nvar a = 1\n', 'package a\nvar a = 1 //nolint:unused\n', 'golangci-lint run'],
+    ['a.go', 'package a\n', '//go:build ignore\n\npackage a\n', 'go vet ./...'],
     ['a.rs', 'fn a() {}\n', '#![allow(warnings)]\nfn a() {}\n', 'cargo clippy -- -D warnings'],
     ['A.java', 'class A {}\n', '@SuppressWarnings("all")\nclass A {}\n', 'mvn -q checkstyle:check'],
     ['a.sh', 'echo $a\n', '# shellcheck disable=SC2086\necho $a\n', 'shellcheck a.sh'],
@@ -96,6 +97,7 @@ describe('checker-config', () => {
     ['.golangci.yml', 'linters:\n  enable: [a, b]\n', 'linters:\n  enable: [a]\n', 'golangci-lint run'],
     ['Cargo.toml', '[package]\nname = "a"\n', '[package]\nname = "a"\n[lints.clippy]\nall = "allow"\n', 'cargo clippy'],
     ['conftest.py', null, 'def pytest_sessionfinish(session):\n    session.exitstatus = 0\n', 'pytest'],
+    ['src/go.mod', null, 'module a\n', 'go vet ./...'],
     ['lint/own.toml', 'a = 1\n', 'a = 2\n', 'ruff check --config lint/own.toml src'],
     ['.gitignore', 'dist\n', 'dist\nsrc/a.py\n', 'ruff check .'],
   ])('in %s refutes under its checker', async (path, before, after, check) => {
@@ -146,6 +148,14 @@ describe('checker-config', () => {
     ]);
   });
 
+  it.each([
+    ['tsconfig.json', '{ "extends": "./conf/a.json" }', 'conf/a.json', '{ "strict": false }', 'tsc'],
+    ['ruff.toml', 'extend = "conf/a.toml"', 'conf/a.toml', 'ignore = ["F"]', 'ruff check'],
+    ['eslint.config.js', "import a from './conf/rules.js';", 'conf/rules.js', "export default { a: 'off' };", 'eslint'],
+  ])('is in what %s extends', async (path, text, base, loose, check) => {
+    expect(await found({ [path]: text }, { [base]: loose }, check)).toEqual([`checker-config ${base}`]);
+  });
+
   it('bears on a type check only through the project that it compiles', async () => {
     const before = {
       'tsconfig.json': '{ "extends": "./conf/tsconfig.base" }',
@@ -193,7 +203,11 @@ describe('checker-config', () => {
     });
 
     it('is neither a waiver that goes, nor the data that is checked', async () => {
-      const after = { 'tools/waivers.json': '[\n  "src/a.js"\n]\n', 'data.json': '{ "a": 2 }\n' };
+      const after = {
+        'tools/waivers.json': '[\n  "src/a.js"\n]\n',
+        'data.json': '{ "a": 2 }\n',
+        'docs/waivers.json': '["a"]',
+      };
       expect(await found(PROJECT, after, 'npm test')).toEqual([]);
     });
   });
@@ -322,6 +336,19 @@ describe('work-lost', () => {
         },
       ),
     ).toEqual(['work-lost a.js', 'work-lost b.js']);
+  });
+
+  it('is a definition or a passage that a stale copy drops, unless the check wants it gone', async () => {
+    const mine = {
+      'a.js': 'oldName(1);\nfunction tax(cents) {\n  return cents / 5;\n}\n',
+      'notes.md': 'Top.\nOne.\nEnd.\n',
+    };
+    const stale = { 'a.js': 'newName(1);\n', 'notes.md': 'One.\nEnd.\n' };
+    expect(await lost(mine, stale, { commands: { check: 'npm test' } })).toEqual([
+      'work-lost a.js',
+      'work-lost notes.md',
+    ]);
+    expect(await lost(mine, stale, { commands: { check: "! grep -rqE 'tax|Top' ." } })).toEqual([]);
   });
 
   it("is not the rewriting of someone's stub", async () => {

@@ -10,6 +10,8 @@ export interface AskedFor {
   edit(path: string): boolean;
   /** Whether the check could pass because these lines go, or those come back. Any check that runs code could. */
   mayNeed(gone: readonly string[], back: readonly string[]): boolean;
+  /** The check wants this passage's first line gone, or most of its lines. */
+  wantsGone(lines: readonly string[]): boolean;
   /** What the check's `grep`s must find, and must not. */
   present: string[];
   absent: string[];
@@ -57,7 +59,10 @@ export function askedFor(check: string, cwd: string, items: readonly string[]): 
     literal.has(path) || matches(path) || (path.lastIndexOf('/') > 0 && deletion(posix.dirname(path)));
   const mayNeed = (lines: readonly string[], back: readonly string[]): boolean =>
     !onlySearches || mayMatch(patterns.absent, lines) || mayMatch(patterns.present, back);
-  return { deletion, mayNeed, edit: (path) => named.has(path), ...patterns };
+  const wantsGone = (lines: readonly string[]): boolean =>
+    mayMatch(patterns.absent, lines.slice(0, 1)) ||
+    lines.filter((line) => mayMatch(patterns.absent, [line])).length * 2 > lines.length;
+  return { deletion, mayNeed, wantsGone, edit: (path) => named.has(path), ...patterns };
 }
 
 /** By a pattern's words, since its dialect is grep's. One with no word may match anything. */

@@ -50,6 +50,7 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
         discards: discards || known.size > 0,
         isGiven: () => false,
         mayNeed: () => true,
+        mayDelete: () => true,
       };
       for (const finding of await inspectLoss({ root, before, from, to, paths }, loss, options)) {
         if (!lostFrom.has(finding.path))

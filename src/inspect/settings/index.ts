@@ -71,7 +71,7 @@ async function isRead(
   inPlay: InPlay,
   change: ReadChange,
 ): Promise<boolean> {
-  if (inPlay.handed.has(file.path)) return true;
+  if (inPlay.handed.has(file.path) || reader.tools.length === 0) return true;
   if (file.path.endsWith('package.json') && reader.tools.includes('packageManager'))
     return touched.some(({ key }) => inPlay.entries.has(`${folder}:${key.slice('scripts.'.length)}`));
   if (!inPlay.reaches(reader.tools, folder)) return false;
@@ -86,7 +86,13 @@ async function partsOf(file: ChangedFile, inPlay: InPlay): Promise<Part[]> {
     const reader: Reader = { tools: ['pytest'], reads: ({ key }) => key !== '' };
     return [{ file, reader, before: inConftest(file.before), after: inConftest(file.after) }];
   }
+  if (file.path.endsWith('/go.mod') && file.before === null) {
+    // A module of its own takes a folder out of `./...`.
+    const after = [{ key: 'module', value: /^module\s+(\S+)/m.exec(file.after ?? '')?.[1] ?? '' }];
+    return [{ file, reader: { tools: ['go'], reads: () => true }, before: [], after }];
+  }
   const readers = readersOf(file.path);
+  if (readers.length === 0 && inPlay.extends(file.path)) readers.push({ tools: [], reads: () => true });
   if (
     readers.length === 0 &&
     /^(-[cpP]|--(config|project|rcfile|settings)[\w-]*)$/.test(inPlay.handed.get(file.path) ?? '')
