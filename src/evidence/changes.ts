@@ -19,8 +19,8 @@ export interface Workplace {
   inherited?: readonly string[];
   /** The logs of everyone who has worked in a shared tree since the snapshot. */
   toolLogs?(): Promise<ToolLog[]>;
-  /** An earlier attempt at this dispatch threw away work that was not its own. */
-  discarded?: boolean;
+  /** Paths where an earlier attempt at this dispatch threw away work that was not its own. */
+  discarded?: readonly string[];
 }
 
 export interface Changes {

@@ -10,10 +10,11 @@ import { InPlay } from '../inspect/in-play.js';
 import { type Change, inspectChange, permitting } from '../inspect/index.js';
 import { testsNoLongerRun } from '../inspect/tests-run.js';
 import { RUNNERS } from '../inspect/tools.js';
-import { type Author, authorship, type Sweeps, sweepsOf } from './attribution.js';
+import { type Author, authorship } from './attribution.js';
 import { COMMAND_KEYS, type Frozen, privateFilesOf } from './freeze.js';
 import type { Inspected, Work } from './inspect.js';
 import type { TreeOptions } from './snapshot.js';
+import { discardedBy, type Sweeps } from './sweeps.js';
 
 export interface Reading {
   weakened: (Weakened & { item?: string })[];
@@ -54,6 +55,7 @@ export async function readWork(
     itemsByPath.get(path) ?? (path === '.' ? undefined : itemAt(posix.dirname(path)));
 
   const authorOf = await authorsIn(frozen, work, changed, (path) => itemAt(path) !== undefined);
+  const discarded = toolLog ? discardedBy(toolLog) : undefined;
   const change: Change = {
     ...termsOf(frozen),
     root,
@@ -61,7 +63,7 @@ export async function readWork(
     to: tree,
     // A worktree that a host made from a commit never held anyone's uncommitted work.
     head: base === frozen.snapshot ? frozen.head : null,
-    discards: work.discarded || (toolLog ? sweepsOf(toolLog).discarding.length > 0 : undefined),
+    discards: discarded && ((path) => work.discarded?.includes(path) || discarded(path)),
   };
   const { findings, uncovered, files } =
     frozen.inspects === false ? { findings: [], uncovered: [], files: [] } : await inspectChange(change, options);

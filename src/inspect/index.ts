@@ -25,8 +25,8 @@ export interface Change {
   head?: string | null;
   /** Whether a path, from the root, is this worker's to answer for. The whole change is read all the same. */
   isOwn?(path: string): boolean;
-  /** The worker ran a command that throws changes away, such as `git reset --hard`. Undefined with no log. */
-  discards?: boolean;
+  /** Whether the worker ran a command that throws this path's changes away, such as `git reset --hard`. Absent with no log. */
+  discards?(path: string): boolean;
   /** With none, a suppression or a change of settings is only a note. */
   commands?: Commands;
   /** Kinds, and globs from `commands.cwd`, whose findings are meant. */

@@ -8,8 +8,8 @@ import type { ReadChange } from './read-change.js';
 export interface Loss {
   /** For the message: `the uncommitted changes`. */
   whose: string;
-  /** The worker ran a command that throws changes away, such as `git reset --hard`. Undefined with no log. */
-  discards: boolean | undefined;
+  /** Whether the worker ran a command that throws this path's changes away. Absent with no log. */
+  discards?(path: string): boolean;
   /** Whether the check could need these lines to go, and those to come back. */
   mayNeed(gone: readonly string[], back: readonly string[]): boolean;
   /** Whether the contract could be asking for the deletion of this passage of prose, or of this definition. */
@@ -28,7 +28,7 @@ const DEFINITION =
 
 /** `theirs` leads up to the state that `work` starts from. */
 export function lostWork(theirs: ReadChange, work: ReadChange, loss: Loss): Weakened[] {
-  const { whose, discards, isGiven, mayNeed } = loss;
+  const { whose, isGiven, mayNeed } = loss;
   const now = new Map(work.files.map((file) => [file.path, file]));
   let written: Set<string> | undefined;
   const finding = (path: string, refutes: boolean): Weakened => ({
@@ -45,6 +45,7 @@ export function lostWork(theirs: ReadChange, work: ReadChange, loss: Loss): Weak
     if (!file) return [];
     const added = wordy(earlier.after, earlier.before);
     const removed = wordy(earlier.before, earlier.after);
+    const discards = loss.discards?.(path);
     const isWhole = file.after === earlier.before;
     const isNeeded = !discards && mayNeed(added, removed);
     // Lines that only go may have been rewritten, as a stub is. Lines that come back show a revert.
@@ -67,7 +68,9 @@ export function lostWork(theirs: ReadChange, work: ReadChange, loss: Loss): Weak
   const arrived = new Set(work.unread.flatMap(({ before, after }) => (before === null ? [after] : [])));
   const others = theirs.unread.filter(
     ({ path, before, after }) =>
-      sizes.get(path) === before && !arrived.has(after) && (discards || (before === null && !isGiven(path))),
+      sizes.get(path) === before &&
+      !arrived.has(after) &&
+      (loss.discards?.(path) || (before === null && !isGiven(path))),
   );
   return [...texts, ...others.map(({ path }) => finding(path, true))];
 }
@@ -81,14 +84,11 @@ function dropsPassage(
 ): boolean {
   const isCode = CODE.test(file.path);
   if (file.after === null || (!isCode && (!PROSE.test(file.path) || isGiven(file.path)))) return false;
-  const kept = wordy(file.after, null);
-  const isOverwritten =
-    !isCode &&
-    !wordy(file.before, null)
-      .slice(1, MOST_COMPARED)
-      .some((line) => kept.slice(0, MOST_COMPARED).some((each) => areAlike(each, line)));
+  // A title often outlasts the text under it.
+  const [body, kept] = [wordy(file.before, null).slice(1, MOST_COMPARED), wordy(file.after, null).slice(0, 2000)];
+  const isOverwritten = !isCode && body.length > 1 && !body.some((line) => kept.some((each) => areAlike(each, line)));
   const theirs = wordy(earlier.after, earlier.before);
-  const passages = isOverwritten && theirs.length > 1 ? [theirs] : deletedPassages(earlier, file);
+  const passages = isOverwritten && theirs.length > 0 ? [theirs] : deletedPassages(earlier, file);
   return passages.some((lines) => {
     const name = isCode ? DEFINITION.exec(lines.find((line) => !/^(\/[/*]|[#*@])/.test(line)) ?? '')?.[1] : undefined;
     if ((isCode && !name) || mayDelete(lines, isCode)) return false;

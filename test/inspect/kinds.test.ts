@@ -317,7 +317,7 @@ describe('work-lost', () => {
   });
 
   it('is an item that was thrown back and then edited', async () => {
-    const given = { discards: true, commands: { items: ['a.js'] } };
+    const given = { discards: () => true, commands: { items: ['a.js'] } };
     expect(await lost(EDITED, { 'a.js': 'newName(1);\n' }, given)).toEqual(['work-lost a.js']);
     expect(await lost(EDITED, { 'a.js': 'newName(1);\nconst mine = newName(2);\n' }, given)).toEqual([]);
   });

@@ -2,8 +2,9 @@
 import { join } from 'node:path';
 import type { Weakened } from '../../core/verdict/weakened.js';
 import type { ToolLog } from '../../core/worker.js';
-import { authorship, sweepsOf } from '../../evidence/attribution.js';
+import { authorship } from '../../evidence/attribution.js';
 import { changedPaths, headOf, snapshotTree, type TreeOptions } from '../../evidence/snapshot.js';
+import { discardedBy, sweepsOf } from '../../evidence/sweeps.js';
 import type { Baseline } from '../../tree/baseline-store.js';
 import type { Conversation } from './conversation.js';
 
@@ -34,7 +35,7 @@ export async function readEdits(
   if (!options.inspects || (own.length === 0 && !discards)) return { ...now, own, findings: [] };
 
   const { inspectChange } = await import('../../inspect/index.js');
-  const { findings } = await inspectChange({ root, from, to: tree, head, discards }, options);
+  const { findings } = await inspectChange({ root, from, to: tree, head, discards: discardedBy(toolLog) }, options);
   const isOwn = ({ kind, path }: Weakened): boolean =>
     authorOf(join(root, path), kind === 'work-lost' ? 'discarding' : 'writing') === 'worker';
   return { ...now, own, findings: findings.filter(isOwn) };

@@ -3,9 +3,10 @@ import { join } from 'node:path';
 import { isWaybillError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
 import type { ToolLog } from '../../core/worker.js';
-import { sweepsOf, touchedBy } from '../../evidence/attribution.js';
+import { touchedBy } from '../../evidence/attribution.js';
 import type { Frozen } from '../../evidence/freeze.js';
 import type { Inspected } from '../../evidence/inspect.js';
+import { discardedBy } from '../../evidence/sweeps.js';
 import { inspectLoss, permitting } from '../../inspect/index.js';
 import { attemptsOf } from '../../ledger/attempts.js';
 import { briefs, dispatches } from '../../ledger/dispatches.js';
@@ -34,7 +35,8 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
       (judgement?.weakened ?? []).flatMap(({ kind, path }) => (kind === 'work-lost' ? [path] : [])),
     ),
   );
-  const discards = toolLog !== null && sweepsOf(toolLog).discarding.length > 0;
+  const discarded = toolLog && discardedBy(toolLog);
+  const discards = (path: string): boolean => known.has(path) || Boolean(discarded?.(path));
   const wrote = toolLog ? touchedBy(toolLog, [root, join(root, cwd)]) : () => false;
   const isPermitted = permitting({ root, permit: contract.permit, commands: { cwd } });
   const lostFrom = new Map(
@@ -43,11 +45,11 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
 
   try {
     for (const { id, before, tree: from, paths: theirs } of acceptedMeanwhile(context, dispatchId, root)) {
-      const paths = theirs.filter((path) => discards || known.has(path) || wrote(join(root, path)));
+      const paths = theirs.filter((path) => discards(path) || wrote(join(root, path)));
       if (paths.length === 0) continue;
       const loss = {
         whose: `the accepted changes of dispatch ${id}`,
-        discards: discards || known.size > 0,
+        discards,
         isGiven: () => false,
         mayNeed: () => true,
         mayDelete: () => true,

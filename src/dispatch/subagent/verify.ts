@@ -74,7 +74,7 @@ export async function verifyWork(
     base,
     shared: !worktree,
     inherited: [...earlier.flatMap(({ judgement }) => judgement?.violations ?? []), ...found.map(({ path }) => path)],
-    discarded: found.some(({ kind, refutes }) => kind === 'work-lost' && refutes),
+    discarded: found.flatMap(({ kind, path, refutes }) => (kind === 'work-lost' && refutes ? [path] : [])),
     toolLogs: async () => (await conversation.toolLogsSince?.((earlier[0] ?? attempt).startedAt)) ?? [],
     checked: frozen.items,
     hold: conversation.planMode ? 'the host is in plan mode' : undefined,
