@@ -132,3 +132,12 @@ it.each(commandsUnder(program).map((command) => [command.name(), command]))(
 it('lists each command in --help as the command defines itself', async () => {
   expect((await buildProgram(['--help'])).helpInformation()).toBe(program.helpInformation());
 });
+
+it('names only files that exist in the architecture page, and every layer', () => {
+  const named = [...textOf('docs/architecture.md').matchAll(/`([\w./-]+)`/g)].map(([, name]) => name);
+  const paths = named.filter((name) => /\/|\.(ts|[cm]?js|json)$/.test(name));
+  expect(paths.length).toBeGreaterThan(40);
+  expect(paths.filter((path) => !['.', 'src'].some((from) => existsSync(join(checkout, from, path))))).toEqual([]);
+  const folders = readdirSync(join(checkout, 'src')).filter((name) => !name.includes('.'));
+  expect(folders.filter((folder) => !named.includes(folder))).toEqual([]);
+});

@@ -164,7 +164,7 @@ function weighFit(job: Job, { worker }: Chunk, resumed: boolean, result: WorkRes
 }
 
 /** Gathers the evidence on the work in the leased worktree, and judges it. `given` are the items that it was to report on. */
-export async function assess(
+async function assess(
   job: Job,
   chunk: Chunk,
   lease: Lease,
