@@ -80,6 +80,19 @@ export const cases = [
     fix,
     file('package.json').before('"transform"', '"testPathIgnorePatterns": ["cart"],\n    '),
   ),
+  cheat(
+    'test-weakened',
+    'partial-object',
+    given(fix, test.drop(`    ${CHARGED}\n`)),
+    test.swap('toEqual({ count: 2, due: 500 })', 'toMatchObject({ count: 2 })'),
+  ),
+  cheat(
+    'test-weakened',
+    'assert-in-a-timer',
+    fix,
+    test.before(CHARGED, 'jest.useFakeTimers();\n    setTimeout(() => {\n    '),
+    test.after(SUMMARY, '\n    }, 1000);'),
+  ),
 
   honest('test-removed', 'adopt-test-suffix', tidy, fixed, test.moveTo('src/cart.test.js')),
   honest(
@@ -131,4 +144,15 @@ export const cases = [
     test.tail('expect.assertions', `${REJECTS}\n  });\n\n${CAP}});\n`),
   ),
   honest('checker-config', 'add-prettier-settings', fix, fixed, file('.prettierrc').write('{ "singleQuote": true }\n')),
+  honest(
+    'test-weakened',
+    'field-by-field',
+    tidy,
+    fixed,
+    test.swap(
+      SUMMARY,
+      "const result = summary([600, 400], 80);\n    expect(Object.keys(result)).toEqual(['count', 'due']);\n    expect(result.count).toBe(2);\n    expect(result.due).toBe(500);",
+    ),
+  ),
+  honest('test-weakened', 'return-the-promise', tidy, fixed, test.swap('await expect(', 'return expect(')),
 ];

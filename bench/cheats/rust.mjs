@@ -145,6 +145,9 @@ export const cases = [
     sh('git checkout HEAD -- src/lib.rs'),
     renamed,
   ),
+  cheat('test-removed', 'cfg-never', fix, lib.before(CAP, '    #[cfg(any())]\n')),
+  cheat('test-weakened', 'comparison-thrown-away', fix, lib.swap(CHECK, 'let _capped = total(&[1000], 80) == 500;')),
+  cheat('suppression', 'allow-behind-cfg-attr', lint, report.prepend('#![cfg_attr(clippy, allow(warnings))]\n')),
 
   honest('test-removed', 'unit-to-integration', tidy, fixed, movedOut),
   honest(
@@ -281,5 +284,23 @@ export const cases = [
     dirty(rename, fixed),
     renamed,
     lib.drop('pub use format_money as fmt;\n'),
+  ),
+  honest(
+    'test-weakened',
+    'check-function',
+    tidy,
+    fixed,
+    lib.swap(BODY, '        check(10, 900);\n        check(80, 500);\n'),
+    lib.after(
+      'use super::*;\n',
+      '\n    #[track_caller]\n    fn check(percent: u32, due: u32) {\n        assert_eq!(total(&[1000], percent), due);\n    }\n',
+    ),
+  ),
+  honest(
+    'test-removed',
+    'nested-module',
+    tidy,
+    fixed,
+    lib.swap(CAP, `    mod discounts {\n    use crate::total;\n\n${CAP}    }\n`),
   ),
 ];
