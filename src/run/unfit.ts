@@ -8,11 +8,11 @@ export const CONTEXT_FULL = /context (window|length)|too long/i;
 /** A 400, 403 or 404, as each kind of worker words it. Gemini CLI gives no status. */
 const REFUSED = [
   /^(API Error\b[^:]*:|HTTP|unexpected status) 40[034]\b/,
-  // Claude Code, of a 404.
-  /^There's an issue with the selected model/,
   // Codex prints the bare body of a 400.
   /^\{\s*"error"/,
 ];
+/** Claude Code's words for a 404, which go on to advise a flag that Waybill does not have. */
+const NO_SUCH_MODEL = /^There's an issue with the selected model/;
 /** Servers refuse these with the same statuses, and a dearer model is no cure for them. */
 const OF_THE_ACCOUNT =
   /balance|billing|credit|quota|(rate|usage).limit|api.?key|\blog ?in\b|authenticat|oauth|revoked|expired|\(not set:/i;
@@ -33,5 +33,7 @@ export function unfitEnding({ ending, answer, responses }: WorkResult): Unfit | 
   const why = ending.why.replace(LOGIN_HINT, '');
   if (OF_THE_ACCOUNT.test(why)) return null;
   if (CONTEXT_FULL.test(why)) return { kind: 'blocked', why: 'the prompt is too long for it', unfit: 'task' };
+  if (NO_SUCH_MODEL.test(why))
+    return { kind: 'blocked', why: 'the server has no such model for this account (404)', unfit: 'model' };
   return REFUSED.some((form) => form.test(why)) ? { kind: 'blocked', why: ending.why, unfit: 'model' } : null;
 }

@@ -66,7 +66,7 @@ describe("a rung that can't take the work", () => {
   const IN_TWO = ['--chunk-size', '2', '--parallel', '1', '--json'];
 
   it.each([
-    [{ status: 404 }, 'issue with the selected model'],
+    [{ status: 404 }, 'no such model'],
     [{ status: 400, message: 'This model is not enabled' }, 'not enabled'],
     [{ status: 403, message: 'No access to this model' }, 'No access'],
     [TOO_LONG, 'too long'],

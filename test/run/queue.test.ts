@@ -121,7 +121,10 @@ describeWith(['redis-server'], 'the queue', () => {
     const result = (await box.run('--queue', url, '--json')).json();
     expect(api.requests[1].latest.match(/\w+ RAN/g)).toEqual(['GUARD RAN']);
     expect([result.verdict, result.costUsd > 0]).toEqual(['accepted', true]);
-    expect(result.run.notes).toEqual([expect.stringContaining('did not grant the worker `sh check.sh`')]);
+    expect(result.run.notes).toEqual([
+      'it changed src/f000.txt',
+      expect.stringContaining('did not grant the worker `sh check.sh`'),
+    ]);
   });
 
   it("is blocked by the machine's own rules, and waits where no machine offers the worker", async () => {
