@@ -156,7 +156,7 @@ rows[0].verdict === 'fine';
       code,
       stdout: expect.stringMatching(`^All done.\\n\\w+: mechanical work on claude-haiku\\S+, ${verdict}\\n$`),
     });
-    expect(api.requests[0].text).toContain('Waybill routes and verifies');
+    expect(api.requests[0].text).toContain('Waybill checks agent work');
   });
 });
 
