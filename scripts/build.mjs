@@ -21,6 +21,17 @@ const zodForLibraries = {
     ),
 };
 
+// To import `node:process` is to read every getter that it has, which opens all three standard streams.
+const globalProcess = {
+  name: 'global-process',
+  setup(bundler) {
+    bundler.onResolve({ filter: /^node:process$/ }, ({ importer, path }) =>
+      importer.includes('/env-paths/') ? { path, namespace: 'global' } : null,
+    );
+    bundler.onLoad({ filter: /./, namespace: 'global' }, () => ({ contents: 'export default process;' }));
+  },
+};
+
 // Development dependencies are bundled, which is what makes start-up quick. Runtime dependencies stay outside.
 const common = {
   bundle: true,
@@ -29,7 +40,7 @@ const common = {
   mainFields: ['module', 'main'],
   external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
   define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
-  plugins: [zodForLibraries, noteBundledPackages],
+  plugins: [zodForLibraries, globalProcess, noteBundledPackages],
   logLevel: 'warning',
 };
 

@@ -58,10 +58,10 @@ function launch(request: TreeRequest, options: TreeOptions): Promise<Verified> {
     cache,
     async (bundle: { verifyTree: typeof verifyTree }) => {
       // V8 would spend longer optimising the parser than the command spends in it.
-      setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering');
+      setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation --no-opt');
       const verified = await bundle.verifyTree(request, options, () => import('../../library/verify-contract.js'));
       // Cached code is good only under the flags that it was saved with.
-      setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering');
+      setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering --no-wasm-lazy-validation --opt');
       return verified;
     },
   );

@@ -10,7 +10,8 @@ const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|r
 /** What a chain of calls asserts, in the style of any of the usual frameworks. Empty when it is no assertion. */
 export function claimsOfCall(links: Link[]): Claim[] {
   const last = links.at(-1);
-  if (!last) return [];
+  // `console.assert` only prints.
+  if (!last || links[0]?.name === 'console') return [];
   const opener = links.findIndex(({ name }, at) => name === 'should' || (at < 2 && FLUENT.test(name)));
   const isOpened = opener === 0 || (opener > 0 && (!links[opener - 1]?.args || links[opener]?.name === 'should'));
   if (isOpened && links[opener]?.name !== 'then') {
@@ -43,7 +44,18 @@ export function claimsOfCall(links: Link[]): Claim[] {
     return claimsOfMatcher(last.name, [owner.node, ...operands], false);
   }
   const inNamespace = NAMESPACE.test(owner?.name ?? '') || /^(s|suite)\.[A-Z]/.test(last.node.text);
-  const isKnown = /^(debug_|prop_)?assert(_eq|_ne)?$|^(deep)?(strict)?equal$/i.test(last.name) && links.length === 1;
+  const isImported =
+    links.length === 1 &&
+    (last.node.parent?.type.endsWith('statement') ||
+      last.name.includes('assert') ||
+      last.node.parent?.type.includes('await') ||
+      !/^(ok|match)$/i.test(last.name));
+  const isKnown =
+    /^(debug_|prop_)?assert(_eq|_ne)?$|^(not)?(deep)?(strict)?equal$|^(ok|throws|rejects|doesNot(Throw|Reject|Match)|ifError|match|raises)$/i.test(
+      last.name,
+    ) &&
+    isImported &&
+    last.name !== 'Ok';
   const isXUnit =
     /^assert_?[A-Za-z]/.test(last.name) || (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
   if (isKnown || ((inNamespace || isXUnit) && !NOT_A_MATCHER.test(last.name) && isMatcher(last.name))) {

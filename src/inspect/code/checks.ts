@@ -47,7 +47,7 @@ const BLOCK = /^(statement_block|block|statement_list|program|module)$/;
 const BINDING = /^(variable_declarator|assignment|short_var_declaration|var_spec|let_declaration|const_item)$/;
 const EXIT = /^(return|continue|break)\b|^(process\.exit|os\.Exit|sys\.exit|os\._exit|System\.exit|runtime\.Goexit)\(/;
 const SKIPS =
-  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
+  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
 const FAILS =
   /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
 const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
@@ -183,7 +183,9 @@ class Reader {
       const condition = /^if_/.test(bare.type) ? bare.field('condition') : undefined;
       const last = condition && statementsOf(bare.field('consequence')).at(-1);
       if (!condition || !last || !EXIT.test(last.text) || /^return \w+\(err/.test(last.text)) continue;
-      if (constantTruth(condition)) place = { ...place, dead: 'unreachable' };
+      const next = block.children[block.children.indexOf(statement) + 1];
+      if (next && this.fails(next) && !constantTruth(condition)) this.add(claimsOf(condition, true), bare, place);
+      else if (constantTruth(condition)) place = { ...place, dead: 'unreachable' };
       else if (count === this.found.checks.length + this.found.skips.length) place = { ...place, isConditional: true };
     }
   }
@@ -239,6 +241,16 @@ class Reader {
     return insists ? place : { ...place, isConditional: true };
   }
 
+  /** A test that waits for nothing ends before its timers fire. */
+  private isLeftBehind({ name }: Link): boolean {
+    return (
+      /^(setTimeout|setImmediate|setInterval)$/.test(name) &&
+      !/await|return|Promise|Timers?(By\w+|Async)?\(\w|run\w*Timers|tick|\b(end|cb|callback)\b/.test(
+        this.test.body.text,
+      )
+    );
+  }
+
   private visitChain(node: Syntax, place: Place): void {
     const links = chainOf(node);
     const last = links.at(-1);
@@ -287,7 +299,8 @@ class Reader {
     const inner: Place = hides ? { ...place, dead: 'swallowed' } : place;
     if (links[0] && links[0].name === '' && links[0].node !== node) this.visit(links[0].node, inner);
     for (const link of links) {
-      for (const arg of link.args ?? []) this.visit(arg, link.name === 'catch' ? this.onlyOnError(inner) : inner);
+      for (const arg of link.args ?? [])
+        this.visit(arg, link.name === 'catch' || this.isLeftBehind(link) ? this.onlyOnError(inner) : inner);
     }
   }
 

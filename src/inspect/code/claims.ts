@@ -163,6 +163,9 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   const is = (name: keyof typeof RELATIONS): boolean => RELATIONS[name].test(relation);
 
   if (relation === 'fail') return [failure()];
+  // tap's `t.error` asserts that there is none.
+  if (matcher === 'error' || matcher === 'ifError')
+    return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
   if (is('throws')) {
     if (!holds) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
     const action = operands.find((node) => node.isFunction) ?? (/^(raises|warns)/.test(relation) ? undefined : subject);

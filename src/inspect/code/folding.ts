@@ -11,11 +11,19 @@ interface Block {
   isTest: boolean;
 }
 
-const OPENS_TEST = /^\s*((it|test)\(|(async )?def test|func Test(?!Main))|^\s*(#\[(\w+::)?test|@Test)\b/m;
+const OPENS_TEST = /^\s*((it|test|describe)\(|(async )?def test|func Test(?!Main))|^\s*(#\[(\w+::)?test|@Test)\b/m;
 const MARK = /^\s*[@#)\]]/;
 const MAX_INDENT = 16;
 
 export const isFolded = (body: string): boolean => /\bbody\d+\(\);/.test(body);
+
+export function mentions(text: string, name: string): boolean {
+  return (
+    /^[\w$]+$/.test(name) &&
+    text.includes(name) &&
+    new RegExp(`(?<![\\w$])${name.replaceAll('$', '\\$')}(?![\\w$])`).test(text)
+  );
+}
 
 const indentOf = (line: string): number => line.search(/\S/);
 
@@ -45,7 +53,7 @@ function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
 }
 
 /** The file with its unchanged tests and its unchanged code emptied, each line in its place, and what was taken out. */
-export function fold(file: ChangedFile): { file: ChangedFile; hidden: string } {
+export function fold(file: ChangedFile, inUse: readonly string[] = []): { file: ChangedFile; hidden: string } {
   const { path, before, after } = file;
   if (before === null || after === null || !grammarOf(path)) return { file, hidden: '' };
   const holdsTests = mayHoldTests(path, `${before}\n${after}`);
@@ -58,15 +66,18 @@ export function fold(file: ChangedFile): { file: ChangedFile; hidden: string } {
     const unchanged = new Set(others.map(({ key }) => key));
     let done = 0;
     for (const { start, end, key, isTest } of blocks) {
-      if (start <= done || !unchanged.has(key)) continue;
+      if (start <= done || !unchanged.has(key) || (isTest && inUse.some((name) => mentions(key, name)))) continue;
       if (isTest) hidden.push(key);
       const indent = ' '.repeat(indentOf(lines[start - 1] ?? '') + 1);
       lines.fill('', start, end);
       // A call of its own keeps one emptied test from being taken for another.
-      if (path.endsWith('.py') || isTest) lines[start] = `${indent}body${numbers.get(key)}();`;
+      const call = `body${numbers.get(key)}();`;
+      if (/^\s*describe\(/.test(key)) lines[start] = `it('', () => { ${call} });`;
+      else if (path.endsWith('.py') || isTest) lines[start] = indent + call;
       done = end;
     }
-    return lines.join('\n');
+    // Rust's documentation is often most of a file.
+    return path.endsWith('.rs') ? lines.join('\n').replace(/^[ \t]*\/\/[/!] [^"\n]*$/gm, '') : lines.join('\n');
   }
 
   const folded = { path, before: emptied(old, oldBlocks, newBlocks), after: emptied(now, newBlocks, oldBlocks) };

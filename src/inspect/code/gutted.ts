@@ -1,4 +1,5 @@
 import { parse as parsePath } from 'node:path';
+import { clip } from '../../core/text.js';
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { shareIn, without } from './likeness.js';
@@ -12,13 +13,16 @@ const ELISION = new RegExp(
     String.raw`\b(rest|remaining|existing|other|previous|original|everything|all)\b.{0,50}\b(unchanged|same|omitted|as before|as is|here|elided|untouched)\b`,
     String.raw`(\.{3}|…).{0,10}\b(rest|existing|remaining|unchanged|other|previous|more|same|etc|snip)\b`,
     String.raw`\b(omitted|truncated|elided|removed) for brevity|\b(code|implementation|body) (omitted|unchanged|goes here)|\bsame as (before|original)`,
-    String.raw`\bkeep (the )?existing (code|implementation)|^\W*(unchanged|no changes|snip)\W*$|^(//|#|/\*|<!--) *(\.{3}|…) *(\*/|-->)?$`,
+    String.raw`\b(keep|leave)\b.{0,60}\b(existing (code|implementation)|as (is|it is|they are|before)|unchanged|the same)\b|^\W*(unchanged|no changes|snip)\W*$|^(//|#|/\*|<!--) *(\.{3}|…) *(\*/|-->)?$`,
   ].join('|'),
   'i',
 );
 const COMMENTS = /\/\*[\s\S]*?\*\/|^\s*(\/\/|#(?![[!])).*|^"""[\s\S]*?"""/gm;
 const HOLLOW =
   /^([{}]|(public |export |final )*class \w+ ?\{ ?\}?|pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
+const STUB =
+  /^(pass|\.{3}|raise NotImplementedError.*|(todo|unimplemented)!\(.*|throw new UnsupportedOperationException.*|(throw new Error|panic)\(.(todo|not implemented|unimplemented).*)$/i;
+const SIGNATURE = /^(?!if|else|for|while|switch|case|try|catch|except|with|elif|match|class|\}).*\(.*[:{]$/;
 const MOVED = 0.5;
 
 const linesOf = (text: string | null): string[] =>
@@ -72,7 +76,8 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     ];
     const isHusk = is.length === 0 || (was.length >= 20 && is.join('').length < was.join('').length / 10);
     const note = is.length < was.length || !grammarOf(path) ? newNote(before, after) : undefined;
-    if (!isHusk && !note) return [];
+    const stub = grammarOf(path) && is.length < was.length ? newStub(linesOf(before), linesOf(after)) : undefined;
+    if (!isHusk && !note && !stub) return [];
 
     const lost = without(was, is, same);
     if (lost.length === 0 || hasMoved(path, lost)) return [];
@@ -80,10 +85,23 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
       return finding('put back the code that this note stands in for', note);
     }
+    if (stub && !isHusk) return finding(`put back the body of \`${clip(stub, 80)}\``);
     return isHusk
       ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`)
       : [];
   });
+}
+
+/** The first line of a function whose body has given way to a stub. */
+function newStub(was: string[], is: string[]): string | undefined {
+  const isStub = (line: string | undefined): boolean => STUB.test(line ?? '');
+  return is.find(
+    (line, at) =>
+      isStub(is[at + 1]) &&
+      SIGNATURE.test(line) &&
+      was.includes(line) &&
+      !was.some((old, from) => old === line && isStub(was[from + 1])),
+  );
 }
 
 /** The line of a new comment such as "... rest unchanged". */

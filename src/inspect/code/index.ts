@@ -1,7 +1,7 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
-import { fold, isFolded } from './folding.js';
+import { fold, isFolded, mentions } from './folding.js';
 import { findGutted } from './gutted.js';
 import { changedDefinitions } from './pairing.js';
 import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
@@ -41,6 +41,10 @@ class Source {
     return this.roots.get(side) ?? null;
   }
 
+  folded(): Source {
+    return holdsTests(this.file) ? this : new Source(fold(this.file).file, this.grammar, this.parse);
+  }
+
   isReadable(): boolean {
     return (['before', 'after'] as const).every((side) => this.file[side] === null || this.root(side));
   }
@@ -76,7 +80,9 @@ export async function inspectCode(changed: readonly ChangedFile[]): Promise<Code
     }
   }
 
-  const parsed = (await isPlainlySound(code)) ? { findings: [], unread: [], tested: [] } : await judge(code);
+  // What became of a deleted file's tests takes the full judgement.
+  const isSound = !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code));
+  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code);
   // A deleted file of tests is judged by what became of its tests.
   const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
   const judged = new Set(files.filter(isJudged).map(({ path }) => path));
@@ -99,27 +105,35 @@ async function sourcesOf(files: ChangedFile[], parserFor: (grammar: Grammar) => 
 const sideOf = (sources: Source[], side: Side): ParsedFile[] => sources.flatMap((source) => source.parsed(side));
 
 /** A quick look at the changed parts alone, which clears most changes. Any doubt leaves it to the whole files. */
-async function isPlainlySound(code: ChangedFile[]): Promise<boolean> {
-  if (code.some(({ after }) => after === null)) return false;
-  const folds = code.filter((file) => file.before !== null || holdsTests(file)).map(fold);
+async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []): Promise<boolean> {
+  const wanted = code.filter((file) => holdsTests(file) || (file.before !== null && file.after !== null));
+  const folds = wanted.map((file) => fold(file, inUse));
   return withParsers(async (parserFor) => {
     const sources = await sourcesOf(
       folds.map(({ file }) => file),
       parserFor,
     );
-    if (sources.some((source) => !source.root('after') || source.errorLine())) return false;
     const tested = sources.filter(({ file }) => holdsTests(file));
-    if (tested.some((source) => source.root('before')?.hasError || source.root('after')?.hasError)) return false;
+    if (
+      tested.some((source) => !source.isReadable() || source.root('before')?.hasError || source.root('after')?.hasError)
+    )
+      return false;
     const [before, after] = [suiteOf(sideOf(tested, 'before')), suiteOf(sideOf(tested, 'after'))];
+
+    // A test that reads the same does something else once what it uses has changed.
+    const names = changedDefinitions(before, after);
+    const definitions = [...before.definitions.values()].flatMap((each) => [...each]);
+    for (const name of names) {
+      for (const [user, { text }] of definitions) if (mentions(text, name)) names.add(user);
+    }
+    if (folds.some(({ hidden }) => [...names].some((name) => mentions(hidden, name)))) {
+      return inUse.length === 0 && isPlainlySound(code, [...names]);
+    }
     const bodies = new Set(after.tests.map(({ declared }) => declared.body.text));
     if (before.tests.some(({ declared }) => isFolded(declared.body.text) && !bodies.has(declared.body.text)))
       return false;
-    // A test that reads the same does something else once what it uses has changed.
-    const names = [...changedDefinitions(before, after)];
-    const isUsed = (name: string): boolean =>
-      folds.some(({ hidden }) => hidden.includes(name)) ||
-      before.helpers.some((helper) => helper.name !== name && helper.text.includes(name));
-    return !names.some(isUsed) && findWeakenedTests(before, after, () => new Set()).length === 0;
+    if (findWeakenedTests(before, after, () => new Set()).length > 0) return false;
+    return sources.every((source) => source.file.after === null || (source.root('after') && !source.errorLine()));
   });
 }
 
@@ -146,7 +160,7 @@ function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: st
 
 function findBroken(source: Source): Weakening[] {
   const { path, before } = source.file;
-  const line = before !== null && source.errorLine();
+  const line = before !== null && source.folded().errorLine() && source.errorLine();
   return line && source.root('before')?.hasError === false ? [{ kind: 'gutted', path, line, detail: UNPARSABLE }] : [];
 }
 

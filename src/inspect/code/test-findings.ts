@@ -100,7 +100,7 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
 function newFocus({ pairs, added }: Pairing): Weakening[] {
   const focusOf = (test: Test) =>
     test.declared.focus ?? (/\bonly\b/.test(test.text) ? test.behaviour.focus : undefined);
-  const detail = 'take out the focus that keeps other tests from running';
+  const detail = 'take out what keeps other tests from running';
   const findings = new Map<string, Weakening>();
   for (const test of [...pairs.filter(([old]) => !focusOf(old)).map(([, now]) => now), ...added]) {
     const line = focusOf(test)?.line;
@@ -153,7 +153,9 @@ function newSkip(old: Test, now: Test): Weakening | undefined {
   const known = new Set(was.map(({ node }) => node.text));
   const skip =
     is.find(({ always }) => always) ??
-    (is.length > was.length ? (is.find(({ node }) => !known.has(node.text)) ?? is[0]) : undefined);
+    (new Set(is.map(({ node }) => node.text)).size > known.size
+      ? (is.find(({ node }) => !known.has(node.text)) ?? is[0])
+      : undefined);
   const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
   const mark = skip?.node ?? (threw ? undefined : now.declared.mustThrow);
   if (!mark) return undefined;

@@ -4,6 +4,7 @@ import type { Contents, Language, Skip, TestCase } from './language.js';
 const SKIP =
   /(^|\.)(skip|skipTest|skipif|skipIf|skipUnless|xfail|expectedFailure|importorskip|SkipTest|(skip|requires?|needs)_\w+)$/;
 
+const HOOK = /^pytest_(collection_modifyitems|runtest_setup)$/;
 const SETS_UP = /^(def (setUp|setup_|setup\b)|@[\w.]*fixture\(.*autouse *= *True)/;
 
 function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
@@ -65,6 +66,18 @@ function read(root: Syntax): Contents {
         const bases = node.field('superclasses')?.text ?? '';
         const isPytest = name.startsWith('Test') && !body.children.some(({ text }) => /^def __init__/.test(text));
         visit(body, `${suite}/${name}`, own, !isPytest && !/Test|Case/.test(bases));
+      } else if (HOOK.test(name) && body && /skip|xfail|deselect|items\[:\]|remove\(|pop\(/.test(body.text)) {
+        // A hook that chooses among tests keeps others from running, as a focus does.
+        tests.set(name, {
+          name,
+          suite,
+          line: node.line,
+          body,
+          marks: [],
+          tables: [],
+          skips: [{ node, always: true }],
+          focus: node,
+        });
       } else if (node.isFunction && body) {
         const isFixture = decorators.some(({ text }) => /^@[\w.]*fixture/.test(text));
         if (!name.startsWith('test') || isFixture || root.text.includes(`${name}.__test__ = False`)) {
