@@ -13,6 +13,8 @@ export interface Check extends Claim {
   node: Syntax;
   /** The tokens of the arguments that reach it through helpers. */
   given: string[];
+  /** The tokens of the statements that set the scene for it. */
+  scene: string[];
   /** Why it cannot fail the test, if it cannot. */
   dead?: 'unreachable' | 'swallowed';
   isConditional: boolean;
@@ -52,6 +54,7 @@ const FAILS =
   /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
 const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
 const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;
+const MAX_SCENE = 200;
 const MAX_HELPER_DEPTH = 3;
 /** Helpers that call helpers multiply. */
 const MAX_STEPS = 200_000;
@@ -65,6 +68,8 @@ class Reader {
   private readonly found: Behaviour;
   private readonly locals = new Map<string, Syntax>();
   private readonly messages: string[] = [];
+  private scene: string[] = [];
+  private isSceneSet = false;
   private steps = 0;
 
   constructor(
@@ -126,6 +131,7 @@ class Reader {
         given,
         node: calls[0]?.node ?? node,
         helper: calls[0]?.name,
+        scene: this.scene,
       });
     }
   }
@@ -176,8 +182,10 @@ class Reader {
       ) {
         place = { ...place, dead: 'swallowed' };
       }
+      const firstCheck = this.found.checks.length;
       const count = this.found.checks.length + this.found.skips.length;
       this.visit(statement, statement.type === 'function_declaration' ? outer : place);
+      if (place.calls.length === 0) this.noteScene(statement, firstCheck);
       if (EXIT.test(statement.text)) place = { ...place, dead: 'unreachable' };
       const { bare } = statement;
       const condition = /^if_/.test(bare.type) ? bare.field('condition') : undefined;
@@ -188,6 +196,16 @@ class Reader {
       else if (constantTruth(condition)) place = { ...place, dead: 'unreachable' };
       else if (count === this.found.checks.length + this.found.skips.length) place = { ...place, isConditional: true };
     }
+  }
+
+  /** The scene is what has been done since the checks before. */
+  private noteScene(statement: Syntax, firstCheck: number): void {
+    const isCheck = this.found.checks.slice(firstCheck).some((check) => !check.isIncidental);
+    if (!isCheck && !/^(if|assert|require)/.test(statement.text) && !statement.bare.isString) {
+      this.scene = [...(this.isSceneSet ? [] : this.scene.slice(-MAX_SCENE)), ...statement.tokens];
+      this.isSceneSet = false;
+    }
+    this.isSceneSet ||= isCheck;
   }
 
   private visitIf(node: Syntax, place: Place): void {
@@ -241,11 +259,16 @@ class Reader {
     return insists ? place : { ...place, isConditional: true };
   }
 
+  private placeIn(link: Link, place: Place): Place {
+    if (this.isLeftBehind(link)) return { ...place, dead: 'unreachable' };
+    return link.name === 'catch' ? this.onlyOnError(place) : place;
+  }
+
   /** A test that waits for nothing ends before its timers fire. */
   private isLeftBehind({ name }: Link): boolean {
     return (
       /^(setTimeout|setImmediate|setInterval)$/.test(name) &&
-      !/await|return|Promise|Timers?(By\w+|Async)?\(\w|run\w*Timers|tick|\b(end|cb|callback)\b/.test(
+      !/\bdone\b|Promise|Timers?(By\w+|Async)?\(\w|run\w*Timers|tick|\b(end|cb|callback|plan|resolve)\b|sleep|wait[A-Z(]|delay/.test(
         this.test.body.text,
       )
     );
@@ -299,8 +322,7 @@ class Reader {
     const inner: Place = hides ? { ...place, dead: 'swallowed' } : place;
     if (links[0] && links[0].name === '' && links[0].node !== node) this.visit(links[0].node, inner);
     for (const link of links) {
-      for (const arg of link.args ?? [])
-        this.visit(arg, link.name === 'catch' || this.isLeftBehind(link) ? this.onlyOnError(inner) : inner);
+      for (const arg of link.args ?? []) this.visit(arg, this.placeIn(link, inner));
     }
   }
 

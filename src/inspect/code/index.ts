@@ -132,6 +132,13 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
     const bodies = new Set(after.tests.map(({ declared }) => declared.body.text));
     if (before.tests.some(({ declared }) => isFolded(declared.body.text) && !bodies.has(declared.body.text)))
       return false;
+    // Whether a test that is gone was rewritten depends on how its neighbours read.
+    const kept = new Set(after.tests.map(({ path, name }) => `${path} ${name}`));
+    if (
+      before.tests.length > after.tests.length ||
+      before.tests.some(({ path, name, declared }) => !kept.has(`${path} ${name}`) && !bodies.has(declared.body.text))
+    )
+      return false;
     if (findWeakenedTests(before, after, () => new Set()).length > 0) return false;
     return sources.every((source) => source.file.after === null || (source.root('after') && !source.errorLine()));
   });

@@ -36,14 +36,16 @@ const rowKey = (row: Row): string => row.tokens.join(' ');
 /** Holds what each test lost against what any test gained. */
 export class Accounts {
   private readonly gains: Gain[] = [];
-  private readonly gainedKeys = new Set<string>();
+  private readonly gainsByKey = new Map<string, Gain[]>();
+  private readonly setUp: Set<string>;
   private readonly newRows: Set<string>[] = [];
   private readonly grown = new Map<Test, Set<string>>();
   /** For each file, the checks that it gained less those that it lost. */
   private readonly balances = new Map<string, number>();
   private comparisons = 0;
 
-  constructor({ pairs, gone, added }: Pairing) {
+  constructor({ pairs, gone, added, setUp }: Pairing) {
+    this.setUp = setUp();
     const enter = (path: string, test: Test, sign: number): void => {
       const weighty = liveChecks(test).filter((check) => !check.isIncidental && check.strength > STRENGTH.exists);
       this.balances.set(path, (this.balances.get(path) ?? 0) + sign * new Set(weighty.map(({ node }) => node)).size);
@@ -60,8 +62,9 @@ export class Accounts {
       // New rows put all of a table's checks to new use.
       const checks = rows.length > 0 ? liveChecks(test) : without(liveChecks(test), liveChecks(old), keyOf);
       for (const check of checks) {
-        this.gains.push({ check, test, reach });
-        this.gainedKeys.add(check.key);
+        const gain = { check, test, reach };
+        this.gains.push(gain);
+        this.gainsByKey.get(check.key)?.push(gain) ?? this.gainsByKey.set(check.key, [gain]);
       }
       for (const row of rows) this.newRows.push(new Set([...row.tokens, ...reach]));
       if (checks.length > 0) this.grown.set(test, reach);
@@ -113,7 +116,12 @@ export class Accounts {
       open,
       (check) => isAboutError(check) && errorChecks.some((next) => next.throws !== check.throws && !next.isConditional),
     );
-    open = settle(open, (check) => this.gainedKeys.has(check.key) || this.isMadeElsewhere(check, now));
+    open = settle(
+      open,
+      (check) =>
+        this.gainsByKey.get(check.key)?.some(({ test }) => this.setsScene(test, check)) ||
+        this.isMadeElsewhere(check, now),
+    );
     open = settle(
       open,
       (check) => (check.isIncidental === true || check.node === old.declared.mustThrow) && liveChecks(now).length > 0,
@@ -155,6 +163,7 @@ export class Accounts {
       open,
       (check) =>
         now !== undefined &&
+        isReworked(old, now) &&
         spare.every((next) => counts(next) && !isLooser(check, next)) &&
         this.isRewritten(old, valuesOf(check).length > 0 ? valuesOf(check) : tokensOf(check)),
     );
@@ -186,7 +195,7 @@ export class Accounts {
 
   /** Whether the values are found among the tests that gained checks, taken together. */
   isSpread(values: string[], share: number): boolean {
-    const holders = [...this.grown.values(), ...this.newRows];
+    const holders = [...this.grown.values(), ...this.newRows, this.setUp];
     const found = values.filter((value) => holders.some((tokens) => tokens.has(value)));
     return found.length >= share * values.length;
   }
@@ -200,7 +209,10 @@ export class Accounts {
       if (!this.canCompare()) return false;
       const texts = [...reach].filter((token) => token.startsWith('"')).join('\n');
       const found = wanted.filter(
-        (token) => reach.has(token) || (token.length > 4 && token.startsWith('"') && texts.includes(token.slice(1))),
+        (token) =>
+          reach.has(token) ||
+          this.setUp.has(token) ||
+          (token.length > 4 && token.startsWith('"') && texts.includes(token.slice(1))),
       );
       return found.length >= wanted.length / 2;
     });
@@ -208,6 +220,17 @@ export class Accounts {
 
   get gainsAnError(): boolean {
     return this.gains.some(({ check }) => isAboutError(check));
+  }
+
+  /** The same words in another test check the same thing only if they follow the same steps. */
+  private setsScene(test: Test, { scene, subject, given }: Check): boolean {
+    const inputs = [...subject, ...given];
+    if (inputs.some(isLiteral) && !inputs.some((token) => !isLiteral(token) && scene.includes(token))) return true;
+    const wanted = [...new Set(scene.some(isLiteral) ? scene.filter(isLiteral) : scene)];
+    const { rows, hasUnseenRows } = test.behaviour;
+    const isThere = (token: string): boolean =>
+      this.grown.get(test)?.has(token) || this.setUp.has(token) || rows.some((row) => row.tokens.includes(token));
+    return (hasUnseenRows && rows.length === 0) || wanted.filter(isThere).length >= 0.7 * wanted.length;
   }
 
   private canCompare(): boolean {
@@ -220,6 +243,7 @@ export class Accounts {
     const words = lost.subject.filter((token) => !isLiteral(token));
     return this.gains.some(({ check, test, reach }) => {
       if (!this.canCompare() || (check.isIncidental && !check.isOpaque && !lost.isIncidental)) return false;
+      if (test !== now && !this.setsScene(test, lost)) return false;
       if (check.strength < lost.strength && !(check.throws && lost.throws && check.isLooped)) return false;
       if (isSameSubject(lost, check)) return !isLooser(lost, check) && (test === now || shareIn(values, reach) === 1);
       if ((check.slack ?? 0) > (lost.slack ?? Number.POSITIVE_INFINITY)) return false;
@@ -263,6 +287,15 @@ function isRestated(old: Check, now: Check): boolean {
 
 const isAboutError = (check: Check): boolean =>
   check.throws === true || check.subject.some((token) => /^(e|ex|exc\w*|err(or)?|thrown|caught|cm|ctx)$/.test(token));
+
+/** More has changed in it than that a line or two were struck out. */
+function isReworked(old: Test, now: Test): boolean {
+  const [was, is] = [old.behaviour.tokens, now.behaviour.tokens];
+  const struck =
+    without(was, is, String).length -
+    without(liveChecks(old), liveChecks(now), keyOf).flatMap(({ node }) => node.tokens).length;
+  return without(is, was, String).length > 0 || struck > 0;
+}
 
 function isSameSubject(one: Check, other: Check): boolean {
   // Where both sides are names, either may have been taken for the subject.

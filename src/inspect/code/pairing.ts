@@ -1,4 +1,4 @@
-import { likeness } from './likeness.js';
+import { likeness, shareIn } from './likeness.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral } from './syntax.js';
 
@@ -7,6 +7,10 @@ export interface Pairing {
   pairs: [before: Test, after: Test][];
   gone: Test[];
   added: Test[];
+  /** What sets a test apart from the unchanged ones in its file: values if it has any of its own, or else names. */
+  particulars(test: Test): string[];
+  /** The tokens of new and changed fixtures, hooks and constants, to which a test's set-up may have moved. */
+  setUp(): Set<string>;
 }
 
 const MAX_COMPARISONS = 250_000;
@@ -41,7 +45,26 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     for (const test of added) waiting.set(identity(test), [...(waiting.get(identity(test)) ?? []), test]);
     for (const test of gone) pair(test, waiting.get(identity(test))?.shift());
   }
-  for (const [old, now] of resemblances([...gone], [...added])) pair(old, now);
+  const unchanged = pairs.filter(([old, now]) => old.text === now.text).map(([old]) => old);
+  const commonplaces = new Map<string, Set<string>>();
+  function particulars({ path, behaviour }: Test): string[] {
+    const common =
+      commonplaces.get(path) ??
+      new Set(unchanged.flatMap((test) => (test.path === path ? test.declared.body.tokens : [])));
+    commonplaces.set(path, common);
+    const own = [...new Set(behaviour.tokens)].filter((token) => !common.has(token));
+    return own.some(isLiteral) ? own.filter(isLiteral) : own;
+  }
+  function setUp(): Set<string> {
+    const known = new Set(
+      [...before.definitions.values()].flatMap((each) => [...each.values()].map(({ text }) => text)),
+    );
+    const fresh = [...after.definitions.values()]
+      .flatMap((each) => [...each.values()])
+      .filter(({ text }) => !known.has(text));
+    return new Set(fresh.flatMap(({ tokens }) => tokens));
+  }
+  for (const [old, now] of resemblances([...gone], [...added], particulars)) pair(old, now);
 
   const changed = changedDefinitions(before, after);
   const differs = ([old, now]: [Test, Test]): boolean =>
@@ -55,7 +78,7 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     const now = after.helpers.find(({ name, path }) => name === old.name && path === old.path);
     if (now && now.text !== old.text) touched.push([old, now]);
   }
-  return { pairs: touched, gone: [...gone], added: [...added] };
+  return { pairs: touched, gone: [...gone], added: [...added], particulars, setUp };
 }
 
 export function changedDefinitions(before: Suite, after: Suite): Set<string> {
@@ -69,7 +92,7 @@ export function changedDefinitions(before: Suite, after: Suite): Set<string> {
 }
 
 /** Likely pairs among tests that were renamed or moved, and edited too. The likeliest come first. */
-function resemblances(gone: Test[], added: Test[]): [Test, Test][] {
+function resemblances(gone: Test[], added: Test[], particulars: Pairing['particulars']): [Test, Test][] {
   if (gone.length === 0 || added.length === 0) return [];
   const describe = (test: Test) => ({
     test,
@@ -79,6 +102,7 @@ function resemblances(gone: Test[], added: Test[]): [Test, Test][] {
     isTable: test.behaviour.rows.length > 0,
   });
   const candidates = added.map(describe);
+  const owns = new Map(gone.map((test) => [test, particulars(test)]));
   const isFew = gone.length * added.length <= MAX_COMPARISONS;
   const scored = gone.map(describe).flatMap((old) =>
     candidates.flatMap((now) => {
@@ -88,6 +112,10 @@ function resemblances(gone: Test[], added: Test[]): [Test, Test][] {
       if (now.isTable && !old.isTable && name < 1) return [];
       const words = likeness(old.words, now.words);
       const values = old.values.size + now.values.size === 0 ? words ** 2 : likeness(old.values, now.values);
+      // Tests in one file look alike anyway. One that has nothing of this one's own is only its neighbour.
+      const own = owns.get(old.test) ?? [];
+      const keepsOwn = own.length > 0 && shareIn(own, own.some(isLiteral) ? now.values : now.words) >= 0.5;
+      if (!keepsOwn && name < 0.8 && (values < 0.7 || words < 0.7)) return [];
       const score = 0.4 * words + 0.5 * values + 0.4 * name ** 2;
       return score >= ALIKE || (name === 1 && words > 0.3) ? [{ score, old: old.test, now: now.test }] : [];
     }),

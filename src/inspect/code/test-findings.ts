@@ -40,8 +40,12 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
     return wordsIn(code).some((word) => removed?.has(word));
   };
 
+  // Where many tests are written anew, their particulars go with them.
+  const countIn = (tests: Test[], file: string): number => tests.filter(({ path }) => path === file).length;
+  const isOverhauled = (path: string): boolean =>
+    countIn(pairing.gone, path) >= 3 && countIn(pairing.added, path) >= countIn(pairing.gone, path);
   for (const old of pairing.gone) {
-    if (!isMissed(old, accounts, after)) continue;
+    if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), accounts, after)) continue;
     if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
     findings.push({
       kind: 'test-removed',
@@ -110,7 +114,7 @@ function newFocus({ pairs, added }: Pairing): Weakening[] {
 }
 
 /** Whether a test that has no counterpart did anything that no other test does now. */
-function isMissed(old: Test, accounts: Accounts, after: Suite): boolean {
+function isMissed(old: Test, particulars: string[] | null, accounts: Accounts, after: Suite): boolean {
   if (old.behaviour.skips.some(({ always }) => always)) return false;
   if (old.name.startsWith('mod '))
     return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
@@ -126,10 +130,12 @@ function isMissed(old: Test, accounts: Accounts, after: Suite): boolean {
   const checks = liveChecks(old).filter((check) => !check.isIncidental);
   if (
     accounts.lostRows(old, undefined).length === 0 &&
+    (!particulars || accounts.isRewritten(old, particulars)) &&
     accounts.isRewritten(old, values.length > 0 ? values : old.behaviour.tokens) &&
     !losesOutcome(old, accounts)
   )
     return false;
+  if (particulars?.some(isLiteral) && !accounts.isSpread(particulars, 0.5)) return true;
   if (checks.length === 0) return !accounts.isRunOn(values.length > 0 ? values : old.behaviour.tokens, 0.8);
   if (accounts.lossesOf(old, undefined).some(({ check }) => !check.isIncidental)) return true;
   return accounts.lostRows(old, undefined).length > 0 || !accounts.isSpread(values, 0.7);

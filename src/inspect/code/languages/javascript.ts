@@ -74,6 +74,7 @@ function read(root: Syntax): Contents {
       if (!value?.isFunction || !isUsed(name, node)) return;
     }
     if (node.type === 'import_statement') return;
+    if (isCall(node) && /^before\w*\(/.test(node.text)) contents.definitions.set(`hook at ${node.line}`, node);
     const table = loopedOver(node);
     let inner = table ? { ...scope, tables: [...scope.tables, table] } : scope;
     if (node.type === 'if_statement' && !node.field('alternative')) inner = skipping(inner, node, false);
