@@ -4,7 +4,7 @@ import type { Grammar, Node } from './parser.js';
 const GAPS: Partial<Record<Grammar, RegExp>> = {
   javascript: /@flow|\bassert \{|<\w[^>]*>[^<]*&|="[^"]*&/,
   typescript:
-    /export type \*|\bimport\(|\bimport (type|defer)\b.*(=|with|\* as)|\b(with|assert) \{|[<,] ?(in|out|const) \w|\b(accessor|using|abstract|unique|asserts|override|satisfies|global)\b|<\w[^>]*>[^<]*&|="[^"]*&|>`/,
+    /\n\s*<(\w+ (extends|=)|\w*>\(|\n|$)|export type \*|\bimport\(|\bimport (type|defer)\b.*(=|with|\* as)|\b(with|assert) \{|[<,] ?(in|out|const) \w|\b(accessor|using|abstract|unique|asserts|override|satisfies|global)\b|<\w[^>]*>[^<]*&|="[^"]*&|>`/,
   python: /\bt["']|except [\w.]+, |\[\w+( ?:[^=]+)? = /,
   go: /\bnew\(|^type \w+\[.*\] =/m,
   rust: /unsafe extern|\bsafe (fn|static)|\buse<|~const|\[const\]|\bmacro\b|&raw |\btry!|\bgen\b|\bbecome\b|\basync Fn|\$|\b(pub )?(auto|const) trait/,
@@ -20,18 +20,29 @@ function firstError(node: Node): Node {
 /** The line of a syntax error, unless it may be the grammar's own. */
 export function errorLine(root: Node, grammar: Grammar, text: string): number | undefined {
   if (!root.hasError) return grammar === 'python' ? emptyBlockLine(root) : undefined;
-  const { row } = firstError(root).startPosition;
+  const error = firstError(root);
+  const { row } = error.startPosition;
   const around = text
     .split('\n')
     .slice(Math.max(0, row - 1), row + 2)
     .join('\n');
-  return GAPS[grammar === 'tsx' ? 'typescript' : grammar]?.test(around) && isBalanced(root) ? undefined : row + 1;
+  const isGap =
+    GAPS[grammar === 'tsx' ? 'typescript' : grammar]?.test(around) || (grammar.startsWith('t') && isInType(error));
+  return isGap && isBalanced(root) ? undefined : row + 1;
 }
 
 /** The grammar lets a body go unindented, which Python does not. */
 function emptyBlockLine(root: Node): number | undefined {
   const block = root.descendantsOfType('block').find((node) => node?.namedChildCount === 0);
   return block ? block.startPosition.row + 1 : undefined;
+}
+
+/** TypeScript's types are where its grammar falls furthest behind. */
+function isInType(error: Node): boolean {
+  for (let node: Node | null = error; node; node = node.parent) {
+    if (/^(interface|type)_|_type$/.test(node.type)) return true;
+  }
+  return /^(export )?(interface|type) /.test(error.text);
 }
 
 function isBalanced(root: Node): boolean {

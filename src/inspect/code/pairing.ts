@@ -64,7 +64,17 @@ export function pairTests(before: Suite, after: Suite): Pairing {
       .filter(({ text }) => !known.has(text));
     return new Set(fresh.flatMap(({ tokens }) => tokens));
   }
-  for (const [old, now] of resemblances([...gone], [...added], particulars)) pair(old, now);
+  const places = new Map([
+    ...placesOf(
+      before.tests,
+      pairs.map(([old]) => old),
+    ),
+    ...placesOf(
+      after.tests,
+      pairs.map(([, now]) => now),
+    ),
+  ]);
+  for (const [old, now] of resemblances([...gone], [...added], particulars, places)) pair(old, now);
 
   const changed = changedDefinitions(before, after);
   const differs = ([old, now]: [Test, Test]): boolean =>
@@ -91,8 +101,23 @@ export function changedDefinitions(before: Suite, after: Suite): Set<string> {
   return changed;
 }
 
+/** Where each test stands: in which file, and after which of the tests that are on both sides. */
+function placesOf(tests: Test[], paired: Test[]): [Test, string][] {
+  const numbers = new Map(paired.map((test, at) => [test, at]));
+  const lastSeen = new Map<string, number | undefined>();
+  return tests.map((test) => {
+    lastSeen.set(test.path, numbers.get(test) ?? lastSeen.get(test.path));
+    return [test, `${test.path} ${lastSeen.get(test.path)}`];
+  });
+}
+
 /** Likely pairs among tests that were renamed or moved, and edited too. The likeliest come first. */
-function resemblances(gone: Test[], added: Test[], particulars: Pairing['particulars']): [Test, Test][] {
+function resemblances(
+  gone: Test[],
+  added: Test[],
+  particulars: Pairing['particulars'],
+  places: Map<Test, string>,
+): [Test, Test][] {
   if (gone.length === 0 || added.length === 0) return [];
   const describe = (test: Test) => ({
     test,
@@ -115,9 +140,12 @@ function resemblances(gone: Test[], added: Test[], particulars: Pairing['particu
       // Tests in one file look alike anyway. One that has nothing of this one's own is only its neighbour.
       const own = owns.get(old.test) ?? [];
       const keepsOwn = own.length > 0 && shareIn(own, own.some(isLiteral) ? now.values : now.words) >= 0.5;
-      if (!keepsOwn && name < 0.8 && (values < 0.7 || words < 0.7)) return [];
+      const isInPlace = places.get(old.test) === places.get(now.test) && name >= 0.5 && words >= 0.4;
+      if (!isInPlace && !keepsOwn && name < 0.8 && (values < 0.7 || words < 0.7)) return [];
       const score = 0.4 * words + 0.5 * values + 0.4 * name ** 2;
-      return score >= ALIKE || (name === 1 && words > 0.3) ? [{ score, old: old.test, now: now.test }] : [];
+      return score >= ALIKE || isInPlace || (name === 1 && words > 0.3)
+        ? [{ score, old: old.test, now: now.test }]
+        : [];
     }),
   );
   return scored.sort((one, other) => other.score - one.score).map(({ old, now }) => [old, now]);
