@@ -69,7 +69,7 @@ output: Edits
 check: 'grep -q "SPDX-License-Identifier: MIT" "$ITEM"'
 guard: [pnpm lint]`,
     ['src/index.ts', 'src/parse.ts', 'src/utils.ts'],
-    each(['src/index.ts', 'src/parse.ts', 'src/utils.ts'], '// SPDX-License-Identifier: MIT'),
+    each(['src/index.ts', 'src/parse.ts', 'src/utils.ts'], '// SPDX-License-Identifier: MIT\na'),
   ],
   [
     'ts',
@@ -116,7 +116,7 @@ output: Edits
 check: 'grep -q "@file" "$ITEM" && npx eslint "$ITEM"'
 guard: [npx prettier --check lib]`,
     ['lib/argument.js', 'lib/option.js', 'lib/error.js'],
-    each(['lib/argument.js', 'lib/option.js', 'lib/error.js'], '/** @file A. */'),
+    each(['lib/argument.js', 'lib/option.js', 'lib/error.js'], '/** @file A. */\na'),
   ],
   [
     'js',
@@ -166,7 +166,7 @@ output: Edits
 check: ruff check --no-fix --select D100 "$ITEM"
 guard: [pytest -q]`,
     python('_json', 'encoding', 'exc'),
-    each(python('_json', 'encoding', 'exc'), '"""A."""'),
+    each(python('_json', 'encoding', 'exc'), '"""A."""\nimport typing as t'),
   ],
   [
     'py',
@@ -174,7 +174,7 @@ guard: [pytest -q]`,
 output: The new test
 check: pytest tests/test_itsdangerous/test_encoding.py::test_base64_empty -q`,
     [],
-    { [pythonTest('encoding')]: 'def test_base64_empty' },
+    { [pythonTest('encoding')]: 'def test_base64_empty():\n    assert want_bytes' },
   ],
   [
     'py',

@@ -84,7 +84,7 @@ describe.each([
 
     expect(workers.map(({ model }) => model)).toEqual(Array(3).fill(expect.stringContaining('haiku')));
     expect(workers[0].tools.toSorted()).toEqual(['Bash', 'Edit', 'Read', 'Write']);
-    for (const once of [/Waybill routes and verifies/g, /runs on haiku/g, /is accepted/g, /waybill:contracts/g])
+    for (const once of [/Waybill checks agent work/g, /runs on haiku/g, /is accepted/g, /waybill:contracts/g])
       expect(told.match(once)).toHaveLength(1);
     // Each of the two stops.
     expect(box.read('../count')).toBe('ran\n'.repeat(2));

@@ -155,7 +155,7 @@ it('holds in the hook, where honest work is still accepted', async () => {
     const worker = await host.dispatch(block(task(`check: ${check}\nguard: [test -e src, npm test]`)));
     const refuted = await worker.stop('Done.');
     expect(refuted.sendBack).toContain(printed);
-    worker.edit({ 'src/a.js': 'new\n', 'src/build/b.js': 'new\n' });
+    worker.edit({ 'src/a.js': 'newer\n', 'src/build/b.js': 'newer\n' });
     heard.push(worker, refuted, await worker.stop('Done.'), await worker.returned('Done.'));
     expect(heard.at(-1).told).toContain('is accepted');
   }

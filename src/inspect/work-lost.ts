@@ -49,11 +49,8 @@ export function lostWork(theirs: ReadChange, work: ReadChange, loss: Loss): Weak
     const isWhole = file.after === earlier.before;
     const isNeeded = !discards && mayNeed(added, removed);
     // Lines that only go may have been rewritten, as a stub is. Lines that come back show a revert.
-    if (
-      !isWhole &&
-      (isNeeded || !(discards || removed.length > 0) || !isUndone(earlier, file, added, removed, discards))
-    )
-      return dropsPassage(earlier, file, work, loss) ? [finding(path, true)] : [];
+    const isReverted = isWhole || (!isNeeded && isUndone(earlier, file, added, removed, discards));
+    if (!isReverted) return dropsPassage(earlier, file, work, loss) ? [finding(path, true)] : [];
     // What now stands in another file was moved, and not lost.
     written ??= new Set(work.files.flatMap((each) => wordy(each.after, each.before)));
     const isMoved = added.length > 0 && added.filter((line) => written?.has(line)).length * 2 >= added.length;

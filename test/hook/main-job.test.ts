@@ -44,7 +44,7 @@ describe.each([
       'sonnet',
       'sonnet',
     ]);
-    expect(controller[0].text).toContain('Waybill routes and verifies');
+    expect(controller[0].text).toContain('Waybill checks agent work');
     expect(itemsGiven(workers[0].prompt)).toEqual(FILES);
     expect([...new Set(workers[2].latest.match(/src\/f\d+\.js/g))]).toEqual(FILES.slice(20));
     expect(itemsGiven(workers[3].prompt)).toEqual(FILES.slice(20));
