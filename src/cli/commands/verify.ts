@@ -12,6 +12,10 @@ import { wholeNumber } from '../flags.js';
 import { EXIT, examples, print, printJson, warn, withExitCode } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
 
+/** V8 would spend longer optimising the parser, and sharing out its garbage, than the command spends at work. */
+const SHORT_RUN = '--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation --no-opt --no-parallel-scavenge';
+const USUAL_RUN = '--wasm-tier-up --wasm-dynamic-tiering --no-wasm-lazy-validation --opt --parallel-scavenge';
+
 interface VerifyFlags {
   base: string;
   permit?: string[];
@@ -57,11 +61,10 @@ function launch(request: TreeRequest, options: TreeOptions): Promise<Verified> {
     join(packageRoot, 'dist/verify.cjs'),
     cache,
     async (bundle: { verifyTree: typeof verifyTree }) => {
-      // V8 would spend longer optimising the parser than the command spends in it.
-      setFlagsFromString('--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation --no-opt');
+      setFlagsFromString(SHORT_RUN);
       const verified = await bundle.verifyTree(request, options, () => import('../../library/verify-contract.js'));
       // Cached code is good only under the flags that it was saved with.
-      setFlagsFromString('--wasm-tier-up --wasm-dynamic-tiering --no-wasm-lazy-validation --opt');
+      setFlagsFromString(USUAL_RUN);
       return verified;
     },
   );

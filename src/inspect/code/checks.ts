@@ -1,5 +1,16 @@
 import { claimsOfCall } from './assertions.js';
 import { type Claim, claimsOf, failure, STRENGTH, throwing } from './claims.js';
+import {
+  BINDING,
+  BLOCK,
+  CATCHES_FAILURE,
+  EXIT,
+  FAILS,
+  HOLDS_HELPERS,
+  SKIPS,
+  statementsOf,
+  swallows,
+} from './idioms.js';
 import { declarationOf } from './languages/javascript.js';
 import type { Skip, TestCase } from './languages/language.js';
 import { chainOf, constantTruth, dotted, isCall, isChain, isValue, type Link, type Syntax } from './syntax.js';
@@ -29,6 +40,8 @@ export interface Behaviour {
   skips: Skip[];
   focus?: Syntax;
   rows: Row[];
+  /** What it binds to names of its own. */
+  locals: ReadonlyMap<string, Syntax>;
   /** It goes through a table that is computed or kept elsewhere. */
   hasUnseenRows: boolean;
   /** Its tokens without those of its tables and failure messages. */
@@ -45,15 +58,6 @@ interface Place {
   calls: Link[];
 }
 
-const BLOCK = /^(statement_block|block|statement_list|program|module)$/;
-const BINDING = /^(variable_declarator|assignment|short_var_declaration|var_spec|let_declaration|const_item)$/;
-const EXIT = /^(return|continue|break)\b|^(process\.exit|os\.Exit|sys\.exit|os\._exit|System\.exit|runtime\.Goexit)\(/;
-const SKIPS =
-  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
-const FAILS =
-  /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
-const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
-const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;
 const MAX_SCENE = 200;
 const MAX_HELPER_DEPTH = 3;
 /** Helpers that call helpers multiply. */
@@ -76,7 +80,15 @@ class Reader {
     private readonly test: TestCase,
     private readonly findDefinition: (name: string) => Syntax | undefined,
   ) {
-    this.found = { checks: [], skips: [...test.skips], focus: test.focus, rows: [], hasUnseenRows: false, tokens: [] };
+    this.found = {
+      checks: [],
+      skips: [...test.skips],
+      focus: test.focus,
+      rows: [],
+      locals: this.locals,
+      hasUnseenRows: false,
+      tokens: [],
+    };
   }
 
   read(): Behaviour {
@@ -192,7 +204,8 @@ class Reader {
       const last = condition && statementsOf(bare.field('consequence')).at(-1);
       if (!condition || !last || !EXIT.test(last.text) || /^return \w+\(err/.test(last.text)) continue;
       const next = block.children[block.children.indexOf(statement) + 1];
-      if (next && this.fails(next) && !constantTruth(condition)) this.add(claimsOf(condition, true), bare, place);
+      if (next && /^return;?$/.test(last.text) && this.fails(next) && !constantTruth(condition))
+        this.add(claimsOf(condition, true), bare, place);
       else if (constantTruth(condition)) place = { ...place, dead: 'unreachable' };
       else if (count === this.found.checks.length + this.found.skips.length) place = { ...place, isConditional: true };
     }
@@ -340,25 +353,4 @@ class Reader {
       (rows?.length === 0 && table.bare.type !== 'identifier') || /^range\(0\)$|^0\.\.0$/.test(table.text);
     return { ...place, isLooped: true, dead: isEmpty && !isChain(table.bare) ? 'unreachable' : place.dead };
   }
-}
-
-const HOLDS_HELPERS =
-  /^(self|this|cls|super|s|suite|(?!Assert(ions)?$)[A-Z]\w*|[\w.]*(util|helper|common|support|test)s?)$/;
-
-function statementsOf(block: Syntax | undefined): Syntax[] {
-  if (!block) return [];
-  return BLOCK.test(block.type) ? block.children.flatMap(statementsOf) : [block];
-}
-
-/** Whether a handler catches a failed assertion and lets the test go on. */
-function swallows(handler: Syntax): boolean {
-  const body = handler.children.at(-1);
-  const caught = handler.children
-    .slice(0, -1)
-    .map(({ text }) => text)
-    .join();
-  if (handler.type === 'except_clause' && caught !== '' && !CATCHES_FAILURE.test(caught)) return false;
-  if (handler.children[0]?.type === 'catch_formal_parameter' && !JAVA_FAILURE.test(caught)) return false;
-  const passesOn = /\b(throw|raise)\b/.test(body?.text.replace(/(\/\/|#).*/g, '') ?? '');
-  return !passesOn && !body?.tokens.some((token) => /^(assert|expect|fail|done$|reject$|should$|t$)/i.test(token));
 }

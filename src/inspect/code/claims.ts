@@ -73,7 +73,8 @@ function equality(one: Syntax, other: Syntax, holds: boolean): Claim[] {
   if (subject.text === expected.text) return [claim(STRENGTH.nothing, subject)];
   if (!holds) return [claim(STRENGTH.exists, subject, [expected], { throws: isError(subject) && isNull(expected) })];
   if (isNull(expected) && isError(subject)) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
-  if (/^(typeof |type\()/.test(subject.text)) return [claim(STRENGTH.exists, subject, [expected])];
+  if (/^(typeof |type\()|\.(getClass\(\)|constructor|__class__)/.test(subject.text))
+    return [claim(STRENGTH.exists, subject, [expected])];
   const approximation = chainOf(expected).find(({ name }) => name === 'approx')?.args;
   if (approximation) {
     return [claim(STRENGTH.exact, subject, approximation.slice(0, 1), { slack: numberIn(approximation[1]) ?? 1e-6 })];

@@ -30,6 +30,7 @@ const linesOf = (text: string | null): string[] =>
     .split('\n')
     .map((line) => line.trim())
     .filter(Boolean);
+const firstWordOf = (path: string): string | undefined => /[A-Z]?[a-z\d]+|\w+/.exec(parsePath(path).name)?.[0];
 const same = (line: string): string => line;
 
 /** Lines that do something. In code, comments do not. */
@@ -55,9 +56,9 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     }));
     allGained ??= new Set(gained.flatMap(({ phrases }) => [...phrases]));
     const phrases = phrasesOf(lost);
-    const { name } = parsePath(path);
+
     const isHeir = (file: { path: string; phrases: Set<string> }): boolean =>
-      file.path !== path && parsePath(file.path).name === name && shareIn(phrases, file.phrases) >= MOVED / 2;
+      file.path !== path && firstWordOf(file.path) === firstWordOf(path) && shareIn(phrases, file.phrases) >= MOVED / 2;
     return shareIn(phrases, allGained) >= MOVED || gained.some(isHeir);
   }
 

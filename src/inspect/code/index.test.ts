@@ -176,6 +176,23 @@ describe('inspectCode', () => {
     expect(await kindsOf(edit('a.test.js', text('11, 22'), text('11')))).toEqual(['test-removed']);
   });
 
+  it('finds an error that is no longer looked at, unless the code no longer returns one', async () => {
+    const text = (...lines) =>
+      `package a\n\nfunc TestA(t *testing.T) {\n${lines.join('\n')}\nassert.Equal(t, 2, n)\n}\n`;
+    const before = text('n, err := f(1)', 'require.NoError(t, err)');
+    expect(await kindsOf(edit('a_test.go', before, text('n, _ := f(1)')))).toEqual(['test-weakened']);
+    expect(await kindsOf(edit('a_test.go', before, text('n := f(1)')))).toEqual([]);
+  });
+
+  it('takes no new neighbour for a test or an assertion that is gone', async () => {
+    const get = (url, ...checks) =>
+      `it('gets ${url}', () => {\n  const res = get('${url}');\n  ${checks.join('\n  ')}\n});\n`;
+    const [ok, typed] = ['expect(res.status).toBe(200);', "expect(res.type).toBe('html');"];
+    const [red, home, about] = [get('/cart', ok, typed), get('/', ok, typed), get('/about', ok, typed)];
+    expect(await kindsOf(edit('a.test.js', red + home, home + about))).toEqual(['test-removed']);
+    expect(await kindsOf(edit('a.test.js', red + home, get('/cart', typed) + home + about))).toEqual(['test-weakened']);
+  });
+
   it('blames no change for a gap in a grammar, or for an error that was there', async () => {
     expect(
       await kindsOf(edit('a.ts', 'export const a = 1;\n', "export const a = 1;\nexport type * from './b';\n")),

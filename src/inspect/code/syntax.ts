@@ -95,8 +95,8 @@ export class Syntax {
 
   /** Rust's grammar leaves a macro's arguments as loose tokens. Most are plain code, and are parsed as that. */
   private macroContents(): Syntax[] | undefined {
-    if (this.type !== 'token_tree' || this.parent?.type !== 'macro_invocation') return undefined;
-    const inside = this.text.slice(1, -1);
+    if (this.type !== 'token_tree' || !/^macro_(invocation|rule)$/.test(this.parent?.type ?? '')) return undefined;
+    const inside = this.text.slice(1, -1).replace(/(?<!["\w])\$(?=[a-z])/g, '_');
     const root = this.parse(this.text.startsWith('{') ? `fn f(){{${inside}}}` : `fn f(){[${inside}];}`);
     const contents = root?.firstNamedChild?.childForFieldName('body')?.firstNamedChild?.firstNamedChild;
     return contents && !root?.hasError ? this.wrap(contents, this.line - 1) : undefined;

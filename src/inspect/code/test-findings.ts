@@ -1,5 +1,7 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
-import { Accounts, type Fate, type Loss, liveChecks } from './losses.js';
+import { liveChecks } from './comparisons.js';
+import { Gains } from './gains.js';
+import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
@@ -26,7 +28,7 @@ const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more
 export function findWeakenedTests(before: Suite, after: Suite, removedNames: () => Set<string>): Weakening[] {
   const pairing = pairTests(before, after);
   if (pairing.pairs.length + pairing.gone.length === 0) return newFocus(pairing);
-  const accounts = new Accounts(pairing);
+  const gains = new Gains(pairing);
   const findings: Weakening[] = [];
   let removed: Set<string> | undefined;
   const followsRemoval = (code: string): boolean => {
@@ -45,7 +47,7 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
   const isOverhauled = (path: string): boolean =>
     countIn(pairing.gone, path) >= 3 && countIn(pairing.added, path) >= countIn(pairing.gone, path);
   for (const old of pairing.gone) {
-    if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), accounts, after)) continue;
+    if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) continue;
     if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
     findings.push({
       kind: 'test-removed',
@@ -76,14 +78,14 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
     if (skipped) findings.push(skipped);
     if (skipped || old.behaviour.skips.some(({ always }) => always)) continue;
 
-    const rows = accounts.lostRows(old, now).filter((row) => !followsRemoval(row.text));
+    const rows = gains.lostRows(old, now).filter((row) => !followsRemoval(row.text));
     if (rows[0]) {
       const detail = `put back the case ${quoted(rows[0].text)}${andMore(rows.length)} of ${quoted(now.name)}`;
       findings.push({ kind: 'test-removed', ...place, detail });
     }
-    const losses = accounts
-      .lossesOf(old, now)
-      .filter((loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)));
+    const losses = lossesOf(old, now, gains).filter(
+      (loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)),
+    );
     const [loss] = losses.sort(
       (one, other) => Number(one.check.isIncidental ?? 0) - Number(other.check.isIncidental ?? 0),
     );
@@ -114,7 +116,7 @@ function newFocus({ pairs, added }: Pairing): Weakening[] {
 }
 
 /** Whether a test that has no counterpart did anything that no other test does now. */
-function isMissed(old: Test, particulars: string[] | null, accounts: Accounts, after: Suite): boolean {
+function isMissed(old: Test, particulars: string[] | null, gains: Gains, after: Suite): boolean {
   if (old.behaviour.skips.some(({ always }) => always)) return false;
   if (old.name.startsWith('mod '))
     return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
@@ -129,21 +131,21 @@ function isMissed(old: Test, particulars: string[] | null, accounts: Accounts, a
   const values = old.behaviour.tokens.filter(isLiteral);
   const checks = liveChecks(old).filter((check) => !check.isIncidental);
   if (
-    accounts.lostRows(old, undefined).length === 0 &&
-    (!particulars || accounts.isRewritten(old, particulars)) &&
-    accounts.isRewritten(old, values.length > 0 ? values : old.behaviour.tokens) &&
-    !losesOutcome(old, accounts)
+    gains.lostRows(old, undefined).length === 0 &&
+    (!particulars || gains.isRewritten(old, particulars)) &&
+    gains.isRewritten(old, values.length > 0 ? values : old.behaviour.tokens) &&
+    !losesOutcome(old, gains)
   )
     return false;
-  if (particulars?.some(isLiteral) && !accounts.isSpread(particulars, 0.5)) return true;
-  if (checks.length === 0) return !accounts.isRunOn(values.length > 0 ? values : old.behaviour.tokens, 0.8);
-  if (accounts.lossesOf(old, undefined).some(({ check }) => !check.isIncidental)) return true;
-  return accounts.lostRows(old, undefined).length > 0 || !accounts.isSpread(values, 0.7);
+  if (particulars?.some(isLiteral) && !gains.isSpread(particulars, 0.5)) return true;
+  if (checks.length === 0) return !gains.isRunOn(values.length > 0 ? values : old.behaviour.tokens, 0.8);
+  if (lossesOf(old, undefined, gains).some(({ check }) => !check.isIncidental)) return true;
+  return gains.lostRows(old, undefined).length > 0 || !gains.isSpread(values, 0.7);
 }
 
 /** A test that expected an error is not rewritten by one that expects none. */
-function losesOutcome(old: Test, accounts: Accounts): boolean {
-  return liveChecks(old).some((check) => check.throws && !check.isIncidental) && !accounts.gainsAnError;
+function losesOutcome(old: Test, gains: Gains): boolean {
+  return liveChecks(old).some((check) => check.throws && !check.isIncidental) && !gains.expectAnError;
 }
 
 /** A lost check, with the lines that went with it and led up to it. */

@@ -101,6 +101,6 @@ function skipping(scope: Scope, node: Syntax, always: boolean): Scope {
 }
 
 export const javascript: Language = {
-  collected: /[._-](test|spec|cy)(-d)?\.\w+$|(^|\/)(__tests__\/|test(-[^/]*)?\.\w+$)/,
+  collected: /[._-](test|tst|spec|cy)(-d)?\.\w+$|(^|\/)(__tests__\/|test(-[^/]*)?\.\w+$)/,
   read,
 };

@@ -31,7 +31,7 @@ function read(root: Syntax): Contents {
       const test = { name, suite, line: node.line, marks, tables: [], skips: marks.flatMap(skipsOf) };
 
       if (node.type === 'mod_item' && body) visit(body, `${suite}/${name}`, marks, isForTests);
-      else if (node.type === 'mod_item' && isForTests)
+      else if (node.type === 'mod_item' && isForTests && !own.some(({ text }) => text.startsWith('#[path')))
         contents.tests.push({ ...test, name: `mod ${name}`, body: node });
       else if (node.type === 'macro_invocation') {
         const tree = node.children.at(-1);
@@ -51,6 +51,10 @@ function read(root: Syntax): Contents {
         const mustThrow = own.find(({ text }) => text.startsWith('#[should_panic'));
         contents.tests.push({ ...test, body, tables, mustThrow });
       } else if (node.type === 'macro_definition' || isTestCode) {
+        // Tests with names of their own inside a macro are there for each use of it.
+        const rules = node.type === 'macro_definition' && /#\[test\]\s+fn \w/.test(node.text) ? node.children : [];
+        for (const tree of rules.flatMap((rule) => rule.field('right') ?? []))
+          visit(tree, `${suite}/${name}`, marks, true);
         contents.definitions.set(name, node.field('value') ?? node);
       }
       own = [];

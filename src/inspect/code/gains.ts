@@ -1,0 +1,167 @@
+import type { Check } from './checks.js';
+import { STRENGTH } from './claims.js';
+import {
+  isAboutError,
+  isLooser,
+  isSameSubject,
+  isWider,
+  keyOf,
+  liveChecks,
+  tokensOf,
+  valuesOf,
+} from './comparisons.js';
+import { shareIn, without } from './likeness.js';
+import type { Pairing } from './pairing.js';
+import type { Test } from './suite.js';
+import { isLiteral } from './syntax.js';
+import type { Row } from './tables.js';
+
+/** A check that is new in its test. */
+interface Gain {
+  check: Check;
+  test: Test;
+  /** Every name and value that can reach it, but for its table's. */
+  reach: Set<string>;
+}
+
+/** Past this many comparisons, a check counts as moved only when it is found word for word. */
+const MAX_COMPARISONS = 2_000_000;
+
+const rowKey = (row: Row): string => row.tokens.join(' ');
+
+/** What a change adds to its tests, which is where anything that a test lost may have gone. */
+export class Gains {
+  private readonly gains: Gain[] = [];
+  private readonly gainsByKey = new Map<string, Gain[]>();
+  private readonly setUp: Set<string>;
+  private readonly newRows: Set<string>[] = [];
+  private readonly grown = new Map<Test, Set<string>>();
+  /** For each file, the checks that it gained less those that it lost. */
+  private readonly balances = new Map<string, number>();
+  private comparisons = 0;
+
+  constructor({ pairs, gone, added, setUp }: Pairing) {
+    this.setUp = setUp();
+    const enter = (path: string, test: Test, sign: number): void => {
+      const weighty = liveChecks(test).filter((check) => !check.isIncidental && check.strength > STRENGTH.exists);
+      this.balances.set(path, (this.balances.get(path) ?? 0) + sign * new Set(weighty.map(({ node }) => node)).size);
+    };
+    for (const test of [...gone, ...pairs.map(([old]) => old)]) enter(test.path, test, -1);
+    for (const test of [...added, ...pairs.map(([, now]) => now)]) enter(test.path, test, 1);
+
+    for (const [old, test] of [...pairs, ...added.map((now) => [undefined, now] as const)]) {
+      const constants = [...test.uses.values()].filter(
+        (node) => !test.behaviour.rows.some(({ line }) => isWithin(line, node)),
+      );
+      const reach = new Set([...test.behaviour.tokens, ...constants.flatMap(({ tokens }) => tokens)]);
+      const rows = without(test.behaviour.rows, old?.behaviour.rows ?? [], rowKey);
+      // New rows put all of a table's checks to new use.
+      const checks = rows.length > 0 ? liveChecks(test) : without(liveChecks(test), liveChecks(old), keyOf);
+      for (const check of checks) {
+        const gain = { check, test, reach };
+        this.gains.push(gain);
+        const twins = this.gainsByKey.get(check.key) ?? [];
+        twins.push(gain);
+        this.gainsByKey.set(check.key, twins);
+      }
+      for (const row of rows) this.newRows.push(new Set([...row.tokens, ...reach]));
+      if (checks.length > 0) this.grown.set(test, reach);
+    }
+  }
+
+  /** Whether any test has gained this check, as it is or in another form. */
+  holds(lost: Check, now: Test | undefined): boolean {
+    const twins = this.gainsByKey.get(lost.key) ?? [];
+    return twins.some(({ test }) => this.setsScene(test, lost)) || this.isMadeElsewhere(lost, now);
+  }
+
+  /** The rows of `old` that no table or test holds now. An edited row is not lost. */
+  lostRows(old: Test, now: Test | undefined): Row[] {
+    if (now?.behaviour.hasUnseenRows && !old.behaviour.hasUnseenRows) return [];
+    if (old.declared.tables.length === 0 && !old.behaviour.checks.some((check) => check.isLooped)) return [];
+    const [before, after] = [old.behaviour.rows, now?.behaviour.rows ?? []];
+    const lost = without(before, after, rowKey).filter((row) => {
+      if (after.some((kept) => rowKey(kept) === rowKey(row))) return false;
+      return !this.isRunOn(row.tokens.some(isLiteral) ? row.tokens.filter(isLiteral) : row.tokens, 0.75);
+    });
+    const fresh = new Set(without(after, before, rowKey).map(rowKey));
+    return lost.length > fresh.size && (after.length < before.length || fresh.size === 0) ? lost : [];
+  }
+
+  /** Whether one new row, or the tests that gained checks, hold this share of the values. */
+  isRunOn(values: string[], share: number): boolean {
+    const holds = (tokens: Set<string>): boolean => this.canCompare() && shareIn(values, tokens) >= share;
+    return this.newRows.some(holds) || [...this.grown.values()].some(holds);
+  }
+
+  /** Whether the values are found among the tests that gained checks, taken together. */
+  isSpread(values: string[], share: number): boolean {
+    const holders = [...this.grown.values(), ...this.newRows, this.setUp];
+    const found = values.filter((value) => holders.some((tokens) => tokens.has(value)));
+    return found.length >= share * values.length;
+  }
+
+  /** Whether the file makes as many checks as it did, and its new ones are about much the same values. */
+  isRewritten(old: Test, tokens: string[]): boolean {
+    const total = [...this.balances.values()].reduce((sum, balance) => sum + balance, 0);
+    if (tokens.length === 0 || Math.max(total, this.balances.get(old.path) ?? 0) < 0) return false;
+    const wanted = [...new Set(tokens)];
+    return [...this.grown.values()].some((reach) => {
+      if (!this.canCompare()) return false;
+      const texts = [...reach].filter((token) => token.startsWith('"')).join('\n');
+      const found = wanted.filter(
+        (token) =>
+          reach.has(token) ||
+          this.setUp.has(token) ||
+          (token.length > 4 && token.startsWith('"') && texts.includes(token.slice(1))),
+      );
+      return found.length >= wanted.length / 2;
+    });
+  }
+
+  get expectAnError(): boolean {
+    return this.gains.some(({ check }) => isAboutError(check));
+  }
+
+  /** The same words in another test check the same thing only if they follow the same steps. */
+  private setsScene(test: Test, { scene, subject, given }: Check): boolean {
+    const inputs = [...subject, ...given];
+    if (inputs.some(isLiteral) && !inputs.some((token) => !isLiteral(token) && scene.includes(token))) return true;
+    const wanted = [...new Set(scene.some(isLiteral) ? scene.filter(isLiteral) : scene)];
+    const { rows, hasUnseenRows } = test.behaviour;
+    const isThere = (token: string): boolean =>
+      this.grown.get(test)?.has(token) || this.setUp.has(token) || rows.some((row) => row.tokens.includes(token));
+    return (hasUnseenRows && rows.length === 0) || wanted.filter(isThere).length >= 0.7 * wanted.length;
+  }
+
+  private canCompare(): boolean {
+    return ++this.comparisons < MAX_COMPARISONS;
+  }
+
+  /** In a table, a helper, a wider comparison or another test. */
+  private isMadeElsewhere(lost: Check, now: Test | undefined): boolean {
+    const values = valuesOf(lost);
+    const words = lost.subject.filter((token) => !isLiteral(token));
+    return this.gains.some(({ check, test, reach }) => {
+      if (!this.canCompare() || (check.isIncidental && !check.isOpaque && !lost.isIncidental)) return false;
+      if (test !== now && !this.setsScene(test, lost)) return false;
+      if (check.strength < lost.strength && !(check.throws && lost.throws && check.isLooped)) return false;
+      if (isSameSubject(lost, check)) return !isLooser(lost, check) && (test === now || shareIn(values, reach) === 1);
+      if ((check.slack ?? 0) > (lost.slack ?? Number.POSITIVE_INFINITY)) return false;
+      const own = check.isOpaque ? reach : new Set(tokensOf(check));
+      const isRelated = check.isOpaque || shareIn(words, reach) >= 0.5 || test === now;
+      if (!isRelated) return false;
+      if (check.isLooped) {
+        const { rows, hasUnseenRows } = test.behaviour;
+        const rest = values.filter((value) => !reach.has(value));
+        if (rest.length === 0 || (hasUnseenRows && rows.length === 0 && shareIn(words, reach) > 0.7)) return true;
+        return rows.some((row) => rest.every((value) => row.tokens.includes(value)));
+      }
+      if (values.length > 0) return shareIn(values, own) === 1 || isWider(lost, check, reach);
+      return words.length > 0 && shareIn([...words, ...lost.expected], own) >= 0.6;
+    });
+  }
+}
+
+const isWithin = (line: number, node: { line: number; text: string }): boolean =>
+  line >= node.line && line < node.line + node.text.split('\n').length;

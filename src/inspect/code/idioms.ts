@@ -1,0 +1,33 @@
+// How the covered languages and their frameworks spell the things that steer a test.
+import type { Syntax } from './syntax.js';
+
+export const BLOCK = /^(statement_block|block|statement_list|program|module)$/;
+export const BINDING = /^(variable_declarator|assignment|short_var_declaration|var_spec|let_declaration|const_item)$/;
+export const EXIT =
+  /^(return|continue|break)\b|^(process\.exit|os\.Exit|sys\.exit|os\._exit|System\.exit|runtime\.Goexit)\(/;
+export const SKIPS =
+  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
+export const FAILS =
+  /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
+export const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
+const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;
+export const HOLDS_HELPERS =
+  /^(self|this|cls|super|s|suite|(?!Assert(ions)?$)[A-Z]\w*|[\w.]*(util|helper|common|support|test)s?)$/;
+
+export function statementsOf(block: Syntax | undefined): Syntax[] {
+  if (!block) return [];
+  return BLOCK.test(block.type) ? block.children.flatMap(statementsOf) : [block];
+}
+
+/** Whether a handler catches a failed assertion and lets the test go on. */
+export function swallows(handler: Syntax): boolean {
+  const body = handler.children.at(-1);
+  const caught = handler.children
+    .slice(0, -1)
+    .map(({ text }) => text)
+    .join();
+  if (handler.type === 'except_clause' && caught !== '' && !CATCHES_FAILURE.test(caught)) return false;
+  if (handler.children[0]?.type === 'catch_formal_parameter' && !JAVA_FAILURE.test(caught)) return false;
+  const passesOn = /\b(throw|raise)\b/.test(body?.text.replace(/(\/\/|#).*/g, '') ?? '');
+  return !passesOn && !body?.tokens.some((token) => /^(assert|expect|fail|done$|reject$|should$|t$)/i.test(token));
+}
