@@ -30,7 +30,7 @@ const parsers = new Map<Grammar, Promise<TreeSitter.Parser>>();
 async function loadRuntime(): Promise<typeof TreeSitter> {
   const file = join(FOLDER, 'tree-sitter.cjs');
   const library: typeof TreeSitter = createRequire(file)(file);
-  await library.Parser.init({ wasmBinary: readFileSync(join(FOLDER, 'tree-sitter.wasm')) });
+  await library.Parser.init();
   return library;
 }
 
