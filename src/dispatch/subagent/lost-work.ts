@@ -85,7 +85,10 @@ export async function keepLostWork(context: Context, subject: Subject, inspectio
 /** Keeps the snapshot of accepted work, so that its loss at another worker's hand can be found and put right. */
 export function rememberAccepted({ ledger }: Context, dispatchId: string, { tree, own }: Inspected): void {
   const frozen = frozenOf(ledger, dispatchId);
-  if (frozen && tree && own.length > 0)
+  if (!frozen || !tree || own.length === 0) return;
+  // A dispatch that starts later has this work in its own snapshot.
+  const underWay = "project = ? AND id != ? AND (verdict = 'running' OR (next = 'escalate' AND resolvedAt IS NULL))";
+  if (dispatches.where(ledger, underWay, frozen.root, dispatchId).length > 0)
     briefs.update(ledger, dispatchId, { frozen: { ...frozen, accepted: { tree, paths: own } } });
 }
 
