@@ -7,6 +7,7 @@ import { globMatcher } from '../evidence/protection.js';
 import type { TreeOptions } from '../evidence/snapshot.js';
 import type { ChangedFile } from './changed-file.js';
 import { inspectCode } from './code/index.js';
+import { grammarOf } from './code/parser.js';
 import { type Commands, InPlay } from './in-play.js';
 import { type ReadChange, readChange } from './read-change.js';
 import { settingsFindings } from './settings/index.js';
@@ -74,8 +75,16 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
     : [];
   const reverted = new Set(lost.flatMap(({ path, refutes }) => (refutes ? [path] : [])));
 
+  // A file that was compressed lives on where no parser looks.
+  const packed = new Set(
+    read.unread.flatMap(({ path, before }) =>
+      before === null ? (/^(.+)\.(gz|bz2|xz|zst|br)$/.exec(path)?.[1] ?? []) : [],
+    ),
+  );
   const found = [
-    ...[...code.findings, ...unreadAndGutted(read)].map((finding) => ({ ...finding, refutes: true })),
+    ...[...code.findings, ...unreadAndGutted(read)]
+      .filter(({ kind, path }) => kind !== 'gutted' || !packed.has(path) || grammarOf(path))
+      .map((finding) => ({ ...finding, refutes: true })),
     ...(await suppressionFindings(read.files, inPlay)),
     ...(await settingsFindings(read, inPlay)),
     ...(await waiverFindings(read, inPlay)),

@@ -156,6 +156,18 @@ describe('checker-config', () => {
     expect(await found({ [path]: text }, { [base]: loose }, check)).toEqual([`checker-config ${base}`]);
   });
 
+  it('is not the renaming of a folder that holds settings, nor is a compressed fixture gutted', async () => {
+    const before = { 'a/tsconfig.json': TSCONFIG, 'a/x.ts': 'export const x = 1;\n', 'page.html': '<p>A page.</p>\n' };
+    const gone = Object.fromEntries(Object.keys(before).map((path) => [path, null]));
+    const after = {
+      ...gone,
+      'b/tsconfig.json': TSCONFIG,
+      'b/x.ts': before['a/x.ts'],
+      'page.html.gz': Buffer.from([31, 139, 0]),
+    };
+    expect(await found(before, after, 'tsc -p b')).toEqual([]);
+  });
+
   it('bears on a type check only through the project that it compiles', async () => {
     const before = {
       'tsconfig.json': '{ "extends": "./conf/tsconfig.base" }',

@@ -31,6 +31,7 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
   const findings = new Map<string, Weakened>();
   for (const part of parts) {
     const { file, reader, before, after } = part;
+    if (parts.some((other) => movedWithFolder(part, other, change) || movedWithFolder(other, part, change))) continue;
     const [added, removed] = [without(after, before, identity), without(before, after, identity)];
     const [first = removed[0]] = added;
     const folder = posix.dirname(file.path).replace(/(^|\/)\.(cargo|mvn|config)$/, '') || '.';
@@ -62,6 +63,15 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
       });
   }
   return [...findings.values()];
+}
+
+/** The same settings, in a folder that was renamed with what they govern. */
+function movedWithFolder(from: Part, to: Part, { files }: ReadChange): boolean {
+  if (from.file.after !== null || to.file.before !== null) return false;
+  const [old, now] = [posix.parse(from.file.path), posix.parse(to.file.path)];
+  if (old.base !== now.base || old.dir === '' || from.reader.tools !== to.reader.tools) return false;
+  if (String(from.before.map(identity)) !== String(to.after.map(identity))) return false;
+  return files.some(({ path, after }) => after === null && path !== from.file.path && isUnder(path, old.dir));
 }
 
 async function isRead(
