@@ -37,6 +37,7 @@ export async function buildHook(common) {
       minify: true,
       define: { ...common.define, 'import.meta.url': 'bundleUrl' },
       inject: ['scripts/bundle-url.mjs'],
+      alias: { '@photostructure/sqlite': './scripts/sqlite-addon.cjs' },
       supported: { 'dynamic-import': false },
       plugins: [splitAtDynamicImports, noteBundledPackages],
     });

@@ -36,7 +36,7 @@ export function forcedModel(env: Environment): string | undefined {
 /** The values that the running host was given for a flag. Only Linux lets a hook read them without starting a program. */
 export function flagValues({ CLAUDE_PID: pid }: Environment, ...names: string[]): string[] {
   let flag = '';
-  return readable(`/proc/${Number(pid)}/cmdline`)
+  return (pid ? readable(`/proc/${Number(pid)}/cmdline`) : '')
     .split('\0')
     .flatMap((word) => {
       const [, name, value = word] = /^(--?[\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
