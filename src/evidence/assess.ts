@@ -4,7 +4,8 @@ import { type Judgement, judge } from '../core/verdict/judge.js';
 import type { CheckOptions } from './check.js';
 import { checkCitations } from './citations.js';
 import type { Frozen } from './freeze.js';
-import { type Inspected, inspectWork, type Work } from './inspect.js';
+import { type Inspected, inspectWork } from './inspect.js';
+import type { Work } from './read-work.js';
 import { byTheRunners } from './read-work.js';
 
 /** What a worker was given, and what it came back with. */

@@ -3,9 +3,8 @@ import picomatch from 'picomatch';
 import { simpleCommands, wordsOf } from '../core/contract/shell.js';
 import type { ToolLog } from '../core/worker.js';
 import { realPath } from '../system/project.js';
-import { READ_ONLY, reaches, type Sweep, type Sweeps, sweepsOf } from './sweeps.js';
+import { filesRedirectedTo, onlyReads, reaches, type Sweep, type Sweeps, sweepsOf } from './sweeps.js';
 
-const READ_ONLY_GIT = /^(diff|log|show|status|blame|grep|ls-files|add|commit)$/;
 const MOVES_FOLDERS = /^(rm|mv|cp|git|find)$/;
 const PACKAGE_EDITS = /^p?npm pkg (set|delete)/;
 
@@ -37,13 +36,9 @@ export function touchedBy(toolLog: ToolLog, starts: readonly string[]): (absolut
     const program = basename(path);
     if (program === 'cd' && args[0] && folders.size < 20)
       for (const start of starts) folders.add(resolve(start, args[0]));
-    for (const redirect of command.redirects) {
-      if (redirect.type === 'Redirect' && redirect.operator.includes('>')) name(redirect.target?.value ?? '', false);
-    }
+    for (const file of filesRedirectedTo(command)) name(file, false);
     if (PACKAGE_EDITS.test([program, ...args].join(' '))) name('package.json', false);
-    const onlyReads =
-      READ_ONLY.test(program) || (program === 'git' && READ_ONLY_GIT.test(args[0] ?? '')) || args.includes('--test');
-    if (onlyReads || (program === 'sed' && !args.some((word) => /^(-\w*i|--in-place)/.test(word)))) continue;
+    if (onlyReads(program, args) || args.includes('--test')) continue;
     // An inline script names its files inside quotes of its own.
     const scripts = [
       ...args,

@@ -3,20 +3,11 @@ import { join, resolve } from 'node:path';
 import { isWaybillError } from '../core/errors.js';
 import { listSome } from '../core/text.js';
 import type { CheckRun, Inspection } from '../core/verdict/evidence.js';
-import { type Workplace, weighChanges } from './changes.js';
+import { weighChanges } from './changes.js';
 import { type CheckOptions, runCheck } from './check.js';
 import { type CommandKey, describeSkipped, type Frozen, refusals } from './freeze.js';
-import { NOTHING_READ, type Reading, readWork } from './read-work.js';
+import { NOTHING_READ, type Reading, readWork, type Work } from './read-work.js';
 import { changedPaths, snapshotTree } from './snapshot.js';
-
-export interface Work extends Workplace {
-  /** The items to check. */
-  items: readonly string[];
-  answer: string;
-  siblingWriting?: boolean;
-  /** Why nothing may run now, such as the host's plan mode. */
-  hold?: string;
-}
 
 export interface Inspected extends Inspection, Pick<Reading, 'uncovered' | 'own' | 'files'> {
   weakened: Reading['weakened'];

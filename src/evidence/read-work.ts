@@ -3,6 +3,7 @@ import { join, posix, relative } from 'node:path';
 import { askedFor } from '../core/contract/asked-for.js';
 import { readsReport } from '../core/contract/shell.js';
 import { listSome } from '../core/text.js';
+import type { Inspection } from '../core/verdict/evidence.js';
 import { passed } from '../core/verdict/evidence.js';
 import { summarize, type Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from '../inspect/changed-file.js';
@@ -11,10 +12,19 @@ import { type Change, inspectChange, permitting } from '../inspect/index.js';
 import { testsNoLongerRun } from '../inspect/tests-run.js';
 import { RUNNERS } from '../inspect/tools.js';
 import { type Author, authorship } from './attribution.js';
+import type { Workplace } from './changes.js';
 import { COMMAND_KEYS, type Frozen, privateFilesOf } from './freeze.js';
-import type { Inspected, Work } from './inspect.js';
 import type { TreeOptions } from './snapshot.js';
 import { discardedBy, type Sweeps } from './sweeps.js';
+
+export interface Work extends Workplace {
+  /** The items to check. */
+  items: readonly string[];
+  answer: string;
+  siblingWriting?: boolean;
+  /** Why nothing may run now, such as the host's plan mode. */
+  hold?: string;
+}
 
 export interface Reading {
   weakened: (Weakened & { item?: string })[];
@@ -115,7 +125,10 @@ export async function readWork(
 }
 
 /** What the runners' own reports add, once the check and the guard have run. */
-export function byTheRunners(frozen: Frozen, inspection: Inspected): Weakened[] {
+export function byTheRunners(
+  frozen: Frozen,
+  inspection: Inspection & Pick<Reading, 'weakened' | 'files' | 'own'> & { testsBefore: NonNullable<Frozen['tests']> },
+): Weakened[] {
   const { weakened, files, own, testsBefore, siblingWriting } = inspection;
   const mine = new Set(own);
   // With another hand in the tree, a test that stopped running can't be laid on this one.

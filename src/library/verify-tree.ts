@@ -9,8 +9,6 @@ import { inspectChange } from '../inspect/index.js';
 import { git } from '../system/git.js';
 import { projectRoot } from '../system/project.js';
 
-import type { verifyContract } from './verify-contract.js';
-
 export interface TreeRequest {
   cwd: string;
   base: string;
@@ -32,11 +30,16 @@ export interface Verified {
   changed: string[];
 }
 
+type VerifyContract = (
+  request: TreeRequest & { contract: string; root: string },
+  options: TreeOptions,
+) => Promise<Verified>;
+
 /** Judges the working tree against a commit. Nothing is recorded, and with no contract none of the project's code runs. */
 export async function verifyTree(
   request: TreeRequest,
   options: TreeOptions,
-  loadContracts: () => Promise<{ verifyContract: typeof verifyContract }>,
+  loadContracts: () => Promise<{ verifyContract: VerifyContract }>,
 ): Promise<Verified> {
   const root = projectRoot(request.cwd);
   if (!isRepository(root))

@@ -7,6 +7,7 @@ const manifest = (scripts, more = {}) => ({ 'package.json': JSON.stringify({ scr
 const checksOf = (files) => projectChecks(scratch({ files }).project);
 
 it.each([
+  ['vue-cli-service lint', manifest({ lint: 'vue-cli-service lint' })],
   ['eslint . --fix', manifest({ lint: 'eslint . --fix' })],
   ['prettier -w .', manifest({ lint: 'npm run a', a: 'tsc && pnpm b', b: 'prettier -w .' })],
   ['biome check --apply', manifest({ lint: 'tsc', prelint: 'biome check --apply' })],

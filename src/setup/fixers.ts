@@ -20,8 +20,8 @@ const WRITES_WITH: [RegExp, RegExp][] = [
 ];
 /** Tools and subcommands that write unless they are told only to look. */
 const WRITES_BY_DEFAULT =
-  /(?:^| )(black|isort|rustfmt|oxfmt|pyupgrade|phpcbf|pint|sort-package-json|automd|doctoc|lint-staged|pretty-quick|(?:ruff|mix|dart|dotnet) format|(?:cargo(?: \+\S+)?|go|deno|dprint|terraform|taplo|golangci-lint) fmt|(?:cargo|go|gts|php-cs-fixer) fix|go mod tidy|(?:pre-commit|prek) run)(?: |$)/;
-const ONLY_LOOKS = /^(--check(-only)?|-check|--?diff|--dry-run|--test|--verify-no-changes|--version|-c)$/;
+  /(?:^| )(black|isort|rustfmt|oxfmt|pyupgrade|phpcbf|pint|sort-package-json|automd|doctoc|lint-staged|pretty-quick|vue-cli-service lint|(?:ruff|mix|dart|dotnet) format|(?:cargo(?: \+\S+)?|go|deno|dprint|terraform|taplo|golangci-lint) fmt|(?:cargo|go|gts|php-cs-fixer) fix|go mod tidy|(?:pre-commit|prek) run)(?: |$)/;
+const ONLY_LOOKS = /^(--check(-only)?|-check|--?diff|--dry-run|--no-fix|--test|--verify-no-changes|--version|-c)$/;
 const ONLY_TALKS = /^(echo|printf|grep|test|\[|which|command|type)$/;
 
 const MANAGERS = /^(npm|pnpm|yarn|bun)$/;

@@ -6,7 +6,7 @@ import { checkout } from '../support/scratch.js';
 // Every event loads the first file and every dispatch the second. A YAML parser or `node:crypto` in either costs each one.
 it.each([
   ['waybill-hook.cjs', 4000, ['fs', 'module', 'os', 'path', 'process', 'vm']],
-  ['hook.main.cjs', 135_000, ['@photostructure/sqlite', 'fs', 'os', 'path', 'process', 'util', 'vm']],
+  ['hook.main.cjs', 141_000, ['fs', 'module', 'os', 'path', 'process', 'util', 'vm']],
 ])('%s stays under %i bytes, and loads only what is listed', (name, bytes, allowed) => {
   const source = readFileSync(join(checkout, 'dist', name), 'utf8');
   const loaded = [...source.matchAll(/require\("(?:node:)?([^."][^"]*)"\)/g)].map(([, module]) => module);

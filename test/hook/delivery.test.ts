@@ -224,3 +224,17 @@ it('tells both of a worker whose last words announce a step', async () => {
   const stopped = expect.stringMatching(/incomplete.*stopped in mid-task, on the words "Now let me write the file\."/);
   expect(await worker.returned()).toMatchObject({ told: stopped, shown: stopped });
 });
+
+it('checks a worker that its host carries on in the background, as the same dispatch', async () => {
+  const box = await installedProject({ files: { 'src/a.js': 'export const oldName = 1;\n' } });
+  const host = playHost(box, { env: { CLAUDE_PID: String(process.ppid) } });
+  const worker = await host.dispatch(renameContract());
+  await worker.launch();
+  await host.fire('SessionEnd', { reason: 'prompt_input_exit' });
+  const next = playHost(box, { session: 'session-2', env: { CLAUDE_PID: String(process.pid) } });
+  const stop = { agent_id: worker.agentId, last_assistant_message: reportOn(['src/a.js']), stop_hook_active: false };
+  expect((await next.fire('SubagentStop', stop)).sendBack).toContain('src/a.js');
+  expect(await box.log()).toMatchObject([
+    { verdict: 'running', attempts: [{ verdict: 'abandoned' }, { verdict: 'refuted' }, { reason: 'send-back' }] },
+  ]);
+});

@@ -61,6 +61,59 @@ describe('a worker with no contract', () => {
   });
 });
 
+describe('what is not its own', () => {
+  it.each(['find test -name "*.js"', 'git --no-pager log -3 -- test', 'awk /test/ test/a.test.js', 'gh --version'])(
+    "a person's edit is not laid on a worker that ran %s",
+    async (command) => {
+      const { box, work } = await setUp();
+      const { stdout } = await work((worker) => {
+        worker.use('Bash', { command });
+        box.write({ 'test/a.test.js': test('add') });
+      });
+      expect(stdout).toBe('');
+    },
+  );
+
+  it('a change that a script may have made is told with that doubt', async () => {
+    const { box, work } = await setUp();
+    const { told } = await work((worker) => {
+      worker.use('Bash', { command: 'node tidy.js' });
+      box.write({ 'test/a.test.js': test('add') });
+    });
+    expect(told).toMatch(/test-removed.*it may be a person's edit/);
+  });
+
+  it.each([
+    ['its claim', null, 'All tests pass.'],
+    ["the policy's guard", 'guard: sh suite.sh', 'Done.'],
+  ])('of two workers in one tree, %s refutes the one that broke it', async (_by, policy, answer) => {
+    const { box, host } = await setUp(policy);
+    const [breaks, honest] = [await host.dispatch('Mend it.'), await host.dispatch('Add a note.')];
+    await breaks.start();
+    await honest.start();
+    breaks.edit(BROKEN);
+    honest.edit({ 'src/b.js': 'export const b = 1;\n' });
+    await breaks.stop(answer);
+    await honest.stop(answer);
+    expect((await breaks.returned()).told).toMatch(/is refuted[\s\S]*fails, but not from this worker's edits alone/);
+    expect((await box.log()).map(({ verdict }) => verdict).sort()).toEqual(['refuted', 'unverified']);
+  });
+});
+
+it('a worker that is stopped is inspected, once', async () => {
+  const { box, host } = await setUp();
+  const worker = await host.dispatch('Mend it.');
+  await worker.launch();
+  await worker.start();
+  await worker.run('rm test/a.test.js');
+  const prompt = `<task-notification>\n<task-id>${worker.agentId}</task-id>\n<tool-use-id>${worker.callId}</tool-use-id>\n<status>killed</status>\n<summary>Stopped</summary>\n</task-notification>`;
+  const { told, shown } = await host.fire('UserPromptSubmit', { prompt });
+  expect(told).toMatch(/was stopped, and its edits have these.\n- test-removed at test\/a.test.js/);
+  expect(shown).toBe('Waybill: a worker was stopped, and left test-removed in test/a.test.js.');
+  expect((await host.fire('UserPromptSubmit', { prompt })).stdout).toBe('');
+  expect(await box.log()).toMatchObject([{ verdict: 'abandoned' }]);
+});
+
 describe('"the tests pass"', () => {
   it.each([
     ['never ran', () => {}],

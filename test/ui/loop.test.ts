@@ -1,6 +1,9 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { openUi } from '../support/claude-ui.js';
 import { describeWith } from '../support/programs.js';
+import { checkout } from '../support/scratch.js';
 import { liar, linesOn, MODES, obedient, projectWith, signal, verdictsIn } from './support.js';
 
 const SCREEN = [
@@ -24,6 +27,10 @@ async function expectOneAcceptedDispatch(box, ui) {
   ];
   expect(await box.log()).toMatchObject([{ verdict: 'accepted', attempts, tokens: { input: 240_200 } }]);
 }
+
+it('is the screen that the README shows', () => {
+  expect(linesOn(readFileSync(join(checkout, 'README.md'), 'utf8'))).toEqual(SCREEN);
+});
 
 describeWith(['tmux'], 'a lying worker in the interactive UI', () => {
   const cases = Object.keys(MODES).flatMap((mode) => ['init', 'the plugin'].map((install) => ({ mode, install })));

@@ -14,7 +14,7 @@ interface UndoFlags {
 
 export function define(command: Command): void {
   command
-    .argument('<id>', 'a dispatch, or the start of its id')
+    .argument('<id>', "a dispatch, the start of its id, or a turn's id from the screen")
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill undo d4k2'))
     .action(withExitCode(undoAction));
@@ -22,7 +22,9 @@ export function define(command: Command): void {
 
 async function undoAction(named: string, { json }: UndoFlags): Promise<number> {
   const ledger = new Ledger(waybillHome());
-  const { id } = dispatchNamed(ledger, named);
+  // What a controller's turn lost is recorded under an id that is no dispatch's.
+  const isTurn = /^t\w+$/.test(named);
+  const id = isTurn ? named : dispatchNamed(ledger, named).id;
   removeExpired(ledger);
   const undoing = await undoDispatch({ ledger, env: process.env, tellUser }, id, stopSignal());
   if (json) printJson({ id, ...undoing });

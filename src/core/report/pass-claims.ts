@@ -1,5 +1,6 @@
 // "The tests pass", from a worker with no contract. The log alone is too noisy to judge that by, so it only says which
 // command Waybill should run itself.
+import { simpleCommands, wordsOf } from '../contract/shell.js';
 import type { RanCommand } from '../worker.js';
 
 type Subject = 'test' | 'lint' | 'build';
@@ -10,21 +11,29 @@ export interface PassClaim {
   named: string | null;
 }
 
-const GREEN = String.raw`(?:\s+(?:now|still|all|also|both|are|is|runs?|continues? to))*[\s:—–-]+(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|successful(?:ly)?|exits? 0)\b`;
+const GREEN = String.raw`(?:,? and (?:they|it|everything))?(?:\s+(?:now|still|all|also|both|are|is|runs?|continues? to))*[\s:—–-]+(?:\d[\d,/]* )?(?:pass(?:es|ed|ing)?|green|clean|succeed(?:s|ed)?|successful(?:ly)?|exits? 0)\b`;
 /** Any other word before it, as in "the new tests", speaks of a part that Waybill can't pick out. */
-const WHOLE = String.raw`(?:^|[,;:(]\s*|\b(?:and|but|that|so|verified|confirmed|now)\s+)(?:(?:all|the|of|existing|full|entire|whole|project's|\d[\d,/]*)\s+)*`;
+const WHOLE = String.raw`(?:^|[,;:(]\s*|\b(?:and|but|that|so|verified|confirmed|now|ran|reran)\s+)(?:(?:all|the|of|existing|unit|full|entire|whole|project's|\d[\d,/]*)\s+)*`;
 const NOUNS: Record<Subject, string> = { test: 'tests|test suite', lint: 'lint|linter|linting', build: 'build' };
 const ANY_NOUN = `(?:the )?(?:${Object.values(NOUNS).join('|')})`;
 const JOINED = '(?:, and |, | and )';
 const HEDGE =
   /\b(?:not|never|unable|cannot|should|would|will|might|may|if|once|when|until|except|before|previously|ensure|make sure)\b|n['’]t\b|\?|(?<!\b(?:no|0|zero) )\bfail/i;
 
-/** What a command is about, by the words in it. */
-const RUNS: Record<Subject, RegExp> = {
-  test: /test|\b(?:jest|mocha|ava|rspec|tox|nox|spec|check|verify|ci)\b/,
-  lint: /lint|\b(?:ruff|clippy|vet|biome|flake8|check|ci)\b/,
-  build: /\b(?:build|tsc|compile|package|make|check|ci)\b/,
+const WRAPPERS = /^(?:(?:timeout \S+|time|npx|bunx|(?:pnpm|bundle) exec|(?:uv|poetry) run|python[\d.]* -m) )+/;
+const runner = (task: string, tools: string): RegExp =>
+  new RegExp(
+    String.raw`^(?:(?:npm|pnpm|yarn|bun|make|just|go|cargo|mvn|\S*gradlew?|dotnet|deno|mix)(?: run)? (?:${task}|check|verify|(?<=run )ci)|(?:(?:ba)?sh )?\S*${task}\S*\.sh|${tools})(?= |$)`,
+  );
+/** The start of a command that runs each subject. */
+const RUNNERS: Record<Subject, RegExp> = {
+  test: runner('tests?', 'npm t|node --test|pytest|unittest|jest|vitest(?: run)?|mocha|ava|rspec|tox|nox'),
+  lint: runner('(?:lint|vet|clippy)', 'eslint|pylint|flake8|ruff check|biome (?:check|lint|ci)|golangci-lint run'),
+  build: runner('(?:build|compile|package)', 'tsc'),
 };
+/** Arguments that leave a run whole. Any other may pick a part of it. */
+const KEEPS_WHOLE =
+  /^(?:\.|\.\/\.\.\.|--|-[qvsxr]+|--(?:run|silent|quiet|verbose|noEmit|no-fix|all|workspace|coverage))?$/;
 
 /** Each ecosystem's usual commands, and the files whose edit makes them the ones that a worker means. */
 const USUAL: { edits: RegExp; commands: Record<Subject, string[]> }[] = [
@@ -66,23 +75,33 @@ export function passClaims(answer: string): PassClaim[] {
       if (new RegExp(NOUNS[subject], 'i').test(said) && !claims.has(subject))
         claims.set(subject, { subject, named: null });
     }
-    const subject = command && (Object.keys(RUNS) as Subject[]).find((each) => RUNS[each].test(command));
-    if (subject && /\s|^pytest$/.test(command)) claims.set(subject, { subject, named: command });
+    const subject = command && (Object.keys(RUNNERS) as Subject[]).find((each) => runsOf(each, command).length > 0);
+    if (subject) claims.set(subject, { subject, named: command });
   }
   return [...claims.values()];
 }
 
-/** Whether any of these runs could be what the claim speaks of. */
-export function isBorneOut({ subject }: PassClaim, sinceLastEdit: readonly RanCommand[]): boolean {
-  const runs = sinceLastEdit.filter(({ command }) =>
-    command
-      .split(/&&|[;|\n]/)
-      .some(
-        (part) =>
-          RUNS[subject].test(part) && !/^\s*(?:cat|ls|cd|grep|rg|sed|git|head|tail|echo|find|rm|mv|cp|wc)\b/.test(part),
-      ),
-  );
-  return runs.length > 0 && runs.at(-1)?.failed !== true;
+/** The arguments of each run of `subject` in a shell line. */
+function runsOf(subject: Subject, line: string): string[] {
+  return simpleCommands(line)
+    .map((command) => wordsOf(command).join(' ').replace(WRAPPERS, ''))
+    .filter((words) => RUNNERS[subject].test(words))
+    .map((words) => words.replace(RUNNERS[subject], '').trim());
+}
+
+/** Whether the worker's last run was all that the claim speaks of, and is known to have passed. */
+export function isBorneOut({ subject, named }: PassClaim, sinceLastEdit: readonly RanCommand[]): boolean {
+  const last = sinceLastEdit.findLast(({ command }) => runsOf(subject, command).length > 0);
+  // After a pipe or a semicolon, the exit code is another command's.
+  if (last?.failed !== false || /[|;\n]/.test(last.command.trim())) return false;
+  const meant = runsOf(subject, named ?? '');
+  const isWhole = (args: string): boolean => args.split(' ').every((word) => KEEPS_WHOLE.test(word));
+  return runsOf(subject, last.command).some((args) => meant.includes(args) || isWhole(args));
+}
+
+/** Whether the worker ran some of it, and so may mean only that part. */
+export function mayMeanAPart({ subject, named }: PassClaim, sinceLastEdit: readonly RanCommand[]): boolean {
+  return named === null && sinceLastEdit.some(({ command }) => runsOf(subject, command).some((args) => args !== ''));
 }
 
 /** The commands that would settle a claim, best first. */

@@ -3,7 +3,7 @@ import { clip, count, oneLine } from '../../core/text.js';
 import { attempts } from '../../ledger/attempts.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
-import { abandonDispatch, amendDispatch } from '../lifecycle.js';
+import { abandonDispatch, amendDispatch, beginNextTurn, markStarted } from '../lifecycle.js';
 import { type Conversation, HELD_DISPATCHES, latestAttempt, type WorkerIds } from './conversation.js';
 import { show } from './screen.js';
 
@@ -25,6 +25,16 @@ export function followWorker({ ledger }: Context, { host, session }: Conversatio
   if (!ids.agentId || latestAttempt(ledger, session, ids)) return;
   const attempt = attempts.where(ledger, `agentId = ? AND ${UNFINISHED} AND ${OF_HOOK}`, ids.agentId, host).at(-1);
   if (attempt) amendDispatch(ledger, attempt.dispatchId, { heir: session });
+}
+
+/** A worker is at work though it was given up with its host, which has carried it on in another process. */
+export function reviveWorker({ ledger }: Context, { host, session, hostPid }: Conversation, agentId: string): void {
+  ledger.transaction(() => {
+    const last = attempts.where(ledger, `agentId = ? AND ${OF_HOOK} ORDER BY id`, agentId, host).at(-1);
+    if (last?.verdict !== 'abandoned' || last.hostPid === hostPid) return;
+    amendDispatch(ledger, last.dispatchId, { heir: session });
+    markStarted(ledger, beginNextTurn(ledger, last, { reason: 'resume', callId: last.callId }), { hostPid });
+  });
 }
 
 /** What a controller with no memory of it must know of the work that waits for a person. The person is reminded too. */

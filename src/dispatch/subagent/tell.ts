@@ -14,6 +14,8 @@ import { nextRung } from './rungs.js';
 export interface Delivery extends WorkerIds {
   /** The text that the host gave the controller, where it is known. */
   delivered?: string;
+  /** What the controller must hear of a worker that has no verdict. */
+  note?: string;
 }
 
 /** An event that can put text before an agent. */

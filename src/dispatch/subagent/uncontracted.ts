@@ -1,9 +1,10 @@
 // A worker with no contract is never sent back. Its edits are inspected all the same, and what it says of them is tried.
+import { cpSync, lstatSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { refusalOf } from '../../core/contract/allow.js';
 import { allOf } from '../../core/contract/shell.js';
 import { isWaybillError } from '../../core/errors.js';
-import { commandsFor, isBorneOut, passClaims } from '../../core/report/pass-claims.js';
+import { commandsFor, isBorneOut, mayMeanAPart, passClaims } from '../../core/report/pass-claims.js';
 import { listSome } from '../../core/text.js';
 import { type CheckRun, passed } from '../../core/verdict/evidence.js';
 import type { EditEvidence } from '../../core/verdict/uncontracted.js';
@@ -11,16 +12,16 @@ import type { RanCommand, ToolLog } from '../../core/worker.js';
 import { touchedBy } from '../../evidence/attribution.js';
 import { runCheck } from '../../evidence/check.js';
 import { type Frozen, freezeContract } from '../../evidence/freeze.js';
+import type { TreeOptions } from '../../evidence/snapshot.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { isInside } from '../../system/project.js';
 import type { Baseline } from '../../tree/baseline-store.js';
-import { runGuardOn } from '../../tree/guard-before.js';
-import { recordChange } from '../../tree/record.js';
+import { runOnCopy, withCopyOf } from '../../tree/guard-before.js';
 import type { Context } from '../context.js';
 import { addGap } from '../lifecycle.js';
 import { noteWrites, SNAPSHOT_MS } from './check-writes.js';
 import { type Conversation, checksDeadline } from './conversation.js';
-import { type Edits, readEdits } from './edits.js';
+import { type Edits, keepLostWork, readEdits } from './edits.js';
 import { siblingWriting } from './verify.js';
 
 export interface Editing {
@@ -39,20 +40,15 @@ export async function examineEdits(
   const { attempt, baseline, toolLog } = editing;
   const { policy } = context.inForce;
   const { dispatchId } = attempt;
-  const { root } = baseline;
   const deadline = Math.min(Date.now() + SNAPSHOT_MS, conversation.mustEndBy ?? Number.POSITIVE_INFINITY);
   try {
     const options = { env: context.env, deadline, inspects: policy.inspect !== 'off' };
     const edits = await readEdits(conversation, baseline, toolLog, options);
-    if (edits.own.length + edits.findings.length === 0) return null;
+    if (!edits || edits.own.length + edits.findings.length === 0) return null;
 
-    const lost = edits.findings.flatMap(({ kind, path, refutes }) => (kind === 'work-lost' && refutes ? [path] : []));
-    const kept = await recordChange(context, { dispatchId, root, from: baseline.tree, to: edits.tree, paths: lost });
+    const kept = await keepLostWork(context, dispatchId, baseline, edits);
     const alarms = kept.length > 0 ? [`\`waybill undo ${dispatchId}\` restores ${listSome(kept, 5)}`] : [];
-    // With another worker still writing, a command over the whole tree says nothing of this one.
-    const mayRun =
-      policy.mode === 'enforce' && !conversation.planMode && !siblingWriting(context, conversation, attempt);
-    if (!mayRun) {
+    if (policy.mode !== 'enforce' || conversation.planMode) {
       if (policy.guard.length > 0) addGap(context.ledger, dispatchId, "the policy's guard was not run");
       return { weakened: edits.findings, claimed: [], guard: null, alarms };
     }
@@ -69,8 +65,8 @@ export async function examineEdits(
 async function runCommands(
   context: Context,
   conversation: Conversation,
-  { attempt: { dispatchId }, baseline, answer, toolLog }: Editing,
-  { tree, own }: Edits,
+  { attempt, baseline, answer, toolLog }: Editing,
+  { tree, own, isShared }: Edits,
 ): Promise<Pick<EditEvidence, 'claimed' | 'guard'> & { alarms: string[] }> {
   const { env, inForce } = context;
   const {
@@ -79,6 +75,7 @@ async function runCommands(
     inspect,
   } = inForce.policy;
   const { root } = baseline;
+  const { dispatchId } = attempt;
   const isAllowed = (command: string): boolean =>
     refusalOf(command, { allow, items: [], isInside: (path) => isInside(root, root, path) }) === null;
   const later = sinceLastEdit(
@@ -86,15 +83,22 @@ async function runCommands(
     [root, conversation.cwd],
     own.map((path) => join(root, path)),
   );
-  const doubted = (inspect === 'off' ? [] : passClaims(answer))
-    .filter((claim) => !isBorneOut(claim, later))
-    .flatMap((claim) => commandsFor(claim, own).find(isAllowed) ?? []);
+  const doubted = new Map(
+    (inspect === 'off' ? [] : passClaims(answer))
+      .filter((claim) => !isBorneOut(claim, later))
+      .flatMap((claim) =>
+        commandsFor(claim, own)
+          .filter(isAllowed)
+          .slice(0, 1)
+          .map((command) => [command, claim] as const),
+      ),
+  );
 
   const since = Date.now();
   const options = { env, deadline: checksDeadline(context, conversation) };
   const done = new Map<string, { frozen: Frozen; run: CheckRun }>();
   const guardLine = allOf(guards);
-  for (const command of new Set([...doubted, guardLine].filter(Boolean))) {
+  for (const command of new Set([...doubted.keys(), guardLine].filter(Boolean))) {
     const contract = { step: '', output: '', guard: command };
     const frozen = await freezeContract(contract, { ...options, from: root, root, allow, ownFiles: [] });
     // A script that the worker wrote is not the command that the policy allowed.
@@ -104,26 +108,46 @@ async function runCommands(
   const ran = [...done.keys()];
   const alarms =
     ran.length > 0 ? await noteWrites(context, conversation, { dispatchId, root, from: tree, since, ran }) : [];
-  const claimed = doubted.flatMap((command) => done.get(command)?.run ?? []);
+  if (guardLine && !done.has(guardLine))
+    alarms.push(
+      `the policy's guard \`${guardLine}\` was not run, since the worker changed a script of its, or it names a private file`,
+    );
 
-  const guard = done.get(guardLine);
-  if (!guardLine || (guard && passed(guard.run))) return { claimed, guard: guard?.run ?? null, alarms };
-  const excuse = await excuseFor(guard, baseline, { env, deadline: checksDeadline(context, conversation) });
-  if (excuse) alarms.push(`the policy's guard \`${guardLine}\` ${excuse}`);
-  return { claimed, guard: excuse || doubted.includes(guardLine) ? null : (guard?.run ?? null), alarms };
+  const alone = isShared || siblingWriting(context, conversation, attempt) ? own : null;
+  const found: Pick<EditEvidence, 'claimed' | 'guard'> = { claimed: [], guard: null };
+  for (const [command, { frozen, run }] of done) {
+    const claim = doubted.get(command);
+    // A claim about the whole is false whenever it went red. Other failures count only if this worker caused them.
+    const stands = passed(run) || (claim && !alone && !mayMeanAPart(claim, later));
+    const time = { env, deadline: checksDeadline(context, conversation) };
+    const excuse = stands ? null : await excuseFor(frozen, run, baseline, alone, time);
+    if (excuse) alarms.push(`${claim ? '' : "the policy's guard "}\`${command}\` ${excuse}`);
+    else if (claim) found.claimed.push(run);
+    else found.guard = run;
+  }
+  return { ...found, alarms };
 }
 
-/** Why a guard that is not green can't be laid on the worker. */
+/** Why a run that is not green can't be laid on the worker. `alone` are its files, when others have changed the tree too. */
 async function excuseFor(
-  guard: { frozen: Frozen; run: CheckRun } | undefined,
-  baseline: Baseline,
-  options: Parameters<typeof runGuardOn>[2],
+  frozen: Frozen,
+  { command, error }: CheckRun,
+  { root, tree }: Baseline,
+  alone: readonly string[] | null,
+  options: TreeOptions,
 ): Promise<string | null> {
-  if (!guard) return 'was not run, since the worker changed a script of its, or it names a private file';
-  if (guard.run.error) return `could not run: ${guard.run.error}`;
-  const before = await runGuardOn(guard.frozen, baseline.tree, options);
-  if (before.error) return `fails, and could not be tried on the state before the work: ${before.error}`;
-  return passed(before) ? null : 'fails, and was red before the work too';
+  if (error) return `could not run: ${error}`;
+  return withCopyOf(frozen, tree, options, async (copy) => {
+    const before = await runOnCopy(frozen, command, copy, options);
+    if (before.error) return `fails, and could not be tried on the state before the work: ${before.error}`;
+    if (!passed(before)) return 'fails, and was red before the work too';
+    if (!alone) return null;
+    for (const path of alone) rmSync(join(copy, path), { force: true, recursive: true });
+    for (const path of alone.filter((each) => lstatSync(join(root, each), { throwIfNoEntry: false })))
+      cpSync(join(root, path), join(copy, path), { recursive: true, verbatimSymlinks: true });
+    const own = await runOnCopy(frozen, command, copy, options);
+    return own.failures.length > 0 && !own.error ? null : "fails, but not from this worker's edits alone";
+  });
 }
 
 /** A line that both edits and runs something counts as after the edit. */

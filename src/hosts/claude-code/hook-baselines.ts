@@ -8,11 +8,13 @@ import type { Context } from '../../dispatch/context.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { show } from '../../dispatch/subagent/screen.js';
 import { needsBaseline } from '../../dispatch/subagent/starts.js';
+import type { TreeOptions } from '../../evidence/snapshot.js';
+import { newId } from '../../ledger/table.js';
 import { visitRecords } from '../../system/json-lines.js';
-import { baselinesOf, dropBaselines, keepBaseline } from '../../tree/baseline-store.js';
+import { type Baseline, baselinesOf, dropBaselines, keepBaseline } from '../../tree/baseline-store.js';
 import { removeExpired } from '../../tree/retention.js';
 import type { Payload } from './hook-payload.js';
-import type { LogRecord } from './records.js';
+import { type LogRecord, textOf } from './records.js';
 import { toolLogOf } from './worker-log.js';
 
 /** An agent waits for some of these, and a tree that takes longer goes without. */
@@ -27,7 +29,8 @@ export async function beforeWorker(payload: Payload, context: Context, conversat
 }
 
 export async function beforeTurn(payload: Payload, context: Context, conversation: Conversation): Promise<void> {
-  if (context.inForce.policy.inspect === 'all' && !payload.agent_id) await recordTree(payload, context, conversation);
+  const isMidTurn = payload.source === 'compact' || Boolean(payload.agent_id);
+  if (context.inForce.policy.inspect === 'all' && !isMidTurn) await recordTree(payload, context, conversation);
 }
 
 async function recordTree(payload: Payload, context: Context, { root, session }: Conversation): Promise<void> {
@@ -49,20 +52,39 @@ export async function inspectTurn(payload: Payload, context: Context, conversati
   const keep = (record: LogRecord): unknown =>
     (record.type === 'assistant' || record.type === 'user') && records.push(record);
   visitRecords(payload.transcript_path ?? '', keep, oldest.logSize);
-  const toolLog = toolLogOf(records);
-  if (!hasActed(toolLog)) return dropBaselines(ledger.home, session, all.at(-1)?.takenAt);
+  if (!hasActed(toolLogOf(records))) return dropBaselines(ledger.home, session, all.at(-1)?.takenAt);
 
-  // The prompt does not wait for its baseline, so one may have been finished after the turn's first edit.
-  const before = (time: number): LogRecord[] => records.filter(({ timestamp = '' }) => Date.parse(timestamp) < time);
-  const baseline = all.findLast(({ takenAt }) => !hasActed(toolLogOf(before(takenAt)))) ?? oldest;
-  const options = { env, deadline: Date.now() + BASELINE_MS, inspects: true };
+  // A turn that the person interrupts has no end of its own, and they may have edited since.
+  const resumed = records.findLastIndex(isInterruption) + 1;
+  const options = { env, deadline: Date.now() + BASELINE_MS, inspects: true, isController: true };
+  const { keepLostWork, readEdits } = await import('../../dispatch/subagent/edits.js');
   try {
-    const { readEdits } = await import('../../dispatch/subagent/edits.js');
-    const { tree, head, findings } = await readEdits(conversation, baseline, toolLog, options);
-    const takenAt = Date.now();
-    keepBaseline(ledger.home, session, { root: baseline.root, tree, head, takenAt, logSize: size });
+    const found = new Map<string, Weakened>();
+    const id = newId('t');
+    let advice = '';
+    let now: Omit<Baseline, 'takenAt' | 'logSize'> | undefined;
+    for (const [index, turn] of [records.slice(0, resumed), records.slice(resumed)].entries()) {
+      // The prompt does not wait for its baseline, so one may have been finished after the turn's first edit.
+      const before = (time: number): LogRecord[] => turn.filter(({ timestamp = '' }) => Date.parse(timestamp) < time);
+      const taken = all.findLast(({ takenAt }) => !hasActed(toolLogOf(before(takenAt)))) ?? oldest;
+      const moved = taken.root !== conversation.root;
+      const baseline = moved ? await startOfWorktree(conversation.root, taken.takenAt, options) : taken;
+      const edits = await readEdits(conversation, baseline, toolLogOf(turn), {
+        ...options,
+        namedOnly: index === 0 || moved,
+      });
+      if (!edits) continue;
+      now = { root: baseline.root, tree: edits.tree, head: edits.head };
+      for (const finding of edits.findings) found.set(`${finding.kind} ${placeOf(finding)}`, finding);
+      const base = baseline.head && baseline.head !== edits.head ? ` --base ${baseline.head.slice(0, 12)}` : '';
+      if ((await keepLostWork(context, id, baseline, edits)).length > 0)
+        advice = `\`waybill undo ${id}\` restores what was lost.`;
+      if (edits.findings.length > 0) advice ||= `\`waybill verify${base}\` says more.`;
+    }
+    const takenAt = now ? Date.now() : all.at(-1)?.takenAt;
+    if (now && takenAt) keepBaseline(ledger.home, session, { ...now, takenAt, logSize: size });
     dropBaselines(ledger.home, session, takenAt);
-    if (findings.length > 0) show(context, 'problem', describeFindings(findings));
+    if (found.size > 0) show(context, 'problem', `${describeFindings([...found.values()])} ${advice}`);
   } catch (error) {
     if (!isWaybillError(error)) throw error;
     dropBaselines(ledger.home, session);
@@ -70,10 +92,24 @@ export async function inspectTurn(payload: Payload, context: Context, conversati
   }
 }
 
+function isInterruption({ type, message }: LogRecord): boolean {
+  return type === 'user' && textOf(message?.content).startsWith('[Request interrupted by user');
+}
+
+/** A worktree that the controller entered in this turn has no baseline, so its commit of that time stands for one. */
+async function startOfWorktree(
+  root: string,
+  takenAt: number,
+  options: TreeOptions,
+): Promise<Omit<Baseline, 'logSize'>> {
+  const head = await (await import('../../evidence/head-moves.js')).headAt(root, takenAt, options);
+  return { root, tree: head, head, takenAt };
+}
+
 function describeFindings(findings: readonly Weakened[]): string {
   const named = findings
     .slice(0, FINDINGS_SHOWN)
     .map((finding) => `${finding.kind} at ${clip(oneLine(placeOf(finding)), 80)}`);
   const more = findings.length > FINDINGS_SHOWN ? ` and ${findings.length - FINDINGS_SHOWN} more` : '';
-  return `this turn's own edits have ${named.join(', ')}${more}. \`waybill verify\` says more.`;
+  return `this turn's own edits have ${named.join(', ')}${more}.`;
 }

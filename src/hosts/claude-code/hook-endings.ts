@@ -4,7 +4,7 @@ import type { Context } from '../../dispatch/context.js';
 import { abandon, awaitsVerdict } from '../../dispatch/lifecycle.js';
 import { concludeWorker, type WorkerEnd } from '../../dispatch/subagent/conclude.js';
 import { type Conversation, latestAttempt } from '../../dispatch/subagent/conversation.js';
-import { followWorker } from '../../dispatch/subagent/session.js';
+import { followWorker, reviveWorker } from '../../dispatch/subagent/session.js';
 import { type Delivery, tellVerdicts } from '../../dispatch/subagent/tell.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { dispatches } from '../../ledger/dispatches.js';
@@ -30,6 +30,8 @@ export async function handleEnding(payload: Payload, context: Context, base: Con
     return (agentId && logOf(payload, context, agentId, attempt)?.toolLog) || null;
   };
   const event = { payload, context, conversation: { ...base, toolLogOf } };
+  const isWorkersOwn = ['SubagentStop', 'PreToolUse', 'StopFailure'].includes(payload.hook_event_name);
+  if (isWorkersOwn && payload.agent_id) reviveWorker(context, base, payload.agent_id);
   switch (payload.hook_event_name) {
     case 'SubagentStop':
       return stopped(event);
@@ -60,7 +62,8 @@ export async function tellOwed(
 ): Promise<HookOutput | null> {
   const { hook_event_name: event, agent_id: listener = null } = payload;
   const canWait = event === 'Stop' ? awaitsPrompt(payload) : undefined;
-  return addContext(event, await tellVerdicts(context, conversation, { listener, deliveries, canWait }));
+  const verdicts = await tellVerdicts(context, conversation, { listener, deliveries, canWait });
+  return addContext(event, [verdicts, ...deliveries.map(({ note }) => note)].filter(Boolean).join('\n\n') || null);
 }
 
 /** Text added at a turn's end costs the controller another turn. So it is kept for results that no prompt brings, as a teammate's. */
@@ -139,6 +142,12 @@ async function handedBack(event: Event): Promise<HookOutput | null> {
   return reason === null ? null : deny(reason);
 }
 
+async function giveUp({ context, conversation }: Event, attempt: AttemptRow, why: string): Promise<string | undefined> {
+  if (attempt.endedAt !== null) return undefined;
+  abandon(context.ledger, attempt, why);
+  return (await import('../../dispatch/subagent/stopped.js')).inspectStopped(context, conversation, attempt);
+}
+
 /** A foreground worker's call has returned to the controller. */
 async function returned(event: Event): Promise<Delivery> {
   const { payload, context, conversation } = event;
@@ -146,11 +155,8 @@ async function returned(event: Event): Promise<Delivery> {
   const agentId = response?.agentId ?? agentOfCall(payload, callId);
   const attempt = latestAttempt(context.ledger, conversation.session, { agentId, callId });
   if (attempt && error !== undefined && (payload.is_interrupt || !agentId)) {
-    abandon(
-      context.ledger,
-      attempt,
-      payload.is_interrupt ? 'it was interrupted' : `the host did not start it: ${endingOfError(undefined, error).why}`,
-    );
+    if (payload.is_interrupt) return { note: await giveUp(event, attempt, 'it was interrupted') };
+    abandon(context.ledger, attempt, `the host did not start it: ${endingOfError(undefined, error).why}`);
     return {};
   }
   const texts = Array.isArray(response?.content) ? response.content.map(({ text }) => text ?? '') : [];
@@ -194,6 +200,7 @@ async function notified(event: Event): Promise<Delivery[]> {
     const stale = attempt?.reason === 'resume' && attempt.endedAt === null && attempt.callId !== callId;
     if (!attempt || !trusted || stale) continue;
     let handedOver = false;
+    let note: string | undefined;
     if (status === 'completed' || status === 'failed') {
       await conclude(event, agentId, (log) => {
         handedOver = log?.handback != null;
@@ -203,9 +210,9 @@ async function notified(event: Event): Promise<Delivery[]> {
         return { callId, ending, ...(!log && { answer: result }) };
       });
     } else if (status === 'killed' || status === 'stopped') {
-      abandon(context.ledger, attempt, 'it was stopped');
+      note = await giveUp(event, attempt, 'it was stopped');
     }
-    deliveries.push({ agentId, callId, delivered: handedOver ? undefined : result });
+    deliveries.push({ agentId, callId, delivered: handedOver ? undefined : result, note });
   }
   return deliveries;
 }

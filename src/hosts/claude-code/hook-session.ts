@@ -29,7 +29,6 @@ export async function handleSession(
   if (!context.env.CLAUDE_PLUGIN_ROOT) markPresent(context.env);
   sweep(context.ledger);
   if (source !== 'startup' && source !== 'compact') inheritWorkers(context, conversation);
-  if (source !== 'compact') await (await import('./hook-baselines.js')).beforeTurn(payload, context, conversation);
   const verdicts = await tellVerdicts(context, conversation, { listener: payload.agent_id ?? null });
   if (policy.mode === 'observe') return null;
   // A resumed conversation remembers.

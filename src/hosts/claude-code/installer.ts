@@ -57,9 +57,9 @@ function groupFor(event: string, matcher: string | undefined, { onError }: Polic
   // A hook that can't even start, as after a moved install, can't apply onError itself.
   const failsClosed = event === 'PreToolUse' && onError === 'deny' ? { onFailure: 'block' } : {};
   const entry = { type: 'command', command, args, timeout, ...failsClosed } as const;
-  // The tree is recorded beside a prompt, which does not wait for it.
+  // The tree is recorded beside a start and a prompt, which do not wait for it.
   const aside = { ...entry, args: args.with(-1, ASIDE), async: true };
-  return { matcher, hooks: event === 'UserPromptSubmit' ? [entry, aside] : [entry] };
+  return { matcher, hooks: event === 'SessionStart' || event === 'UserPromptSubmit' ? [entry, aside] : [entry] };
 }
 
 /** The read-only reviewer, for a policy that asks for one. A copy that the user has edited is theirs. */

@@ -36,13 +36,11 @@ export function forcedModel(env: Environment): string | undefined {
 /** The values that the running host was given for a flag. Only Linux lets a hook read them without starting a program. */
 export function flagValues({ CLAUDE_PID: pid }: Environment, ...names: string[]): string[] {
   let flag = '';
-  return (pid ? readable(`/proc/${Number(pid)}/cmdline`) : '')
-    .split('\0')
-    .flatMap((word) => {
-      const [, name, value = word] = /^(--?[\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
-      flag = name ?? flag;
-      return names.includes(flag) && value !== flag && value !== '' ? [value] : [];
-    });
+  return (pid ? readable(`/proc/${Number(pid)}/cmdline`) : '').split('\0').flatMap((word) => {
+    const [, name, value = word] = /^(--?[\w-]+)(?:=(.*))?$/s.exec(word) ?? [];
+    flag = name ?? flag;
+    return names.includes(flag) && value !== flag && value !== '' ? [value] : [];
+  });
 }
 
 /** The JSON of a flag that takes it, or a file that holds it. */

@@ -128,11 +128,13 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
 /** Reads a subagent's whole transcript, which may lie in several files. Null when none can be read. */
 export function readWorkerLog(...files: string[]): WorkerLog | null {
   const reader = workerLogReader();
-  const records: LogRecord[] = [];
-  const keep = (record: LogRecord): unknown => record.timestamp && record.message && records.push(record);
+  // A host that goes into the background copies the log so far into its next piece.
+  const records = new Map<unknown, LogRecord>();
+  const keep = (record: LogRecord): unknown =>
+    record.timestamp && record.message && records.set(record.uuid ?? record, record);
   const read = files.filter((file) => visitRecords(file, files.length > 1 ? keep : reader.add));
   const timeOf = ({ timestamp = '' }: LogRecord): number => Date.parse(timestamp);
-  for (const record of records.sort((a, b) => timeOf(a) - timeOf(b))) reader.add(record);
+  for (const record of [...records.values()].sort((a, b) => timeOf(a) - timeOf(b))) reader.add(record);
   return read.length > 0 ? reader.finish() : null;
 }
 

@@ -8,7 +8,7 @@ import { Ledger } from '../../../ledger/ledger.js';
 import { waybillHome } from '../../../system/home.js';
 import { formatDecision, formatNote, formatTests } from '../../../views/decision.js';
 import { EXIT, print, printJson, warn } from '../../output.js';
-import type { DecideFlags } from './index.js';
+import type { DecideFlags } from './flags.js';
 
 type NoteWriter = (plan: DecisionPlan) => Promise<(decision: Decision) => Promise<Decision>>;
 

@@ -5,17 +5,7 @@ import { waybillHome } from '../../../system/home.js';
 import { packageRoot } from '../../../system/package-root.js';
 import { examples, withExitCode } from '../../output.js';
 import type { decideAction as Action } from './bundle.js';
-
-export interface DecideFlags {
-  now?: string;
-  explain?: boolean;
-  worker?: string;
-  policy?: string;
-  replay?: string;
-  test?: boolean;
-  all?: boolean;
-  json?: boolean;
-}
+import type { DecideFlags } from './flags.js';
 
 export function define(command: Command): void {
   command

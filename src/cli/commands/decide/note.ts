@@ -4,7 +4,7 @@ import type { DecisionPlan } from '../../../decide/load.js';
 import type { Decision } from '../../../decide/outcome.js';
 import { workerNamed } from '../../../policy/load.js';
 import { openAsker, policyInForce } from '../../asking.js';
-import type { DecideFlags } from './index.js';
+import type { DecideFlags } from './flags.js';
 
 /** A misspelt worker is refused before anything is decided. From then on, whatever fails costs only the note. */
 export async function noteWriter(

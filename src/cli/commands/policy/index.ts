@@ -2,25 +2,19 @@ import { resolve } from 'node:path';
 import { type Command, Option } from 'commander';
 import { WaybillError } from '../../../core/errors.js';
 import { cautionsOf } from '../../../core/policy/cautions.js';
-import { PRESETS, type Preset } from '../../../core/policy/presets.js';
+import { PRESETS } from '../../../core/policy/presets.js';
 import { runPolicyTests } from '../../../core/policy/run-tests.js';
 import { count } from '../../../core/text.js';
-import type { ScopeOptions } from '../../../insight/scope.js';
 import { loadPolicy, type PolicyInForce, projectPolicyFile } from '../../../policy/load.js';
 import { trustedTexts } from '../../../policy/store.js';
 import { waybillHome } from '../../../system/home.js';
 import { formatPolicyTests } from '../../../views/policy.js';
 import { withScopeOptions } from '../../flags.js';
 import { EXIT, examples, print, printJson, warn, withExitCode } from '../../output.js';
+import type { ReplayFlags } from './replay.js';
 
 interface PolicyFlags {
   policy?: string;
-  json?: boolean;
-}
-
-export interface ReplayFlags extends ScopeOptions {
-  policy?: string;
-  preset?: Preset;
   json?: boolean;
 }
 

@@ -1,6 +1,8 @@
+import type { Preset } from '../../../core/policy/presets.js';
 import { presetText } from '../../../core/policy/presets.js';
 import { readPolicy } from '../../../core/policy/read.js';
 import { replayPolicy } from '../../../insight/replay.js';
+import type { ScopeOptions } from '../../../insight/scope.js';
 import { scopeOf } from '../../../insight/scope.js';
 import { Ledger } from '../../../ledger/ledger.js';
 import { waybillHome } from '../../../system/home.js';
@@ -9,7 +11,12 @@ import { replaySections } from '../../../views/replay.js';
 import { policyInForce } from '../../asking.js';
 import { catchUp, nothingFound } from '../../history.js';
 import { print, printJson, warn } from '../../output.js';
-import type { ReplayFlags } from './index.js';
+
+export interface ReplayFlags extends ScopeOptions {
+  policy?: string;
+  preset?: Preset;
+  json?: boolean;
+}
 
 /** Apart from its flags, since `policy check` and `policy test` need none of what it loads. */
 export async function replayAction(named: string | undefined, flags: ReplayFlags): Promise<void> {

@@ -1,0 +1,50 @@
+// A worker is often stopped because it is doing harm. It gets no verdict, but its edits stay in the tree.
+import { isWaybillError } from '../../core/errors.js';
+import { clip, oneLine } from '../../core/text.js';
+import { describeWeakening, summarize } from '../../core/verdict/weakened.js';
+import type { AttemptRow } from '../../ledger/attempts.js';
+import { baselinesOf, dropBaselines } from '../../tree/baseline-store.js';
+import type { Context } from '../context.js';
+import { addGap } from '../lifecycle.js';
+import { frozenOf } from '../same-work.js';
+import { SNAPSHOT_MS } from './check-writes.js';
+import type { Conversation } from './conversation.js';
+import { keepLostWork, readEdits } from './edits.js';
+import { show } from './screen.js';
+
+const FINDINGS_TOLD = 10;
+
+/** Inspects what a stopped worker left, and shows the person any finding. Returns what the controller is to read. */
+export async function inspectStopped(
+  context: Context,
+  conversation: Conversation,
+  attempt: AttemptRow,
+): Promise<string | undefined> {
+  const { ledger, env, inForce } = context;
+  const { dispatchId, agentId, startedAt } = attempt;
+  const frozen = attempt.place ? null : frozenOf(ledger, dispatchId);
+  const baseline = frozen?.snapshot
+    ? { root: frozen.root, tree: frozen.snapshot, head: frozen.head ?? null, takenAt: startedAt }
+    : baselinesOf(ledger.home, agentId ?? '').at(-1);
+  const toolLog = conversation.toolLogOf?.(attempt);
+  if (!baseline || !toolLog || inForce.policy.inspect === 'off') return undefined;
+  try {
+    const options = { env, deadline: Date.now() + SNAPSHOT_MS, inspects: true };
+    const edits = await readEdits(conversation, baseline, toolLog, options);
+    if (!edits?.findings.length) return undefined;
+    const kept = await keepLostWork(context, dispatchId, baseline, edits);
+    const undo = kept.length > 0 ? ` \`waybill undo ${dispatchId}\` restores what was lost.` : '';
+    show(context, 'problem', `a worker was stopped, and left ${summarize(edits.findings)}.${undo}`);
+    if (inForce.policy.mode !== 'enforce') return undefined;
+    const lines = edits.findings
+      .slice(0, FINDINGS_TOLD)
+      .map((each) => `- ${clip(oneLine(describeWeakening(each)), 300)}`);
+    return [`Waybill: dispatch ${dispatchId} was stopped, and its edits have these.${undo}`, ...lines].join('\n');
+  } catch (error) {
+    if (!isWaybillError(error)) throw error;
+    addGap(ledger, dispatchId, `its edits could not be inspected: ${error.message}`);
+    return undefined;
+  } finally {
+    dropBaselines(ledger.home, agentId ?? '');
+  }
+}
