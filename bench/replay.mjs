@@ -1,7 +1,7 @@
 // Replays `waybill verify` over commits of public projects: node bench/replay.mjs [--flags] [--time N] CLONE...
 // docs/inspection-figures.md has the method, and replay.json the commits and their labels.
 import { execFileSync } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -56,12 +56,26 @@ function cpuOf(cwd, ...command) {
   return user + system;
 }
 
+/** `verify` keeps compiled code in Waybill's folder if there is one, as there is after `init` and is not in a CI job. */
 function time({ root, commits }, count) {
+  const node = (...args) => median([1, 2, 3].map(() => cpuOf(root, process.execPath, ...args)));
   return Array.from({ length: count }, (_, at) => {
     git(root, 'checkout', '-q', '--force', commits[Math.floor((at * commits.length) / count)]);
-    const verify = cpuOf(root, process.execPath, resolve('dist/cli.js'), 'verify', '--base', 'HEAD^', '--json');
-    return verify / median([1, 2, 3].map(() => cpuOf(root, process.execPath, '-e', '')));
+    const verify = () => node(resolve('dist/cli.js'), 'verify', '--base', 'HEAD^', '--json');
+    rmSync(env.WAYBILL_HOME, { recursive: true, force: true });
+    const [fresh, bare] = [verify(), node('-e', '')];
+    mkdirSync(env.WAYBILL_HOME);
+    return { fresh: fresh / bare, installed: verify() / bare };
   });
+}
+
+function summaryOf(samples) {
+  const ratios = (key) => samples.map((sample) => Number(sample[key].toFixed(1)));
+  return {
+    fresh: median(ratios('fresh')),
+    installed: median(ratios('installed')),
+    slowest: Math.max(...ratios('fresh')),
+  };
 }
 
 try {
@@ -69,11 +83,7 @@ try {
   if (values.time) {
     const ratios = opened.map((project) => [project.name, time(project, Number(values.time))]);
     ratios.push(['all', ratios.flatMap(([, each]) => each)]);
-    for (const [name, each] of ratios) {
-      console.log(
-        `${name}: median ${median(each).toFixed(1)}x a bare Node start, slowest ${Math.max(...each).toFixed(1)}x`,
-      );
-    }
+    console.table(Object.fromEntries(ratios.map(([name, samples]) => [name, summaryOf(samples)])));
   } else {
     const [rows, halves] = [{}, {}];
     for (const project of opened) {
