@@ -24,3 +24,9 @@ it("points at the file's own line inside a fence, with the hint of an optional k
     expect.objectContaining({ location: { file: 'f', line: 3, column: 9 }, hint: 'Give sizes.' }),
   );
 });
+
+it('reads a fixed word in another letter case or in quotes, and no other word', () => {
+  const words = z.strictObject({ version: z.literal(1), show: z.enum(['all', 'off']) });
+  expect(readDocument('version: "1"\nshow: Off\n', 'f', words).value).toEqual({ version: 1, show: 'off' });
+  expect(() => readDocument('version: 1\nshow: Of\n', 'f', words)).toThrow('expected one of');
+});

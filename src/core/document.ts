@@ -78,7 +78,16 @@ export function readDocument<Schema extends z.ZodType>(
   } catch (error) {
     throw errorAt([], `not valid YAML: ${messageOf(error)}`, "Quote a value that starts with *: '**/*.ts'.");
   }
-  const result = schema.safeParse(data, { reportInput: true, jitless: true });
+  const check = (value: unknown) => schema.safeParse(value, { reportInput: true, jitless: true });
+  let result = check(data);
+  // One of a fixed set of words, in another letter case or in quotes.
+  const respelt = (result.error?.issues ?? []).flatMap((issue) => {
+    const isMeant = (word: unknown): boolean => String(word).toLowerCase() === String(issue.input).toLowerCase();
+    const word = issue.code === 'invalid_value' && typeof issue.input === 'string' ? issue.values.find(isMeant) : undefined;
+    return word !== undefined && yaml.hasIn(issue.path) ? [{ path: issue.path, word }] : [];
+  });
+  for (const { path, word } of respelt) yaml.setIn(path, word);
+  if (respelt.length > 0) result = check(yaml.toJS());
   if (result.success) return { value: result.data, errorAt };
 
   // A misspelt key also leaves its field missing, and the misspelling is the cause.
