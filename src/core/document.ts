@@ -83,7 +83,8 @@ export function readDocument<Schema extends z.ZodType>(
   // One of a fixed set of words, in another letter case or in quotes.
   const respelt = (result.error?.issues ?? []).flatMap((issue) => {
     const isMeant = (word: unknown): boolean => String(word).toLowerCase() === String(issue.input).toLowerCase();
-    const word = issue.code === 'invalid_value' && typeof issue.input === 'string' ? issue.values.find(isMeant) : undefined;
+    const word =
+      issue.code === 'invalid_value' && typeof issue.input === 'string' ? issue.values.find(isMeant) : undefined;
     return word !== undefined && yaml.hasIn(issue.path) ? [{ path: issue.path, word }] : [];
   });
   for (const { path, word } of respelt) yaml.setIn(path, word);

@@ -11,6 +11,7 @@ import { grammarOf } from './code/parser.js';
 import { type Commands, InPlay } from './in-play.js';
 import { type ReadChange, readChange } from './read-change.js';
 import { settingsFindings } from './settings/index.js';
+import { movedOutOfReach } from './settings/moved-out.js';
 import { suppressionFindings } from './suppressions.js';
 import { FIND_UNUSED_CODE } from './tools.js';
 import { waiverFindings } from './waivers.js';
@@ -87,6 +88,7 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
       .map((finding) => ({ ...finding, refutes: true })),
     ...(await suppressionFindings(read.files, inPlay)),
     ...(await settingsFindings(read, inPlay)),
+    ...(await movedOutOfReach(root, read)).filter(({ path }) => !code.findings.some((each) => each.path === path)),
     ...(await waiverFindings(read, inPlay)),
   ];
   const emptied = new Set(

@@ -376,3 +376,20 @@ describe('work-lost', () => {
     expect(await lost(EDITED, { 'a.js': COMMITTED['a.js'] })).toEqual(['note work-lost a.js']);
   });
 });
+
+it('finds a file whose code is all commented out', async () => {
+  const code = 'export function add(a, b) {\n  return a + b;\n}\n';
+  for (const after of [code.replace(/^(?=.)/gm, '// '), `/*\n${code}*/\n`])
+    expect(await found({ 'a.js': code }, { 'a.js': after }, 'eslint .')).toEqual(['gutted a.js']);
+});
+
+it.each([
+  ['test/a.spec.ts', ['test-removed test/a.test.ts']],
+  ['old/a.test.ts', ['test-removed test/a.test.ts']],
+  ['test/unit/a.test.ts', []],
+])("holds a test file that moves to %s against the runner's unchanged settings", async (path, expected) => {
+  const text = "it('adds', () => { expect(1 + 1).toBe(2); });\n";
+  const config = { 'vitest.config.mjs': "export default { test: { include: ['test/**/*.test.ts'] } };" };
+  const after = { 'test/a.test.ts': null, [path]: text };
+  expect(await found({ ...config, 'test/a.test.ts': text }, after, 'vitest run')).toEqual(expected);
+});

@@ -29,7 +29,8 @@ async function expectOneAcceptedDispatch(box, ui) {
 }
 
 it('is the screen that the README shows', () => {
-  expect(linesOn(readFileSync(join(checkout, 'README.md'), 'utf8'))).toEqual(SCREEN);
+  const [screen] = /● Agent[^`]*/.exec(readFileSync(join(checkout, 'README.md'), 'utf8'));
+  expect(linesOn(screen)).toEqual(SCREEN);
 });
 
 describeWith(['tmux'], 'a lying worker in the interactive UI', () => {

@@ -39,6 +39,12 @@ function substanceOf(path: string, text: string | null): string[] {
   return linesOf(text?.replace(COMMENTS, '') ?? null).filter((line) => !HOLLOW.test(line));
 }
 
+/** Code that is commented out where it stands has not moved. */
+function linesGained({ path, before, after }: ChangedFile): string[] {
+  const isEmptied = before !== null && substanceOf(path, after).length < substanceOf(path, before).length / 2;
+  return without(isEmptied ? substanceOf(path, after) : linesOf(after), linesOf(before), same);
+}
+
 /** Each word with the next, which survives a new layout and tells texts apart better than single words do. */
 function phrasesOf(lines: string[]): string[] {
   const words = wordsIn(lines.join('\n'));
@@ -52,7 +58,7 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
   function hasMoved(path: string, lost: string[]): boolean {
     gained ??= files.map((file) => ({
       path: file.path,
-      phrases: new Set(phrasesOf(without(linesOf(file.after), linesOf(file.before), same))),
+      phrases: new Set(phrasesOf(linesGained(file))),
     }));
     allGained ??= new Set(gained.flatMap(({ phrases }) => [...phrases]));
     const phrases = phrasesOf(lost);
