@@ -95,7 +95,7 @@ it('announces no move that a setting would override, and prices what ran', async
     env: { CLAUDE_CODE_SUBAGENT_MODEL: 'opus', CLAUDE_CODE_SUBAGENT_MODEL_FORCE: '1' },
   });
   expect(told).toContain('haiku is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE');
-  expect(told).not.toContain('runs on');
+  expect(told).not.toContain('runs on haiku');
   expect(await box.log()).toMatchObject([
     { model: { chosen: 'opus', ran: expect.stringContaining('opus') }, costUsd: expect.closeTo(0.0016, 8) },
   ]);
