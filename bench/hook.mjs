@@ -39,7 +39,14 @@ for (const [name, policy] of Object.entries(POLICIES))
   writeFileSync(join(root, `${name}.yaml`), JSON.stringify({ version: 1, ...policy }));
 
 let calls = 0;
-const event = (name, fields) => ({ hook_event_name: name, session_id: 'bench', cwd: project, ...fields });
+// No worker starts here, so in one long conversation the calls would pile up as they never do in a host.
+let conversations = 0;
+const event = (name, fields) => ({
+  hook_event_name: name,
+  session_id: `bench-${conversations}`,
+  cwd: project,
+  ...fields,
+});
 // A lookup, which only the default policy's last rule matches, so that every rule is evaluated.
 const dispatch = () =>
   event('PreToolUse', {
@@ -85,6 +92,7 @@ const cases = [
 
 /** User and system milliseconds of one start. Node can't read a child's CPU time, and the shell's `times` can. */
 function cpuOf({ args, state, policy, payload, answer }) {
+  conversations++;
   for (let start = 0; start < STARTS; start++) writeFileSync(join(root, `${start}.json`), JSON.stringify(payload()));
   const script = 'for payload in ../*.json; do "$@" <"$payload"; echo; done; times';
   const lines = execFileSync('bash', ['-c', script, 'bash', process.execPath, ...args], {
