@@ -247,6 +247,8 @@ function hanging(box, command, again, verdict) {
 
 async function kill(box, signal) {
   await until(() => box.calls().length > 0);
+  // A process is listed for ending just after it starts, and a crowded machine can stretch that moment.
+  await sleep(300);
   const child = box.newestProcess();
   child.kill(signal);
   await until(() => !isAlive(child.pid) && box.calls().every(({ pid }) => !isAlive(pid)));
