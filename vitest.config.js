@@ -16,7 +16,10 @@ const TIERS = {
   ],
   commands: [
     'test/{run,mcp}/**/*.test.ts',
-    'test/!(kept-sums|lifecycle).test.ts',
+    'test/*.test.ts',
+    'test/tree/apply.test.ts',
+    'test/hook/own-turn.test.ts',
+    'src/decide/explain.test.ts',
     'test/**/{commands,crash,limits}.test.ts',
   ],
   unit: ['src/**/*.test.ts'],
@@ -40,7 +43,7 @@ export default defineConfig({
     exclude: ['**/node_modules/**'],
     sequence: { sequencer: SlowTiersFirst },
     // Tests often wait for a host, a timer or the disk, so it takes more workers than cores to keep the cores busy.
-    maxWorkers: availableParallelism() + 2,
+    maxWorkers: availableParallelism() + 3,
     // Each test keeps its state in a scratch folder, so files can share a worker and what it has compiled.
     isolate: false,
     restoreMocks: true,

@@ -1,12 +1,10 @@
 import type { HostDiagnosis } from './diagnosis.js';
 import type { HeadlessAgent } from './headless.js';
-import type { HostHistory } from './history.js';
 import type { Installer } from './installer.js';
 
 /** All that Waybill does with a host, but for its hook, which must load alone. */
 export interface Host {
   installer: Installer;
   diagnosis: HostDiagnosis;
-  history: HostHistory;
   worker: HeadlessAgent;
 }

@@ -1,4 +1,4 @@
-// The one registry of hosts. Only the hook keeps a table of its own, since an event must load no more than it needs.
+// The one registry of hosts. The hook and the importer keep tables of their own, since each must load no more than it needs.
 import type { HostName } from '../core/vocabulary.js';
 import { claudeCode } from './claude-code/index.js';
 import { codex } from './codex/index.js';

@@ -99,6 +99,7 @@ it.each([['claude-code', 'Homebrew'], ...Object.keys(HOSTS).map((host) => [host,
       /no dispatch/i.test(latest) ? 'Finished.' : { delayMs: 300, tools: [CALLS_LOG[host]] };
     const { box, api, session } = await gatedHost(host, {
       trusted: false,
+      server: true,
       script: inTurn(...Array(20).fill(callsUntilAnswered), 'Finished.'),
     });
     const { waybill, upgrade, upgraded } = MANAGERS[manager](box);

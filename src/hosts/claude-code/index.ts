@@ -1,12 +1,10 @@
 import type { Host } from '../host.js';
 import { claudeCodeDiagnosis } from './diagnosis.js';
-import { claudeCodeHistory } from './history.js';
 import { claudeCodeInstaller } from './installer.js';
 import { claudeCodeWorker } from './worker.js';
 
 export const claudeCode: Host = {
   installer: claudeCodeInstaller,
   diagnosis: claudeCodeDiagnosis,
-  history: claudeCodeHistory,
   worker: claudeCodeWorker,
 };

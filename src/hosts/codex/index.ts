@@ -1,12 +1,10 @@
 import type { Host } from '../host.js';
 import { codexDiagnosis } from './diagnosis.js';
-import { codexHistory } from './history.js';
 import { codexInstaller } from './installer.js';
 import { codexWorker } from './worker.js';
 
 export const codex: Host = {
   installer: codexInstaller,
   diagnosis: codexDiagnosis,
-  history: codexHistory,
   worker: codexWorker,
 };

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { crc32 } from 'node:zlib';
 import { declarationOrBlock } from '../../core/contract/declaration.js';
+import { HISTORY } from '../../hosts/histories.js';
 import { type LogFile, note } from '../../hosts/history.js';
-import { HOST } from '../../hosts/index.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { claimWorkers, settleSession } from './attribution.js';
 import type { PendingFile } from './plan.js';
@@ -36,7 +36,7 @@ export async function readBatch(files: readonly PendingFile[], beforeEach?: () =
     beforeEach?.();
     const { host, path, size, modifiedAt, before } = file;
     try {
-      const log = HOST[host].history.read(path, Math.round(modifiedAt));
+      const log = HISTORY[host].read(path, Math.round(modifiedAt));
       // Gemini CLI's older format is one JSON document, written afresh at each turn.
       if (before && path.endsWith('.jsonl') && before.ending !== endingAt(path, before.size))
         note(log.problems, 'rewritten');

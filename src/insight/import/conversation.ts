@@ -1,7 +1,7 @@
 import { resolve } from 'node:path';
 import type { HostName } from '../../core/vocabulary.js';
+import { HISTORY } from '../../hosts/histories.js';
 import { folderLister } from '../../hosts/history.js';
-import { HOST } from '../../hosts/index.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { settleOffsiteLogs } from './attribution.js';
 import { readBatch, writeBatch } from './batch.js';
@@ -9,7 +9,7 @@ import { type FileState, planImport } from './plan.js';
 
 /** Brings the ledger up to date from one conversation's logs. What it can't read is left for `waybill report` to name. */
 export async function importConversation(ledger: Ledger, host: HostName, transcriptPath: string): Promise<void> {
-  const files = HOST[host].history.conversationOf(resolve(transcriptPath), folderLister());
+  const files = HISTORY[host].conversationOf(resolve(transcriptPath), folderLister());
   const { batches } = planImport([{ host, files }], (path) =>
     ledger.get<FileState>('SELECT * FROM logFiles WHERE path = ?', path),
   );

@@ -1,6 +1,6 @@
 import { HOSTS } from '../../core/vocabulary.js';
+import { HISTORY } from '../../hosts/histories.js';
 import { folderLister, type Problems } from '../../hosts/history.js';
-import { HOST } from '../../hosts/index.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Environment } from '../../system/home.js';
 import { settleOffsiteLogs } from './attribution.js';
@@ -59,11 +59,9 @@ export async function importHistory(ledger: Ledger, options: ImportOptions = {})
   const { env = process.env, signal, onProgress } = options;
   const unlisted: string[] = [];
   const list = folderLister((folder) => unlisted.push(folder));
-  const places = HOSTS.flatMap((host) =>
-    [...new Set(HOST[host].history.folders(env))].map((folder) => ({ host, folder })),
-  );
+  const places = HOSTS.flatMap((host) => [...new Set(HISTORY[host].folders(env))].map((folder) => ({ host, folder })));
   const conversations = places.flatMap(({ host, folder }) =>
-    HOST[host].history.find(folder, list).map((files) => ({ host, files })),
+    HISTORY[host].find(folder, list).map((files) => ({ host, files })),
   );
   const known = knownFiles(ledger);
   const { batches, files, unreadable } = planImport(conversations, (path) => known.get(path));

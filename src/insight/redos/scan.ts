@@ -2,8 +2,8 @@ import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Timeline } from '../../core/activity.js';
+import { HISTORY } from '../../hosts/histories.js';
 import { folderLister } from '../../hosts/history.js';
-import { HOST } from '../../hosts/index.js';
 import { recordAftermath } from '../../ledger/aftermaths.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { ImportOptions } from '../import/import-history.js';
@@ -40,7 +40,7 @@ export async function scanForRedos(
   { env = process.env, signal, onProgress }: ImportOptions = {},
 ): Promise<void> {
   const list = folderLister();
-  const conversations = Object.values(HOST).flatMap(({ history: { folders, find, timeline } }) =>
+  const conversations = Object.values(HISTORY).flatMap(({ folders, find, timeline }) =>
     timeline
       ? folders(env).flatMap((folder) => find(folder, list).map((files) => ({ files, read: () => timeline(files) })))
       : [],
