@@ -125,16 +125,20 @@ export async function worktreeStart(root: string, options: TreeOptions): Promise
   return heads.trim().split('\n').at(-1) || 'HEAD';
 }
 
+/** Trees that git was seen to hold. A run asks again for each chunk, and each question is a process. */
+const heldByGit = new Set<string>();
+
 /** Git, able to read these snapshots. */
 export async function reading(root: string, trees: string[], options: TreeOptions): Promise<GitOptions> {
   const folders = foldersHolding(root, trees, options);
   const variables = isRepository(root) ? {} : { GIT_DIR: folders[0], GIT_WORK_TREE: root };
   const repository = alsoReading(gitAt(root, options, variables), folders);
   for (const tree of trees) {
-    const isStored = foldersHolding(root, [tree], options).length > 0;
+    if (heldByGit.has(root + tree) || foldersHolding(root, [tree], options).length > 0) continue;
     const verify = ['rev-parse', '--quiet', '--verify', `${tree}^{tree}`];
-    if (isStored || (isRepository(root) && (await git(verify, { ...repository, answers: [0, 1] })))) continue;
-    throw new WaybillError('the snapshot from before the work is no longer kept', { code: 'blocked' });
+    if (!isRepository(root) || !(await git(verify, { ...repository, answers: [0, 1] })))
+      throw new WaybillError('the snapshot from before the work is no longer kept', { code: 'blocked' });
+    heldByGit.add(root + tree);
   }
   return repository;
 }
