@@ -43,7 +43,7 @@ export default defineConfig({
     exclude: ['**/node_modules/**'],
     sequence: { sequencer: SlowTiersFirst },
     // Tests often wait for a host, a timer or the disk, so it takes more workers than cores to keep the cores busy.
-    maxWorkers: availableParallelism() + 3,
+    maxWorkers: availableParallelism() + 2,
     // Each test keeps its state in a scratch folder, so files can share a worker and what it has compiled.
     isolate: false,
     restoreMocks: true,
