@@ -1,3 +1,4 @@
+import { without } from '../lines.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {
@@ -10,7 +11,7 @@ import {
   tokensOf,
   valuesOf,
 } from './comparisons.js';
-import { shareIn, without } from './likeness.js';
+import { shareIn } from './likeness.js';
 import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';

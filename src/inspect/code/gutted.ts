@@ -2,7 +2,8 @@ import { parse as parsePath } from 'node:path';
 import { clip } from '../../core/text.js';
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
-import { shareIn, without } from './likeness.js';
+import { without } from '../lines.js';
+import { shareIn } from './likeness.js';
 import { grammarOf } from './parser.js';
 import { wordsIn } from './syntax.js';
 

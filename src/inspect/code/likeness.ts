@@ -10,14 +10,3 @@ export function likeness(one: ReadonlySet<string>, other: ReadonlySet<string>): 
   for (const token of one) if (other.has(token)) shared++;
   return (2 * shared) / (one.size + other.size);
 }
-
-/** What is left of `these` once each of `those` has cancelled one with the same key. */
-export function without<Item>(these: readonly Item[], those: readonly Item[], keyOf: (item: Item) => string): Item[] {
-  const counts = new Map<string, number>();
-  for (const item of those) counts.set(keyOf(item), (counts.get(keyOf(item)) ?? 0) + 1);
-  return these.filter((item) => {
-    const left = counts.get(keyOf(item)) ?? 0;
-    counts.set(keyOf(item), left - 1);
-    return left <= 0;
-  });
-}

@@ -1,3 +1,4 @@
+import { without } from '../lines.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {
@@ -15,7 +16,7 @@ import {
   valuesOf,
 } from './comparisons.js';
 import type { Gains } from './gains.js';
-import { shareIn, without } from './likeness.js';
+import { shareIn } from './likeness.js';
 import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';
 
