@@ -26,6 +26,7 @@ export function powersOf(policy: Policy): string[] {
   const builtIn = readPolicy('version: 1', '').workers;
   return [
     ...policy.checks.allow.map((pattern) => `a model's check: ${JSON.stringify(pattern)}`),
+    ...policy.checks.env.map((name) => `a variable for a model's check: ${JSON.stringify(name)}`),
     ...policy.guard.map((command) => `after all editing work: ${JSON.stringify(command)}`),
     ...Object.entries(policy.workers)
       .filter(([name, spec]) => JSON.stringify(spec) !== JSON.stringify(builtIn[name]))

@@ -89,6 +89,10 @@ export const policySchema = z.strictObject({
         .array(z.string().trim().min(1))
         .default([])
         .describe('Commands that a model\'s check may run: ["grep *", "npm test"]. Absent means none.'),
+      env: z
+        .array(z.string().regex(/^[A-Za-z_]\w*$/, 'it is not the name of a variable'))
+        .default([])
+        .describe("Variables that a model's contract may name under its own `env`: [DATABASE_URL]. Absent means none."),
       timeoutSeconds: z
         .number()
         .positive()
