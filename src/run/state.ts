@@ -34,13 +34,22 @@ export interface RunOptions {
   apply: boolean;
   /** Apply the accepted items though others are unresolved. */
   partial: boolean;
+  /** Commit to this new branch, and leave the working tree alone. */
+  branch: string | null;
   /** For the check and the guard of one attempt. */
   checkTimeoutSeconds: number;
   /** The address of a Redis server through which other machines do the work. */
   queue: string | null;
 }
 
-const DEFAULTS: RunOptions = { parallel: 4, apply: true, partial: false, checkTimeoutSeconds: 1800, queue: null };
+const DEFAULTS: RunOptions = {
+  parallel: 4,
+  apply: true,
+  partial: false,
+  branch: null,
+  checkTimeoutSeconds: 1800,
+  queue: null,
+};
 
 export function optionsOf(given: Partial<RunOptions>, before = DEFAULTS): RunOptions {
   const entries = Object.entries(before).map(([key, value]) => [key, given[key as keyof RunOptions] ?? value]);
@@ -67,6 +76,10 @@ export interface RunOutcome {
   conflict: string | null;
   /** That reason is a failed write, and no edit of the user's. */
   blocked?: boolean;
+  /** The files of the patch that are still to apply, after a part of it was. Absent otherwise. */
+  left?: string[];
+  /** The branch that holds the patch. `alone` is false if the checks ran on more than that commit holds. */
+  branch?: { name: string; commit: string; alone: boolean };
   /** The answers that stand, or the last one if none does. */
   answerFile: string | null;
   /** A changed file that can be reverted without the check noticing. */
