@@ -14,6 +14,8 @@ export interface HostFacts {
   scripts: readonly string[];
   /** Its agents that only look things up. */
   lookupRoles: readonly string[];
+  /** The ladder that `init` writes for it, cheapest first: each rung's name, and its model. */
+  ladder: Readonly<Record<string, string>>;
   /** The only models that a call to start a subagent can name, where that is so. */
   subagentModels?: readonly string[];
 }
@@ -26,6 +28,7 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
     settings: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
     scripts: ['.claude/hooks'],
     lookupRoles: ['Explore', 'claude-code-guide'],
+    ladder: { haiku: 'haiku', sonnet: 'sonnet', opus: 'opus' },
     subagentModels: ['haiku', 'sonnet', 'opus', 'fable'],
   },
   codex: {
@@ -34,6 +37,7 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
     settings: ['.codex/config.toml', '.codex/hooks.json'],
     scripts: [],
     lookupRoles: ['explorer'],
+    ladder: { luna: 'gpt-6-luna', sol: 'gpt-6.2-sol', astra: 'gpt-6.3-astra' },
   },
   gemini: {
     title: 'Gemini CLI',
@@ -42,6 +46,8 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
     settings: ['.gemini/settings.json'],
     scripts: [],
     lookupRoles: ['codebase_investigator'],
+    // Gemini CLI turns each alias into the newest model that the account may use.
+    ladder: { 'flash-lite': 'flash-lite', flash: 'flash', pro: 'pro' },
   },
 };
 
@@ -50,4 +56,20 @@ export function ofEveryHost(
   key: 'homeVariable' | 'addressVariable' | 'settings' | 'scripts' | 'lookupRoles',
 ): string[] {
   return Object.values(HOST_FACTS).flatMap((facts) => facts[key] ?? []);
+}
+
+/** The rung of Codex's or Gemini CLI's ladder that a model of any generation is named for. */
+export function tierOf(model: string | null | undefined): string | undefined {
+  const [, codex, gemini] =
+    /^gpt-[\d.]+-(luna|sol|astra)$|^(?:gemini-[\d.]+-)?(flash-lite|flash|pro)(?:-preview.*)?$/.exec(model ?? '') ?? [];
+  return codex ?? gemini;
+}
+
+/** Positive when `model` is of a dearer tier than `other`. Null unless both are of one host. */
+export function compareTiers(model: string | null, other: string | null): number | null {
+  for (const { ladder } of Object.values(HOST_FACTS)) {
+    const [from = -1, to = -1] = [model, other].map((each) => Object.keys(ladder).indexOf(tierOf(each) ?? ''));
+    if (from >= 0 && to >= 0) return from - to;
+  }
+  return null;
 }
