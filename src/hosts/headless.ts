@@ -1,6 +1,7 @@
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending, ToolLog, WorkOrder } from '../core/worker.js';
 import type { AgentSpec } from '../core/worker-spec.js';
+import type { ReadRules } from '../evidence/read-rules.js';
 import type { Environment } from '../system/home.js';
 import type { ProcessResult } from '../system/process.js';
 
@@ -15,8 +16,6 @@ export interface HeadlessAgent {
   keyVariable: string;
   /** Variables that hold no secret and pass to every worker: telemetry, updates, retries. */
   preferences: RegExp;
-  /** Variables that hold no secret and say where the user's own account is served. */
-  routing: RegExp;
   launch(job: AgentJob): Launch;
 }
 
@@ -27,6 +26,13 @@ export interface AgentJob {
   root: string;
   /** All that the worker may see of Waybill's environment. */
   env: Environment;
+  /** Waybill's own environment, which says where the user's settings are. */
+  userEnv: Environment;
+  /** The same, for a worker on the user's own account, which is routed as their host is. Else null. */
+  ownEnv: Environment | null;
+  /** What it must not read: as rules, and as the files and folders that they match. */
+  readRules: ReadRules[];
+  deniedPaths(): string[];
   /** Its config folder. */
   account: string;
   /** What to send to `spec.baseUrl`. Null when the account's login is to be used. */
@@ -39,6 +45,8 @@ export interface AgentJob {
 
 export interface Launch {
   args: string[];
+  /** The brief, in a form that the CLI passes on as written. */
+  input: string;
   /** Laid over the job's. */
   env: Environment;
   /** Variables that reach it in a settings file. */
@@ -73,6 +81,10 @@ const TOOLS = {
 /** Takes the place of the host's own system prompt, which is written for a long session with a person. */
 export function systemPrompt(access: WorkOrder['access']): string {
   return `You are a worker with one task, and nobody to ask. ${TOOLS[access]} Your last message is your whole report: give it in the form that the task asks for, and claim only what you did and saw.`;
+}
+
+export function variablesLike(name: RegExp, env: Environment | null): Environment {
+  return Object.fromEntries(Object.entries(env ?? {}).filter(([variable]) => name.test(variable)));
 }
 
 export function endingOf(answer: string): Ending {

@@ -10,9 +10,10 @@ import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
 import { isInside } from '../system/project.js';
 import { listedKey, withLoginHint } from './credentials.js';
+import { deniedPaths, readRulesOf } from './denied.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
-import { listedSecrets, maskFile, secretsAmong, secretsOfAddress } from './secrets.js';
+import { listedSecrets, maskFile, secretsAmong, secretsOfAddress, secretsOfProxies } from './secrets.js';
 
 /** Local servers take any key, and the CLIs won't start without one. */
 const NO_KEY = 'none';
@@ -27,9 +28,9 @@ export async function runAgent(
   const { spec } = worker;
   const agent = HOST[spec.kind].worker;
   const job = jobOf(agent, worker, order, parent, scratch);
-  const { args, env, accountEnv, baseUrl, needs, read } = agent.launch(job);
+  const { args, input, env, accountEnv, baseUrl, needs, read } = agent.launch(job);
   const hosts = baseUrl ? [new URL(baseUrl).host] : needs.vendorHosts;
-  const program = { command: [agent.program, ...args], env: { ...job.env, ...env }, needs: { ...needs, hosts } };
+  const program = { command: [agent.program, ...args], input, env: { ...job.env, ...env }, needs: { ...needs, hosts } };
 
   const startedAt = Date.now();
   const { output, interruption, sandboxed } = await runProgram(spec, order, program, scratch);
@@ -39,7 +40,11 @@ export async function runAgent(
     return { ending: { kind: 'blocked', why }, responses: [], place };
   }
   const turn = read(output);
-  const secrets = [...secretsAmong({ ...env, ...accountEnv }), ...secretsOfAddress(baseUrl)];
+  const secrets = [
+    ...secretsAmong({ ...env, ...accountEnv }),
+    ...secretsOfAddress(baseUrl),
+    ...secretsOfProxies(job.env),
+  ];
   // An account's logs are its owner's. Those in Waybill's folder are Waybill's to keep clean.
   const isOwn = (path: string): boolean => path.startsWith(job.state) && isInside(realpathSync(job.state), '/', path);
   for (const file of turn.logs.filter(isOwn)) maskFile(file, [...listedSecrets(spec.env, parent), ...secrets], order);
@@ -75,12 +80,18 @@ function jobOf(
   const passed = Object.keys(parent).filter(
     (variable) =>
       agent.preferences.test(variable) ||
-      (isOwnAccount && agent.routing.test(variable)) ||
-      (/^(https?|no)_proxy$/i.test(variable) && !parent[variable]?.includes('@')),
+      (/^(https?|all|no)_proxy$/i.test(variable) && (isOwnAccount || !parent[variable]?.includes('@'))),
   );
   const env = allowedEnvironment(parent, [...passed, ...(spec.env ?? [])]);
   const key = spec.baseUrl ? (listedKey(spec.env, env) ?? (spec.account ? null : NO_KEY)) : null;
-  return { spec, order, root: order.root ?? order.cwd, env, account, key, scratch, state };
+  const readRules = readRulesOf(order, parent);
+  let denied: string[] | undefined;
+  return {
+    ...{ spec, order, root: order.root ?? order.cwd, env, account, key, scratch, state, readRules },
+    userEnv: parent,
+    ownEnv: isOwnAccount ? parent : null,
+    deniedPaths: () => (denied ??= deniedPaths(readRules, order)),
+  };
 }
 
 function explained({ ending, stoppedBy }: Turn, agent: HeadlessAgent, { spec, env }: AgentJob): Ending {

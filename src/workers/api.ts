@@ -46,7 +46,7 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
   const key = listedKey(spec.env, env);
   if (!key && !spec.baseUrl) return refusal(withLoginHint('it has no API key', keyVariable, spec.env, env));
 
-  const prompt = order.access === 'read' ? attachItems(order) : order.brief;
+  const prompt = order.access === 'read' ? attachItems(order, env) : order.brief;
   const deadline = AbortSignal.timeout(Math.min(Math.ceil(order.timeoutMs), 2 ** 31 - 1));
   const signal = AbortSignal.any(order.signal ? [deadline, order.signal] : [deadline]);
   const limit = protocol === 'anthropic' ? ANTHROPIC_OUTPUT_TOKENS : undefined;

@@ -11,6 +11,8 @@ const LONGEST_STREAM = 8_000_000;
 
 export interface Program {
   command: string[];
+  /** Default: the brief. */
+  input?: string;
   env: Environment;
   /** What it needs from a sandbox besides the tree. */
   needs?: Confinement;
@@ -27,10 +29,10 @@ export interface ProgramRun {
 export async function runProgram(
   spec: AgentSpec | CommandSpec,
   order: WorkOrder,
-  { command, env, needs }: Program,
+  { command, input = order.brief, env, needs }: Program,
   scratch: string,
 ): Promise<ProgramRun> {
-  const { cwd, root = cwd, brief, timeoutMs, signal } = order;
+  const { cwd, root = cwd, timeoutMs, signal } = order;
   const confinement = {
     write: [...(order.access === 'edit' ? [root] : []), scratch, ...(needs?.write ?? [])],
     // A worktree's .git is a pointer. Aimed elsewhere, it would choose the settings of Waybill's own git commands.
@@ -41,7 +43,7 @@ export async function runProgram(
     cwd,
     // A killed worker can't clear its own temporary files, so they go where Waybill does.
     env: { ...env, TMPDIR: scratch, WAYBILL_STAGE: order.stage },
-    input: brief,
+    input,
     timeoutMs,
     signal,
     maxOutput: spec.kind === 'command' ? LONGEST_ANSWER : LONGEST_STREAM,

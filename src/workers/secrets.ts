@@ -29,6 +29,12 @@ export function secretsOfAddress(address: string | null | undefined): Secret[] {
   return address ? hiddenIn(address).map((value): Secret => ['baseUrl', value]) : [];
 }
 
+export function secretsOfProxies(env: Environment): Secret[] {
+  return Object.entries(env).flatMap(([name, address = '']) =>
+    /_proxy$/i.test(name) ? hiddenIn(address).map((value): Secret => [name, value]) : [],
+  );
+}
+
 /** The same value, with `[masked NAME]` for each secret in any of its texts. */
 export function masked<T>(value: T, secrets: readonly Secret[], { items, cwd }: WorkOrder): T {
   const names = new Map<string, string>();
@@ -67,7 +73,14 @@ export function maskFile(file: string, secrets: readonly Secret[], order: WorkOr
 /** How programs print a value: whole, a line or a part at a time, or escaped for JSON, a URL or a header. */
 function formsOf(secret: string): string[] {
   const lines = secret.split('\n').map((line) => line.trim());
-  const parts = [secret, ...lines, secret.replace(/^(Bearer|Basic) /i, ''), ...hiddenIn(secret)];
+  const headers = lines.flatMap((line) => [...line.matchAll(/(?:^|,)\s*([\w-]+):\s*([^,]+)/g)]);
+  const values = [secret, ...headers.flatMap(([, name = '', value = '']) => (SECRET_NAME.test(name) ? [value] : []))];
+  const parts = [
+    ...values,
+    ...lines,
+    ...values.map((each) => each.replace(/^(Bearer|Basic) /i, '')),
+    ...hiddenIn(secret),
+  ];
   return parts.flatMap((part) => [
     part,
     JSON.stringify(part).slice(1, -1),

@@ -1,8 +1,11 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { globSync } from 'tinyglobby';
 import type { Ending } from '../../core/worker.js';
+import { userHome } from '../../system/home.js';
 import { recordsIn } from '../../system/json-lines.js';
 import type { ProcessResult } from '../../system/process.js';
+import { ancestorsInProject } from '../../system/project.js';
 import {
   type AgentJob,
   crashOf,
@@ -36,32 +39,35 @@ const UNUSED_FEATURES = [
   'unbounded_connection_retries',
 ];
 
+const SKILL_DEPTH = 7;
+
 export const codexWorker: HeadlessAgent = {
   program: 'codex',
   package: '@openai/codex',
   ownAccount: codexHome,
   keyVariable: 'CODEX_API_KEY',
   preferences: /^CODEX_CA_CERTIFICATE$/,
-  routing: /^OPENAI_(ORGANIZATION|PROJECT)$/,
   launch,
 };
 
 function launch(job: AgentJob): Launch {
   const { spec, order, account, root } = job;
   const login = loginOf(job);
-  const overrides = Object.entries({ ...login.config, ...configOf(job) });
+  const profile = profileOf(job);
+  const overrides = Object.entries({ ...login.config, ...configOf(job), ...profile });
   // Codex's own sandbox does not work inside Waybill's, which then holds the same line.
   const ownSandbox = order.access === 'edit' ? 'workspace-write' : 'read-only';
   return {
     args: [
       ...['exec', '--json', '--skip-git-repo-check', '--ignore-user-config', '--ignore-rules'],
-      `--sandbox=${spec.sandbox ? 'danger-full-access' : ownSandbox}`,
+      ...(profile ? [] : [`--sandbox=${spec.sandbox ? 'danger-full-access' : ownSandbox}`]),
       ...(root === order.cwd || order.access !== 'edit' ? [] : [`--add-dir=${root}`]),
       ...(spec.model ? [`--model=${spec.model}`] : []),
       ...overrides.map(([name, value]) => `--config=${name}=${inlineToml(value)}`),
       ...(order.resume ? ['resume', order.resume] : []),
       '-',
     ],
+    input: order.brief,
     env: { ...login.env, CODEX_HOME: account },
     baseUrl: login.baseUrl,
     needs: {
@@ -73,7 +79,8 @@ function launch(job: AgentJob): Launch {
   };
 }
 
-function configOf({ spec, order, scratch }: AgentJob): Record<string, unknown> {
+function configOf(job: AgentJob): Record<string, unknown> {
+  const { spec, order, scratch } = job;
   const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
   const features = granted.filter((name) => !['web_search', 'network_access'].includes(name));
   const instructions = join(scratch, 'instructions.md');
@@ -86,6 +93,8 @@ function configOf({ spec, order, scratch }: AgentJob): Record<string, unknown> {
     'agents.enabled': false,
     'analytics.enabled': false,
     'skills.include_instructions': false,
+    'skills.bundled.enabled': false,
+    'skills.config': skillFiles(job).map((path) => ({ path, enabled: false })),
     // Other workers' trees may lie under the shared temporary folder.
     'sandbox_workspace_write.exclude_slash_tmp': true,
     'sandbox_workspace_write.network_access': granted.includes('network_access'),
@@ -93,6 +102,32 @@ function configOf({ spec, order, scratch }: AgentJob): Record<string, unknown> {
     ...Object.fromEntries(UNUSED_FEATURES.map((name) => [`features.${name}`, false])),
     ...(order.access === 'none' && { 'features.shell_tool': false }),
     ...Object.fromEntries(features.map((name) => [`features.${name}`, true])),
+  };
+}
+
+/** A `$name` in the brief would attach the skill of that name, and skills can be turned off only one by one. */
+function skillFiles({ order, account, env }: AgentJob): string[] {
+  const ofProject = ancestorsInProject(order.cwd).flatMap((folder) => [
+    join(folder, '.agents'),
+    join(folder, '.codex'),
+  ]);
+  return [account, join(userHome(env), '.agents'), '/etc/codex', ...ofProject].flatMap((folder) =>
+    globSync('**/SKILL.md', { cwd: join(folder, 'skills'), absolute: true, deep: SKILL_DEPTH }),
+  );
+}
+
+/** Only a permission profile can deny a path. It takes the place of `--sandbox`, and grants the same. */
+function profileOf({ spec, order, deniedPaths }: AgentJob): Record<string, unknown> | null {
+  if (spec.sandbox || order.access === 'none' || deniedPaths().length === 0) return null;
+  const denied = Object.fromEntries(deniedPaths().map((path) => [path, 'deny']));
+  const edits = order.access === 'edit';
+  return {
+    default_permissions: 'waybill',
+    'permissions.waybill': {
+      extends: edits ? ':workspace' : ':read-only',
+      filesystem: { ':slash_tmp': 'read', ...denied },
+      network: { enabled: edits && (spec.tools?.includes('network_access') ?? false) },
+    },
   };
 }
 

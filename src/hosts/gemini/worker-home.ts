@@ -1,20 +1,33 @@
 import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { join, relative } from 'node:path';
 import { parseEnv } from 'node:util';
 import type { Environment } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
+import { realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
-import type { AgentJob } from '../headless.js';
+import { type AgentJob, variablesLike } from '../headless.js';
 import { readSettings, type Settings } from './settings.js';
 
 interface Home {
   home: string;
   loginFiles: string[];
   env: Environment;
+  baseUrl: string | null;
+  /** Goes before the brief. */
+  briefCommand: string;
 }
 
 /** Set, if only to nothing, so that no `.env` in or above the project can put its own in their place. */
-const UNSET = { GEMINI_API_KEY: '', GOOGLE_API_KEY: '', GOOGLE_GEMINI_BASE_URL: '' };
+const UNSET = { GEMINI_API_KEY: '', GOOGLE_API_KEY: '', GOOGLE_GEMINI_BASE_URL: '', GOOGLE_VERTEX_BASE_URL: '' };
+const ROUTING =
+  /^(GOOGLE_((GEMINI|VERTEX)_BASE_URL|GENAI_\w+|CLOUD_(PROJECT(_ID)?|QUOTA_PROJECT|LOCATION|UNIVERSE_DOMAIN))|GEMINI_(MODEL|CLI_CUSTOM_HEADERS|API_KEY_AUTH_MECHANISM|DEFAULT_AUTH_TYPE|CLI_USE_COMPUTE_ADC)|CODE_ASSIST_\w+|GCE_METADATA_\w+|METADATA_SERVER_DETECTION)$/;
+/** Where Google's credentials are. A login by API key has no use for them. */
+const CREDENTIAL_FILES = /^(GOOGLE_APPLICATION_CREDENTIALS|CLOUDSDK_CONFIG)$/;
+/**
+ * In a plain prompt, Gemini CLI replaces a word such as `@Before` with a file whose name is like it, and attaches that
+ * file. The text after a custom command is passed on as written.
+ */
+const BRIEF_COMMAND = 'waybill-task';
 const LOGIN_FILES = ['oauth_creds.json', 'google_accounts.json', 'gemini-credentials.json'];
 const KEPT_MS = 7 * 24 * 3600 * 1000;
 /** By itself Gemini CLI would try a failing API for minutes. */
@@ -41,22 +54,46 @@ export function prepareHome(job: AgentJob, conversation: string): Home {
     if (!existsSync(join(own, name))) symlinkSync(join(account, name), join(own, name));
   }
   const settings = readSettings(account);
-  const env = {
+  const auth = job.key || job.env.GEMINI_API_KEY ? { selectedType: 'gemini-api-key' } : settings.security?.auth;
+  const login = (auth as { selectedType?: string } | undefined)?.selectedType;
+  const env: Environment = {
     ...UNSET,
     ...parseEnv(readIfPresent(join(account, '.env')) ?? ''),
+    ...variablesLike(ROUTING, job.ownEnv),
+    ...(login !== 'gemini-api-key' && variablesLike(CREDENTIAL_FILES, job.ownEnv)),
     ...job.env,
     ...(job.key && { GEMINI_API_KEY: job.key }),
     ...(job.spec.baseUrl && { GOOGLE_GEMINI_BASE_URL: job.spec.baseUrl }),
   };
-  const usesKey = Boolean(job.key || job.env.GEMINI_API_KEY);
-  writeFileSync(join(own, 'settings.json'), JSON.stringify(settingsOf(settings, usesKey)));
-  return { home, env, loginFiles: present.map((name) => join(account, name)) };
+  const isVertex = login ? login === 'vertex-ai' : env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
+  writeFileSync(join(own, 'settings.json'), JSON.stringify(settingsOf(settings, auth, writeIgnoreFile(job))));
+  mkdirSync(join(own, 'commands'), { recursive: true });
+  writeFileSync(join(own, 'commands', `${BRIEF_COMMAND}.toml`), 'prompt = "Your task follows."');
+  return {
+    home,
+    env,
+    baseUrl: (isVertex ? env.GOOGLE_VERTEX_BASE_URL : env.GOOGLE_GEMINI_BASE_URL) || null,
+    briefCommand: `/${BRIEF_COMMAND}`,
+    loginFiles: present.map((name) => join(account, name)),
+  };
 }
 
-function settingsOf(own: Settings, usesKey: boolean): object {
+/** Lists what the worker may not read. Returns the file's path from the worker's folder, which is how Gemini CLI takes it. */
+function writeIgnoreFile({ order, scratch, deniedPaths }: AgentJob): string {
+  const file = join(scratch, 'denied');
+  const cwd = realPath(order.cwd);
+  const paths = order.access === 'none' ? [] : deniedPaths().map((path) => relative(cwd, path));
+  const patterns = paths
+    .filter((path) => !path.startsWith('../'))
+    .map((path) => `/${path.replace(/[\\*?[\]]/g, '\\$&')}`);
+  writeFileSync(file, patterns.join('\n'));
+  return relative(cwd, file);
+}
+
+function settingsOf(own: Settings, auth: object | undefined, ignoreFile: string): object {
   return {
     security: {
-      auth: usesKey ? { selectedType: 'gemini-api-key' } : own.security?.auth,
+      auth,
       folderTrust: { enabled: true },
     },
     model: { name: own.model?.name },
@@ -65,7 +102,7 @@ function settingsOf(own: Settings, usesKey: boolean): object {
     hooksConfig: { enabled: false },
     skills: { enabled: false },
     experimental: { enableAgents: false },
-    context: { includeDirectoryTree: false },
+    context: { includeDirectoryTree: false, fileFiltering: { customIgnoreFilePaths: [ignoreFile] } },
     advanced: { ignoreLocalEnv: true },
   };
 }

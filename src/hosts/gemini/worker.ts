@@ -1,11 +1,12 @@
 import { randomUUID } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { stringify } from 'smol-toml';
 import type { Ending } from '../../core/worker.js';
 import { recordsIn } from '../../system/json-lines.js';
 import { listFolder } from '../../system/list-folder.js';
 import type { ProcessResult } from '../../system/process.js';
+import { isInside, realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { commandPrefixes } from '../command-prefixes.js';
 import {
@@ -37,14 +38,13 @@ export const geminiWorker: HeadlessAgent = {
   ownAccount: geminiFolder,
   keyVariable: 'GEMINI_API_KEY',
   preferences: /^GEMINI_CLI_SYSTEM_(SETTINGS|DEFAULTS)_PATH$/,
-  routing: /^GOOGLE_(GEMINI_BASE_URL|GENAI_USE_\w+|CLOUD_(PROJECT|LOCATION))$/,
   launch,
 };
 
 function launch(job: AgentJob): Launch {
   const { spec, order, scratch } = job;
   const conversation = order.resume ?? randomUUID();
-  const { home, loginFiles, env } = prepareHome(job, conversation);
+  const { home, loginFiles, env, baseUrl, briefCommand } = prepareHome(job, conversation);
   const policy = join(scratch, 'policy.toml');
   const system = join(scratch, 'system.md');
   const telemetry = join(scratch, 'telemetry.json');
@@ -62,6 +62,7 @@ function launch(job: AgentJob): Launch {
       ...(job.root === order.cwd ? [] : [`--include-directories=${job.root}`]),
       ...(spec.model ? [`--model=${spec.model}`] : []),
     ],
+    input: `${briefCommand}\n${order.brief}`,
     env: {
       ...env,
       GEMINI_CLI_HOME: home,
@@ -73,7 +74,7 @@ function launch(job: AgentJob): Launch {
       GEMINI_TELEMETRY_OUTFILE: telemetry,
       GEMINI_TELEMETRY_LOG_PROMPTS: 'false',
     },
-    baseUrl: env.GOOGLE_GEMINI_BASE_URL || null,
+    baseUrl,
     needs: {
       write: [home, ...loginFiles],
       keep: [join(home, '.gemini/settings.json')],
@@ -87,7 +88,8 @@ function launch(job: AgentJob): Launch {
 }
 
 /** Plan mode can be left by the model itself. A policy that denies all but a list can't. */
-function policyOf({ spec, order }: AgentJob): string {
+function policyOf(job: AgentJob): string {
+  const { spec, order } = job;
   const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
   const grantedCommands = granted.flatMap((tool) => /^run_shell_command\((.+)\)$/.exec(tool)?.[1] ?? []);
   const prefixes = order.access === 'edit' ? [...commandPrefixes(order.commands), ...grantedCommands] : [];
@@ -99,8 +101,29 @@ function policyOf({ spec, order }: AgentJob): string {
       { toolName: '*', decision: 'deny', priority: 900 },
       ...(toolName.length > 0 ? [{ toolName, ...allow }] : []),
       ...(commandPrefix.length > 0 ? [{ toolName: SHELL_TOOL, commandPrefix, ...allow }] : []),
+      ...denialsOf(job).map((rule) => ({ ...rule, decision: 'deny', priority: 990 })),
     ],
   });
+}
+
+/**
+ * The home's ignore file keeps `read_file` from the denied files in the worker's folder. Those elsewhere in the tree are
+ * known by name. The search tool can't be made to skip any of them, so it goes.
+ */
+function denialsOf({ order, root, deniedPaths }: AgentJob): object[] {
+  const inTree = order.access === 'none' ? [] : deniedPaths().filter((path) => isInside(realPath(root), root, path));
+  if (inTree.length === 0) return [];
+  const names = inTree
+    .filter((path) => !isInside(realPath(order.cwd), root, path))
+    .map((path) =>
+      JSON.stringify(basename(path))
+        .slice(1, -1)
+        .replace(/[^\w ]/g, '\\$&'),
+    );
+  return [
+    { toolName: ['grep_search', 'read_many_files'] },
+    ...[...new Set(names)].map((name) => ({ toolName: 'read_file', argsPattern: `"file_path":"[^"]*/${name}["/]` })),
+  ];
 }
 
 function readTurn(
