@@ -2,6 +2,9 @@ import { runInThisContext } from 'node:vm';
 import type { ASTNode, Environment } from '@marcbachmann/cel-js';
 import { messageOf } from './errors.js';
 
+const RULE_DEADLINE_MS = 250;
+const parsed = new Map<Environment, Map<string, (context: object) => unknown>>();
+
 export interface ExpressionProblem {
   message: string;
   /** Characters into the expression. */
@@ -30,6 +33,14 @@ export function checkExpression(
     }
   }
   return null;
+}
+
+/** Whether a checked condition is true. It throws where that is unknown, or takes too long to tell. */
+export function holds(environment: Environment, condition: string, context: object): boolean {
+  const programs = parsed.get(environment) ?? new Map();
+  const program = programs.get(condition) ?? environment.parse(condition);
+  parsed.set(environment, programs.set(condition, program));
+  return (mayRunAway(condition) ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
 }
 
 /** Every node of a parsed expression. */

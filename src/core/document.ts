@@ -3,6 +3,7 @@ import { isMap, isNode, isScalar, LineCounter, parseDocument, visit } from 'yaml
 import type * as z from 'zod';
 import { masked, unmasked } from './as-typed.js';
 import { type Location, messageOf, WaybillError } from './errors.js';
+import { respellings } from './respell.js';
 import { clip } from './text.js';
 
 const MAX_DOCUMENT_CHARACTERS = 10_000_000;
@@ -80,15 +81,13 @@ export function readDocument<Schema extends z.ZodType>(
   }
   const check = (value: unknown) => schema.safeParse(value, { reportInput: true, jitless: true });
   let result = check(data);
-  // One of a fixed set of words, in another letter case or in quotes.
-  const respelt = (result.error?.issues ?? []).flatMap((issue) => {
-    const isMeant = (word: unknown): boolean => String(word).toLowerCase() === String(issue.input).toLowerCase();
-    const word =
-      issue.code === 'invalid_value' && typeof issue.input === 'string' ? issue.values.find(isMeant) : undefined;
-    return word !== undefined && yaml.hasIn(issue.path) ? [{ path: issue.path, word }] : [];
-  });
-  for (const { path, word } of respelt) yaml.setIn(path, word);
-  if (respelt.length > 0) result = check(yaml.toJS());
+  const isShare = (path: Path): boolean => (unwrapped(schemaAt(schema, path)) as z.ZodNumber)?.maxValue === 1;
+  // A worker's other fields are looked at only once its kind is known.
+  for (let pass = 0; pass < 2 && result.error; pass++) {
+    const respelt = respellings(result.error.issues, isShare).filter(({ path }) => yaml.hasIn(path));
+    for (const { path, value } of respelt) yaml.setIn(path, value);
+    if (respelt.length > 0) result = check(yaml.toJS());
+  }
   if (result.success) return { value: result.data, errorAt };
 
   // A misspelt key also leaves its field missing, and the misspelling is the cause.
@@ -107,6 +106,12 @@ export function readDocument<Schema extends z.ZodType>(
   const name = issue.path.length > 0 ? `\`${issue.path.join('.')}\`` : 'the file';
   const lack =
     issue.code === 'invalid_type' && (issue.input === undefined ? 'missing' : issue.input === null && 'empty');
+  if (issue.code === 'invalid_type' && issue.expected === 'number' && typeof issue.input === 'string') {
+    const why = /\d,\d{3}\b/.test(issue.input)
+      ? 'has a comma that may part thousands or decimals'
+      : 'is not a plain number';
+    throw errorAt(issue.path, `${name}: \`${clip(issue.input, 40)}\` ${why}`, hintOf(field));
+  }
   const detail = issue.message.replace(/^Invalid (input|option):? ?/, '') || 'not a value that it takes';
   throw errorAt(issue.path, lack ? `${name} is ${lack}` : `${name}: ${detail}`, hintOf(field));
 }
@@ -127,10 +132,14 @@ interface Definition {
   options?: z.ZodType[];
 }
 
-function definitionOf(schema: z.ZodType | undefined): Definition {
+function unwrapped(schema: z.ZodType | undefined): z.ZodType | undefined {
   const definition = (schema?.def ?? {}) as Definition;
   const inner = definition.innerType ?? definition.in;
-  return inner ? definitionOf(inner) : definition;
+  return inner ? unwrapped(inner) : schema;
+}
+
+function definitionOf(schema: z.ZodType | undefined): Definition {
+  return (unwrapped(schema)?.def ?? {}) as Definition;
 }
 
 /** `.optional()` wraps a field that was described before it. */

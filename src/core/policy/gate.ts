@@ -1,4 +1,4 @@
-import { evaluationProblem, mayRunAway, withDeadline } from '../cel.js';
+import { evaluationProblem, holds } from '../cel.js';
 import type { Action } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import { celContext, type Facts, factsEnvironment } from './facts.js';
@@ -30,9 +30,6 @@ export interface GateOptions {
   passedOver?(worker: string): string | undefined;
 }
 
-const RULE_DEADLINE_MS = 250;
-const parsed = new Map<string, (context: object) => unknown>();
-
 /** The first rule that matches decides. Pure: the hook, `run`, replay and `policy test` all call this. */
 export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): GateDecision {
   const model = facts.dispatch.model ?? null;
@@ -48,7 +45,7 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): G
   const context = celContext(facts);
   const rule = policy.rules.find(({ id, when }) => {
     try {
-      return evaluate(when, context);
+      return holds(factsEnvironment(), when, context);
     } catch (error) {
       const why = evaluationProblem(error);
       decision.unevaluated.push({ rule: id, why, runaway: why.includes('runaway') });
@@ -65,12 +62,6 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): G
   const moved = move(policy, rule, { worker: options.worker, model }, obstacleTo);
   const why = moved.gaps && model && options.passedOver?.(rule.value);
   return { ...decided, ...moved, ...(why && { passedOver: `${rule.value} ${why}` }) };
-}
-
-function evaluate(expression: string, context: object): boolean {
-  const program = parsed.get(expression) ?? factsEnvironment().parse(expression);
-  parsed.set(expression, program);
-  return (mayRunAway(expression) ? withDeadline(RULE_DEADLINE_MS, () => program(context)) : program(context)) === true;
 }
 
 /** Why the rule can't move this dispatch to a worker. */

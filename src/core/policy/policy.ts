@@ -1,4 +1,5 @@
 import type { Action } from '../vocabulary.js';
+import type { ControllerRule } from './controller.js';
 import type { PolicyFile } from './schema.js';
 
 export interface Rule {
@@ -10,9 +11,10 @@ export interface Rule {
 }
 
 /** A checked policy, with its defaults and the built-in workers filled in. Plain JSON, so that it can be cached. */
-export interface Policy extends Omit<PolicyFile, 'rules' | 'ceiling' | 'guard'> {
+export interface Policy extends Omit<PolicyFile, 'rules' | 'controller' | 'ceiling' | 'guard'> {
   /** Each is in `checks.allow` too. */
   guard: string[];
   ceiling: 'controller' | 'none';
   rules: Rule[];
+  controller: { rules: ControllerRule[] };
 }

@@ -1,10 +1,12 @@
+import type { Environment } from '@marcbachmann/cel-js';
 import { checkExpression, nodesOf } from '../cel.js';
 import { refusalOf } from '../contract/allow.js';
 import { briefPattern } from '../contract/patterns.js';
 import { mentionsItem } from '../contract/shell.js';
-import { type Document, readDocument, suggest } from '../document.js';
+import { type Document, type Path, readDocument, suggest } from '../document.js';
 import { ACTIONS, CLASSES } from '../vocabulary.js';
 import { builtInWorker } from '../worker-spec.js';
+import { CONTROLLER_ACTIONS, CONTROLLER_FACT_TYPES, type ControllerRule, controllerEnvironment } from './controller.js';
 import { FACT_TYPES, factsEnvironment } from './facts.js';
 import { FAMILIES } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
@@ -19,10 +21,14 @@ export function readPolicy(text: string, file: string): Policy {
   const workers = { ...builtIn, ...value.workers };
   const names = Object.keys(workers);
 
-  value.ladder.forEach((rung, index) => {
-    if (!names.includes(rung)) throw errorAt(['ladder', index], `no worker is named \`${rung}\``, suggest(rung, names));
-    if (value.ladder.indexOf(rung) < index)
+  const ladder = value.ladder.map((rung, index) => workerAt(document, ['ladder', index], rung, names));
+  ladder.forEach((rung, index) => {
+    if (ladder.indexOf(rung) < index)
       throw errorAt(['ladder', index], `\`${rung}\` is on the ladder twice`, 'Remove one.');
+  });
+  value.tests.forEach(({ dispatch, controller }, index) => {
+    if (!dispatch === !controller)
+      throw errorAt(['tests', index], 'a test has either `dispatch` or `controller`', 'Give the facts of one of them.');
   });
   value.checks.allow.forEach((pattern, index) => {
     if (!/^!\s|&&|[|;]/.test(briefPattern(pattern).replace(/'[^']*'|"[^"]*"/g, ''))) return;
@@ -38,59 +44,93 @@ export function readPolicy(text: string, file: string): Policy {
   });
   const checks = { ...value.checks, allow: [...new Set([...value.checks.allow, ...guard])] };
   const { rules, ceiling } = value.rules
-    ? { rules: value.rules.map((_, index) => readRule(document, index, names)), ceiling: 'none' as const }
+    ? { rules: dispatchRules(document, names), ceiling: 'none' as const }
     : readPolicy(presetText('default'), file);
-  return { ...value, workers, guard, checks, rules, ceiling: value.ceiling ?? ceiling };
+  const controller = { rules: controllerRules(document) };
+  return { ...value, ladder, workers, guard, checks, rules, controller, ceiling: value.ceiling ?? ceiling };
 }
 
-function readRule({ value, errorAt }: Document<PolicyFile>, index: number, workers: string[]): Rule {
-  const all = value.rules ?? [];
-  const rule = all[index] as (typeof all)[number];
-  const path = ['rules', index];
-  if (all.findIndex(({ id }) => id === rule.id) < index) {
-    throw errorAt(
-      [...path, 'id'],
-      `two rules are named \`${rule.id}\``,
-      'The ledger records rules by id, so rename one.',
-    );
-  }
-  const [action, second] = ACTIONS.filter((each) => rule[each] !== undefined);
-  if (!action || second) {
-    throw errorAt(
-      path,
-      `rule \`${rule.id}\` has ${second ? 'more than one action' : 'no action'}`,
-      `Give it one of: ${ACTIONS.join(', ')}.`,
-    );
-  }
-  const argument = action === 'allow' ? '' : String(rule[action]);
-  if (['atMost', 'atLeast', 'offsite'].includes(action) && !workers.includes(argument)) {
-    throw errorAt([...path, action], `no worker is named \`${argument}\``, suggest(argument, workers));
-  }
-
-  const when = String(rule.when ?? true);
-  const problem = checkExpression(factsEnvironment(), when, ['bool']);
-  if (problem)
-    throw errorAt(
-      [...path, 'when'],
-      `rule \`${rule.id}\`: ${problem.message}`,
-      hintFor(problem.message),
-      problem.offset,
-    );
-  const misspelt = unknownClassIn(when);
-  if (misspelt) {
-    const message = `rule \`${rule.id}\`: no class is named \`${misspelt.name}\``;
-    throw errorAt([...path, 'when'], message, suggest(misspelt.name, CLASSES), misspelt.offset);
-  }
-  return { id: rule.id, when, action, value: argument };
+/** A worker's name as the policy spells it, though it was typed in another letter case. */
+function workerAt({ errorAt }: Document<PolicyFile>, path: Path, typed: string, workers: string[]): string {
+  const [alike, second] = workers.filter((name) => name.toLowerCase() === typed.toLowerCase());
+  if (workers.includes(typed)) return typed;
+  if (alike && !second) return alike;
+  throw errorAt(path, `no worker is named \`${typed}\``, suggest(typed, workers));
 }
 
-function hintFor(message: string): string | undefined {
-  const facts = Object.entries(FACT_TYPES).flatMap(([group, fields]) =>
+/** What one list of rules may say. */
+interface Language<Action> {
+  path: Path;
+  actions: readonly Action[];
+  environment: Environment;
+  facts: Record<string, object>;
+  example: string;
+}
+
+type WrittenRule<Action extends string> = { id: string; when?: string | boolean } & { [Key in Action]?: string | true };
+
+function readRules<Action extends string>(
+  { errorAt }: Document<PolicyFile>,
+  all: readonly WrittenRule<Action>[],
+  language: Language<Action>,
+): { id: string; when: string; action: Action; value: string }[] {
+  return all.map((rule, index) => {
+    const { id } = rule;
+    const path = [...language.path, index];
+    if (all.findIndex((other) => other.id === id) < index)
+      throw errorAt([...path, 'id'], `two rules are named \`${id}\``, 'Rules are recorded by id, so rename one.');
+    const [action, second] = language.actions.filter((each) => rule[each] !== undefined);
+    if (!action || second) {
+      const message = `rule \`${id}\` has ${second ? 'more than one action' : 'no action'}`;
+      throw errorAt(path, message, `Give it one of: ${language.actions.join(', ')}.`);
+    }
+    const when = String(rule.when ?? true);
+    const problem = checkExpression(language.environment, when, ['bool']);
+    if (problem) {
+      const hint = hintFor(problem.message, language);
+      throw errorAt([...path, 'when'], `rule \`${id}\`: ${problem.message}`, hint, problem.offset);
+    }
+    return { id, when, action, value: rule[action] === true ? '' : String(rule[action]) };
+  });
+}
+
+function dispatchRules(document: Document<PolicyFile>, workers: string[]): Rule[] {
+  const rules = readRules(document, document.value.rules ?? [], {
+    path: ['rules'],
+    actions: ACTIONS,
+    environment: factsEnvironment(),
+    facts: FACT_TYPES,
+    example: 'dispatch.class == "mechanical" && dispatch.items > 20',
+  });
+  return rules.map((rule, index) => {
+    const misspelt = unknownClassIn(rule.when);
+    if (misspelt) {
+      const message = `rule \`${rule.id}\`: no class is named \`${misspelt.name}\``;
+      throw document.errorAt(['rules', index, 'when'], message, suggest(misspelt.name, CLASSES), misspelt.offset);
+    }
+    if (!['atMost', 'atLeast', 'offsite'].includes(rule.action)) return rule;
+    return { ...rule, value: workerAt(document, ['rules', index, rule.action], rule.value, workers) };
+  });
+}
+
+function controllerRules(document: Document<PolicyFile>): ControllerRule[] {
+  return readRules(document, document.value.controller.rules, {
+    path: ['controller', 'rules'],
+    actions: CONTROLLER_ACTIONS,
+    environment: controllerEnvironment(),
+    facts: { controller: CONTROLLER_FACT_TYPES },
+    example: 'controller.tool == "Bash" && controller.repeats >= 8',
+  });
+}
+
+function hintFor(message: string, { facts, example }: Language<string>): string | undefined {
+  const names = Object.entries(facts).flatMap(([group, fields]) =>
     Object.keys(fields).map((field) => `${group}.${field}`),
   );
   const unknown = /(?:No such key|Unknown variable): (\w+)/.exec(message)?.[1];
-  if (unknown) return suggest(`dispatch.${unknown}`, facts);
-  return `A condition is CEL, such as 'dispatch.class == "mechanical" && dispatch.items > 20'.`;
+  if (unknown === 'controller' && !facts.controller) return 'Put this rule under `controller.rules`.';
+  if (unknown) return suggest(`${Object.keys(facts)[0]}.${unknown}`, names);
+  return `A condition is CEL, such as '${example}'.`;
 }
 
 /** A misspelt class is valid CEL that never matches. */

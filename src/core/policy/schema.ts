@@ -3,6 +3,7 @@ import { ACTIONS, CLASSES, HOSTS } from '../vocabulary.js';
 import { workerSpecSchema } from '../worker-spec.js';
 
 const name = z.string().min(1);
+const tally = z.int().nonnegative();
 const usd = z.number().nonnegative();
 
 const ruleSchema = z.strictObject({
@@ -19,6 +20,17 @@ const ruleSchema = z.strictObject({
   offsite: name.optional().describe('A worker. The dispatch is denied, with the call that sends it there.'),
 });
 
+const controllerRuleSchema = z.strictObject({
+  id: name.describe('A short name for the rule, which your screen shows.'),
+  when: z
+    .union([z.string().min(1), z.boolean()])
+    .optional()
+    .describe("A CEL condition in single quotes: 'controller.repeats >= 8'. Absent means always."),
+  tell: name.optional().describe('What the controller is told, once in a conversation. The call goes ahead.'),
+  ask: name.optional().describe('What the user is asked.'),
+  deny: name.optional().describe('What the controller is told in place of the call. A draft contract follows it.'),
+});
+
 const testSchema = z.strictObject({
   name: z.string().optional(),
   dispatch: z
@@ -27,7 +39,7 @@ const testSchema = z.strictObject({
       fault: z.string(),
       checkable: z.boolean(),
       review: z.boolean(),
-      items: z.int().nonnegative(),
+      items: tally,
       role: z.string(),
       description: z.string(),
       prompt: z.string(),
@@ -40,10 +52,16 @@ const testSchema = z.strictObject({
       depth: z.int().positive(),
     })
     .partial()
+    .optional()
     .describe('The facts of a dispatch: { role: Explore, model: opus }.'),
+  controller: z
+    .strictObject({ tool: name, repeats: tally, sameEdits: tally, reads: tally, contextTokens: tally, turnUsd: usd })
+    .partial()
+    .optional()
+    .describe("In place of `dispatch`, the facts of one of the controller's own calls: { tool: Bash, repeats: 8 }."),
   spend: z.strictObject({ dispatchUsd: usd, dayUsd: usd }).partial().optional(),
   expect: z
-    .strictObject({ rule: name.nullable(), action: z.enum(ACTIONS), model: name })
+    .strictObject({ rule: name.nullable(), action: z.enum([...ACTIONS, 'tell']), model: name })
     .partial()
     .refine((expected) => Object.keys(expected).length > 0, 'it expects nothing')
     .describe('Any of rule (null for none), action and model: { rule: lookup-goes-cheap, model: sonnet }.'),
@@ -115,7 +133,7 @@ export const policySchema = z.strictObject({
     .min(0)
     .max(1)
     .default(0)
-    .describe('The share of downgraded dispatches left where they were, from 0 to 1: 0.2.'),
+    .describe('The share of downgraded dispatches left where they were, from 0 to 1: 0.2 or 20%.'),
   notify: z
     .array(name)
     .min(1)
@@ -125,6 +143,14 @@ export const policySchema = z.strictObject({
     .array(ruleSchema)
     .optional()
     .describe('The first rule that matches decides. Absent means the default rules; [] means none.'),
+  controller: z
+    .strictObject({
+      rules: z
+        .array(controllerRuleSchema)
+        .default([])
+        .describe("Rules on the controller's own tool calls. The first that matches decides. Absent means none."),
+    })
+    .prefault({}),
   tests: z.array(testSchema).default([]).describe('Cases for `waybill policy test`.'),
 });
 
