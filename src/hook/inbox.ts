@@ -7,7 +7,9 @@ import { type Environment, waybillHome } from '../system/home.js';
 
 /** Named for the host's process where that is known, since `/clear` changes the conversation and not the screen. */
 export function inboxOf(env: Environment, session: string): string {
-  return join(waybillHome(env), 'inbox', encodeURIComponent(env.CLAUDE_PID || `of-${session}`));
+  // Another host that was started from inside Claude Code inherits its variable.
+  const pid = env.WAYBILL_HOST_PID ? '' : env.CLAUDE_PID;
+  return join(waybillHome(env), 'inbox', encodeURIComponent(pid || `of-${session}`));
 }
 
 export function post(inbox: string, lines: readonly string[]): void {

@@ -3,6 +3,7 @@ import { printable } from '../core/text.js';
 import type { HostName } from '../core/vocabulary.js';
 import { claudeCodeHook } from '../hosts/claude-code/hook.js';
 import { ASIDE, type HookOutput, type HookPayload, type HostHook } from '../hosts/hook.js';
+import { withOwnLadder } from '../hosts/own-ladder.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { type Environment, waybillHome } from '../system/home.js';
@@ -35,6 +36,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
   try {
     payload = readPayload(input);
     inForce = await policyAt(hook.projectFolder(payload, env));
+    inForce = { ...inForce, policy: withOwnLadder(inForce.policy, host as HostName) };
     if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
     ledger = new Ledger(waybillHome(env));
     const context = { ledger, inForce, env, tellUser: (message: string) => forUser.push(message) };
@@ -64,8 +66,9 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     output = denies ? hook.deny(`Waybill ${message}\nTell the user.`) : null;
   }
   const shown = payload ? linesToShow(hook, payload, env, ledger, forUser) : forUser;
-  if (shown.length > 0)
-    output = { ...output, systemMessage: printable(shown.map((line) => `Waybill: ${line}`).join('\n')) };
+  // Gemini CLI takes the text of an `ask` in this field too.
+  const lines = [...shown.map((line) => `Waybill: ${line}`), ...(output?.systemMessage ? [output.systemMessage] : [])];
+  if (lines.length > 0) output = { ...output, systemMessage: printable(lines.join('\n')) };
   return output ? JSON.stringify(output) : '';
 }
 

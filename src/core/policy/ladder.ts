@@ -1,4 +1,4 @@
-import { HOST_FACTS } from '../hosts.js';
+import { compareTiers, HOST_FACTS, tierOf } from '../hosts.js';
 import type { HostName } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import type { Policy } from './policy.js';
@@ -32,7 +32,11 @@ export function familyOf(model: string | null | undefined): string | undefined {
 
 /** Whether `model` is the one named by `wanted`, which may be an alias. */
 export function isModel(model: string, wanted: string): boolean {
-  return model === wanted || familyOf(model) === wanted || model.replace(/-\d{8}$|\[\w+\]$/, '') === wanted;
+  return (
+    model === wanted ||
+    (familyOf(model) ?? tierOf(model)) === wanted ||
+    model.replace(/-\d{8}$|\[\w+\]$/, '') === wanted
+  );
 }
 
 export function modelOf(policy: Policy, worker: string): string | null {
@@ -52,9 +56,9 @@ export function compare(policy: Policy, standing: Standing, worker: string): num
   if (standing.worker === worker) return 0;
   const [from, to] = [rungOf(policy, standing), rungOf(policy, { worker })];
   if (from >= 0 && to >= 0) return from - to;
-  const own = familyOf(standing.model ?? modelOf(policy, standing.worker ?? ''));
-  const other = familyOf(modelOf(policy, worker));
-  return own && other ? FAMILIES.indexOf(own) - FAMILIES.indexOf(other) : null;
+  const models = [standing.model ?? modelOf(policy, standing.worker ?? ''), modelOf(policy, worker)] as const;
+  const [own, other] = models.map(familyOf);
+  return own && other ? FAMILIES.indexOf(own) - FAMILIES.indexOf(other) : compareTiers(...models);
 }
 
 export function startableRungs(policy: Policy, canStart: CanStart): string[] {

@@ -1,4 +1,5 @@
-import { ofEveryHost } from '../hosts.js';
+import { HOST_FACTS, ofEveryHost } from '../hosts.js';
+import type { HostName } from '../vocabulary.js';
 
 export const PRESETS = ['default', 'strict'] as const;
 export type Preset = (typeof PRESETS)[number];
@@ -8,6 +9,8 @@ export interface PresetOptions {
   mode?: 'enforce' | 'observe';
   /** Strict only: the worker that large contracts must go to. */
   offsite?: string;
+  /** The host whose models make up the ladder. */
+  host?: HostName;
 }
 
 const LOOKUP_ROLES = ofEveryHost('lookupRoles')
@@ -53,6 +56,9 @@ ${MECHANICAL}
     atLeast: opus
 ${LOOKUP}`;
 
+const LOOKUP_TEST =
+  '  - { dispatch: { role: Explore, model: opus }, expect: { rule: lookup-goes-cheap, model: sonnet } }';
+
 const DEFAULT_TESTS = `  - { dispatch: { class: mechanical, checkable: true, model: opus }, expect: { model: haiku } }
   - { dispatch: { role: general-purpose, model: opus }, expect: { rule: null, model: opus } }`;
 
@@ -89,17 +95,43 @@ const STRICT_TESTS = `  - { dispatch: { class: mechanical, model: opus }, expect
 
 const BUILT_IN = /^(haiku|sonnet|opus|fable)$/;
 
-/** A preset is nothing but a policy file. */
-export function presetText(preset: Preset, { allow = [], mode = 'enforce', offsite }: PresetOptions = {}): string {
-  const strict = preset === 'strict';
-  const workers =
-    offsite && !BUILT_IN.test(offsite)
-      ? `workers:
-  # account is the config folder of the login that this worker uses.
-  ${JSON.stringify(offsite)}: { kind: claude-code, model: sonnet, account: ${JSON.stringify(`~/.claude-${offsite}`)} }`
-      : `# workers:
+/** Rules and tests are written above in Claude Code's names. This gives them a host's own, rung for rung. */
+function inNamesOf(host: HostName, text: string): string {
+  const { ladder, lookupRoles } = HOST_FACTS[host];
+  const rungOf = (alias: string): [string, string] =>
+    Object.entries(ladder)[Object.keys(HOST_FACTS['claude-code'].ladder).indexOf(alias)] as [string, string];
+  return text
+    .replace(
+      /(?<=(atMost|atLeast|model): )(haiku|sonnet|opus)\b/g,
+      (alias, key) => rungOf(alias)[key === 'model' ? 1 : 0],
+    )
+    .replace(/(?<=role(?:: | == "))Explore/g, String(lookupRoles[0]));
+}
+
+function ladderText(host: HostName, offsite: string | undefined): string {
+  const { ladder } = HOST_FACTS[host];
+  const workers = Object.entries(ladder)
+    .filter(([name]) => !BUILT_IN.test(name))
+    .map(([name, model]) => `  ${name}: { kind: ${host}, model: ${model} }`);
+  if (offsite && !BUILT_IN.test(offsite) && !(offsite in ladder)) {
+    const account = JSON.stringify(`~/.claude-${offsite}`);
+    workers.push(
+      '  # account is the config folder of the login that this worker uses.',
+      `  ${JSON.stringify(offsite)}: { kind: claude-code, model: sonnet, account: ${account} }`,
+    );
+  }
+  const examples = `# workers:
 #   batch: { kind: claude-code, model: sonnet, account: ~/.claude-batch }
 #   local: { kind: api, baseUrl: "http://localhost:11434/v1", model: qwen3 }`;
+  return `# Workers from cheapest to dearest.${host === 'claude-code' ? ' haiku, sonnet, opus and fable are built in.' : ''}
+ladder: [${Object.keys(ladder).join(', ')}]
+${workers.length > 0 ? ['workers:', ...workers].join('\n') : examples}`;
+}
+
+/** A preset is nothing but a policy file. */
+export function presetText(preset: Preset, options: PresetOptions = {}): string {
+  const { allow = [], mode = 'enforce', offsite, host = 'claude-code' } = options;
+  const strict = preset === 'strict';
   return `# Waybill's policy (${preset} preset). An edit counts once you run \`waybill trust\`.
 version: 1
 
@@ -109,9 +141,7 @@ mode: ${mode}
 # What happens to a dispatch when Waybill itself fails: allow or deny. You are told either way.
 onError: ${strict ? 'deny' : 'allow'}
 
-# Workers from cheapest to dearest. haiku, sonnet, opus and fable are built in.
-ladder: [haiku, sonnet, opus]
-${workers}
+${ladderText(host, offsite)}
 ${strict ? '' : DEFAULT_KEYS}
 checks:
   # What a check that a model wrote may run. It runs outside the host's permissions,
@@ -126,11 +156,10 @@ holdout: 0
 
 # The first rule that matches decides. With no match, a dispatch goes as it is.
 rules:
-${strict ? strictRules(offsite) : DEFAULT_RULES}
+${inNamesOf(host, strict ? strictRules(offsite) : DEFAULT_RULES)}
 
 # Run these with \`waybill policy test\`.
 tests:
-  - { dispatch: { role: Explore, model: opus }, expect: { rule: lookup-goes-cheap, model: sonnet } }
-${strict ? STRICT_TESTS : DEFAULT_TESTS}
+${inNamesOf(host, `${LOOKUP_TEST}\n${strict ? STRICT_TESTS : DEFAULT_TESTS}`)}
 `;
 }
