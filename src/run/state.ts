@@ -78,8 +78,10 @@ export interface RunOutcome {
   blocked?: boolean;
   /** The files of the patch that are still to apply, after a part of it was. Absent otherwise. */
   left?: string[];
-  /** The branch that holds the patch. `alone` is false if the checks ran on more than that commit holds. */
-  branch?: { name: string; commit: string; alone: boolean };
+  /** The branch for the patch. With no commit, `conflict` says why. `alone`: the commit holds just what was checked. */
+  branch?: { name: string; commit: string | null; alone: boolean };
+  /** `waybill verify` has judged the patch again, on this tree. `first` is the verdict that the run itself gave. */
+  rejudged?: { first: string; snapshot: string };
   /** The answers that stand, or the last one if none does. */
   answerFile: string | null;
   /** A changed file that can be reverted without the check noticing. */
