@@ -2,6 +2,7 @@ import { type Dirent, readdirSync } from 'node:fs';
 import type { Timeline } from '../core/activity.js';
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
+import type { BasePiece } from '../ledger/traces.js';
 import type { Environment } from '../system/home.js';
 import { parseLine, readLines } from '../system/lines.js';
 
@@ -37,6 +38,18 @@ export interface LoggedTool {
   outputBytes: number;
   /** A shell command's text. */
   command?: string;
+  /** The file that it read. */
+  path?: string;
+}
+
+/** What entered a main agent's context, other than a tool's result. */
+export interface LoggedArrival {
+  /** `prompt`: only the first, and a compaction's summary. `report`: a background worker's. */
+  kind: 'prompt' | 'report' | 'compaction';
+  /** The last response before it. */
+  after: ModelResponse | undefined;
+  /** In bytes. For a compaction, the tokens that it read, or 0 if the log does not say. */
+  size: number;
 }
 
 /** What one file shows of one agent's conversation. */
@@ -63,6 +76,11 @@ export interface LoggedThread {
   responses: ModelResponse[];
   calls: LoggedCall[];
   tools: LoggedTool[];
+  arrivals: LoggedArrival[];
+  /** What the log shows of a main agent's base context. */
+  base: BasePiece[];
+  /** Tools that it called and `tools` may lack, and skills as `skill:NAME`. */
+  uses: string[];
 }
 
 /** Counts of what could not be read: `torn`, `junk`, `tooLong`, `rewritten`, `unreadable` or `type:<record type>`. */
@@ -128,6 +146,9 @@ export function newThread(kind: ThreadKind, session: string, agentId = '', depth
     responses: [],
     calls: [],
     tools: [],
+    arrivals: [],
+    base: [],
+    uses: [],
   };
 }
 

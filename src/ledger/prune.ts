@@ -49,6 +49,8 @@ export function prune(ledger: Ledger, before: number): Pruned {
       `DELETE FROM runs WHERE ${own}`,
       `UPDATE dispatches SET gaps = json_insert(gaps, '$[#]', '${PRUNED_GAP}') WHERE id IN (${PRUNABLE.dispatches})`,
       'DELETE FROM commandRuns WHERE at < ?',
+      'UPDATE traces SET subjects = NULL WHERE firstAt < ? AND subjects IS NOT NULL',
+      'INSERT INTO prunes VALUES (min(?, unixepoch() * 1000))',
       ...(['audits', 'decisions', 'labelChecks'] as const).map(
         (table) => `DELETE FROM ${table} WHERE id IN (${PRUNABLE[table]})`,
       ),

@@ -24,10 +24,12 @@ export interface ThreadRow {
   unfinished: boolean;
   /** What the host itself says that the session cost. */
   hostCostUsd: number | null;
+  /** Of the tools that a setting could remove, those that it called. A skill is `skill:NAME`. */
+  uses: string[] | null;
 }
 
 export const threads = defineTable<ThreadRow>('threads', {
   key: 'id',
-  json: ['contexts'],
+  json: ['contexts', 'uses'],
   boolean: ['mirrored', 'unfinished'],
 });

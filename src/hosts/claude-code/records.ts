@@ -1,4 +1,5 @@
 import { type ModelResponse, promptTokens, type Tokens, tokenCount } from '../../core/usage.js';
+import type { Listing, RequestShape } from './base-context.js';
 
 /** The parts of a transcript line that Waybill reads. Any of them may be missing. */
 export interface LogRecord {
@@ -21,7 +22,11 @@ export interface LogRecord {
   parentToolUseID?: string;
   /** Of a `queue-operation`. */
   content?: Message['content'];
-  attachment?: { prompt?: Message['content'] };
+  attachment?: Listing & { prompt?: Message['content'] };
+  shape?: RequestShape;
+  /** Of a `system` record. */
+  subtype?: string;
+  compactMetadata?: { preTokens?: number };
   /** Of a `cost-state`. */
   totalCostUSD?: number;
 }

@@ -32,19 +32,23 @@ export class TranscriptSkimmer implements Skimmer {
     const scanner = this.#scanner;
     const line = scanner.scan(start, end);
     if (line === Line.Other) return false;
-    if (line === Line.Typed) return IDLE.has(scanner.name(Field.Name));
-    if (line === Line.Response) this.#last = undefined;
     const isMain = thread.kind === 'main';
+    if (line === Line.Typed) return this.#isIdle(scanner.name(Field.Name), isMain);
+    if (line === Line.Response) this.#last = undefined;
     if (isMain && scanner.number(Field.Sidechain)) return false;
     switch (line) {
       case Line.Idle:
         return true;
+      case Line.Listing:
+        return !isMain;
       case Line.Mirror:
         return this.#transcript.hasOwnLog(scanner.text(Field.Name));
       case Line.Prompt:
         // Only a worker's prompt is kept.
-        if (isMain) responses.sawUser();
-        return isMain;
+        if (!isMain) return false;
+        responses.sawUser();
+        this.#transcript.own.onPrompt(scanner.number(Field.ResultBytes));
+        return true;
       case Line.ToolResult:
         return this.#toolResult();
       default:
@@ -52,16 +56,21 @@ export class TranscriptSkimmer implements Skimmer {
     }
   }
 
+  #isIdle(type: string, isMain: boolean): boolean {
+    return type === 'api-request-shape' ? !isMain || this.#transcript.base.hasShape : IDLE.has(type);
+  }
+
   #block(repeats: boolean): boolean {
     const { own } = this.#transcript;
     const scanner = this.#scanner;
     const block = scanner.number(Field.Block);
     const name = block === Block.ToolUse ? scanner.name(Field.Name) : undefined;
-    if (name !== undefined && AGENT_TOOLS.has(name)) return false;
+    if (name !== undefined && (AGENT_TOOLS.has(name) || name === 'Skill')) return false;
     const isMain = own.thread.kind === 'main';
-    let input: { command: string } | undefined;
+    let input: Record<string, string> | undefined;
     try {
       if (isMain && name === 'Bash') input = { command: JSON.parse(scanner.text(Field.Command, 'utf8')) };
+      if (isMain && name === 'Read') input = { file_path: JSON.parse(scanner.text(Field.Path, 'utf8')) };
     } catch {
       // The full parse decides whether the line is junk.
       return false;
@@ -69,6 +78,7 @@ export class TranscriptSkimmer implements Skimmer {
     if (!repeats) this.#last = this.#response();
     const by = this.#last;
     if (!by) return false;
+    own.onResponse(by);
     if (block === Block.Thinking) return true;
     const id = isMain && name !== undefined ? scanner.text(Field.Call) : undefined;
     own.onBlock({ type: block === Block.Text ? 'text' : 'tool_use', id, name, input }, by.at, by);

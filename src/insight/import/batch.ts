@@ -58,12 +58,13 @@ export async function readBatch(files: readonly PendingFile[], beforeEach?: () =
 /** A file's rows and the note that it was read go in together, so an import can be killed at any point. */
 export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void {
   ledger.transaction(() => {
+    const prunedUntil = ledger.get<{ until: number | null }>('SELECT max(until) AS until FROM prunes')?.until ?? 0;
     const sessions = new Set<string>();
     for (const { file, log, ending } of logs) {
       const { host, path, size, modifiedAt } = file;
       const { threads, problems } = log;
       for (const thread of threads) {
-        storeThread({ ledger, host, readBrief }, thread);
+        storeThread({ ledger, host, readBrief, prunedUntil }, thread);
         sessions.add(thread.session);
       }
       const noted = Object.keys(problems).length > 0 ? JSON.stringify(problems) : null;

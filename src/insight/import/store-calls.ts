@@ -9,6 +9,8 @@ export interface Store {
   ledger: Ledger;
   host: HostName;
   readBrief(prompt: string): Declaration;
+  /** Commands and paths from before this time were erased, and stay so. */
+  prunedUntil: number;
 }
 
 /** An attempt, and what recorded its dispatch. */

@@ -5,7 +5,9 @@ import type { LoggedThread, LoggedTool } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
+import { tariffFinder } from '../../ledger/tariffs.js';
 import { CONTEXT_TURNS, type ThreadRow, threads } from '../../ledger/threads.js';
+import { recordTrace } from '../../ledger/traces.js';
 import { attemptsOfWorker, isOffsiteSession } from './attribution.js';
 import { commandRuns } from './command-runs.js';
 import {
@@ -18,6 +20,7 @@ import {
   type Store,
   storeCall,
 } from './store-calls.js';
+import { markCopies, traceOf } from './trace.js';
 
 /** By the worker's id, else the call's, else the prompt: Claude Code 1.0 logs neither id. */
 function attemptOfThread(ledger: Ledger, { session, agentId, callId, prompt }: LoggedThread): Found | undefined {
@@ -48,7 +51,7 @@ function storeResponses(ledger: Ledger, thread: LoggedThread, threadId: number):
   return copies;
 }
 
-function storeTools(ledger: Ledger, threadId: number, tools: readonly LoggedTool[]): void {
+function storeTools({ ledger, prunedUntil }: Store, threadId: number, tools: readonly LoggedTool[]): void {
   const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
   for (const [at, ofSlot] of slots) {
     for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
@@ -57,8 +60,29 @@ function storeTools(ledger: Ledger, threadId: number, tools: readonly LoggedTool
     }
   }
   for (const { at, example, commands } of commandRuns(tools)) {
-    ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
+    if (at >= prunedUntil) ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
   }
+}
+
+function storeTrace(
+  { ledger, prunedUntil }: Store,
+  id: number,
+  thread: LoggedThread,
+  copies: Set<ModelResponse>,
+): void {
+  const { responses } = thread;
+  if (responses.length === 0) return;
+  const trace = traceOf(thread, tariffFinder(ledger));
+  markCopies(trace, responses, copies);
+  if (responses.some(({ at }) => at < prunedUntil)) trace.subjects = {};
+  recordTrace(ledger, id, trace);
+}
+
+/** A main agent's tools are in `toolUse` too. */
+function usesOf({ kind, uses, tools }: LoggedThread): string[] | undefined {
+  const names =
+    kind === 'main' || tools.length === 0 ? uses : [...new Set([...uses, ...tools.map(({ name }) => name)])];
+  return names.length > 0 ? names : undefined;
 }
 
 /** What a thread's row says of its turns, leaving out those copied from another thread. */
@@ -71,7 +95,14 @@ function figuresOf(thread: LoggedThread, copies?: Set<ModelResponse>): Partial<T
     const { context, tokens } = turns[number - 1] as ModelResponse;
     return context ?? promptTokens(tokens);
   });
-  return { startedAt, contexts: copies?.size ? null : contexts, mirrored, unfinished, hostCostUsd };
+  return {
+    startedAt,
+    contexts: copies?.size ? null : contexts,
+    mirrored,
+    unfinished,
+    hostCostUsd,
+    uses: usesOf(thread),
+  };
 }
 
 /** Records all that a log shows of one agent. Doing it again, or with a longer log, adds only what is new. */
@@ -100,5 +131,7 @@ export function storeThread(store: Store, thread: LoggedThread): void {
   if (calls.length > 0 && !isOffsiteSession(ledger, session)) {
     for (const call of calls.filter(isOwn)) storeCall(store, thread, call);
   }
-  if (kind === 'main') storeTools(ledger, id, thread.tools.filter(isOwn));
+  if (kind !== 'main') return;
+  storeTools(store, id, thread.tools.filter(isOwn));
+  storeTrace(store, id, thread, copies);
 }

@@ -13,7 +13,7 @@ const TIMES: Record<string, (row: string) => string> = {
   toolUse: (row) => `SELECT ${row}.at`,
 };
 
-const note = (times: string): string => `BEGIN
+export const noteChange = (times: string): string => `BEGIN
   INSERT INTO changes WITH changed (at) AS (${times})
   SELECT floor(at / ${HOUR_MS}.0), 1, random() >> 33 FROM changed WHERE at IS NOT NULL
   ON CONFLICT DO UPDATE SET count = count + 1, stamp = excluded.stamp; END;`;
@@ -27,15 +27,15 @@ CREATE TABLE changes (hour INTEGER PRIMARY KEY, count INTEGER NOT NULL, stamp IN
 ${Object.entries(TIMES)
   .map(
     ([table, timesOf]) => `
-CREATE TRIGGER ${table}Inserted AFTER INSERT ON ${table} ${note(timesOf('new'))}
-CREATE TRIGGER ${table}Updated AFTER UPDATE ON ${table} ${note(`${timesOf('old')} UNION ALL ${timesOf('new')}`)}
-CREATE TRIGGER ${table}Deleted AFTER DELETE ON ${table} ${note(timesOf('old'))}`,
+CREATE TRIGGER ${table}Inserted AFTER INSERT ON ${table} ${noteChange(timesOf('new'))}
+CREATE TRIGGER ${table}Updated AFTER UPDATE ON ${table} ${noteChange(`${timesOf('old')} UNION ALL ${timesOf('new')}`)}
+CREATE TRIGGER ${table}Deleted AFTER DELETE ON ${table} ${noteChange(timesOf('old'))}`,
   )
   .join('')}
 
 -- Usage takes its spender from its thread, and its project from its dispatch.
 CREATE TRIGGER threadRecast AFTER UPDATE OF kind ON threads
-${note('SELECT at FROM responseFacts WHERE threadId = new.id UNION SELECT at FROM toolUse WHERE threadId = new.id')}
-CREATE TRIGGER dispatchMoved AFTER UPDATE OF project ON dispatches ${note(BILLED_AT)}
-CREATE TRIGGER dispatchGone AFTER DELETE ON dispatches ${note(BILLED_AT)}
+${noteChange('SELECT at FROM responseFacts WHERE threadId = new.id UNION SELECT at FROM toolUse WHERE threadId = new.id')}
+CREATE TRIGGER dispatchMoved AFTER UPDATE OF project ON dispatches ${noteChange(BILLED_AT)}
+CREATE TRIGGER dispatchGone AFTER DELETE ON dispatches ${noteChange(BILLED_AT)}
 `;

@@ -1,5 +1,6 @@
 import { ADVICE_TABLES } from './advice-tables.js';
 import { CHANGE_TABLES } from './change-tables.js';
+import { CONTROLLER_TABLES } from './controller-tables.js';
 import { DELIVERY_COLUMNS } from './delivery-columns.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { HISTORY_TABLES } from './history-tables.js';
@@ -14,4 +15,5 @@ import { USAGE_TABLES } from './usage-tables.js';
 export const MIGRATIONS: readonly string[] = [
   [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES, RUN_TABLES, CHANGE_TABLES].join('\n'),
   DELIVERY_COLUMNS,
+  CONTROLLER_TABLES,
 ];

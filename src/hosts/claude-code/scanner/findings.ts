@@ -5,6 +5,8 @@ export enum Line {
   Other,
   /** It holds no usage and no dispatch. */
   Idle,
+  /** An attachment that lists a part of the base context. */
+  Listing,
   /** Its first key is `type`, whose value is in `Name`. */
   Typed,
   /** A prompt that is no notification. */
@@ -39,7 +41,7 @@ export enum Field {
   CacheWrite,
   CacheWrite1h,
   CacheRead,
-  /** The size of a tool's result, or 0 for an image. */
+  /** The size of a prompt or a tool's result, or 0 for an image. */
   ResultBytes,
   Model = 11,
   Message = 13,
@@ -48,5 +50,6 @@ export enum Field {
   Name = 19,
   /** With its quotes and escapes. Empty unless it opens the tool's input. */
   Command = 21,
-  Count = 23,
+  Path = 23,
+  Count = 25,
 }

@@ -114,10 +114,12 @@ function opening(): bool {
 function toolUse(): bool {
   if (!(eat('"id":') && word(Field.Call) && eat(',"name":') && word(Field.Name))) return false;
   const hasCommand = eat(',"input":{"command":');
+  const hasPath = !hasCommand && eat(',"input":{"file_path":');
   const from = at;
-  if (hasCommand && !quoted()) return false;
-  setText(Field.Command, from, at);
-  return value(hasCommand ? 2 : 1);
+  if ((hasCommand || hasPath) && !quoted()) return false;
+  setText(Field.Command, from, hasCommand ? at : from);
+  setText(Field.Path, from, hasPath ? at : from);
+  return value(hasCommand || hasPath ? 2 : 1);
 }
 
 function onlyBlock(): bool {

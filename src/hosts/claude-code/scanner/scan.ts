@@ -25,7 +25,10 @@ function toolResult(): bool {
 /** A notification opens with `<`, which may follow white space or be escaped. */
 function prompt(): bool {
   const first = load<u8>(at + 1);
-  return first > 32 && first < 127 && first !== 60 && first !== 92 && quoted();
+  const from = at;
+  if (!(first > 32 && first < 127 && first !== 34 && first !== 60 && first !== 92 && quoted())) return false;
+  set(Field.ResultBytes, i32(at - from));
+  return true;
 }
 
 function user(): Line {
@@ -44,6 +47,17 @@ function progress(): Line {
   return Line.Other;
 }
 
+function attachment(): Line {
+  if (eat('queued_command')) return Line.Other;
+  const isListing =
+    eat('instructions"') ||
+    eat('skill_listing"') ||
+    eat('agent_listing_delta"') ||
+    eat('deferred_tools_delta"') ||
+    eat('mcp_instructions_delta"');
+  return isListing ? Line.Listing : Line.Idle;
+}
+
 function ifWhole(line: Line): Line {
   return line !== Line.Other && restIsOneRecord() ? line : Line.Other;
 }
@@ -60,8 +74,8 @@ export function scan(start: usize, end: usize): Line {
     if (eat('"message":{')) return response();
     if (eat('"type":"user","message":{"role":"user","content":')) return ifWhole(user());
     if (eat('"type":"progress","data":{')) return ifWhole(progress());
-    if (eat('"attachment":{"type":"')) return ifWhole(eat('queued_command') ? Line.Other : Line.Idle);
-    if (eat('"type":"system",')) return ifWhole(Line.Idle);
+    if (eat('"attachment":{"type":"')) return ifWhole(attachment());
+    if (eat('"type":"system",')) return eat('"subtype":"compact_boundary"') ? Line.Other : ifWhole(Line.Idle);
     if (!member()) break;
   }
   return Line.Other;

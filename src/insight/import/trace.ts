@@ -1,0 +1,116 @@
+import { clip, oneLine } from '../../core/text.js';
+import { type ModelResponse, promptTokens } from '../../core/usage.js';
+import type { LoggedThread, LoggedTool } from '../../hosts/history.js';
+import { DAY_MS } from '../../ledger/tariffs.js';
+import { Arrival, Source, type Trace, Turn } from '../../ledger/traces.js';
+
+/** The hosts' tools, and Waybill's, whose result is a worker's report. */
+const REPORTING =
+  /^(Agent|Task|TaskOutput|AgentOutputTool|wait|wait_agent|invoke_agent|delegate_to_agent|mcp_+(plugin_waybill_)?waybill_+(run|audit|consult))$/;
+const SOURCES = { prompt: Source.Prompt, report: Source.Report, compaction: Source.Compaction };
+const MOST_SUBJECTS = 8;
+const SUBJECT_CHARACTERS = 200;
+/** What passes this is junk, and is left unexplained. */
+const LARGEST = 2 ** 31 - 1;
+
+function turnsOf(responses: readonly ModelResponse[], tariffOf: (response: ModelResponse) => number): Int32Array {
+  const turns = new Int32Array(responses.length * Turn.Length);
+  for (let index = 0, place = 0; index < responses.length; index++, place += Turn.Length) {
+    const response = responses[index] as ModelResponse;
+    const { tokens, context = promptTokens(tokens), webSearches = 0 } = response;
+    const at = Math.round(response.at);
+    const day = Math.floor(at / DAY_MS);
+    turns[place + Turn.Day] = day;
+    turns[place + Turn.TimeOfDay] = at - day * DAY_MS;
+    turns[place + Turn.Tariff] = tariffOf(response);
+    turns[place + Turn.Context] = context === null ? 0 : Math.min(context || 1, LARGEST);
+    turns[place + Turn.Input] = Math.min(tokens.input, LARGEST);
+    turns[place + Turn.Output] = Math.min(tokens.output, LARGEST);
+    turns[place + Turn.CacheWrite5m] = Math.min(tokens.cacheWrite5m, LARGEST);
+    turns[place + Turn.CacheWrite1h] = Math.min(tokens.cacheWrite1h, LARGEST);
+    turns[place + Turn.CacheRead] = Math.min(tokens.cacheRead, LARGEST);
+    turns[place + Turn.WebSearches] = Math.min(webSearches, LARGEST);
+  }
+  return turns;
+}
+
+/** Gives how many turns there were up to and with a response. Responses are asked for nearly in order. */
+function turnCounter(responses: readonly ModelResponse[]): (response: ModelResponse | undefined) => number {
+  let next = 0;
+  return (response) => {
+    const found = response ? responses.indexOf(response, next) : -1;
+    if (found < 0) return response ? next + 1 : next;
+    next = found;
+    return found + 1;
+  };
+}
+
+/** Keeps the calls that are likely to be the dearest: large, and carried for long. */
+class Largest {
+  readonly calls: { arrival: number; weight: number; tool: LoggedTool }[] = [];
+  #least = 0;
+
+  offer(arrival: number, weight: number, tool: LoggedTool): void {
+    if (weight <= this.#least || (tool.command ?? tool.path) === undefined) return;
+    const { calls } = this;
+    const place = calls.findIndex((call) => call.weight < weight);
+    calls.splice(place < 0 ? calls.length : place, 0, { arrival, weight, tool });
+    if (calls.length > MOST_SUBJECTS) this.#least = calls.pop()?.weight ?? 0;
+  }
+}
+
+/** A main agent's conversation as numbers, with no turn marked as a copy. */
+export function traceOf(thread: LoggedThread, tariffOf: (response: ModelResponse) => number): Trace {
+  const { responses } = thread;
+  const [turnOfEvent, turnOfTool] = [turnCounter(responses), turnCounter(responses)];
+  const events = thread.arrivals.map(({ kind, after, size }) => ({
+    turn: turnOfEvent(after),
+    source: SOURCES[kind],
+    size,
+  }));
+  const ends = events.filter(({ source }) => source === Source.Compaction).map(({ turn }) => turn);
+  const arrivals = new Int32Array((events.length + thread.tools.length) * Arrival.Length);
+  let [count, eventsDone, endsPassed] = [0, 0, 0];
+  const add = (turn: number, source: number, size: number): void => {
+    arrivals[count * Arrival.Length + Arrival.Turn] = turn;
+    arrivals[count * Arrival.Length + Arrival.Source] = source;
+    arrivals[count++ * Arrival.Length + Arrival.Size] = Math.min(size, LARGEST);
+  };
+  const addEventsBefore = (turn: number): void => {
+    for (let event = events[eventsDone]; event && event.turn < turn; event = events[++eventsDone])
+      add(event.turn, event.source, event.size);
+  };
+
+  const tools: string[] = [];
+  const sources = new Map<string, number>();
+  const largest = new Largest();
+  for (const tool of thread.tools) {
+    const { name, outputBytes } = tool;
+    const turn = turnOfTool(tool.by);
+    addEventsBefore(turn);
+    while ((ends[endsPassed] ?? Infinity) < turn) endsPassed++;
+    if (!sources.has(name)) sources.set(name, REPORTING.test(name) ? Source.Report : tools.push(name) - 1);
+    largest.offer(count, outputBytes * ((ends[endsPassed] ?? responses.length) - turn), tool);
+    add(turn, sources.get(name) as number, outputBytes);
+  }
+  addEventsBefore(Infinity);
+
+  const subjects: Trace['subjects'] = {};
+  for (const { arrival, tool } of largest.calls)
+    subjects[arrival] = clip(oneLine((tool.command ?? tool.path ?? '').slice(0, 1000)), SUBJECT_CHARACTERS);
+  return { turns: turnsOf(responses, tariffOf), arrivals, tools, base: thread.base, subjects };
+}
+
+/** Marks the turns that the ledger counts elsewhere: in another conversation, or earlier in this one. */
+export function markCopies({ turns }: Trace, responses: readonly ModelResponse[], copies: Set<ModelResponse>): void {
+  const seen = new Map<string, ModelResponse>();
+  for (let index = 0; index < responses.length; index++) {
+    const response = responses[index] as ModelResponse;
+    const { key, variant } = response;
+    const first = seen.get(key);
+    const isNamesake = first?.variant !== undefined && variant !== undefined && first.variant !== variant;
+    const ownKey = isNamesake ? `${key}#${variant}` : key;
+    if (copies.has(response) || seen.has(ownKey)) turns[index * Turn.Length + Turn.Copy] = 1;
+    else seen.set(ownKey, response);
+  }
+}
