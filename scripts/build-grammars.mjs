@@ -1,13 +1,19 @@
 import { copyFileSync, mkdirSync } from 'node:fs';
+import { build } from 'esbuild';
 import { noteCopiedPackage } from './licences.mjs';
 
 const PACKAGE = 'node_modules/@vscode/tree-sitter-wasm';
 const GRAMMARS = ['javascript', 'typescript', 'tsx', 'python', 'go', 'rust', 'java'];
 
 /** The parser stays a file of its own, so that every bundle shares it and none pays for it before it parses. */
-export function buildGrammars() {
+export async function buildGrammars() {
   mkdirSync('dist/grammars');
-  copyFileSync(`${PACKAGE}/wasm/tree-sitter.js`, 'dist/grammars/tree-sitter.cjs');
+  await build({
+    entryPoints: [`${PACKAGE}/wasm/tree-sitter.js`],
+    outfile: 'dist/grammars/tree-sitter.cjs',
+    minify: true,
+    logLevel: 'error',
+  });
   for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {
     copyFileSync(`${PACKAGE}/wasm/${file}`, `dist/grammars/${file}`);
   }

@@ -17,6 +17,8 @@ export async function buildHook(common) {
   const splitAtDynamicImports = {
     name: 'split-at-dynamic-imports',
     setup(bundler) {
+      // Without this, a module of Node's own is loaded though the code that used it was left out.
+      bundler.onResolve({ filter: /^node:/ }, ({ path }) => ({ path, external: true, sideEffects: false }));
       bundler.onResolve({ filter: /^\./ }, async ({ kind, path, resolveDir }) => {
         if (kind !== 'dynamic-import') return null;
         const source = relative('.', (await bundler.resolve(path, { kind: 'import-statement', resolveDir })).path);

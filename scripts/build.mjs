@@ -2,6 +2,7 @@ import { readFileSync, rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
+import { buildCodeCache } from './build-code-cache.mjs';
 import { buildGrammars } from './build-grammars.mjs';
 import { buildHook } from './build-hook.mjs';
 import { buildScanner } from './build-scanner.mjs';
@@ -79,8 +80,9 @@ await build({
 });
 
 await buildHook(common);
+buildCodeCache('dist/verify.cjs');
 await buildScanner();
-buildGrammars();
+await buildGrammars();
 await buildSchemas();
 buildTypes();
 writeLicences();

@@ -14,7 +14,7 @@ export async function withCachedBundle<Exports, Result>(
 ): Promise<Result> {
   const cacheFile = join(cache.home, 'cache', encodeURIComponent(cache.name));
   const source = readFileSync(file);
-  const cachedData = codeFor(source, cacheFile);
+  const cachedData = codeFor(source, cacheFile) ?? builtCodeFor(file);
   const script = new Script(`(function (module, require, __filename) {${source}\n})`, { filename: file, cachedData });
   const module = { exports: {} as Exports };
   script.runInThisContext()(module, createRequire(file), file);
@@ -26,6 +26,11 @@ export async function withCachedBundle<Exports, Result>(
     await (await import('./cache-file.js')).writeCacheFile(cacheFile, Buffer.concat([source, code, code]));
   }
   return result;
+}
+
+/** What the build compiled of the bundle, if anything. Another release of Node rejects it. */
+function builtCodeFor(file: string): Buffer | undefined {
+  return existsSync(`${file}.code`) ? readFileSync(`${file}.code`) : undefined;
 }
 
 /**

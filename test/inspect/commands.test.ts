@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, statSync, utimesSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { scratch } from '../support/scratch.js';
@@ -9,6 +9,12 @@ const setUp = (more) => scratch({ git: true, files: { 'src/a.js': CODE, 'a.py': 
 const verify = (box, ...args) => box.waybill(['verify', ...args]);
 
 describe('waybill verify', () => {
+  it('runs on the code that the build compiled, and so keeps none of its own', async () => {
+    const box = setUp();
+    mkdirSync(box.state, { recursive: true });
+    expect([(await verify(box)).code, readdirSync(box.state)]).toEqual([0, []]);
+  });
+
   it('exits 1 only on what would refute, and writes nothing anywhere', async () => {
     const box = setUp();
     box.write({ 'a.py': 'import os  # noqa\n', 'src/ruff.toml': 'a = 1\n' });

@@ -12,8 +12,10 @@ interface Block {
 }
 
 const OPENS_TEST = /^\s*((it|test|describe)\(|(async )?def test|func Test(?!Main))|^\s*(#\[(\w+::)?test|@Test)\b/m;
+const OPENS_PYTHON = /^\s*(def|async def|class|\))/;
 const MARK = /^\s*[@#)\]]/;
 const MAX_INDENT = 16;
+const BLANK = -1;
 
 export const isFolded = (body: string): boolean => /\bbody\d+\(\);/.test(body);
 
@@ -29,12 +31,13 @@ const indentOf = (line: string): number => line.search(/\S/);
 
 function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
   const isPython = path.endsWith('.py');
-  const opener = isPython ? /^\s*(def|async def|class|\)).*:$/ : /\{$/;
+  const indents = lines.map(indentOf);
   // Rust's tests come after its code, and their helpers with them.
   const testsFrom = isTestFile(path) ? 0 : lines.findIndex((line) => /#\[.*test|@Test/.test(line));
   return lines.flatMap((line, at) => {
-    const indent = indentOf(line);
-    if (indent > MAX_INDENT || !opener.test(line)) return [];
+    const indent = indents[at] ?? 0;
+    if (!line.endsWith(isPython ? ':' : '{') || indent > MAX_INDENT || (isPython && !OPENS_PYTHON.test(line)))
+      return [];
     let first = at;
     while (MARK.test(lines[first - 1] ?? '')) first--;
     const opening = lines.slice(first, at + 1).join('\n');
@@ -42,8 +45,8 @@ function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
     if (isTest && !OPENS_TEST.test(opening)) return [];
 
     let end = at + 1;
-    while (end < lines.length && (indentOf(lines[end] ?? '') > indent || !lines[end]?.trim())) end++;
-    while (isPython && end > at && !lines[end - 1]?.trim()) end--;
+    while (indents[end] === BLANK || (indents[end] ?? 0) > indent) end++;
+    while (isPython && end > at && indents[end - 1] === BLANK) end--;
     const body = lines.slice(at + 1, end).join('\n');
     const isWhole = isPython ? body.split('"""').length % 2 === 1 : lines[end]?.trim().startsWith('}');
     return isWhole && body
@@ -52,8 +55,22 @@ function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
   });
 }
 
+interface Folded {
+  file: ChangedFile;
+  hidden: string;
+}
+
+const folds = new WeakMap<ChangedFile, Folded>();
+
 /** The file with its unchanged tests and its unchanged code emptied, each line in its place, and what was taken out. */
-export function fold(file: ChangedFile, inUse: readonly string[] = []): { file: ChangedFile; hidden: string } {
+export function fold(file: ChangedFile, inUse: readonly string[] = []): Folded {
+  if (inUse.length > 0) return foldAround(file, inUse);
+  const folded = folds.get(file) ?? foldAround(file, []);
+  folds.set(file, folded);
+  return folded;
+}
+
+function foldAround(file: ChangedFile, inUse: readonly string[]): Folded {
   const { path, before, after } = file;
   if (before === null || after === null || !grammarOf(path)) return { file, hidden: '' };
   const holdsTests = mayHoldTests(path, `${before}\n${after}`);
