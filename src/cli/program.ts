@@ -34,7 +34,12 @@ const COMMANDS: Record<string, Listing> = {
     'Have workers fulfil a contract, verify it, and apply what is accepted',
     () => import('./commands/run.js'),
   ],
-  apply: ['[options] <id>', 'Apply the patch that a run kept', () => import('./commands/apply.js')],
+  diff: ['[options] <id> [paths...]', 'Show the patch that a run kept', () => import('./commands/diff.js')],
+  apply: [
+    '[options] <id> [paths...]',
+    'Apply the patch that a run kept, or commit it to a new branch',
+    () => import('./commands/apply.js'),
+  ],
   verify: [
     '[options] [contract]',
     'Inspect any change for removed tests, silenced checkers and gutted files',

@@ -1,19 +1,19 @@
 // Puts a run's patch into the user's tree.
 
-import { existsSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { WaybillError } from '../core/errors.js';
-import { count, listSome } from '../core/text.js';
+import { listSome } from '../core/text.js';
 import type { DispatchVerdict } from '../core/vocabulary.js';
-import { attemptsOf } from '../ledger/attempts.js';
-import { dispatches } from '../ledger/dispatches.js';
-import { foldersOf } from '../tree/entry.js';
+import { shownName } from '../system/file-names.js';
+import { type Edit, foldersOf } from '../tree/entry.js';
 import { withScratchGit } from '../tree/git-edits.js';
 import { makeChange, type TreeContext, withTreeLock } from '../tree/journal.js';
+import { readPatch } from '../tree/patch-file.js';
 import { Refusal, refusalOf } from '../tree/refusal.js';
-import { layOut } from '../tree/swap.js';
-import { findRun, isRunning, runs } from './state.js';
-import { editsOfPatch, objectsOfRun } from './tree/patch.js';
+import { layOut, obstaclesTo } from '../tree/swap.js';
+import { type Choice, usablePatch } from './review/kept.js';
+import { mergeIntoFiles } from './review/merge-patch.js';
+import { runs } from './state.js';
+import { objectsOfRun } from './tree/patch.js';
 
 export interface Applied {
   /** Why it could not be applied. */
@@ -22,106 +22,108 @@ export interface Applied {
   blocked: boolean;
   /** False on a conflict, and when the tree held the patch already. */
   changed: boolean;
+  /** The files that were asked for and collide with newer edits. */
+  collisions: string[];
+  /** On a conflict, how many of the other files could be applied. */
+  others: number;
+  /** After an apply of a part, the files of the patch that the tree still lacks. */
+  left: string[];
 }
 
 interface Patching {
   dispatchId: string;
   root: string;
   patch: string;
+  /** Only these of its files. */
+  only?: ReadonlySet<string>;
+  /** Leave the files that collide, and apply the others. */
+  skipConflicts?: boolean;
   signal?: AbortSignal;
-  /** Tells the ledger that the tree holds the patch. The files change only if that is committed too. */
-  record(): void;
+  /** Tells the ledger what the tree holds now. The files change only if that is committed too. */
+  record(applied: Applied): void;
 }
 
+const UNTOUCHED: Applied = { conflict: null, blocked: false, changed: false, collisions: [], others: 0, left: [] };
+
 /**
- * Merges a patch into the working tree at `root`, and leaves the index alone. It applies whole or not at all, and a second
- * time changes nothing.
+ * Merges a patch into the working tree at `root`, and leaves the index alone. What it is asked to apply goes in whole or
+ * not at all, and a second time changes nothing.
  */
 export function applyPatch(context: TreeContext, patching: Patching): Promise<Applied> {
-  const { dispatchId, root, patch, signal, record } = patching;
+  const { dispatchId, root, patch, signal } = patching;
   return withTreeLock(context, async (requireSettled) => {
     requireSettled(root);
     try {
-      const edits = await withScratchGit(root, objectsOfRun(dirname(patch)), { env: context.env, signal }, (project) =>
-        editsOfPatch(project, patch),
+      const merged = await withScratchGit(root, objectsOfRun(dirname(patch)), { env: context.env, signal }, (project) =>
+        mergeIntoFiles(project, readPatch(patch)),
       );
+      const { edits, applied } = sortOut(merged, patching);
+      if (applied.conflict) return applied;
       const layout = layOut(root, edits, {
         removable: edits.flatMap(({ path, after }) => (after ? [] : foldersOf(path))),
       });
       signal?.throwIfAborted();
+      const record = (): void => patching.record(applied);
       if (edits.length === 0) record();
       else await makeChange(context, { dispatchId, kind: 'apply', root, ...layout, undoes: [] }, record);
-      return { conflict: null, blocked: false, changed: edits.length > 0 };
+      return applied;
     } catch (error) {
       const refusal = refusalOf(error);
       const { message, blocked } = signal?.aborted ? new Refusal('it was stopped', true) : refusal;
-      return { conflict: message, blocked, changed: false };
+      return { ...UNTOUCHED, conflict: message, blocked };
     }
   });
+}
+
+/** What is left is read from the tree, so it stays true whatever was applied, undone or checked out before. */
+function sortOut(
+  merged: { edits: Edit[]; collisions: string[] },
+  { root, only, skipConflicts }: Patching,
+): { edits: Edit[]; applied: Applied } {
+  const isAsked = (path: string): boolean => only?.has(path) ?? true;
+  const asked = merged.edits.filter(({ path }) => isAsked(path));
+  const edited = merged.collisions.filter(isAsked);
+  const obstacles = obstaclesTo(root, asked);
+  const edits = asked.filter(({ path }) => !obstacles.has(path));
+  const names = (paths: readonly string[]): string[] => paths.map(shownName).sort();
+  const collisions = names([...edited, ...obstacles.keys()]);
+
+  if (collisions.length > 0 && !(skipConflicts && edits.length > 0)) {
+    const [obstacle = ''] = obstacles.values();
+    const why = edited.length > 0 ? `it conflicts with newer edits in ${listSome(edited, 5)}` : obstacle;
+    return { edits: [], applied: { ...UNTOUCHED, conflict: shownName(why), collisions, others: edits.length } };
+  }
+  const made = new Set(edits);
+  const left = names([...merged.collisions, ...merged.edits.flatMap((edit) => (made.has(edit) ? [] : edit.path))]);
+  return { edits, applied: { ...UNTOUCHED, changed: edits.length > 0, collisions, left } };
 }
 
 export interface AppliedPatch extends Applied {
   dispatchId: string;
   project: string;
   patch: string;
-  /** The verdict on the work in this patch. */
+  /** The verdict on the work in this patch, as a whole. */
   verdict: DispatchVerdict | null;
   /** What it changes that its contract forbade. */
   violations: string[];
 }
 
-/** Applies a run's result, or its last attempt's patch where nothing stood. `attempt` counts from 1, as `log` shows them. */
-export async function applyKept(
-  context: TreeContext,
-  id: string,
-  { attempt, signal }: { attempt?: number; signal?: AbortSignal } = {},
-): Promise<AppliedPatch> {
-  const { ledger } = context;
-  const run = findRun(ledger, id);
-  const { dispatchId, outcome } = run;
-  if (isRunning(run)) throw new WaybillError(`dispatch ${dispatchId} is still running`, { code: 'blocked' });
-  const dispatch = dispatches.get(ledger, dispatchId);
-  const rows = attemptsOf(ledger, dispatchId);
-  const whole = attempt === undefined ? outcome?.patch : null;
-  const row = attempt === undefined ? rows.findLast(({ patch, chunk }) => patch && chunk === null) : rows[attempt - 1];
-  const patch = whole ?? row?.patch;
-  if (!patch) {
-    const kept = rows.flatMap((each, index) => (each.patch ? [String(index + 1)] : []));
-    const others =
-      kept.length > 0 &&
-      `Name one of its ${count(rows.length, 'attempt')} that has one: --attempt ${listSome(kept, 10)}.`;
-    throw new WaybillError(
-      `${attempt === undefined ? '' : `attempt ${attempt} of `}dispatch ${dispatchId} has no patch`,
-      {
-        hint: [
-          others || 'No attempt changed a file.',
-          run.resumable && `\`waybill run --resume ${dispatchId}\` finishes it.`,
-        ]
-          .filter(Boolean)
-          .join(' '),
-      },
-    );
-  }
-  const project = dispatch?.project ?? '';
-  const gone = [patch, project].find((path) => !existsSync(path));
-  if (gone !== undefined) throw new WaybillError(`${gone} is gone`, { code: 'blocked' });
+export interface ApplyRequest extends Choice, Pick<Patching, 'skipConflicts' | 'signal'> {}
 
-  const record = (conflict: string | null): void => {
-    const now = whole ? runs.get(ledger, dispatchId)?.outcome : null;
-    const applied = conflict === null;
-    if (now && (now.applied !== applied || now.conflict !== conflict))
-      runs.update(ledger, dispatchId, { outcome: { ...now, applied, conflict, blocked: false } });
+/** Applies a run's result, or its last attempt's patch where nothing stood. */
+export async function applyKept(context: TreeContext, id: string, request: ApplyRequest = {}): Promise<AppliedPatch> {
+  const { ledger } = context;
+  const { dispatchId, project, patch, row, verdict, violations, chosen } = usablePatch(ledger, id, request);
+  const record = ({ conflict, changed, left }: Applied): void => {
+    const now = row ? null : runs.get(ledger, dispatchId)?.outcome;
+    // A second apply may collide with edits made on top of the first, which stands all the same.
+    if (!now || (now.applied && !changed)) return;
+    const standing = conflict ? {} : { applied: left.length === 0, left: left.length > 0 ? left : undefined };
+    runs.update(ledger, dispatchId, { outcome: { ...now, ...standing, conflict, blocked: false } });
   };
-  const applied = await applyPatch(context, { dispatchId, root: project, patch, signal, record: () => record(null) });
-  // A second apply may conflict with edits made on top of the first, which stands all the same.
-  if (applied.conflict && !applied.blocked && !outcome?.applied) record(applied.conflict);
-  const violations = whole ? [] : (row?.judgement?.violations ?? []);
-  return {
-    dispatchId,
-    project,
-    patch,
-    verdict: (whole ? dispatch : row)?.verdict ?? null,
-    violations,
-    ...applied,
-  };
+  const { skipConflicts, signal } = request;
+  const only = new Set(chosen.map(({ path }) => path));
+  const applied = await applyPatch(context, { dispatchId, root: project, patch, only, skipConflicts, signal, record });
+  if (applied.conflict && !applied.blocked) record(applied);
+  return { dispatchId, project, patch, verdict, violations, ...applied };
 }

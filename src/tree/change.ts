@@ -26,6 +26,8 @@ export interface Change {
   emptied: [string, number][];
   /** What the ledger said of the run's patch before. */
   wasApplied: boolean;
+  /** And of the files that a partial apply had left. */
+  wasLeft?: string[];
   /** The names of the undo records that it takes back. */
   undoes: string[];
 }

@@ -45,18 +45,27 @@ export async function editsBetween(
   isWanted: (path: string) => boolean = () => true,
 ): Promise<Edit[]> {
   const fields = entriesOf(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], repository));
-  const changes = fields
-    .flatMap((field, index) => (index % 2 ? [] : { path: fields[index + 1] ?? '', sides: field.slice(1).split(' ') }))
-    .filter(({ path, sides }) => isWanted(path) && !sides.includes(SUBMODULE));
-  const checkOut = async (side: 0 | 1): Promise<(path: string) => Entry | null> => {
+  const changes = fields.flatMap((field, index) => {
+    if (index % 2) return [];
+    const [oldMode, newMode, oldId, newId] = field.slice(1).split(' ');
+    const path = fields[index + 1] ?? '';
+    if (!isWanted(path) || oldMode === SUBMODULE || newMode === SUBMODULE) return [];
+    return { path, before: `${oldMode} ${oldId}`, after: `${newMode} ${newId}` };
+  });
+  return editsOf(repository, changes);
+}
+
+/** The same for changes whose sides are `MODE ID`. */
+export async function editsOf(repository: GitOptions, changes: readonly Record<keyof Edit, string>[]): Promise<Edit[]> {
+  const checkOut = async (side: 'before' | 'after'): Promise<(path: string) => Entry | null> => {
     const folder = mkdtempSync(join(repository.env.TMPDIR ?? '', 'side-'));
     const own = { ...repository, variables: { ...repository.variables, GIT_INDEX_FILE: `${folder}.index` } };
-    const input = changes.map(({ path, sides }) => `${sides[side]} ${sides[side + 2]}\t${path}\0`).join('');
+    const input = changes.map((change) => `${change[side]}\t${change.path}\0`).join('');
     await git(['update-index', '-z', '--index-info'], { ...own, input });
     await git(['checkout-index', '--all', `--prefix=${folder}/`], own);
     return (path) => readEntry(folder, path);
   };
-  const [before, after] = [await checkOut(0), await checkOut(1)];
+  const [before, after] = [await checkOut('before'), await checkOut('after')];
   return changes.map(({ path }) => ({ path, before: before(path), after: after(path) }));
 }
 

@@ -73,8 +73,7 @@ export async function makeChange(
   record: () => void,
 ): Promise<void> {
   const { ledger, env, tellUser } = context;
-  const wasApplied = isApplied(ledger, planned.dispatchId);
-  const change = { ...planned, wasApplied, token: randomBytes(6).toString('hex') };
+  const change = { ...planned, ...standingOf(ledger, planned.dispatchId), token: randomBytes(6).toString('hex') };
   const journal: Journal = { home: ledger.home, change, stage: 'draft' };
   const own = `in ${ledger.home}`;
   // Nothing here awaits, so a signal that the process handles waits until the change is whole.
@@ -107,15 +106,19 @@ export function keepRecord(home: string, change: Change): void {
   fileAway(journal);
 }
 
-export function markApplied(ledger: Ledger, dispatchId: string, applied: boolean): void {
-  if (isApplied(ledger, dispatchId) === applied) return;
-  const sql = "UPDATE runs SET outcome = json_set(outcome, '$.applied', json(?)) WHERE dispatchId = ?";
-  ledger.run(sql, String(applied), dispatchId);
+/** `left` is for a patch of which the tree holds only a part. */
+export function markApplied(ledger: Ledger, dispatchId: string, applied: boolean, left?: readonly string[]): void {
+  const { wasApplied, wasLeft } = standingOf(ledger, dispatchId);
+  if (wasApplied === applied && !wasLeft && !left) return;
+  // In a merge patch, null removes a key.
+  const sql = 'UPDATE runs SET outcome = json_patch(outcome, ?) WHERE dispatchId = ?';
+  ledger.run(sql, JSON.stringify({ applied, left: left ?? null }), dispatchId);
 }
 
-function isApplied(ledger: Ledger, dispatchId: string): boolean {
-  const sql = "SELECT outcome ->> 'applied' AS applied FROM runs WHERE dispatchId = ?";
-  return Boolean(ledger.get<{ applied: number | null }>(sql, dispatchId)?.applied);
+function standingOf(ledger: Ledger, dispatchId: string): Pick<Change, 'wasApplied' | 'wasLeft'> {
+  const sql = "SELECT outcome ->> 'applied' AS applied, outcome ->> 'left' AS rest FROM runs WHERE dispatchId = ?";
+  const row = ledger.get<{ applied: number | null; rest: string | null }>(sql, dispatchId);
+  return { wasApplied: Boolean(row?.applied), wasLeft: row?.rest ? JSON.parse(row.rest) : undefined };
 }
 
 async function abort(journal: Journal, cause: unknown, { env, tellUser }: TreeContext): Promise<never> {
@@ -172,7 +175,7 @@ async function settle(journal: Journal, env: Environment): Promise<string[]> {
     if (left.length > 0) lines.push(keepCollided(journal, left));
     const ledger = new Ledger(home);
     try {
-      markApplied(ledger, change.dispatchId, change.wasApplied);
+      markApplied(ledger, change.dispatchId, change.wasApplied, change.wasLeft);
     } finally {
       ledger.close();
     }

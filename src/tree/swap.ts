@@ -39,31 +39,45 @@ export interface Folders {
   modes?: ReadonlyMap<string, number>;
 }
 
-/** Works out the folders that the edits need, and refuses what can be foreseen to fail. Writes nothing. */
-export function layOut(
-  root: string,
-  edits: readonly Edit[],
-  folders: Folders,
-): Pick<Change, 'steps' | 'made' | 'emptied'> {
+/** For each edit that can't be made beside the others, what is in its way. */
+export function obstaclesTo(root: string, edits: readonly Edit[]): Map<string, string> {
   const removed = new Set(edits.flatMap(({ path, after }) => (after ? [] : path)));
-  const written = new Set(edits.flatMap(({ path, after }) => (after ? path : [])));
   const holdsRemoved = new Set([...removed].flatMap(foldersOf));
-  const isFolder = (path: string): boolean => statIn(root, path)?.isDirectory() ?? false;
+  const isFolder = folderTest(root);
   const emptiesOut = (folder: string): boolean =>
     holdsRemoved.has(folder) &&
     readdirSync(pathIn(root, folder), 'buffer')
       .map((name) => `${folder}/${nameOf(name)}`)
       .every((path) => removed.has(path) || emptiesOut(path));
 
-  const made = new Set<string>();
-  const steps = edits.map((edit): Step => {
-    const { path, before, after } = edit;
-    const above = foldersOf(path);
-    const missing = after ? above.filter((folder) => !isFolder(folder)) : [];
+  const obstacles = new Map<string, string>();
+  for (const { path, before, after } of edits) {
+    const missing = after ? foldersOf(path).filter((folder) => !isFolder(folder)) : [];
     const obstacle = [...missing, ...(before ? [] : [path])].find(
       (each) => statIn(root, each) && !removed.has(each) && !emptiesOut(each),
     );
-    if (obstacle) throw new Refusal(`${obstacle} is in the way${obstacle === path ? '' : ` of ${path}`}`);
+    if (obstacle) obstacles.set(path, `${obstacle} is in the way${obstacle === path ? '' : ` of ${path}`}`);
+  }
+  return obstacles;
+}
+
+/** Works out the folders that the edits need, and refuses what can be foreseen to fail. Writes nothing. */
+export function layOut(
+  root: string,
+  edits: readonly Edit[],
+  folders: Folders,
+): Pick<Change, 'steps' | 'made' | 'emptied'> {
+  const [obstacle] = obstaclesTo(root, edits).values();
+  if (obstacle) throw new Refusal(obstacle);
+  const written = new Set(edits.flatMap(({ path, after }) => (after ? path : [])));
+  const holdsRemoved = new Set(edits.flatMap(({ path, after }) => (after ? [] : foldersOf(path))));
+  const isFolder = folderTest(root);
+
+  const made = new Set<string>();
+  const steps = edits.map((edit): Step => {
+    const { path, after } = edit;
+    const above = foldersOf(path);
+    const missing = after ? above.filter((folder) => !isFolder(folder)) : [];
     for (const folder of missing) made.add(folder);
     const leaving = above.findIndex((folder) => written.has(folder) || !isFolder(folder));
     return { ...edit, anchor: (leaving < 0 ? above.at(-1) : above[leaving - 1]) ?? '.' };
@@ -150,6 +164,15 @@ export function removeIfEmpty(root: string, folder: string): void {
   } catch (error) {
     if (!['ENOTEMPTY', 'EEXIST', 'EBUSY', 'EACCES', 'EPERM'].includes(codeOf(error))) throw error;
   }
+}
+
+/** Looks at each folder once. */
+function folderTest(root: string): (path: string) => boolean {
+  const seen = new Map<string, boolean>();
+  return (path) => {
+    if (!seen.has(path)) seen.set(path, statIn(root, path)?.isDirectory() ?? false);
+    return seen.get(path) === true;
+  };
 }
 
 function isDisplaced(folder: string, written: ReadonlySet<string>): boolean {

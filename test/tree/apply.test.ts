@@ -12,7 +12,7 @@ import { treeAt } from '../support/tree.js';
 import { ID, lines, patched } from './support.js';
 
 const EDIT = "sed -i 's/line 1$/changed/'";
-const APPLIED = { conflict: null, blocked: false, changed: true };
+const APPLIED = { conflict: null, blocked: false, changed: true, collisions: [], left: [], others: 0 };
 
 describe('an apply', () => {
   it.each([
@@ -85,7 +85,11 @@ describe('an apply', () => {
     );
     await box.sh(script);
     const before = box.tree();
-    expect(await box.apply()).toEqual({ conflict: expect.stringContaining(said), blocked: false, changed: false });
+    expect(await box.apply()).toMatchObject({
+      conflict: expect.stringContaining(said),
+      blocked: false,
+      changed: false,
+    });
     expect([box.tree(), box.isApplied()]).toEqual([before, false]);
   });
 
@@ -121,7 +125,11 @@ describe('an apply', () => {
     const before = box.tree();
     const result = await box.apply();
     other.close();
-    expect(result).toEqual({ conflict: "can't write the ledger: database is locked", blocked: true, changed: false });
+    expect(result).toMatchObject({
+      conflict: "can't write the ledger: database is locked",
+      blocked: true,
+      changed: false,
+    });
     expect([box.tree(), box.isApplied()]).toEqual([before, false]);
   });
 

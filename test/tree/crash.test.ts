@@ -2,11 +2,13 @@ import { chmodSync, mkdirSync, readdirSync, rmSync, symlinkSync, writeFileSync }
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { seededRandom } from '../../src/core/statistics/random.js';
-import { editsOfPatch, objectsOfRun } from '../../src/run/tree/patch.js';
+import { mergeIntoFiles } from '../../src/run/review/merge-patch.js';
+import { objectsOfRun } from '../../src/run/tree/patch.js';
 import { undoRecordsOf } from '../../src/tree/change.js';
 import { withScratchGit } from '../../src/tree/git-edits.js';
 import { makeChange, markApplied, recoverTrees, withTreeLock } from '../../src/tree/journal.js';
 import { journalsIn } from '../../src/tree/journals.js';
+import { readPatch } from '../../src/tree/patch-file.js';
 import { layOut } from '../../src/tree/swap.js';
 import { ID, lines, patched, withFault } from './support.js';
 
@@ -21,8 +23,8 @@ const upTo = (length) => Array.from({ length }, (_, index) => index);
 async function crashBox(kind) {
   const box = await patched(START, WORK);
   const { context, project: root } = box;
-  const edits = await withScratchGit(root, objectsOfRun(dirname(box.patch)), box, (git) =>
-    editsOfPatch(git, box.patch),
+  const { edits } = await withScratchGit(root, objectsOfRun(dirname(box.patch)), box, (git) =>
+    mergeIntoFiles(git, readPatch(box.patch)),
   );
   const apply = () =>
     withTreeLock(context, async () => {
