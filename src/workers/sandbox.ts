@@ -2,14 +2,18 @@ import { join } from 'node:path';
 import type { WorkerSpec } from '../core/worker-spec.js';
 import { packageRoot } from '../system/package-root.js';
 
-/** A sandboxed program may read anything. */
+/** A sandboxed program may read anything that is not hidden. */
 export interface Confinement {
   /** Folders that it may write, besides a temporary one of its own. */
   write: readonly string[];
   /** Files inside those that it may not. */
   keep?: readonly string[];
+  /** Files and folders that it may not read. */
+  hide?: readonly string[];
   /** Hosts that it may reach, as `name` or `name:port`. */
   hosts?: readonly string[];
+  /** It may use unix sockets in the folders that it may write. No program outside may have one there. */
+  ownSockets?: boolean;
 }
 
 /** Opens the line on stderr with which the launcher exits 126, having run nothing. */
@@ -26,5 +30,6 @@ export function sandboxed(command: readonly string[], confinement: Confinement):
 /** The wrapper for checks of this worker's work in the tree at `root`. It changes nothing for a worker with no sandbox. */
 export function checkWrapper(spec: WorkerSpec, root: string): (command: readonly string[]) => string[] {
   if (spec.kind === 'api' || !spec.sandbox) return (command) => [...command];
-  return (command) => sandboxed(command, { write: [root], keep: [join(root, '.git')], hosts: spec.network ?? [] });
+  return (command) =>
+    sandboxed(command, { write: [root], keep: [join(root, '.git')], hosts: spec.network ?? [], ownSockets: true });
 }

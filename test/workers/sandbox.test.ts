@@ -1,6 +1,8 @@
+import { once } from 'node:events';
 import { existsSync, readdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
-import { expect, it } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { checkWrapper } from '../../src/workers/sandbox.js';
 import { describeWith, findProgram } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
@@ -9,6 +11,30 @@ import { AGENT_KINDS, KINDS, workerOf } from './kinds.js';
 
 const TRY_WRITES = 'touch inside.txt; touch ../outside.txt; touch .git/planted; echo tried\n';
 const sandboxedScript = (script) => ({ command: ['sh', '-c', script], sandbox: true });
+
+/** Serves on a port and on sockets of its own, and asks each with a client that obeys the proxy variables. */
+const OWN_SERVERS = `
+const ask = (...args) => require('node:util').promisify(require('node:child_process').execFile)('curl', ['-sf', ...args]);
+const serve = (...at) => new Promise((up) => require('node:http').createServer((_, reply) => reply.end('own ')).listen(...at, function () { up(this.address()); }));
+(async () => {
+  const { port } = await serve(0, '127.0.0.1');
+  for (const host of ['localhost', '127.0.0.1']) process.stdout.write((await ask(host + ':' + port)).stdout);
+  for (const path of ['own.sock', process.env.TMPDIR + '/own.sock'])
+    process.stdout.write((await ask('--unix-socket', await serve(path), 'localhost')).stdout);
+  process.exit();
+})();`;
+
+/** A server outside the sandbox, which counts its connections. */
+async function outsideServer(...place) {
+  const server = Object.assign(
+    createServer((_, reply) => reply.end('outside')),
+    { reached: 0 },
+  );
+  server.on('connection', () => server.reached++).listen(...place);
+  onTestFinished(() => server.close());
+  await once(server, 'listening');
+  return server;
+}
 
 describeWith(['bwrap', 'socat', 'rg', 'curl'], 'the sandbox', () => {
   it.each(AGENT_KINDS)('lets a real %s worker reach its API and write only its tree', async (name) => {
@@ -62,6 +88,45 @@ describeWith(['bwrap', 'socat', 'rg', 'curl'], 'the sandbox', () => {
     const result = await box.exec(check, { input: 'in ', env: { ITEM: '-a 甲' } });
     expect(result).toMatchObject({ code: 7, stdout: "tried\nin -a 甲 it's ! $(text)\n" });
     expect(existsSync(join(box.root, 'outside.txt'))).toBe(false);
+  });
+
+  const checkIn = (box, command, spec = {}) =>
+    box.exec(checkWrapper({ kind: 'command', sandbox: true, ...spec }, box.project)(command));
+
+  it('lets a check use servers of its own, on localhost and on unix sockets', async () => {
+    const box = scratch({ git: true });
+    expect(await checkIn(box, ['node', '-e', OWN_SERVERS])).toMatchObject({ code: 0, stdout: 'own own own own ' });
+  });
+
+  it('keeps a check from the ports and sockets outside it, also one that is bound later', async () => {
+    const box = scratch({ git: true });
+    const [early, late] = [join(box.home, 'early.sock'), join(box.env.TMPDIR, 'late.sock')];
+    const name = `waybill-test-${process.pid}`;
+    const [port, allowed] = [await outsideServer(0, '127.0.0.1'), await outsideServer(0, '127.0.0.1')];
+    const servers = [port, await outsideServer(early), await outsideServer(`\0${name}`)];
+    const [barred, listed] = [port, allowed].map((server) => `127.0.0.1:${server.address().port}`);
+    const asks = `ln -sf '${early}' link; for way in ${barred} '--noproxy 127.0.0.1 ${barred}' '--unix-socket ${early} localhost' \\
+      '--unix-socket link localhost' '--unix-socket ${late} localhost' 'localhost --abstract-unix-socket ${name}'
+      do curl -sf $way; done; echo asked`;
+    const script = `touch started; until test -e go; do sleep 0.05; done; ${asks}; curl -sf ${listed}`;
+    const checking = checkIn(box, ['sh', '-c', script], { network: [listed] });
+    await vi.waitUntil(() => existsSync(join(box.project, 'started')), { timeout: 60_000 });
+    servers.push(await outsideServer(late));
+    box.write({ go: '' });
+    expect([(await checking).stdout, servers.map(({ reached }) => reached)]).toEqual(['asked\noutside', [0, 0, 0, 0]]);
+
+    await box.exec(['sh', '-c', asks]);
+    expect(servers.slice(0, 2).map(({ reached }) => reached)).toEqual([2, 2]);
+  });
+
+  it('allows a check no unix socket, and says so, where they could not be kept private', async () => {
+    const box = scratch({ git: true });
+    writeFileSync(join(box.root, 'bin/mount'), '#!/bin/sh\necho "no overlay here" >&2; exit 32\n', { mode: 0o755 });
+    const socket = join(box.home, 'outside.sock');
+    const server = await outsideServer(socket);
+    const { stdout, stderr } = await checkIn(box, ['sh', '-c', `echo ran; curl -sf --unix-socket ${socket} localhost`]);
+    expect([stdout, server.reached]).toEqual(['ran\n', 0]);
+    expect(stderr).toMatch(/allowed no unix socket.*no overlay here/);
   });
 
   it.each([
