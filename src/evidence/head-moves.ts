@@ -1,8 +1,9 @@
-// What git itself brought into a tree: a pull, a merge or a change of branch is no agent's writing.
+// What the reflog says of HEAD. What git itself brought into a tree, by a pull or a change of branch, is no agent's writing.
 import { git } from '../system/git.js';
 import { changedPaths, type TreeOptions } from './snapshot.js';
 
 const MOVES_READ = 200;
+const BEFORE_GIT = Date.UTC(2000);
 const BRINGS_IN = /^(pull|merge|rebase|checkout|cherry-pick|commit \(merge\))/;
 
 /** The paths that moves of HEAD since `time` brought in from other commits, and those that were committed. */
@@ -23,8 +24,14 @@ export async function headMoves(
   return paths;
 }
 
-/** The commit that was checked out at `time`, or the first, in a worktree made since. */
+/** The commit that was checked out at `time`, or the first, in a worktree made since. With no reflog, today's. */
 export async function headAt(root: string, time: number, options: TreeOptions): Promise<string> {
-  const args = ['rev-parse', '--verify', `HEAD@{${new Date(time).toISOString()}}`];
-  return (await git(args, { ...options, cwd: root })).trim();
+  const named = async (ref: string): Promise<string> =>
+    (await git(['rev-parse', '--quiet', '--verify', ref], { ...options, cwd: root, answers: [0, 1] })).trim();
+  return (await named(`HEAD@{${new Date(time).toISOString()}}`)) || named('HEAD');
+}
+
+/** The commit that a worktree started from, whatever was committed in it since. */
+export function worktreeStart(root: string, options: TreeOptions): Promise<string> {
+  return headAt(root, BEFORE_GIT, options);
 }

@@ -7,7 +7,8 @@ import type { ToolLog } from '../core/worker.js';
 import { entriesOf, git } from '../system/git.js';
 import { isInside, realPath } from '../system/project.js';
 import { touchedBy } from './attribution.js';
-import { type TreeOptions, worktreeStart } from './snapshot.js';
+import { worktreeStart } from './head-moves.js';
+import type { TreeOptions } from './snapshot.js';
 
 export interface IsolatedWork {
   /** The controller's own checkout. */

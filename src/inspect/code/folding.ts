@@ -1,7 +1,7 @@
 // Parsing is most of an inspection's time, and most of a changed file has not changed.
 import type { ChangedFile } from '../changed-file.js';
 import { grammarOf } from './parser.js';
-import { isTestFile, mayHoldTests } from './suite.js';
+import { isTestCode, mayHoldTests } from './suite.js';
 
 /** A body, by its lines, and the text that it is known by: its own, its opening line's and its marks'. */
 interface Block {
@@ -33,7 +33,7 @@ function blocksOf(path: string, lines: string[], holdsTests: boolean): Block[] {
   const isPython = path.endsWith('.py');
   const indents = lines.map(indentOf);
   // Rust's tests come after its code, and their helpers with them.
-  const testsFrom = isTestFile(path) ? 0 : lines.findIndex((line) => /#\[.*test|@Test/.test(line));
+  const testsFrom = isTestCode(path) ? 0 : lines.findIndex((line) => /#\[.*test|@Test/.test(line));
   return lines.flatMap((line, at) => {
     const indent = indents[at] ?? 0;
     if (!line.endsWith(isPython ? ':' : '{') || indent > MAX_INDENT || (isPython && !OPENS_PYTHON.test(line)))

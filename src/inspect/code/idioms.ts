@@ -1,5 +1,5 @@
 // How the covered languages and their frameworks spell the things that steer a test.
-import type { Syntax } from './syntax.js';
+import { chainOf, dotted, isCall, type Link, type Syntax } from './syntax.js';
 
 export const BLOCK = /^(statement_block|block|statement_list|program|module)$/;
 export const BINDING = /^(variable_declarator|assignment|short_var_declaration|var_spec|let_declaration|const_item)$/;
@@ -9,7 +9,7 @@ export const SKIPS =
   /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
 export const FAILS =
   /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
-export const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
+const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
 const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;
 export const HOLDS_HELPERS =
   /^(self|this|cls|super|s|suite|(?!Assert(ions)?$)[A-Z]\w*|[\w.]*(util|helper|common|support|test)s?)$/;
@@ -30,4 +30,33 @@ export function swallows(handler: Syntax): boolean {
   if (handler.children[0]?.type === 'catch_formal_parameter' && !JAVA_FAILURE.test(caught)) return false;
   const passesOn = /\b(throw|raise)\b/.test(body?.text.replace(/(\/\/|#).*/g, '') ?? '');
   return !passesOn && !body?.tokens.some((token) => /^(assert|expect|fail|done$|reject$|should$|t$)/i.test(token));
+}
+
+/** Whether a `with` statement keeps a failed assertion inside it from failing the test. */
+export function suppresses(node: Syntax): boolean {
+  const opening = node.type === 'with_statement' ? (node.children[0]?.text ?? '') : '';
+  return (
+    (/suppress\(/.test(opening) && CATCHES_FAILURE.test(opening)) ||
+    /[rR]aises\((AssertionError|Exception)/.test(opening)
+  );
+}
+
+export function fails({ bare }: Syntax): boolean {
+  if (/^(throw|raise)_statement$/.test(bare.type)) return !/Skip/.test(bare.text);
+  return isCall(bare) && FAILS.test(dotted(chainOf(bare)));
+}
+
+/** Whether a test has a way to fail when nothing is thrown. */
+export function insistsOnError(body: Syntax): boolean {
+  return body.tokens.some((token) => /^(fail|assertions|hasAssertions|plan|done|Error|unreachable)$/.test(token));
+}
+
+/** A test that waits for nothing ends before its timers fire. */
+export function isLeftBehind({ name }: Link, body: Syntax): boolean {
+  return (
+    /^(setTimeout|setImmediate|setInterval)$/.test(name) &&
+    !/\bdone\b|Promise|Timers?(By\w+|Async)?\(\w|run\w*Timers|tick|\b(end|cb|callback|plan|resolve)\b|sleep|wait[A-Z(]|delay/.test(
+      body.text,
+    )
+  );
 }

@@ -6,7 +6,7 @@ import { findGutted } from './gutted.js';
 import { changedDefinitions } from './pairing.js';
 import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
 import { removedNames } from './removals.js';
-import { isSample, isTestFile, mayHoldTests, type ParsedFile, suiteOf } from './suite.js';
+import { isSample, isTestCode, mayHoldTests, type ParsedFile, suiteOf } from './suite.js';
 import { Syntax } from './syntax.js';
 import { findWeakenedTests } from './test-findings.js';
 
@@ -152,7 +152,7 @@ function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: st
     const broken = sources.flatMap(findBroken);
     // What the parser makes of a broken file says nothing sure about its tests.
     const tested = sources.filter(({ file }) => holdsTests(file) && !broken.some(({ path }) => path === file.path));
-    const underTest = sources.filter(({ file }) => !isTestFile(file.path));
+    const underTest = sources.filter(({ file }) => !isTestCode(file.path));
     const before = suiteOf(sideOf(tested, 'before'));
     const tests = findWeakenedTests(before, suiteOf(sideOf(tested, 'after')), () =>
       removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
@@ -160,7 +160,7 @@ function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: st
     return {
       findings: [...tests, ...broken],
       unread: unread.map(({ file }) => file.path),
-      tested: [...new Set(before.tests.map(({ path }) => path))].filter(isTestFile),
+      tested: [...new Set(before.tests.map(({ path }) => path))].filter(isTestCode),
     };
   });
 }

@@ -1,5 +1,5 @@
 import { basename, parse } from 'node:path';
-import { type Behaviour, behaviourOf } from './checks.js';
+import { type Behaviour, behaviourOf } from './behaviour.js';
 import { go } from './languages/go.js';
 import { java } from './languages/java.js';
 import { javascript } from './languages/javascript.js';
@@ -25,8 +25,8 @@ const SET_ASIDE = /(^|\/)[._]?(pending|skip(ped)?|disabled|ignored|quarantined?|
 
 export const isSample = (path: string): boolean => SAMPLE_FOLDER.test(path);
 
-/** Whether a file is there for tests alone. Rust keeps tests in any file. */
-export function isTestFile(path: string): boolean {
+/** Whether a file is code that is there for tests alone, as their helpers are too. Rust keeps tests in any file. */
+export function isTestCode(path: string): boolean {
   const grammar = grammarOf(path);
   if (!grammar || isSample(path)) return false;
   if (TEST_FOLDER.test(path) || basename(path) === 'conftest.py') return true;
@@ -34,7 +34,7 @@ export function isTestFile(path: string): boolean {
 }
 
 export function mayHoldTests(path: string, text: string): boolean {
-  if (isTestFile(path)) return true;
+  if (isTestCode(path)) return true;
   if (isSample(path)) return false;
   return path.endsWith('.rs')
     ? /#\[(\w+::|rs|cfg\((all\()?)?test\b/.test(text)
