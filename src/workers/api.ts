@@ -3,14 +3,16 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { APICallError, type LanguageModel, type LanguageModelUsage, RetryError, streamText } from 'ai';
 import { messageOf } from '../core/errors.js';
-import type { Tokens } from '../core/usage.js';
+import { type Tokens, tokenCount } from '../core/usage.js';
 import type { Ending, WorkOrder } from '../core/worker.js';
 import type { ApiSpec } from '../core/worker-spec.js';
 import { endingOf, systemPrompt } from '../hosts/headless.js';
 import type { Environment } from '../system/home.js';
+import { boundedFetch, patientFetch, proxiedFetch, RETRIES } from './api-fetch.js';
 import { attachItems } from './attachments.js';
 import { listedKey, withLoginHint } from './credentials.js';
 import { LONGEST_ANSWER, OVERLONG, type PartialResult, publicAddress, stoppedEnding } from './partial-result.js';
+import { secretsOfProxies } from './secrets.js';
 
 const VENDORS = {
   anthropic: { address: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },
@@ -18,15 +20,27 @@ const VENDORS = {
 };
 /** Anthropic's API demands a limit, and the SDK's own is 4,096 for any model newer than itself. */
 const ANTHROPIC_OUTPUT_TOKENS = 32_000;
-/** Room for the longest answer of any model, at a few hundred bytes of framing for each token. */
-const MOST_RESPONSE_BYTES = 48e6;
+/** How OpenAI-compatible servers say that an answer is whole or cut off, besides OpenAI's own two words. */
+const WHOLE = /^(stop|eos(_token)?|end(_turn)?|stop_sequence|completed?)$/i;
+const AT_LIMIT = /^(max_(output_)?tokens|model_length|model_context_window_exceeded)$/i;
+
+/** What the SDK leaves uncounted. */
+interface RawUsage {
+  total_tokens?: number;
+  prompt_tokens_details?: { cache_write_tokens?: number; cache_creation_tokens?: number } | null;
+  prompt_cache_hit_tokens?: number;
+  cached_tokens?: number;
+  cache_read_input_tokens?: number;
+  cache_creation_input_tokens?: number;
+  cache_creation?: { ephemeral_1h_input_tokens?: number } | null;
+}
 
 interface Reply {
   answer: string;
   /** Waybill stopped reading. */
   overlong?: boolean;
   error?: unknown;
-  finish?: { reason: string; model: string; usage: LanguageModelUsage };
+  finish?: { reason: string; said: string; model: string; usage: LanguageModelUsage };
 }
 
 interface Server {
@@ -50,11 +64,14 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
   const deadline = AbortSignal.timeout(Math.min(Math.ceil(order.timeoutMs), 2 ** 31 - 1));
   const signal = AbortSignal.any(order.signal ? [deadline, order.signal] : [deadline]);
   const limit = protocol === 'anthropic' ? ANTHROPIC_OUTPUT_TOKENS : undefined;
+  const enough = new AbortController();
+  const send = patientFetch(boundedFetch(proxiedFetch(baseUrl, env), enough), Date.now() + order.timeoutMs);
   const reply = await call(
-    (fetch) => modelOf(protocol, spec.model, { baseURL: baseUrl, fetch }, key),
+    modelOf(protocol, spec.model, { baseURL: baseUrl, fetch: send }, key),
     prompt,
     limit,
     signal,
+    enough,
   );
 
   let ending = signal.aborted ? stoppedEnding(deadline.aborted ? 'timeout' : 'aborted', order) : endingOfReply(reply);
@@ -69,6 +86,7 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
     // No log holds this response, and some servers number theirs from a small range, so the key is Waybill's own.
     responses: tokens && model ? [{ key: `api:${randomUUID()}`, model, at: Date.now(), tokens }] : null,
     place,
+    secrets: secretsOfProxies(env),
   };
 }
 
@@ -87,49 +105,44 @@ function modelOf(
 
 /** Streamed, because a slow local model may take longer to finish than an HTTP client waits for a first byte. */
 async function call(
-  modelOver: (fetch: Server['fetch']) => LanguageModel,
+  model: LanguageModel,
   prompt: string,
   maxOutputTokens: number | undefined,
   signal: AbortSignal,
+  enough: AbortController,
 ): Promise<Reply> {
   // The SDK prints its warnings on stdout, which is for results.
   globalThis.AI_SDK_LOG_WARNINGS = false;
   const reply: Reply = { answer: '' };
   const system = systemPrompt('none');
-  const enough = new AbortController();
   const abortSignal = AbortSignal.any([signal, enough.signal]);
-  const model = modelOver(boundedFetch(enough));
   try {
-    const { fullStream } = streamText({ model, system, prompt, maxOutputTokens, abortSignal, onError: () => {} });
+    const { fullStream } = streamText({
+      model,
+      system,
+      prompt,
+      maxOutputTokens,
+      abortSignal,
+      maxRetries: RETRIES,
+      onError: () => {},
+    });
     for await (const part of fullStream) {
       if (part.type === 'text-delta') reply.answer += part.text;
       if (reply.answer.length > LONGEST_ANSWER) enough.abort();
       if (part.type === 'error') reply.error ??= part.error;
       if (part.type === 'finish-step') {
-        reply.finish = { reason: part.finishReason, model: part.response.modelId, usage: part.usage };
+        reply.finish = {
+          reason: part.finishReason,
+          said: part.rawFinishReason ?? '',
+          model: part.response.modelId,
+          usage: part.usage,
+        };
       }
     }
   } catch (error) {
     reply.error ??= error;
   }
   return { ...reply, overlong: enough.signal.aborted };
-}
-
-/** The SDK holds a whole line, or a whole error, before it says anything. So bytes are counted as they come. */
-function boundedFetch(enough: AbortController): Server['fetch'] {
-  return async (address, options) => {
-    const response = await fetch(address, options);
-    let bytes = 0;
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, stream) {
-        bytes += chunk.length;
-        if (bytes > MOST_RESPONSE_BYTES) enough.abort();
-        enough.signal.throwIfAborted();
-        stream.enqueue(chunk);
-      },
-    });
-    return new Response(response.body?.pipeThrough(counter), response);
-  };
 }
 
 function endingOfReply({ answer, overlong, error, finish }: Reply): Ending {
@@ -140,20 +153,34 @@ function endingOfReply({ answer, overlong, error, finish }: Reply): Ending {
     const message = (last as { message?: string }).message ?? messageOf(last);
     return { kind: 'blocked', why: answer ? `the connection was lost: ${message}` : status + message };
   }
-  if (finish?.reason === 'stop') return endingOf(answer);
-  if (finish?.reason === 'length') return { kind: 'cut-off', why: 'it reached its output limit' };
+  if (finish?.reason === 'stop' || WHOLE.test(finish?.said ?? '')) return endingOf(answer);
+  if (finish?.reason === 'length' || AT_LIMIT.test(finish?.said ?? ''))
+    return { kind: 'cut-off', why: 'it reached its output limit' };
   if (finish?.reason === 'content-filter') return { kind: 'blocked', why: 'the model refused the task' };
-  return { kind: 'cut-off', why: 'the stream ended before the answer did' };
+  const why = finish?.said ? `the server ended it with \`${finish.said}\`` : 'the stream ended before the answer did';
+  return { kind: 'cut-off', why };
 }
 
-function tokensOf({ inputTokens, outputTokens, inputTokenDetails }: LanguageModelUsage): Tokens | null {
+function tokensOf({ inputTokens, outputTokens, inputTokenDetails, raw }: LanguageModelUsage): Tokens | null {
   if (inputTokens === undefined || outputTokens === undefined) return null;
-  const { cacheReadTokens: cacheRead = 0, cacheWriteTokens: cacheWrite5m = 0 } = inputTokenDetails;
+  const usage = (raw ?? {}) as RawUsage;
+  const most = (...counts: unknown[]): number => Math.max(...counts.map(tokenCount));
+  const { cacheReadTokens, cacheWriteTokens } = inputTokenDetails;
+  const { cache_write_tokens, cache_creation_tokens } = usage.prompt_tokens_details ?? {};
+  const cacheRead = most(
+    cacheReadTokens,
+    usage.prompt_cache_hit_tokens,
+    usage.cached_tokens,
+    usage.cache_read_input_tokens,
+  );
+  const written = most(cacheWriteTokens, cache_write_tokens, cache_creation_tokens, usage.cache_creation_input_tokens);
+  const cacheWrite1h = Math.min(written, tokenCount(usage.cache_creation?.ephemeral_1h_input_tokens));
   return {
-    input: inputTokens - cacheRead - cacheWrite5m,
-    output: outputTokens,
+    input: Math.max(0, inputTokens - cacheRead - written),
+    // Gemini and xAI leave reasoning out of the completion's count, though not out of the total.
+    output: Math.max(outputTokens, tokenCount(usage.total_tokens) - inputTokens),
     cacheRead,
-    cacheWrite5m,
-    cacheWrite1h: 0,
+    cacheWrite5m: written - cacheWrite1h,
+    cacheWrite1h,
   };
 }
