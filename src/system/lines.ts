@@ -8,7 +8,12 @@ const LINE_FEED = 10;
 /** No host writes a record this long but for an image or a runaway output, and holding one would cost 4x in memory. */
 export const MAX_LINE_BYTES = 32 << 20;
 
+/** Puts the next bytes in `buffer`, and says how many. 0 is the end. */
+export type ReadBytes = (buffer: Buffer, offset: number, length: number) => number;
+
 export interface LineVisitor {
+  /** For a packed file. */
+  unpack?(read: ReadBytes): ReadBytes;
   /** A place of `MAX_LINE_BYTES` to read to. */
   buffer?: Buffer;
   /** The line is `bytes[start..end)`, valid only during the call. `ended` is false for a last line with no line feed. */
@@ -26,10 +31,15 @@ export function readLines(file: string, visitor: LineVisitor, from = 0): void {
   spare = undefined;
   let held = 0;
   let skipping = false;
+  let position = from;
+  const readFile: ReadBytes = (into, offset, length) => {
+    const read = readSync(descriptor, into, offset, length, position);
+    position += read;
+    return read;
+  };
   try {
-    for (let position = from; ; ) {
-      const read = readSync(descriptor, buffer, held, Math.min(CHUNK_BYTES, buffer.length - held), position);
-      position += read;
+    for (const readNext = visitor.unpack?.(readFile) ?? readFile; ; ) {
+      const read = readNext(buffer, held, Math.min(CHUNK_BYTES, buffer.length - held));
       if (read === 0) break;
       const bytes = buffer.subarray(0, held + read);
       let start = 0;

@@ -92,7 +92,9 @@ function callOf(call: ToolCall, at: number, by: ModelResponse | undefined): Logg
 }
 
 export const geminiHistory: HostHistory = {
-  folders: (env) => [resolve(env.GEMINI_CLI_HOME || userHome(env), '.gemini/tmp')],
+  // Inside its macOS sandbox, Gemini CLI logs to the second.
+  folders: (env) =>
+    ['.gemini/tmp', '.cache/.gemini/tmp'].map((path) => resolve(env.GEMINI_CLI_HOME || userHome(env), path)),
 
   find: (folder, list) => list(folder).map(({ name }) => chatFiles(`${folder}/${name}/chats`, list)),
 
