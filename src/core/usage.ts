@@ -25,6 +25,8 @@ export interface ModelResponse {
   /** Its final usage was never written, so `output` is a lower bound. */
   partial?: boolean;
   fast?: boolean;
+  /** A service tier that is neither the standard nor the fast one. */
+  serviceTier?: 'flex' | 'other';
   /** Inference was pinned to the US, which costs more. */
   usOnly?: boolean;
   webSearches?: number;

@@ -11,6 +11,7 @@ import {
   text,
 } from '../history.js';
 import { readableBrief } from './ciphertext.js';
+import { type Speed, speedOf } from './service-tier.js';
 import { endingOfFailure, responseOf } from './worker-log.js';
 
 type Usage = Record<string, number>;
@@ -28,6 +29,7 @@ interface Payload {
   turn_id?: string;
   response_id?: string;
   usage?: Usage;
+  thread_settings?: { service_tier?: string | null };
   info?: { total_token_usage?: Usage; last_token_usage?: Usage } | null;
   name?: string;
   call_id?: string;
@@ -74,6 +76,7 @@ export class Rollout {
   #unbilled: (LoggedCall | LoggedTool)[] = [];
   #meta: Payload | undefined;
   #turn: Payload = {};
+  #speed: Speed = {};
   #inherited: Set<number> | undefined;
   #total = 0;
   #hasUsageRecords = false;
@@ -121,7 +124,7 @@ export class Rollout {
   }
 
   #bill({ response_id, model = this.#turn.model, usage }: Payload): void {
-    const by: ModelResponse = responseOf({ response_id, model: text(model), usage }, this.#at);
+    const by: ModelResponse = { ...responseOf({ response_id, model: text(model), usage }, this.#at), ...this.#speed };
     this.thread.responses.push(by);
     for (const made of this.#unbilled) made.by = by;
     this.#unbilled = [];
@@ -147,6 +150,7 @@ export class Rollout {
   #onEvent(event: Payload): void {
     const { type, item, error } = event;
     const { thread } = this;
+    if (type === 'thread_settings_applied') this.#speed = speedOf(event.thread_settings?.service_tier);
     if (type === 'token_count') this.#onCount(event);
     const spawn = item?.type === 'SubAgentActivity' && item.kind === 'started' && this.#made.get(item.id);
     if (spawn) Object.assign(spawn, { agentId: text(item.agent_thread_id), resolvedModel: text(item.model) });

@@ -2,22 +2,24 @@ import { type ConditionalPrice, calcPrice, type ModelPrice } from '@pydantic/gen
 import { DAY_MS } from '../tariffs.js';
 import type { PriceList } from './price-list.js';
 
-/** A model's dated and tiered prices in @pydantic/genai-prices. Discounts for the time of day are left out. */
-export function cataloguePrices(model: string): PriceList | null {
-  const listed = calcPrice({ input_tokens: 0 }, model)?.model.prices;
+/**
+ * A model's dated and tiered prices in @pydantic/genai-prices. Discounts for the time of day are left out.
+ * `providerId` is by default the model's maker.
+ */
+export function cataloguePrices(model: string, providerId?: string): PriceList | null {
+  const { prices: listed, price_variants: variants = [] } =
+    calcPrice({ input_tokens: 0 }, model, { providerId })?.model ?? {};
   if (!listed) return null;
-  const periods = (Array.isArray(listed) ? listed : [{ prices: listed }]).flatMap(
-    ({ constraint, prices }: ConditionalPrice): { from: number; prices: ModelPrice }[] => {
-      if (!constraint) return [{ from: -Infinity, prices }];
-      return constraint.type === 'start_date' ? [{ from: Date.parse(constraint.start_date) / DAY_MS, prices }] : [];
-    },
-  );
+  const periods = Array.isArray(listed) ? listed : [{ prices: listed }];
   if (periods[0]?.prices.input_mtok === undefined) return null;
 
-  return (day, promptOver) => {
-    const prices = (periods.findLast(({ from }) => from <= day) ?? periods[0])?.prices;
+  return (day, promptOver, tier) => {
+    const ofTier = variants.filter(({ when }) => when.service_tier === tier && Object.keys(when).length === 1);
+    const changed = tier ? pricesOn(day, ofTier) : {};
+    if (!changed) return null;
+    const prices: ModelPrice = { ...(pricesOn(day, periods) ?? periods[0]?.prices), ...changed };
     const rate = (name: string): number | undefined => {
-      const price = prices?.[name];
+      const price = prices[name];
       if (typeof price !== 'object') return price;
       return price.tiers.findLast(({ start }) => start <= promptOver)?.price ?? price.base;
     };
@@ -30,4 +32,11 @@ export function cataloguePrices(model: string): PriceList | null {
       webSearches: rate('web_searches_kcount'),
     };
   };
+}
+
+function pricesOn(day: number, periods: readonly ConditionalPrice[]): ModelPrice | undefined {
+  return periods.findLast(
+    ({ constraint }) =>
+      !constraint || (constraint.type === 'start_date' && Date.parse(constraint.start_date) / DAY_MS <= day),
+  )?.prices;
 }

@@ -9,5 +9,5 @@ export interface ListedRates {
   webSearches?: number;
 }
 
-/** The rates of a model on one day, for a prompt of one size. */
-export type PriceList = (day: number, promptOver: number) => ListedRates;
+/** The rates of a model on one day, for a prompt of one size. Null where those of OpenAI's service `tier` are not known. */
+export type PriceList = (day: number, promptOver: number, tier?: 'priority' | 'flex') => ListedRates | null;

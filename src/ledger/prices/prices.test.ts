@@ -40,6 +40,14 @@ it.each([
   ['global.anthropic.claude-haiku-4-5-20251001-v1:0', 5],
   ['us.anthropic.claude-haiku-4-5-20251001-v1:0', 5.5],
   ['us.anthropic.claude-sonnet-4-20250514-v1:0', 15],
+  ['bedrock/us.anthropic.claude-haiku-4-5-20251001-v1:0', 5.5],
+  ['arn:aws:bedrock:us-east-1:1:inference-profile/us.anthropic.claude-haiku-4-5-20251001-v1:0', 5.5],
+  ['vertex_ai/claude-haiku-4-5@20251001', 5],
+  ['openai/gpt-5.5', 30],
+  ['azure/gpt-5.5', 30],
+  ['anthropic/claude-sonnet-4.5', 15],
+  ['openrouter/anthropic/claude-opus-5.6', 20],
+  ['models/gemini-2.5-pro', 10],
 ])('prices a million output tokens of %s at $%d', (model, usd) => {
   expect(costOf(model, { output: 1e6 })).toBeCloseTo(usd);
 });
@@ -49,6 +57,23 @@ it.each(['claude-opus-9', 'opus', 'constructor', 'arn:aws:bedrock:us-east-1:1:ap
   (model) => expect(costOf(model, { output: 1e6 })).toBeNull(),
 );
 
+it.each(['deepseek-r1:8b', 'deepseek-r1', 'deepseek-r1-distill-qwen-7b', 'openai/gpt-oss-20b', 'ollama/mistral-nemo'])(
+  "does not bill the local model %s at an API's rate",
+  (model) => expect(costOf(model, { output: 1e6 })).toBeNull(),
+);
+
+it.each([
+  ['claude-opus-5-6', { fast: true }, 40],
+  ['claude-opus-4-7', { fast: true }, 150],
+  ['gpt-5.5', { fast: true }, 75],
+  ['gpt-5.5', { serviceTier: 'flex' }, 15],
+  ['gpt-5.5', { serviceTier: 'other' }, null],
+  ['gpt-5.5', { fast: true, day: '2026-06-01' }, null],
+  ['gpt-5.5', { serviceTier: 'flex', overrides: 'models: { gpt-5.5: { input: 1, output: 8, flex: 0.5 } }' }, 4],
+])('prices %s with %j at %s', (model, speed, usd) => {
+  expect(costOf(model, { output: 1e6 }, speed)).toBe(usd);
+});
+
 it('leaves fast mode unpriced where its rate is not known', () => {
   expect(costOf('claude-haiku-4-5', { output: 1e6 }, { fast: true })).toBeNull();
 });
@@ -57,6 +82,7 @@ it("takes the user's prices first", () => {
   const overrides = `models:
   Qwen3: { input: 0, output: 0 }
   claude-haiku-4-5: { input: 1, output: 2, fast: 3, longPrompt: { over: 200000, input: 10, output: 20 } }`;
+  expect(costOf('ollama/qwen3:8b', { output: 1e6 }, { overrides })).toBe(0);
   expect(costOf('qwen3', { output: 1e6 }, { overrides })).toBe(0);
   expect(costOf('claude-haiku-4-5-20251001', { output: 1e6 }, { overrides, fast: true })).toBe(6);
   expect(costOf('claude-haiku-4-5', { cacheRead: 1e6 }, { overrides })).toBe(10);

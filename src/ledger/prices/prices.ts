@@ -1,48 +1,58 @@
 import type { Prices } from '../costs.js';
+import { SPEED } from '../tariffs.js';
 import { cataloguePrices } from './catalogue.js';
+import { readModelId, undated } from './model-id.js';
 import { type Override, readOverrides } from './overrides.js';
-import type { PriceList } from './price-list.js';
+import type { ListedRates, PriceList } from './price-list.js';
 import { FAST_MULTIPLIERS, REGIONAL_MULTIPLIER, SAME_IN_EVERY_REGION, SUPPLEMENT } from './supplement.js';
 
 interface ModelPrices {
   list: PriceList;
-  fast: number | undefined;
+  /** By speed: what it multiplies the standard rates by. */
+  multipliers: Record<number, number | undefined>;
   regional: boolean;
 }
 
-const BEDROCK = /^(?:arn:.*\/)?(?:([a-z-]+)\.)?anthropic\.(.+?)(?:-v\d+(?::\d+)?)?$/;
+const SERVICE_TIERS: Record<number, 'priority' | 'flex'> = { [SPEED.fast]: 'priority', [SPEED.flex]: 'flex' };
 
-function overridden({ longPrompt, fast, ...rates }: Override): ModelPrices {
+function standardOnly(rates: (promptOver: number) => ListedRates): PriceList {
+  return (_day, promptOver, tier) => (tier ? null : rates(promptOver));
+}
+
+function overridden({ longPrompt, fast, flex, ...rates }: Override): ModelPrices {
   const long = { webSearches: rates.webSearches, ...(longPrompt ?? rates) };
-  return { list: (_day, promptOver) => (promptOver >= (longPrompt?.over ?? 0) ? long : rates), fast, regional: false };
+  return {
+    list: standardOnly((promptOver) => (promptOver >= (longPrompt?.over ?? 0) ? long : rates)),
+    multipliers: { [SPEED.fast]: fast, [SPEED.flex]: flex, [SPEED.other]: fast },
+    regional: false,
+  };
 }
 
 function resolve(model: string, overrides: Map<string, Override>): ModelPrices | null {
-  const written = model.toLowerCase().replace(/\[1m\]$/, '');
-  const [, region, bedrockId] = BEDROCK.exec(written) ?? [];
-  const id = (bedrockId ?? written).replace('@', '-');
-  const undated = id.replace(/-\d{8}$/, '');
-
-  const own = overrides.get(written) ?? overrides.get(id) ?? overrides.get(undated);
+  const { id, names, routed, selfHosted, bedrock } = readModelId(model);
+  const own = names.map((name) => overrides.get(name)).find(Boolean);
   if (own) return overridden(own);
-  const extra = SUPPLEMENT.get(undated);
-  const list = cataloguePrices(id) ?? (extra && (() => extra));
+  const extra = SUPPLEMENT.get(undated(id));
+  const ofMaker = selfHosted ? null : (cataloguePrices(id) ?? (extra && standardOnly(() => extra)));
+  const list = ofMaker ?? (routed && cataloguePrices(routed, 'openrouter'));
   if (!list) return null;
-  const regional = bedrockId !== undefined && region !== 'global' && !SAME_IN_EVERY_REGION.test(undated);
-  return { list, fast: FAST_MULTIPLIERS.get(undated), regional };
+  const regional = bedrock !== null && bedrock !== 'global' && !SAME_IN_EVERY_REGION.test(undated(id));
+  return { list, multipliers: { [SPEED.fast]: FAST_MULTIPLIERS.get(undated(id)) }, regional };
 }
 
 /** Prices from `prices.yaml` in `home`, else from @pydantic/genai-prices, else from the supplement. */
 export function loadPrices(home: string): Prices {
-  const overrides = readOverrides(home);
+  const overrides = readOverrides(home).models;
   const models = new Map<string, ModelPrices | null>();
   return ({ model, day, promptOver, fast, usOnly }) => {
     if (!models.has(model)) models.set(model, resolve(model, overrides));
     const prices = models.get(model);
-    const speed = fast ? prices?.fast : 1;
-    if (!prices || speed === undefined) return null;
-    const scale = speed * (usOnly || prices.regional ? REGIONAL_MULTIPLIER : 1);
-    const { input, output, cacheRead, cacheWrite5m, cacheWrite1h, webSearches } = prices.list(day, promptOver);
+    const multiplier = fast === SPEED.standard ? 1 : prices?.multipliers[fast];
+    const tier = multiplier === undefined ? SERVICE_TIERS[fast] : undefined;
+    const listed = (multiplier !== undefined || tier) && prices?.list(day, promptOver, tier);
+    if (!prices || !listed) return null;
+    const scale = (multiplier ?? 1) * (usOnly || prices.regional ? REGIONAL_MULTIPLIER : 1);
+    const { input, output, cacheRead, cacheWrite5m, cacheWrite1h, webSearches } = listed;
     return {
       input: input * scale,
       output: output * scale,
@@ -52,4 +62,9 @@ export function loadPrices(home: string): Prices {
       webSearches: (webSearches ?? 0) * 1000,
     };
   };
+}
+
+/** By worker: what a budget counts for each attempt of a `command` worker. */
+export function pricesPerAttempt(home: string): Record<string, number> {
+  return readOverrides(home).workers;
 }

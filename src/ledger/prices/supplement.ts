@@ -12,12 +12,15 @@ export const SUPPLEMENT: ReadonlyMap<string, ListedRates> = new Map(
   }),
 );
 
-// The rest is from Anthropic's price list, December 2026.
+/** As Claude Code 2.1.358 prices fast mode. On any other of its models it is unpriced. */
+export const FAST_MULTIPLIERS: ReadonlyMap<string, number> = new Map([
+  ...['claude-opus-4-6', 'claude-opus-4-7'].map((model) => [model, 6] as const),
+  ...['claude-opus-4-8', 'claude-opus-5', 'claude-opus-5-5', 'claude-opus-5-6', 'claude-fable-5-2'].map(
+    (model) => [model, 2] as const,
+  ),
+]);
 
-/** Fast mode on any other model is unpriced. */
-export const FAST_MULTIPLIERS: ReadonlyMap<string, number> = new Map(
-  ['claude-opus-4-8', 'claude-opus-5', 'claude-opus-5-5', 'claude-fable-5-2'].map((model) => [model, 2]),
-);
+// The rest is from Anthropic's price list, December 2026.
 
 /** For US-only inference, and for Bedrock's regional endpoints. */
 export const REGIONAL_MULTIPLIER = 1.1;

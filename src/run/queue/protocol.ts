@@ -64,6 +64,7 @@ const resultSchema = z.object({
         variant: z.number().optional(),
         partial: flag,
         fast: flag,
+        serviceTier: z.enum(['flex', 'other']).optional(),
         usOnly: flag,
         webSearches: count.optional(),
       }),
