@@ -3,8 +3,9 @@ import type { Context } from '../dispatch/context.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import type { Asker } from './inquiry.js';
 
-export function askerOf({ ledger, inForce, env }: Omit<Context, 'tellUser'>, signal?: AbortSignal): Asker {
+export function askerOf({ ledger, inForce, env, tellUser }: Context, signal?: AbortSignal): Asker {
   // Every call in flight listens to it.
   if (signal) setMaxListeners(0, signal);
-  return { ledger, prices: loadPrices(ledger.home), limits: inForce.policy.limits, env, signal };
+  const { limits, onError } = inForce.policy;
+  return { ledger, prices: loadPrices(ledger.home), limits, onError, env, tellUser, signal };
 }

@@ -1,12 +1,12 @@
-import type { Policy } from '../core/policy/policy.js';
 import { clip, oneLine } from '../core/text.js';
 import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.js';
 import type { Ending, WorkResult } from '../core/worker.js';
 import type { NamedWorker } from '../core/worker-spec.js';
+import { budgetOf } from '../dispatch/budget.js';
 import { abandonDispatch, addGap, endAttempt, finishDispatch, openDispatch } from '../dispatch/lifecycle.js';
 import { takeSlot } from '../dispatch/take-slot.js';
-import { dispatchCost, dispatchSpendToday, groupSpend, type Prices } from '../ledger/costs.js';
-import type { Ledger } from '../ledger/ledger.js';
+import type { BudgetHolder } from '../dispatch/unpriced.js';
+import { dispatchCost, type Prices } from '../ledger/costs.js';
 import type { Environment } from '../system/home.js';
 import { withTemporaryFolder } from '../system/reaper.js';
 import { runWorker } from '../workers/run-worker.js';
@@ -15,10 +15,8 @@ const TIMEOUT_MS = 600_000;
 const MOST_NOTES = 10;
 
 /** What it takes to put questions to workers. */
-export interface Asker {
-  ledger: Ledger;
+export interface Asker extends BudgetHolder {
   prices: Prices;
-  limits: Policy['limits'];
   env: Environment;
   /** Once it aborts, each call ends its worker and rejects. */
   signal?: AbortSignal;
@@ -72,8 +70,9 @@ export class Inquiry {
 
   /** One call. `read` runs in the transaction that records it, so what it stores is never lost or stored twice. */
   async ask<T extends Reading>(question: Question, read: (answer: Answer) => T): Promise<T> {
-    const { ledger, limits, prices, signal } = this.#asker;
+    const { ledger, limits, signal } = this.#asker;
     const { worker, groupId } = this.#topic;
+    const budget = budgetOf(this.#asker, worker, this.id, groupId);
     const slot = await takeSlot(ledger, {
       limits,
       attempt: {
@@ -84,8 +83,7 @@ export class Inquiry {
         modelChosen: worker.spec.model,
         items: question.items && [...question.items],
       },
-      // The stages of an audit, or the advisers of a consultation, are one piece of work with one budget.
-      spend: () => ({ dispatchUsd: groupSpend(ledger, prices, groupId), dayUsd: dispatchSpendToday(ledger, prices) }),
+      ...budget,
       spokenFor: (budgetUsd) => this.#underWayMayCost(budgetUsd),
       givenUp: () => signal?.aborted ?? false,
     });
@@ -106,6 +104,7 @@ export class Inquiry {
         if (this.#notes++ < MOST_NOTES) addGap(ledger, this.id, `Worker ${worker.name}: ${note}`);
       return reading;
     });
+    budget.unpriced();
     if (!reading) throw signal?.reason;
     return reading;
   }

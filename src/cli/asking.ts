@@ -4,7 +4,7 @@ import { number } from '../core/text.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPolicy, type PolicyInForce } from '../policy/load.js';
 import { waybillHome } from '../system/home.js';
-import { warn } from './output.js';
+import { tellUser, warn } from './output.js';
 import { type Progress, startProgress } from './progress.js';
 import { stopSignal } from './stop-signal.js';
 
@@ -15,7 +15,7 @@ export async function policyInForce({ policy }: { policy?: string }): Promise<Po
 }
 
 export function openAsker(inForce: PolicyInForce): Asker {
-  return askerOf({ ledger: new Ledger(waybillHome()), inForce, env: process.env }, stopSignal());
+  return askerOf({ ledger: new Ledger(waybillHome()), inForce, env: process.env, tellUser }, stopSignal());
 }
 
 /** One bar at a time, named for the stage that is running. */

@@ -49,11 +49,14 @@ export async function admit(context: Context, asked: AdmissionRequest): Promise<
   const refusal =
     request.refusal ?? (failed ? { rule: 'onError', message: `${runaway[0]}. Ask the user to fix the policy.` } : null);
   const [routed, arm] = withHoldout(context, request, ruled);
+  const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
+  const isBudgeted = !refusal && !stops && spend.dayUsd !== undefined;
+  const unpriced = isBudgeted ? await (await import('./kept-spend.js')).weighUnpriced(context, request, routed) : null;
+  request.row = { ...request.row, gaps: [...(request.row.gaps ?? []), ...(unpriced?.gaps ?? [])] };
 
   const admission = ledger.transaction(() => {
-    const stops = routed.action === 'deny' || (routed.action === 'offsite' && !facts.offsite);
     const demand = { limits: policy.limits, spend, depth: facts.depth, needsSlot: request.needsSlot };
-    const denial = refusal ?? (stops ? null : limitOnStart(ledger, demand));
+    const denial = refusal ?? unpriced?.refusal ?? (stops ? null : limitOnStart(ledger, demand));
     const decision: GateDecision = denial ? { ...routed, ...denial, action: 'deny', worker: null } : routed;
     const refused = policy.mode === 'enforce' && (stops || denial !== null);
 

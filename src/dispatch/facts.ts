@@ -90,7 +90,7 @@ export function asksFor({ rules }: Policy, name: keyof DispatchFacts | 'spend'):
 export async function spendOf({ ledger, inForce: { policy } }: Context, dispatchId: string): Promise<Spend> {
   const { dispatchUsd, dayUsd } = policy.limits;
   if (dispatchUsd === undefined && dayUsd === undefined && !asksFor(policy, 'spend')) return {};
-  return (await import('./kept-spend.js')).keptSpend(ledger, dispatchId);
+  return (await (await import('./kept-spend.js')).keptSpend(ledger, dispatchId)).spend;
 }
 
 /** Adds to what is known of a dispatch the live facts that the policy asks for. */

@@ -3,57 +3,113 @@
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import type { Spend } from '../core/policy/facts.js';
+import type { GateDecision } from '../core/policy/gate.js';
 import { dispatchCost, dispatchSpendSince, type Prices, type Rates, startOfToday } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { HOUR_MS } from '../ledger/schema/change-tables.js';
 import type { Tariff } from '../ledger/tariffs.js';
 import { BUILD } from '../system/build.js';
 import { readIfPresent } from '../system/read-text.js';
+import type { Context } from './context.js';
+import {
+  hasBudget,
+  noting,
+  reportUnpriced,
+  spentPerAttempt,
+  type Unpriced,
+  type UnpricedReport,
+  type Upcoming,
+  unpricedAhead,
+} from './unpriced.js';
 
 interface Kept {
   /** The build, the day and the user's own prices. */
   version: string;
   /** By tariff. Null is unpriced. */
   rates: Record<string, Rates | null>;
+  /** The user's prices for `command` workers. */
+  perAttempt?: Record<string, number>;
   /** `stamp` differs after any write to those hours. */
-  earlier?: { stamp: string; usd: number };
+  earlier?: { stamp: string; usd: number; unpriced: Unpriced[] };
+}
+
+export interface KeptSpend {
+  spend: Spend;
+  /** What the sums leave out: of the day, and of this dispatch with its next worker. */
+  unpriced: { ofDay: Unpriced[]; own: Unpriced[] };
+}
+
+interface Starting {
+  id: string;
+  continues?: string;
+  worker?: string | null;
+  row: { session?: string | null };
+  facts: { model?: string };
 }
 
 const keyOf = ({ model, day, promptOver, fast, usOnly }: Tariff): string =>
   [model, day, promptOver, fast, usOnly].join();
 
 /** Exactly what the ledger and today's prices give. The price list loads only for a tariff that is new today. */
-export async function keptSpend(ledger: Ledger, dispatchId: string): Promise<Spend> {
+export async function keptSpend(ledger: Ledger, dispatchId: string, upcoming: Upcoming = {}): Promise<KeptSpend> {
   const file = join(ledger.home, 'cache', 'spend.json');
   const today = startOfToday();
-  const version = [BUILD, today, readIfPresent(join(ledger.home, 'prices.yaml'))].join();
+  const ownPrices = readIfPresent(join(ledger.home, 'prices.yaml'));
+  const version = [BUILD, today, ownPrices].join();
   const stored = readKept(file, version);
   const { rates } = stored;
+  let { perAttempt = {} } = stored;
 
-  let missed = false;
+  let missed = ownPrices !== null && !stored.perAttempt;
   const known: Prices = (tariff) => {
     missed ||= !(keyOf(tariff) in rates);
     return rates[keyOf(tariff)] ?? null;
   };
-  const sumAt = (prices: Prices): Required<Spend> & Pick<Kept, 'earlier'> => {
+  const sumAt = (prices: Prices): KeptSpend & Pick<Kept, 'earlier'> => {
     const hour = Math.max(today, Date.now() - (Date.now() % HOUR_MS));
     const stamp = stampOf(ledger, today, hour);
+    const unpriced: Unpriced[] = [];
     const earlier =
       stored.earlier?.stamp === stamp
         ? stored.earlier
-        : { stamp, usd: dispatchSpendSince(ledger, prices, today, hour) };
-    const dayUsd = earlier.usd + dispatchSpendSince(ledger, prices, hour);
-    return { dispatchUsd: dispatchCost(ledger, prices, dispatchId).pricedUsd, dayUsd, earlier };
+        : { stamp, usd: dispatchSpendSince(ledger, noting(prices, unpriced), today, hour), unpriced };
+    const [ofDay, own] = [[...earlier.unpriced], unpricedAhead(upcoming, prices, perAttempt)];
+    const dayUsd = earlier.usd + dispatchSpendSince(ledger, noting(prices, ofDay), hour);
+    const dispatchUsd = dispatchCost(ledger, noting(prices, own), dispatchId).pricedUsd;
+    const spend = {
+      dispatchUsd: dispatchUsd + spentPerAttempt(ledger, perAttempt, 'dispatchId = ?', dispatchId),
+      dayUsd: dayUsd + spentPerAttempt(ledger, perAttempt, 'startedAt >= ?', today),
+    };
+    return { spend, unpriced: { ofDay, own }, earlier };
   };
 
   let sums = sumAt(known);
   if (missed) {
-    const prices = (await import('../ledger/prices/prices.js')).loadPrices(ledger.home);
+    const { loadPrices, pricesPerAttempt } = await import('../ledger/prices/prices.js');
+    const prices = loadPrices(ledger.home);
+    perAttempt = pricesPerAttempt(ledger.home);
     sums = sumAt((tariff) => (rates[keyOf(tariff)] ??= prices(tariff)));
   }
-  const { earlier, ...spend } = sums;
-  if (missed || earlier !== stored.earlier) keep(file, { version, rates, earlier });
-  return spend;
+  const { earlier, ...kept } = sums;
+  if (missed || earlier !== stored.earlier) keep(file, { version, rates, perAttempt, earlier });
+  return kept;
+}
+
+/** Tells the person what the budgets can't count of the day's spend and of a dispatch that is about to start. */
+export async function weighUnpriced(
+  { ledger, inForce: { policy }, tellUser }: Context,
+  request: Starting,
+  decision: GateDecision,
+): Promise<UnpricedReport | null> {
+  const { limits, onError, mode, workers } = policy;
+  if (!hasBudget(limits)) return null;
+  const [dispatchId, { session }] = [request.continues ?? request.id, request.row];
+  const name = decision.worker ?? request.worker;
+  const upcoming = { name, kind: name ? workers[name]?.kind : undefined, model: decision.model ?? request.facts.model };
+  const { ofDay, own } = (await keptSpend(ledger, dispatchId, upcoming)).unpriced;
+  const holder = { ledger, limits, tellUser, onError: mode === 'enforce' ? onError : 'allow' } as const;
+  const found = [...own, ...(limits.dayUsd === undefined ? [] : ofDay)];
+  return reportUnpriced(holder, found, session ? ['session', session] : ['id', dispatchId]);
 }
 
 function stampOf(ledger: Ledger, since: number, until: number): string {

@@ -19,6 +19,8 @@ export interface SlotRequest {
   attempt: NewAttempt;
   /** Asked under the ledger's lock, and only when there is a budget. */
   spend(): Spend;
+  /** Asked once. A refusal of spend that no budget could count. */
+  unpriced?(): LimitReached | null;
   /** True waits for the workers under way, which may well spend the `budgetUsd` that is left. */
   spokenFor?(budgetUsd: number): boolean;
   /** True ends the wait. */
@@ -29,6 +31,8 @@ export interface SlotRequest {
 
 /** Begins the attempt of a worker that this process starts, once a slot is free. Null when the wait is given up. */
 export async function takeSlot(ledger: Ledger, request: SlotRequest): Promise<Slot | LimitReached | null> {
+  const refusal = request.unpriced?.();
+  if (refusal) return refusal;
   while (!request.givenUp()) {
     const taken = ledger.transaction(() => tryToTake(ledger, request));
     if (taken) return taken;
