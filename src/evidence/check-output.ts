@@ -22,11 +22,16 @@ export function breakage(command: string, exitCode: number, output: string): str
 
 /** How the usual runners open the account of a failure. */
 const FAILURE =
-  /^[ \t]*(?:not ok \d(?!.*# TODO)|(?:--- )?FAIL\b|FAILED\b|[✖✗×●] (?!Console)|=+ (?:FAILURES|ERRORS) =|failures:$|error(?:\[\w+\])?:|panic:|\[ERROR\]|\d+ failing)/m;
+  /^[ \t]*(?:not ok \d(?!.*# TODO)|(?:--- )?FAIL\b|FAILED\b|[✖✗×●] (?!Console)|=+ (?:FAILURES|ERRORS) =|failures:$|error(?:\[\w+\])?:|panic:|\w+_test\.go:\d+: |\[ERROR\]|\d+ failing)/m;
 
-/** A long run is mostly tests that pass, so what is kept of it begins at the first failure, and ends with its summary. */
-export function excerptOf(output: string, length: number): string {
-  const start = output.length > length ? output.search(FAILURE) : 0;
+const GO_PROGRESS = /^ *(?:=== (?:RUN|PAUSE|CONT|NAME) |--- PASS: ).*\n/gm;
+
+/** A long run is mostly tests that pass, so what is kept of it begins at the first failure, or at `test`, and ends with its summary. */
+export function excerptOf(whole: string, length: number, test = ''): string {
+  const output = whole.replace(GO_PROGRESS, '');
+  const first = output.length > length ? output.search(FAILURE) : 0;
+  const named = first >= 0 && test && output.length > length ? output.indexOf(test, first) : -1;
+  const start = named < 0 ? first : output.lastIndexOf('\n', named) + 1;
   return clipMiddle(start > 0 ? `…\n${output.slice(start)}` : output, length);
 }
 

@@ -4,14 +4,19 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pathsRead, refusalOf, runsCode } from '../core/contract/allow.js';
 import { itemVariables, mentionsItem } from '../core/contract/shell.js';
+import { thorough } from '../core/contract/steps.js';
 import { isWaybillError } from '../core/errors.js';
+import { listedSecrets, masked } from '../core/secrets.js';
 import { clip, oneLine, printable } from '../core/text.js';
+import { unmatched } from '../core/verdict/baseline.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
-import { readTestReport } from '../core/verdict/test-report.js';
+import { byPackage, readFailedTests } from '../core/verdict/failed-tests.js';
+import { readTestReport, type TestReport } from '../core/verdict/test-report.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type ProcessResult, runProcess } from '../system/process.js';
 import { breakage, excerptOf, missingFileIn, SHELL_NAME, withoutShellName } from './check-output.js';
 import { type Frozen, privateFilesOf, vettingOf } from './freeze.js';
+import { freshJunit, readJunit } from './junit.js';
 import type { PrivateFiles } from './private-files.js';
 import { GREP_LISTED, withPrivateGreps } from './private-grep.js';
 import { privateTextCutter } from './private-text.js';
@@ -30,6 +35,8 @@ export interface CheckSubject {
   items: readonly string[];
   /** The worker's answer, which the command finds in the file `$REPORT`. */
   report: string;
+  /** For a guard: what its runner reported before the work, if that is known. */
+  before?: TestReport;
 }
 
 export const OUT_OF_TIME = 'it ran out of time';
@@ -68,7 +75,7 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
     // Asked anew, since the work may have made a link or an ignored file.
     const vetting = vettingOf({ ...frozen, items: [...items] }, root);
     const error = files && (refusalOf(command, vetting) ?? (await files.refusal(pathsRead(command, vetting), cwd)));
-    return error ? { ...run, error } : await runBatches(run, { cwd, scratch, items, files }, options);
+    return error ? { ...run, error } : await runBatches(run, { ...subject, cwd, scratch, files }, options);
   } catch (error) {
     if (!isWaybillError(error)) throw error;
     return {
@@ -81,40 +88,48 @@ export async function runCheck(command: string, subject: CheckSubject, options: 
   }
 }
 
-interface Place {
+interface Place extends CheckSubject {
   cwd: string;
   scratch: string;
-  items: readonly string[];
   files: PrivateFiles | null;
 }
 
 async function runBatches(run: CheckRun, place: Place, options: CheckOptions): Promise<CheckRun> {
   const { command, perItem } = run;
-  const { cwd, scratch, files } = place;
+  const { cwd, scratch, files, frozen } = place;
   const { wrap = (argv) => [...argv], deadline = Number.POSITIVE_INFINITY, signal } = options;
   const env = {
-    ...allowedEnvironment(options.env),
+    ...allowedEnvironment(options.env, frozen.variables),
     REPORT: join(scratch, 'report.md'),
     // With no terminal to ask on, `npx` would download a program that the project lacks.
     ...(files && { npm_config_yes: 'false' }),
   };
   const started = Date.now();
+  const secrets = listedSecrets(frozen.variables, options.env);
   let cutter: ((output: string) => string) | undefined;
   const shown = async (output: string): Promise<string> => {
     // Only a runner can have read a private file. Cutting what a grep prints would confirm a guess at a secret.
     if (files && output !== '' && runsCode(command)) cutter ??= await privateTextCutter(files, started);
-    return cutter?.(output) ?? output;
+    return masked(cutter?.(output) ?? output, secrets, place);
   };
 
   for await (const batch of batchesOf(command, perItem ? place.items : [''], place)) {
     const mark = randomUUID();
-    const argv = wrap(['/bin/sh', '-c', EACH_ITEM, SHELL_NAME, command, mark, ...batch.words]);
+    const argv = wrap([
+      '/bin/sh',
+      '-c',
+      EACH_ITEM,
+      SHELL_NAME,
+      perItem ? command : thorough(command),
+      mark,
+      ...batch.words,
+    ]);
     const result = await runProcess(argv, {
       cwd,
       env,
       signal,
       timeoutMs: deadline - Date.now(),
-      maxOutput: 1e6,
+      maxOutput: perItem ? 1e6 : 16e6,
     });
     const codes = result.stdout.split('\n').filter(Boolean).map(Number);
     if (codes.length !== batch.items.length)
@@ -122,10 +137,13 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     const outputs = outputsOf(result.stderr, mark);
     for (const [index, item] of batch.items.entries()) {
       const [exitCode, printed] = [codes[index] ?? 1, printable(outputs.get(index) ?? '').trim()];
-      const tests = perItem ? null : readTestReport(printed);
-      if (tests) run.tests = (tests.names && readTestReport(await shown(printed))) || tests;
+      const tests = perItem ? null : await testsIn(printed, { command, started, red: exitCode !== 0, shown }, place);
+      if (tests) run.tests = tests;
       if (exitCode === 0 && !breakage(command, 0, printed) && !missingFileIn(printed)) continue;
-      const output = excerptOf(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole);
+      const old = place.before?.failed?.names;
+      const [fresh] = old ? unmatched(tests?.failed?.names ?? [], old) : [];
+      const title = fresh?.split(/ > |::/).at(-1);
+      const output = excerptOf(await shown(printed), perItem ? OUTPUT_KEPT.item : OUTPUT_KEPT.whole, title);
       const broken = breakage(command, exitCode, output);
       if (broken || exitCode !== 0)
         run.failures.push({ item: perItem ? item : null, exitCode, output: withoutShellName(output) });
@@ -134,6 +152,38 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     }
   }
   return run;
+}
+
+interface WholeRun {
+  command: string;
+  started: number;
+  red: boolean;
+  /** Takes secrets out of a text, as of the names that are stored. */
+  shown(text: string): Promise<string>;
+}
+
+/** What a runner says of its tests: in its output, or else in a JUnit file. */
+async function testsIn(
+  printed: string,
+  { command, started, red, shown }: WholeRun,
+  place: Place,
+): Promise<TestReport | null> {
+  // Names must be the same in every copy of the project.
+  const plain = async (text: string): Promise<string> => (await shown(text)).replaceAll(`${place.root}/`, '');
+  const counted = readTestReport(byPackage(printed));
+  if (counted && !counted.names && !red) return counted;
+  if (counted) {
+    const output = byPackage(await plain(printed));
+    const failed = red ? readFailedTests(output) : null;
+    if (failed || !red) return { ...(readTestReport(output) ?? counted), ...(failed && { failed }) };
+  }
+  // Looking for files takes a walk through the tree, which most green commands would pay for in vain.
+  if (!red && !place.before && !/\.xml\b|junit/i.test(command)) return null;
+  const documents = [printed, ...(await freshJunit(command, place.cwd, started))];
+  const { failed, ...totals } = (await readJunit(documents)) ?? {};
+  if (!('ran' in totals)) return counted;
+  if (!red || !failed) return totals;
+  return { ...totals, failed: { ...failed, names: await Promise.all(failed.names.map(plain)) } };
 }
 
 /** `words` has four for each item: its three variables, and its own form of the command if it needs one. */

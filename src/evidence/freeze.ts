@@ -1,17 +1,15 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, lstatSync, statSync } from 'node:fs';
 import { join, relative, resolve } from 'node:path';
 import { pathsRead, refusalOf, type Vetting } from '../core/contract/allow.js';
 import type { Contract } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
+import { COMMAND_KEYS, type CommandKey } from '../core/verdict/evidence.js';
 import type { TestReport } from '../core/verdict/test-report.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
 import { listItems, pathOutside } from './items.js';
 import { type Privacy, PrivateFiles, privacyOf } from './private-files.js';
 import { type Protection, protectedMatcher, protectionOf } from './protection.js';
 import { headOf, type TreeOptions } from './snapshot.js';
-
-export const COMMAND_KEYS = ['check', 'guard'] as const;
-export type CommandKey = (typeof COMMAND_KEYS)[number];
 
 /** A contract as it stood at dispatch. Every attempt is judged by this, whatever happens to the files it came from. */
 export interface Frozen {
@@ -37,6 +35,10 @@ export interface Frozen {
   protection: Protection;
   /** The policy's `checks.allow`, when a model wrote the contract. Null when a person did: it runs as written. */
   allow: string[] | null;
+  /** The contract's `env`, unless a model named what the policy does not list. */
+  variables?: string[];
+  /** Links that a glob of `items` matched, and left out. */
+  linksLeftOut?: string[];
   /** What a model's commands may not read. Absent where none was frozen. */
   privacy?: Privacy;
   /** False where the policy turns the inspection off. */
@@ -53,6 +55,8 @@ export interface FreezeOptions extends TreeOptions {
   /** The project, when that is not the repository around `from`. */
   root?: string;
   allow: string[] | null;
+  /** The policy's `checks.env`, which holds a model's contract. */
+  allowEnv?: readonly string[];
   inspects?: boolean;
   /** Absolute paths of the policy and the contract file. */
   ownFiles: string[];
@@ -99,12 +103,17 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
   const items = contract.items === undefined ? null : await listItems(contract.items, folder, { ...options, isHidden });
   frozen.items = items?.names ?? [];
   frozen.fileItems = items?.files ?? [];
-  frozen.protection = await protectionOf(contract, root, folder, options.ownFiles.map(realPath), options);
+  if (items?.links.length) frozen.linksLeftOut = items.links;
+  frozen.protection = protectionOf(contract, root, folder, options.ownFiles.map(realPath), options);
   const isProtected = protectedMatcher(contract, frozen.protection, root, frozen.cwd);
+  const standsFor = (path: string): string[] => (lstatSync(path).isSymbolicLink() ? [path, realPath(path)] : [path]);
   const clash =
-    contract.scope?.length !== 0 && frozen.fileItems.find((item) => isProtected(relative(root, resolve(folder, item))));
+    contract.scope?.length !== 0 &&
+    frozen.fileItems.find((item) => standsFor(resolve(folder, item)).some((path) => isProtected(relative(root, path))));
   if (clash) {
-    throw new WaybillError(`the item \`${clash}\` is protected`, {
+    const goal = standsFor(resolve(folder, clash))[1];
+    const link = goal ? ` a link to \`${relative(root, goal)}\`, which is` : '';
+    throw new WaybillError(`the item \`${clash}\` is${link} protected`, {
       hint: 'Take it out of `items` or `protect`, or say `scope: []` if it is only read. Policies, host settings and the scripts that a check runs are always protected.',
     });
   }
@@ -115,7 +124,17 @@ export async function freezeContract(contract: Contract, options: FreezeOptions)
       command && !skipped[key] && (await files?.refusal(pathsRead(command, vettingOf(frozen, root)), folder));
     if (refusal) skipped[key] = refusal;
   }
-  return { ...frozen, skipped, head: await headOf(root, options) };
+  const vetted = { ...frozen, skipped, head: await headOf(root, options) };
+  // Without its set-up, a check could fail on good work.
+  return withVariables(skipped.setup ? skipAll(vetted, 'its setup may not run') : vetted, options.allowEnv ?? []);
+}
+
+/** Grants the contract's `env`. A model's commands are not run at all if it names a variable that the policy does not list. */
+export function withVariables(frozen: Frozen, listed: readonly string[]): Frozen {
+  const { env: variables } = frozen.contract;
+  const unlisted = frozen.allow && variables?.find((name) => !listed.includes(name));
+  if (!unlisted) return { ...frozen, variables };
+  return skipAll({ ...frozen, variables: undefined }, `the policy's checks.env does not list ${unlisted}`);
 }
 
 /** What a model's commands may not read in the tree at `root`. Null for a person's. */
@@ -165,7 +184,8 @@ export function isCheckable({ contract, skipped }: Frozen): boolean {
 
 /** Why commands are not run, a sentence for each reason. */
 export function describeSkipped(skipped: Frozen['skipped']): string[] {
-  if (skipped.check && skipped.check === skipped.guard)
-    return [`the check and the guard are not run: ${skipped.check}`];
-  return Object.entries(skipped).map(([key, why]) => `the ${key} is not run: ${why}`);
+  return [...new Set(Object.values(skipped))].map((why) => {
+    const names = COMMAND_KEYS.filter((key) => skipped[key] === why).map((key) => `the ${key}`);
+    return `${names.join(' and ')} ${names.length > 1 ? 'are' : 'is'} not run: ${why}`;
+  });
 }

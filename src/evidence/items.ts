@@ -1,11 +1,11 @@
-import { existsSync } from 'node:fs';
+import { type Dirent, existsSync, readdir } from 'node:fs';
 import { isAbsolute, join, posix, relative, resolve } from 'node:path';
 import picomatch from 'picomatch';
 import { glob } from 'tinyglobby';
 import { commaList } from '../core/contract/comma-list.js';
 import type { ItemSource } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
-import { number } from '../core/text.js';
+import { listSome, number } from '../core/text.js';
 import { entriesOf, git } from '../system/git.js';
 import { isInside, projectRoot } from '../system/project.js';
 import { type KeyedTable, MAX_ITEMS, readKeyedTable } from '../table/read.js';
@@ -16,12 +16,15 @@ export interface Items {
   names: string[];
   /** The names that are files or folders now. */
   files: string[];
+  /** Links that a glob matched. They are left out, since a write through one changes another file. */
+  links: string[];
   table: KeyedTable | null;
 }
 
 interface ListOptions extends TreeOptions {
   /** Takes an absolute path that no glob is to match. */
   isHidden?(path: string): boolean;
+  onLink?(name: string): void;
 }
 
 /** The first path of an item source that leaves `root`. Ask before listing for a model: a listing reads what it names. */
@@ -38,10 +41,19 @@ export function pathOutside(source: ItemSource, cwd: string, root: string): stri
 export async function listItems(source: ItemSource, cwd: string, options: ListOptions): Promise<Items> {
   const table =
     typeof source === 'object' && !Array.isArray(source) ? readKeyedTable(resolve(cwd, source.file), source.key) : null;
+  const links = new Set<string>();
   const found = table
     ? table.rows.map(({ key }) => itemName(key, cwd))
-    : await expand(source as string | string[], cwd, options);
+    : await expand(source as string | string[], cwd, { ...options, onLink: (name) => links.add(name) });
   const names = [...new Set(found)];
+  for (const name of names) links.delete(name);
+  if (names.length === 0 && links.size > 0)
+    throw new WaybillError(
+      `${JSON.stringify(source)} matches only links, which a glob leaves out: ${listSome([...links], 3)}`,
+      {
+        hint: 'Name the files that they lead to.',
+      },
+    );
   if (names.length === 0) {
     throw new WaybillError(table ? 'the table of items has no rows' : `no items match ${JSON.stringify(source)}`, {
       hint: table
@@ -50,7 +62,11 @@ export async function listItems(source: ItemSource, cwd: string, options: ListOp
     });
   }
   if (names.some((name) => name.includes('\0'))) throw new WaybillError('an item holds a NUL character');
-  return { names, files: names.filter((name) => existsSync(resolve(cwd, name))), table };
+  return { names, files: names.filter((name) => existsSync(resolve(cwd, name))), links: [...links], table };
+}
+
+export function describeLinks(links: readonly string[]): string {
+  return `a glob leaves links out: ${listSome(links, 5)}`;
 }
 
 /**
@@ -107,7 +123,19 @@ function escaped(path: string): string {
 
 async function matchesOf(pattern: string, ignore: string[], cwd: string, options: ListOptions): Promise<string[]> {
   const onlyDirectories = pattern.endsWith('*/');
-  const matches = await glob(existsSync(resolve(cwd, pattern)) ? escaped(pattern) : pattern, {
+  const wanted = existsSync(resolve(cwd, pattern)) ? escaped(pattern) : pattern;
+  const links: string[] = [];
+  const notingLinks = (
+    folder: string,
+    how: { withFileTypes: true },
+    done: (error: Error | null, found: Dirent[]) => void,
+  ): void =>
+    readdir(folder, how, (error, found = []) => {
+      for (const entry of found) if (entry.isSymbolicLink()) links.push(relative(cwd, join(folder, entry.name)));
+      done(error, found);
+    });
+  const matches = await glob(wanted, {
+    fs: { readdir: notingLinks as typeof readdir },
     cwd,
     dot: true,
     onlyDirectories,
@@ -116,6 +144,8 @@ async function matchesOf(pattern: string, ignore: string[], cwd: string, options
     ignore: ['**/.git/**', '**/node_modules/**', '.claude/worktrees/**', ...ignore],
     signal: options.signal,
   });
+  const isMatch = picomatch([posix.normalize(wanted), posix.join(wanted, '**')], { dot: true, ignore });
+  for (const link of links.sort()) if (isMatch(link) && !options.isHidden?.(join(cwd, link))) options.onLink?.(link);
   const names = matches
     .filter((path) => !options.isHidden?.(join(cwd, path)))
     .map((path) => path.replace(/\/$/, ''))

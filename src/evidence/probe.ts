@@ -1,9 +1,10 @@
 import { leavesItemUnquoted, readsReport } from '../core/contract/shell.js';
 import { WaybillError } from '../core/errors.js';
 import { clip } from '../core/text.js';
-import type { CheckRun } from '../core/verdict/evidence.js';
+import type { CheckRun, CommandKey } from '../core/verdict/evidence.js';
 import { type CheckOptions, OUT_OF_TIME, runCheck } from './check.js';
-import { type CommandKey, type Frozen, skipAll } from './freeze.js';
+import { type Frozen, skipAll } from './freeze.js';
+import { runGuard } from './guard.js';
 
 export const TOO_SLOW =
   "it needs more time than the policy's checks.timeoutSeconds or the host allows; hand long work to `waybill run`";
@@ -11,7 +12,10 @@ export const TOO_SLOW =
 /** Runs the check and the guard before the work, in the tree at `root`. A fault is thrown as `bad-input`. */
 export async function probeContract(listed: Frozen, root: string, options: CheckOptions): Promise<Frozen> {
   const frozen = await probeCheck(listed, root, options);
-  const guard = await probe(frozen, 'guard', root, options);
+  return withGuardBefore(frozen, await probe(frozen, 'guard', root, options));
+}
+
+export function withGuardBefore(frozen: Frozen, guard: CheckRun | null): Frozen {
   if (guard?.error) return { ...frozen, skipped: { ...frozen.skipped, guard: TOO_SLOW } };
   // A guard that reads the answer is red for want of one, and that excuses nothing later.
   const guardWasRed = Boolean(guard?.failures.length) && !readsReport(guard?.command);
@@ -48,10 +52,20 @@ export async function probeCheck(frozen: Frozen, root: string, options: CheckOpt
   };
 }
 
-async function probe(frozen: Frozen, key: CommandKey, root: string, options: CheckOptions): Promise<CheckRun | null> {
+/** Null for a command that is absent or may not run. One that can't run is thrown. */
+export async function probe(
+  frozen: Frozen,
+  key: CommandKey,
+  root: string,
+  options: CheckOptions,
+): Promise<CheckRun | null> {
   const command = frozen.contract[key];
   if (!command || frozen.skipped[key]) return null;
-  const run = await runCheck(command, { frozen, root, items: frozen.items, report: '' }, options);
+  const run = await (key === 'guard' ? runGuard : runCheck)(
+    command,
+    { frozen, root, items: frozen.items, report: '' },
+    options,
+  );
   if (run.error === null || run.error === OUT_OF_TIME) return run;
   throw new WaybillError(`the ${key} \`${command}\` can't run: ${run.error}`, {
     // With no exit code of its own, the command is not at fault: the sandbox failed, or the run was stopped.

@@ -1,17 +1,18 @@
 import { createHash } from 'node:crypto';
-import { existsSync, readFileSync } from 'node:fs';
-import { join, posix, relative, resolve } from 'node:path';
+import { readFileSync } from 'node:fs';
+import { join, posix, relative } from 'node:path';
 import picomatch from 'picomatch';
 import { commaList } from '../core/contract/comma-list.js';
 import type { Contract } from '../core/contract/schema.js';
 import { ofEveryHost } from '../core/hosts.js';
+import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import { claudeConfigFolder } from '../system/claude-settings.js';
-import { git } from '../system/git.js';
 import { waybillHome } from '../system/home.js';
 import { listFolder } from '../system/list-folder.js';
 import { isInside } from '../system/project.js';
 import { manifestScripts, scriptsOf } from './check-scripts.js';
 import type { TreeOptions } from './snapshot.js';
+import { commonGitFolder, isRepository } from './snapshot-store.js';
 
 /** What no worker may change, whatever its contract says. */
 export interface Protection {
@@ -33,19 +34,19 @@ const ALWAYS = [
 ];
 
 /** `ownFiles` are the absolute paths of the policy and the contract. */
-export async function protectionOf(
+export function protectionOf(
   contract: Contract,
   root: string,
   cwd: string,
   ownFiles: string[],
-  options: TreeOptions,
-): Promise<Protection> {
-  const { env } = options;
-  const scripts = scriptsOf([contract.check ?? '', contract.guard ?? ''], cwd);
+  { env }: TreeOptions,
+): Protection {
+  const scripts = scriptsOf(
+    COMMAND_KEYS.flatMap((key) => contract[key] ?? []),
+    cwd,
+  );
   const files = [...ownFiles, ...scripts.files].filter((path) => isInside(root, root, path));
-  const gitHooks = existsSync(join(root, '.git'))
-    ? join(resolve(root, (await git(['rev-parse', '--git-common-dir'], { ...options, cwd: root })).trimEnd()), 'hooks')
-    : [];
+  const gitHooks = isRepository(root) ? join(commonGitFolder(root), 'hooks') : [];
   const pinned = [
     ...new Set([...ownFiles, ...files]),
     ...SETTINGS.map((path) => join(root, path)),

@@ -1,10 +1,10 @@
 // The inspection of an attempt under its contract: whose each change is, and what it comes to.
 import { join, posix, relative } from 'node:path';
 import { askedFor } from '../core/contract/asked-for.js';
-import { readsReport } from '../core/contract/shell.js';
+import { allOf, readsReport } from '../core/contract/shell.js';
 import { listSome } from '../core/text.js';
 import type { Inspection } from '../core/verdict/evidence.js';
-import { passed } from '../core/verdict/evidence.js';
+import { COMMAND_KEYS, passed } from '../core/verdict/evidence.js';
 import { summarize, type Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from '../inspect/changed-file.js';
 import { InPlay } from '../inspect/in-play.js';
@@ -13,7 +13,8 @@ import { testsNoLongerRun } from '../inspect/tests-run.js';
 import { RUNNERS } from '../inspect/tools.js';
 import { type Author, authorship } from './attribution.js';
 import type { Workplace } from './changes.js';
-import { COMMAND_KEYS, type Frozen, privateFilesOf } from './freeze.js';
+import { type Frozen, privateFilesOf } from './freeze.js';
+import type { Moves } from './moved-items.js';
 import type { TreeOptions } from './snapshot.js';
 import { discardedBy, type Sweeps } from './sweeps.js';
 
@@ -21,6 +22,10 @@ export interface Work extends Workplace {
   /** The items to check. */
   items: readonly string[];
   answer: string;
+  /** The snapshot of the work, where the caller has taken it. */
+  tree?: string;
+  /** The items that pass may be applied without the others. */
+  partial?: boolean;
   siblingWriting?: boolean;
   /** Why nothing may run now, such as the host's plan mode. */
   hold?: string;
@@ -54,13 +59,14 @@ export const NOTHING_READ: Reading = {
 export async function readWork(
   frozen: Frozen,
   work: Work,
-  { base, tree, changed }: { base: string; tree: string; changed: readonly string[] },
+  { base, tree, changed, moves }: { base: string; tree: string; changed: readonly string[]; moves: Moves },
   options: TreeOptions,
 ): Promise<Reading> {
   const { contract, cwd } = frozen;
   const { root, toolLog } = work;
   const pathOf = (item: string): string => posix.join(cwd, item).replace(/\/$/, '');
   const itemsByPath = new Map(frozen.fileItems.map((item) => [pathOf(item), item]));
+  for (const [item, name] of moves) itemsByPath.set(pathOf(name), item);
   const itemAt = (path: string): string | undefined =>
     itemsByPath.get(path) ?? (path === '.' ? undefined : itemAt(posix.dirname(path)));
 
@@ -79,7 +85,7 @@ export async function readWork(
     frozen.inspects === false ? { findings: [], uncovered: [], files: [] } : await inspectChange(change, options);
   const by = (author: Author): Weakened[] =>
     findings.filter(({ kind, path }) => authorOf(path, kind === 'work-lost' ? 'discarding' : 'writing') === author);
-  const hasCommands = Boolean(contract.check || contract.guard);
+  const hasCommands = Boolean(contract.check || contract.guard || contract.finalGuard);
   const denied = findings.length > 0 ? await privateFilesOf(frozen, root, options) : null;
   const weakened = by('worker').map((finding) => {
     // Lost work is never one item's: dropping the item's edit would not bring it back.
@@ -116,6 +122,11 @@ export async function readWork(
     unchanged: onlyReads ? [] : work.items.filter((item) => itemsByPath.has(pathOf(item)) && !touched.has(item)),
     notes: [
       beyond.length > 0 && `it ${itemsByPath.size > 0 ? 'also ' : ''}changed ${listSome(beyond, 5)}`,
+      moves.size > 0 &&
+        `it moved ${listSome(
+          [...moves].map((names) => names.join(' to ')),
+          2,
+        )}`,
       unread.length > 0 && `not inspected, for its language or its size: ${listSome(unread, 3)}`,
     ].filter((note) => note !== false),
     doubts: unowned.length > 0 ? [`the tree has ${summarize(unowned)}, and no log shows by whom`] : [],
@@ -127,27 +138,42 @@ export async function readWork(
 /** What the runners' own reports add, once the check and the guard have run. */
 export function byTheRunners(
   frozen: Frozen,
-  inspection: Inspection & Pick<Reading, 'weakened' | 'files' | 'own'> & { testsBefore: NonNullable<Frozen['tests']> },
+  inspection: Inspection &
+    Pick<Reading, 'weakened' | 'files' | 'own' | 'uncovered'> & { testsBefore: NonNullable<Frozen['tests']> },
 ): Weakened[] {
-  const { weakened, files, own, testsBefore, siblingWriting } = inspection;
+  const { weakened, files, own, uncovered, testsBefore, siblingWriting } = inspection;
   const mine = new Set(own);
   // With another hand in the tree, a test that stopped running can't be laid on this one.
   if (frozen.inspects === false || siblingWriting || files.some(({ path }) => !mine.has(path))) return [];
   if (weakened.some(({ kind, refutes }) => refutes || kind.startsWith('test-') || kind === 'gutted')) return [];
+  // An edit that could not be read explains nothing.
+  const read = files.map((file) => (uncovered.includes(file.path) ? { ...file, before: null } : file));
   for (const key of COMMAND_KEYS) {
     const [run, before] = [inspection[key], testsBefore[key]];
-    const finding = before && run?.tests && passed(run) && testsNoLongerRun(run.command, before, run.tests, files);
+    const finding = before && run?.tests && passed(run) && testsNoLongerRun(run.command, before, run.tests, read);
     if (finding) return [{ ...finding, refutes: !permitting({ ...termsOf(frozen), root: frozen.root })(finding) }];
   }
   return [];
 }
 
+/** Whether the contract means tests to go, or a finding already speaks of those that went. */
+export function mayRunFewerTests(frozen: Frozen, { weakened, own }: Pick<Reading, 'weakened' | 'own'>): boolean {
+  const isPermitted = permitting({ ...termsOf(frozen), root: frozen.root });
+  return (
+    weakened.some(({ kind }) => kind.startsWith('test-') || kind === 'gutted') ||
+    own.some((path) => isPermitted({ kind: 'test-removed', path, line: null, detail: '' }))
+  );
+}
+
 function termsOf({
-  contract: { check, guard, permit },
+  contract: { check, guard, finalGuard, permit },
   cwd,
   items,
 }: Frozen): Required<Pick<Change, 'commands'>> & Pick<Change, 'permit'> {
-  return { commands: { check, guard, cwd, items }, permit };
+  return {
+    commands: { check, guard: guard && finalGuard ? allOf([guard, finalGuard]) : (guard ?? finalGuard), cwd, items },
+    permit,
+  };
 }
 
 async function authorsIn(

@@ -1,10 +1,21 @@
 // Each snapshot is a private folder in Waybill's home, so removing one is removing its folder. It holds what the
 // project's repository lacks and borrows the rest. What two snapshots have in common is hard-linked.
 import { createHash } from 'node:crypto';
-import { existsSync, linkSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
 import { entriesOf, type GitOptions, git } from '../system/git.js';
 import { type Environment, ensureHome, waybillHome } from '../system/home.js';
+import { isFile } from '../system/is-file.js';
+import { readIfPresent } from '../system/read-text.js';
 
 export interface TreeOptions extends Pick<GitOptions, 'env' | 'deadline' | 'signal'> {
   /** Where snapshots are kept, when that is not `snapshots/` in Waybill's home. */
@@ -60,9 +71,16 @@ export function isRepository(root: string): boolean {
   return existsSync(join(root, '.git'));
 }
 
-/** The absolute path of a file in the git folder of the repository at `root`. */
-export async function gitPath(root: string, name: string, options: TreeOptions): Promise<string> {
-  return resolve(root, (await git(['rev-parse', '--git-path', name], gitAt(root, options))).slice(0, -1));
+/** Where the checkout at `root` has its index and HEAD, as gitrepository-layout(5) says. Asking git would cost a process. */
+export function gitFolder(root: string): string {
+  const path = join(root, '.git');
+  return isFile(path) ? resolve(root, readFileSync(path, 'utf8').replace(/^gitdir: |[\r\n]+$/g, '')) : path;
+}
+
+/** Where all checkouts of that repository have their objects, settings and hooks. */
+export function commonGitFolder(root: string): string {
+  const own = gitFolder(root);
+  return resolve(own, readIfPresent(join(own, 'commondir'))?.replace(/[\r\n]+$/, '') ?? '');
 }
 
 export function gitAt(root: string, { env, deadline, signal }: TreeOptions, variables?: Environment): GitOptions {
@@ -77,7 +95,7 @@ export async function writingTo(folder: string, root: string, options: TreeOptio
   }
   const objects = join(folder, 'objects');
   mkdirSync(join(objects, 'info'), { recursive: true });
-  writeFileSync(join(objects, 'info/alternates'), `${await gitPath(root, 'objects', options)}\n`);
+  writeFileSync(join(objects, 'info/alternates'), `${join(commonGitFolder(root), 'objects')}\n`);
   return gitAt(root, options, { GIT_OBJECT_DIRECTORY: objects });
 }
 

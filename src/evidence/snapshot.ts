@@ -27,7 +27,7 @@ import {
   disinherit,
   foldersHolding,
   gitAt,
-  gitPath,
+  gitFolder,
   inheritObjects,
   isRepository,
   newSnapshotFolder,
@@ -52,7 +52,7 @@ const MODES_FILE = 'modes.json';
  * Nothing is written into the user's repository. It lasts while this process lives, or a dispatch's frozen contract names it.
  */
 export async function snapshotTree(root: string, options: TreeOptions): Promise<string> {
-  const index = await indexOf(root, options);
+  const index = indexOf(root);
   if (index && existsSync(join(dirname(index), OWN_WORKTREE))) return writeTree(gitAt(root, options), index);
   const earlier = snapshotsOf(root, options).find(({ tree }) => tree);
   const folder = newSnapshotFolder(root, options);
@@ -70,9 +70,14 @@ export async function snapshotTree(root: string, options: TreeOptions): Promise<
 }
 
 /** Takes a snapshot into the repository at `store`, which already borrows the project's objects. It goes with that. */
-export async function snapshotInto(store: string, root: string, options: TreeOptions): Promise<string> {
+export async function snapshotInto(
+  store: string,
+  root: string,
+  options: TreeOptions,
+  leftOut: readonly string[] = [],
+): Promise<string> {
   const repository = gitAt(root, options, { GIT_OBJECT_DIRECTORY: join(store, 'objects') });
-  return writeTree(repository, await indexOf(root, options));
+  return writeTree(repository, indexOf(root), leftOut);
 }
 
 /** Paths from `root` that differ between two snapshots or commits, as `shownName` writes them. */
@@ -97,7 +102,7 @@ export async function checkOutSnapshot(
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   if (readdirSync(folder).length > 0) throw new WaybillError(`${folder} is not empty`, { code: 'blocked' });
   const repository = await reading(root, [snapshot], options);
-  const GIT_DIR = repository.variables?.GIT_DIR ?? dirname(await gitPath(root, 'HEAD', options));
+  const GIT_DIR = repository.variables?.GIT_DIR ?? gitFolder(root);
   const variables = { ...repository.variables, GIT_DIR, GIT_WORK_TREE: folder };
   await withEmptyIndex({ ...repository, cwd: folder, variables }, async (own) => {
     await git(['read-tree', '--no-sparse-checkout', '--no-recurse-submodules', snapshot], own);
@@ -143,21 +148,23 @@ export async function reading(root: string, trees: string[], options: TreeOption
   return repository;
 }
 
-async function indexOf(root: string, options: TreeOptions): Promise<string | null> {
-  return isRepository(root) ? gitPath(root, 'index', options) : null;
+function indexOf(root: string): string | null {
+  return isRepository(root) ? join(gitFolder(root), 'index') : null;
 }
 
 /** `index` is the project's own, and null in a plain folder. */
-function writeTree(repository: GitOptions, index: string | null): Promise<string> {
+function writeTree(repository: GitOptions, index: string | null, leftOut: readonly string[] = []): Promise<string> {
   const { cwd: root, env } = repository;
   const home = realPath(waybillHome(env));
   // A snapshot that held Waybill's home would hold every earlier one.
-  const paths = home !== root && isInside(root, root, home) ? ['.', `:(exclude,literal)${relative(root, home)}`] : [];
+  const excluded = [...leftOut, ...(home !== root && isInside(root, root, home) ? [relative(root, home)] : [])];
+  const paths = excluded.length > 0 ? ['.', ...excluded.map((path) => `:(exclude,literal)${path}`)] : [];
   return withEmptyIndex(repository, async (own, file) => {
     if (index) {
       copyIndex(index, file);
+      const anywhere = existsSync(join(dirname(index), 'info/sparse-checkout')) ? ['--sparse'] : [];
       // Exit 1 is for what can't be added, such as a nested repository with no commit.
-      await git(['add', '--all', '--ignore-errors', '--', ...paths], { ...own, answers: [0, 1] });
+      await git(['add', '--all', '--ignore-errors', ...anywhere, '--', ...paths], { ...own, answers: [0, 1] });
     } else {
       const input = (await looseFiles(own, paths)).join('\0');
       await git(['update-index', '--add', '-z', '--stdin'], { ...own, input });

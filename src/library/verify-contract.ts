@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, relative, resolve } from 'node:path';
 import { readContract } from '../core/contract/read.js';
-import { passed } from '../core/verdict/evidence.js';
+import { type CheckRun, passed } from '../core/verdict/evidence.js';
 import { assessWork } from '../evidence/assess.js';
 import { freezeContract } from '../evidence/freeze.js';
 import type { Inspected } from '../evidence/inspect.js';
@@ -27,7 +27,7 @@ export async function verifyContract(
   const home = mkdtempSync(join(given.env.TMPDIR ?? tmpdir(), 'waybill-verify-'));
   const options = { ...given, env: { ...given.env, WAYBILL_HOME: home } };
   try {
-    return await withCopyOf({ root }, base, options, async (copy) => {
+    return await withCopyOf({ root }, base, options, async (copy, inCopy) => {
       // What the items are, and what the check's scripts say, is for the base to tell.
       const from = join(copy, relative(root, realPath(cwd)));
       const freezing = { ...options, allow: null, ownFiles: [] };
@@ -47,7 +47,7 @@ export async function verifyContract(
         const { check, guard } = inspection;
         if (own && !isTracked) inspection.violations = inspection.violations.filter(({ path }) => path !== own);
         if (check && passed(check)) {
-          const before = await runOnCopy(frozen, check.command, copy, options);
+          const before = await runOnCopy(frozen, check.command, copy, inCopy);
           if (passed(before)) inspection.doubts.push('the check passes without the change too, so it proves nothing');
           if (before.error) inspection.doubts.push(`the check could not be tried on the base: ${before.error}`);
           inspection.testsBefore.check = before.tests;
@@ -55,14 +55,15 @@ export async function verifyContract(
           if (before.perItem) inspection.unchanged = inspection.unchanged.filter((item) => failed.has(item));
         }
         if (guard && !guard.error && (!passed(guard) || guard.tests)) {
-          const before = await runOnCopy(frozen, guard.command, copy, options);
+          const before = await runOnCopy(frozen, guard.command, copy, inCopy);
           inspection.guardWasRed = !passed(before) && !before.error;
           inspection.testsBefore.guard = before.tests;
         }
         return [];
       };
+      const tryBefore = (command: string): Promise<CheckRun> => runOnCopy(frozen, command, copy, inCopy);
       const turn = { ending: { kind: 'whole' }, answer: 'done', toolLog: null, items: [] } as const;
-      const setting = { root, base, shared: false, checked: frozen.items, checkedAnswer: '', amend };
+      const setting = { root, base, shared: false, checked: frozen.items, checkedAnswer: '', amend, tryBefore };
       const { judgement, inspection } = await assessWork(frozen, turn, setting, options);
       const { verdict, reason, weakened = [], problems } = judgement;
       return {

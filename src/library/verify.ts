@@ -11,6 +11,7 @@ import { newSnapshotFolder } from '../evidence/snapshot-store.js';
 import { freezeWork } from '../run/plan.js';
 import { submissionOf, workOf } from '../run/request.js';
 import { optionsOf } from '../run/state.js';
+import { runGuardOn } from '../tree/guard-before.js';
 import { confinement, withContext } from './context.js';
 import type { Document, Verification, Worker, WorkOptions } from './types.js';
 
@@ -51,7 +52,12 @@ export function verify(contract: Document, worker: Worker, options: WorkOptions)
       const { judgement } = await assessWork(
         { ...frozen, snapshot: base },
         { ending, answer, toolLog: null, items },
-        { root, base, shared: false },
+        {
+          root,
+          base,
+          shared: false,
+          tryBefore: (guard) => runGuardOn(frozen, base, { ...checking(), snapshots }, guard),
+        },
         { ...checking(), snapshots },
       );
       signal?.throwIfAborted();

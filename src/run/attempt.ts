@@ -1,28 +1,34 @@
 // One attempt at a chunk: take a slot, have the worker work, judge the work, and record it.
 
 import { mkdirSync } from 'node:fs';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { modelOf } from '../core/policy/ladder.js';
-import type { Judgement } from '../core/verdict/judge.js';
+import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { WorkResult } from '../core/worker.js';
 import { endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
 import { type Slot, takeSlot } from '../dispatch/take-slot.js';
-import { assessWork } from '../evidence/assess.js';
-import { COMMAND_KEYS } from '../evidence/freeze.js';
-import type { Inspected } from '../evidence/inspect.js';
-import { snapshotTree } from '../evidence/snapshot.js';
 import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import { runFolder } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { workerNamed } from '../policy/load.js';
 import { runWorker } from '../workers/run-worker.js';
+import { assessAttempt } from './assess-attempt.js';
 import { followUp, freshBrief } from './brief.js';
-import { advance, type Chunk, halve, type Judged, openRungAbove } from './chunk.js';
-import { type Assignment, checkOptions, isReadOnly, type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
+import { advance, type Chunk, halve, openRungAbove } from './chunk.js';
+import {
+  type Assignment,
+  attemptOptions,
+  isReadOnly,
+  type Job,
+  ladderOf,
+  setUp,
+  storeChunk,
+  type WorkerRunner,
+} from './job.js';
 import { saveChunk } from './state.js';
 import type { Lease } from './tree/pool.js';
-import { changesBetween, undone, withChanges, writePatch } from './tree/trees.js';
+import { changesBetween, writePatch } from './tree/trees.js';
 import { CONTEXT_FULL, unfitEnding } from './unfit.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */
@@ -60,10 +66,10 @@ export async function makeAttempt(
   lease.worktree.reclaim();
   const { ending, responses, place, fixedContext, conversation } = result;
   const seen = { ending, place, fixedContext, report: result.answer, modelRan: result.model, agentId: conversation };
-  const assessment = await assess(job, chunk, lease, result, given);
+  const assessment = await assessAttempt(job, chunk, lease, result, given);
   if (job.signal.aborted) {
     // It may have been cut off anywhere, so its work is kept for the user and not built on.
-    const tree = await snapshotTree(lease.worktree.root, job.pool);
+    const tree = assessment.tree === chunk.start ? await lease.worktree.snapshot() : assessment.tree;
     const patch = await keepPatch(job, slot, chunk.base, tree);
     endAttempt(ledger, slot.attempt, { ...seen, verdict: 'abandoned', next: 'none', responses, patch });
     return null;
@@ -123,29 +129,32 @@ function assignmentOf(
 ): Assignment {
   const { contract, skipped } = frozen;
   // What Waybill may not run, it may not let a worker run either.
-  const commands = COMMAND_KEYS.flatMap((key) => (skipped[key] ? [] : (contract[key] ?? [])));
+  const commands = COMMAND_KEYS.flatMap((key) => (skipped[key] || key === 'finalGuard' ? [] : (contract[key] ?? [])));
   const access = isReadOnly(contract) ? 'read' : 'edit';
   const order = { ...turn, stage: 'work', access, commands, budgetUsd, timeoutMs: WORKER_TIMEOUT_MS } as const;
   return { key: `${id}-${number}-${turns}`, worker, start, order };
 }
 
 /** Workers on this machine. */
-export function localWorkers({ context, frozen, source, pool, signal }: Job): WorkerRunner {
+export function localWorkers(job: Job): WorkerRunner {
+  const { context, frozen, source, signal } = job;
   return {
-    async work({ worker, order, start }, { worktree }) {
+    async work({ worker, order, start }, lease) {
+      const { worktree } = lease;
+      const { setup } = frozen.contract;
       // A send-back starts from its own work too, without what the checks left lying about.
-      await worktree.checkOut(source, start, order.resume !== undefined);
+      await worktree.checkOut(source, start, order.resume !== undefined && !setup);
+      if (setup) {
+        // It passed before the work. If it fails on an earlier attempt's, that is for this one to mend.
+        await setUp(frozen, worktree.root, attemptOptions(job, lease, worker));
+        worktree.setupChanges = await changesBetween(source.store, start, await worktree.snapshot());
+      }
       const cwd = join(worktree.root, frozen.cwd);
       mkdirSync(cwd, { recursive: true });
       const placed = { ...order, cwd, root: worktree.root, project: frozen.root, signal };
-      return runWorker(workerNamed(context.inForce, worker), placed, pool.env);
+      return runWorker(workerNamed(context.inForce, worker), placed, worktree.env);
     },
   };
-}
-
-export interface AssessedAttempt extends Pick<Judged, 'judgement' | 'deferred' | 'tree' | 'proven'> {
-  /** The judgement that goes on the ledger, which excuses what may be waiting for other chunks. */
-  recorded: Judgement;
 }
 
 /** Marks the result of a model that can't take the work, and closes its rung to the other chunks. */
@@ -161,72 +170,6 @@ function weighFit(job: Job, { worker }: Chunk, resumed: boolean, result: WorkRes
     if (goesUp) job.context.tellUser(`${worker} is passed over: ${ending.why}`);
   }
   return { ...result, ending };
-}
-
-/** Gathers the evidence on the work in the leased worktree, and judges it. `given` are the items that it was to report on. */
-async function assess(
-  job: Job,
-  chunk: Chunk,
-  lease: Lease,
-  { ending, answer, toolLog }: WorkResult,
-  given: string[],
-): Promise<AssessedAttempt> {
-  const { frozen, plan, context, signal } = job;
-  const { root } = lease.worktree;
-  const own = new Set(chunk.items);
-  const fileItems = frozen.fileItems.filter((item) => own.has(item));
-  // A worker can break an item that was done before it. An answer, though, speaks only for the items that it was given.
-  const checked = readsReport(frozen.contract.check) ? given : chunk.items;
-  const seconds = plan.options.checkTimeoutSeconds;
-  const citedFrom = plan.hasContract ? undefined : join(root, frozen.cwd);
-  const {
-    judgement: found,
-    inspection,
-    withSiblings,
-  } = await assessWork(
-    { ...frozen, fileItems },
-    { ending, answer, toolLog, items: given },
-    { root, base: chunk.base, shared: false, checked, citedFrom },
-    checkOptions(job.pool, lease, { policy: context.inForce.policy, workers: [chunk.worker], seconds, signal }),
-  );
-  const tree = inspection.tree ?? chunk.start;
-  const strict = judgeReadable(found, inspection);
-  const excused = chunk.alone ? strict : judgeReadable(withSiblings(), inspection);
-  const deferred = excused.awaitsSibling && strict.verdict === 'refuted';
-  if (deferred) {
-    const reason = 'it fails a command over the whole tree, which runs again once the chunks are merged';
-    return { judgement: strict, recorded: { ...excused, reason }, deferred, tree, proven: null };
-  }
-  const judgement = excused.awaitsSibling ? strict : excused;
-  const proven = await provenPart(job, chunk, judgement, inspection, new Set(fileItems));
-  return { judgement, recorded: judgement, deferred, tree, proven };
-}
-
-/** With no snapshot there is no patch, so nothing of the attempt can stand. */
-function judgeReadable(judgement: Judgement, { tree, doubts }: Inspected): Judgement {
-  return tree ? judgement : { ...judgement, verdict: 'blocked', reason: doubts.join('; '), awaitsSibling: false };
-}
-
-/** What stands of a failed attempt: the items that pass their own check, without the files of those that don't. */
-async function provenPart(
-  { frozen, source }: Job,
-  chunk: Chunk,
-  { verdict, failing, violations }: Judgement,
-  { check, tree }: Inspected,
-  files: ReadonlySet<string>,
-): Promise<Judged['proven']> {
-  if (verdict === 'accepted' || !tree || !check?.perItem || check.error || violations.length > 0) return null;
-  const failed = new Set(failing);
-  const items = chunk.owed.filter((item) => !failed.has(item));
-  if (items.length === 0) return null;
-  const paths = failing.filter((item) => files.has(item)).map((item) => posix.join(frozen.cwd, item, '/'));
-  const names = new Set(failing.filter((item) => !files.has(item)));
-  const isOfFailing = (path: string): boolean =>
-    paths.some((own) => `${path}/`.startsWith(own)) ||
-    names.has(posix.relative(frozen.cwd, path)) ||
-    names.has(posix.parse(path).name);
-  const theirs = (await changesBetween(source.store, chunk.base, tree)).filter(({ path }) => isOfFailing(path));
-  return { items, tree: await withChanges(source.store, tree, theirs.map(undone)) };
 }
 
 async function keepPatch(job: Job, { attempt }: Slot, base: string, tree: string): Promise<string | null> {

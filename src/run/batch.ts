@@ -19,8 +19,10 @@ import { type RunResult, resultOf } from './digest.js';
 import { finishRun } from './finish.js';
 import { type Job, ladderOf, storeChunk, type WorkerRunner } from './job.js';
 import { lastOrder, type MergedResult, mergeChunks, verifyMerged } from './merge.js';
+import { unlessBlind } from './proofs.js';
 import type { QueueClient } from './queue/submit.js';
 import type { RunProgress, Watching } from './request.js';
+import { dueIn } from './sample.js';
 import { loadChunks, type RunRow, runs } from './state.js';
 import type { WorktreePool } from './tree/pool.js';
 import type { Source } from './tree/worktree.js';
@@ -38,6 +40,7 @@ export interface Prepared {
   source: Source;
   pool: WorktreePool;
   queue: QueueClient | null;
+  sampling?: boolean;
 }
 
 /** The queue's libraries load only for a run that names one. */
@@ -67,10 +70,22 @@ export async function execute(
   // Every process in flight listens to it.
   setMaxListeners(0, signal);
   const chunks = loadChunks(ledger, id);
-  const job: Job = { ...prepared, context, plan, chunks, signal, halt: null, rungs: new Map(), onChange: () => {} };
+  const job: Job = {
+    sampling: false,
+    ...prepared,
+    context,
+    plan,
+    chunks,
+    signal,
+    halt: null,
+    rungs: new Map(),
+    onChange: () => {},
+  };
   const { onProgress } = watching;
   if (onProgress) job.onChange = progressReporter(job, onProgress);
-  watching.onStart?.({ dispatchId: id, worker: plan.worker, items: frozen.items.length, chunks: chunks.length });
+  const due = dueIn(job);
+  const items = job.sampling ? due.flatMap((chunk) => chunk.items).length : frozen.items.length;
+  watching.onStart?.({ dispatchId: id, worker: plan.worker, items, chunks: due.length });
   job.onChange();
   try {
     await finishRun(job, await runBatch(job, queue?.workersFor(job) ?? localWorkers(job)));
@@ -83,8 +98,8 @@ export async function execute(
   return resultOf(context, id);
 }
 
-/** Takes every chunk as far as it goes, and verifies the merged result. Null when no work stands, or the run was stopped. */
-async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult | null> {
+/** Takes every chunk as far as it goes, and verifies the merged result. A sample is only merged. Null when no work stands, or the run was stopped. */
+async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult | { tree: string } | null> {
   let blockedInARow = 0;
   const drive = ({ number }: Chunk): Promise<Chunk> =>
     job.pool.withLease(async (lease) => {
@@ -108,10 +123,11 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
     await inParallel(job, drive);
     if (job.signal.aborted || job.chunks.every(({ answers }) => answers.length === 0)) return null;
     const tree = await mergeChunks(job, drive);
-    if (!job.halt && job.chunks.some(({ status }) => status === 'pending')) continue;
+    if (!job.halt && pendingIn(job).length > 0) continue;
+    if (job.sampling) return { tree };
     const verification = await verifyMerged(job, tree);
     if (job.signal.aborted) return null;
-    if (!job.context.ledger.transaction(() => followMerge(job, verification))) return verification;
+    if (!job.context.ledger.transaction(() => followMerge(job, verification))) return unlessBlind(job, verification);
   }
 }
 
@@ -123,11 +139,14 @@ async function inParallel(job: Job, drive: (chunk: Chunk) => Promise<Chunk>): Pr
       errors.push(error);
       job.halt ??= { reason: 'Waybill failed', needsPerson: false };
     });
-  const pending = (): Chunk[] => job.chunks.filter(({ status }) => status === 'pending');
   // A chunk that splits adds one.
-  while (pending().length > 0 && !job.halt && !job.signal.aborted)
-    await pMap(pending(), guarded, { concurrency: job.plan.options.parallel });
+  while (pendingIn(job).length > 0 && !job.halt && !job.signal.aborted)
+    await pMap(pendingIn(job), guarded, { concurrency: job.plan.options.parallel });
   if (errors.length > 0) throw errors[0];
+}
+
+function pendingIn(job: Job): Chunk[] {
+  return dueIn(job).filter(({ status }) => status === 'pending');
 }
 
 /** Settles what waited for the merge. True when that leaves more to do. */
@@ -193,17 +212,17 @@ function rejudge(job: Job, chunk: Chunk, next: Next): void {
 }
 
 function progressReporter(job: Job, report: (progress: RunProgress) => void): () => void {
-  const { id, context, frozen } = job;
+  const { id, context } = job;
   const { ledger } = context;
   const prices = loadPrices(ledger.home);
-  const total = frozen.items.length || 1;
+  const total = dueIn(job).reduce((sum, { items, repair }) => sum + (repair ? 0 : items.length), 0) || 1;
   const cost = { at: 0, usd: null as number | null };
   const escalated = "SELECT count(*) AS made FROM attempts WHERE dispatchId = ? AND reason = 'escalation'";
   return () => {
     if (Date.now() - cost.at > COST_REFRESH_MS)
       Object.assign(cost, { at: Date.now(), usd: dispatchCost(ledger, prices, id).costUsd });
     const escalations = ledger.get<{ made: number }>(escalated, id)?.made ?? 0;
-    const open = job.chunks.filter(({ status, repair }) => (status === 'pending' || status === 'blocked') && !repair);
+    const open = dueIn(job).filter(({ status, repair }) => (status === 'pending' || status === 'blocked') && !repair);
     const done = total - open.reduce((sum, { owed }) => sum + (owed.length || 1), 0);
     report({ dispatchId: id, done, total, escalations, costUsd: cost.usd });
   };

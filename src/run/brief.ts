@@ -8,11 +8,12 @@ import type { Chunk } from './chunk.js';
 import type { Job } from './job.js';
 
 /** A contract as a worker is told it. Its items come apart, since each attempt has its own. */
-export function describeTask({ step, output, check, guard }: Contract, prose = ''): string {
+export function describeTask({ step, output, check, guard, setup }: Contract, prose = ''): string {
   return [
     prose,
     `Step: ${step}`,
     `Output: ${output}`,
+    setup && `Set-up, which has run and runs again before the check: ${setup}`,
     check && `Check${mentionsItem(check) ? ', run with each item in $ITEM' : ''}: ${check}`,
     guard && `Guard, which must pass afterwards: ${guard}`,
     readsReport(`${check} ${guard}`) && '$REPORT is a file that will hold your last message.',

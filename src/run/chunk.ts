@@ -43,9 +43,13 @@ export interface Chunk {
   order: number;
   /** It mends the merged result, and its items belong to other chunks. */
   repair: boolean;
+  /** It belongs to the sample that is tried first. */
+  sample?: boolean;
+  /** Files that its workers left behind, and that were left out. */
+  strays?: string[];
 }
 
-export type ChunkStart = Pick<Chunk, 'number' | 'items' | 'rows' | 'worker' | 'base' | 'alone'>;
+export type ChunkStart = Pick<Chunk, 'number' | 'items' | 'rows' | 'worker' | 'base' | 'alone' | 'sample'>;
 
 export function newChunk(start: ChunkStart): Chunk {
   const { items, base, number } = start;
@@ -82,6 +86,7 @@ export interface Judged {
   tree: string;
   /** Of a failed attempt: the owed items that it did prove, and its tree without the others' changes. */
   proven: { items: string[]; tree: string } | null;
+  strays?: string[];
   /** The same conversation can take another turn. */
   resumable: boolean;
   /** The worker's model turned the work down before it began. */
@@ -120,7 +125,8 @@ export function advance(chunk: Chunk, turn: Judged, ladder: Ladder): [Chunk, Nex
   // Nothing was done, so the next worker is told what this one was told.
   if (open !== null) return [{ ...passedUp(chunk, open), turns, reason: 'escalation' }, 'escalate'];
   const { passedFrom, ...taken } = chunk;
-  const judged = { ...taken, turns, last: { attempt, judgement } };
+  const strays = turn.strays?.length ? { strays: [...new Set([...(chunk.strays ?? []), ...turn.strays])] } : {};
+  const judged = { ...taken, ...strays, turns, last: { attempt, judgement } };
   if (turn.deferred || verdict === 'accepted' || verdict === 'unverified') {
     const status = turn.deferred ? 'deferred' : (verdict as ChunkStatus);
     const answers = [...chunk.answers, { attempt, items: chunk.owed }];

@@ -1,11 +1,11 @@
 // A run's result, as data and as a short text.
 
-import { clip, count, dollars, number, oneLine, shellQuote } from '../core/text.js';
+import { clip, count, dollars, listSome, number, oneLine, shellQuote } from '../core/text.js';
 import type { Context } from '../dispatch/context.js';
 import { type AttemptSummary, type Dispatch, describeDispatch } from '../dispatch/describe.js';
 import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
 import { loadPrices } from '../ledger/prices/prices.js';
-import { type RunOutcome, runs } from './state.js';
+import { type RunOutcome, runs, type Sample } from './state.js';
 
 const MOST_CHARACTERS = 2000;
 const SHOWN = { unresolved: 10, attempts: 4, questions: 3, notes: 2 };
@@ -43,21 +43,23 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
   const { id, verdict, why, run, rule, next } = result;
   // A denial's text is the policy's own, and may be a template of several lines.
   if (!run) return [`Dispatch ${id}: ${verdict}${rule ? ` by rule ${rule}` : ''}`, clip(why?.trim() ?? '', 1800)];
-  const { weakCheck, questions, notes, resumable } = run;
+  const { weakCheck, questions, notes, resumable, strays = [] } = run;
   const edited = run.patch !== null || (resumable && result.attempts.some(({ patch }) => patch));
   const hidden = questions.length - SHOWN.questions;
   return [
     `Dispatch ${id}: ${verdict}. ${sentence(short(why ?? '', 4))}`,
-    itemsLine(run),
+    run.sample ? sampleLine(run.sample, run.counts) : itemsLine(run),
     ...attemptLines(result.attempts, short),
     `Cost: ${dollars(result.costUsd)}${result.costUsd === null ? '' : ' (API-equivalent)'}`,
     ...unresolvedLines(result, run, short),
     ...questions.slice(0, SHOWN.questions).map((question) => `Question: ${short(question, 1.5)}`),
     hidden > 0 && `${count(hidden, 'more question')} in the log.`,
     ...notes.slice(0, SHOWN.notes).map((note) => `Note: ${short(note)}`),
+    strays.length > 0 && `Left out as stray: ${short(listSome(strays, 5), 1.5)}`,
     weakCheck && `Weak check: it still passes with ${short(weakCheck)} reverted, so it does not prove that change.`,
     patchLine(result, run, short),
     !edited && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
+    run.patch && !run.applied && `To read it: waybill diff ${id}`,
     resumable && `To go on: ${calls.resume ?? `waybill run --resume ${id}`}`,
     next === 'person' && !resumable && `It waits for a person, who closes it with: waybill resolve ${id}`,
     `Evidence: ${calls.log ?? `waybill log ${id}`}`,
@@ -66,6 +68,12 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
 
 function sentence(text: string): string {
   return `${text.charAt(0).toUpperCase()}${text.slice(1)}${/[.?!…]$/.test(text) ? '' : '.'}`;
+}
+
+function sampleLine({ items, projectedCostUsd }: Sample, counts: RunOutcome['counts']): string {
+  const cost =
+    projectedCostUsd === null ? 'unknown' : `about ${dollars(projectedCostUsd)}, at the sample's cost for each item`;
+  return `Sample: ${number(items)} of ${count(counts.items, 'item')}. Projected cost of all: ${cost}`;
 }
 
 function itemsLine({ counts }: RunOutcome): string | false {
@@ -99,9 +107,10 @@ function attemptLines(attempts: readonly AttemptSummary[], short: Shorten): stri
 
 function unresolvedLines(
   { verdict, why: cause }: RunResult,
-  { unresolved, unresolvedFile }: RunOutcome,
+  { unresolved: all, unresolvedFile, sample }: RunOutcome,
   short: Shorten,
 ): string[] {
+  const unresolved = sample ? all.slice(0, sample.items - sample.passed - sample.deferred) : all;
   if (unresolved.length === 0 || verdict === 'unverified' || verdict === 'abandoned') return [];
   const shown = unresolved.slice(0, SHOWN.unresolved);
   const common = shown.length > 1 && shown.every(({ why }) => why === shown[0]?.why) ? shown[0]?.why : undefined;
@@ -114,14 +123,16 @@ function unresolvedLines(
 }
 
 function patchLine({ id, attempts, verdict }: RunResult, run: RunOutcome, short: Shorten): string | false {
+  const lines = run.lines ? `, +${number(run.lines.added)} -${number(run.lines.removed)} lines` : '';
   const files = count(run.changedFiles, 'file');
-  if (run.applied) return `Applied: ${files} changed in your working tree. To take it back: waybill undo ${id}`;
+  if (run.applied) return `Applied: ${files} changed in your working tree${lines}. To take it back: waybill undo ${id}`;
   if (run.conflict)
     return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. ${run.blocked ? 'Remove the cause' : 'Set those edits aside'}, then: waybill apply ${id}`;
+  if (run.patch && run.sample) return `Not applied (${files}${lines}). A resume keeps this work.`;
   if (run.patch) {
     const what =
       verdict === 'accepted' ? 'the patch' : run.counts.accepted > 0 ? 'the accepted items' : 'the patch as it is';
-    return `Not applied. To apply ${what} (${files}): waybill apply ${id}`;
+    return `Not applied. To apply ${what} (${files}${lines}): waybill apply ${id}`;
   }
   const kept = attempts.some(({ patch, chunk }) => patch && chunk === null);
   return kept && `Not applied. To apply the last attempt as it is: waybill apply ${id}`;

@@ -3,10 +3,11 @@
 import type { Contract } from '../core/contract/schema.js';
 import { rungAbove } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
+import { passed } from '../core/verdict/evidence.js';
 import type { WorkOrder, WorkResult } from '../core/worker.js';
 import type { WorkerSpec } from '../core/worker-spec.js';
 import type { Context } from '../dispatch/context.js';
-import type { CheckOptions } from '../evidence/check.js';
+import { type CheckOptions, runCheck } from '../evidence/check.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { checkWrapper } from '../workers/sandbox.js';
 import type { Chunk, Ladder } from './chunk.js';
@@ -44,6 +45,8 @@ export interface Job {
   signal: AbortSignal;
   /** Why no more attempts may start. Those under way finish. */
   halt: { reason: string; needsPerson: boolean } | null;
+  /** Only the chunks of the sample are to run. */
+  sampling: boolean;
   /** Rungs that have answered, or have only turned work down. A resume tries each again. */
   rungs: Map<string, 'open' | 'closed'>;
   onChange(): void;
@@ -80,9 +83,21 @@ interface Checking {
   signal?: AbortSignal;
 }
 
-export function checkOptions({ env }: WorktreePool, { worktree }: Lease, checking: Checking): CheckOptions {
+export function checkOptions({ worktree }: Lease, checking: Checking): CheckOptions {
   const { policy, workers, seconds, signal } = checking;
   const confined = workers.map((name) => policy.workers[name]).find((spec) => spec?.kind !== 'api' && spec?.sandbox);
   const wrap = confined && checkWrapper(confined, worktree.root);
-  return { env, signal, wrap, deadline: Date.now() + seconds * 1000 };
+  return { env: worktree.env, signal, wrap, deadline: Date.now() + seconds * 1000 };
+}
+
+export function attemptOptions({ context, plan, signal }: Job, lease: Lease, worker: string): CheckOptions {
+  const seconds = plan.options.checkTimeoutSeconds;
+  return checkOptions(lease, { policy: context.inForce.policy, workers: [worker], seconds, signal });
+}
+
+/** Runs the contract's `setup` in a fresh worktree. False if it fails. */
+export async function setUp(frozen: Frozen, root: string, options: CheckOptions): Promise<boolean> {
+  const { setup } = frozen.contract;
+  if (!setup || frozen.skipped.setup) return true;
+  return passed(await runCheck(setup, { frozen, root, items: [], report: '' }, options));
 }

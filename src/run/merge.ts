@@ -1,21 +1,20 @@
 // Merges the chunks' work into one tree, and verifies that tree.
 
-import { posix } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
-import { seededRandom } from '../core/statistics/random.js';
-import { type CheckRun, passed } from '../core/verdict/evidence.js';
+import { type CheckRun, passed, runsOf } from '../core/verdict/evidence.js';
 import type { Judgement } from '../core/verdict/judge.js';
 import { assessWork } from '../evidence/assess.js';
-import { type CheckOptions, runCheck } from '../evidence/check.js';
+import type { CheckOptions } from '../evidence/check.js';
 import { refusals } from '../evidence/freeze.js';
+import { runGuard } from '../evidence/guard.js';
 import type { Inspected } from '../evidence/inspect.js';
+import { type Moves, runFollowing } from '../evidence/moved-items.js';
 import { attempts } from '../ledger/attempts.js';
-import { shownName } from '../system/file-names.js';
 import { foldersOf } from '../tree/entry.js';
 import { type Chunk, redoneOn } from './chunk.js';
-import { checkOptions, type Job, storeChunk } from './job.js';
+import { checkOptions, type Job, setUp, storeChunk } from './job.js';
 import type { Lease } from './tree/pool.js';
-import { type Change, changesBetween, mergeTrees, undone, withChanges } from './tree/trees.js';
+import { type Change, changesBetween, mergeTrees, withChanges } from './tree/trees.js';
 
 /**
  * One tree with every chunk's standing work. Chunks that share a file are merged line by line. One that conflicts all the
@@ -69,6 +68,7 @@ export function lastOrder({ chunks }: Job): number {
 export interface MergedResult {
   tree: string;
   judgement: Judgement;
+  inspection: Inspected;
   /** Each item passed or failed by itself, and nothing else is wrong: the items that pass can be applied. */
   itemized: boolean;
 }
@@ -98,40 +98,47 @@ export function verifyMerged(job: Job, tree: string): Promise<MergedResult> {
     const byAnswer = checksEachAnswer(job) && !frozen.skipped.check && !refusals(frozen, root).check;
     const contract = byAnswer ? { ...frozen.contract, check: undefined } : frozen.contract;
     const amend = async (found: Inspected): Promise<string[]> => {
-      if (byAnswer && isSound(found)) found.check = await checkAll(job, root, options);
+      if (byAnswer && isSound(found) && !found.setup?.failures.length)
+        found.check = await checkAll(job, { root, moves: found.moves }, options);
       return [];
     };
     const { judgement, inspection } = await assessWork(
       { ...frozen, contract },
       // No worker speaks here, so there is no report to hold against the items.
       { ending: { kind: 'whole' }, answer: 'merged', toolLog: null, items: [] },
-      { root, base: plan.snapshot, shared: false, checked: frozen.items, checkedAnswer: wholeAnswer(job), amend },
+      {
+        root,
+        base: plan.snapshot,
+        tree,
+        shared: false,
+        checked: frozen.items,
+        checkedAnswer: wholeAnswer(job),
+        partial: true,
+        tryBefore: (command) => tryBeforeTheWork(job, command),
+        amend,
+      },
       options,
     );
-    const { check, guard } = inspection;
-    const sound = isSound(inspection);
+    const { check } = inspection;
+    const sound = isSound(inspection) && runsOf(inspection).every(([key, run]) => key === 'check' || passed(run));
     return {
       tree,
       judgement,
-      itemized: sound && check?.perItem === true && check.error === null && (guard === null || passed(guard)),
+      inspection,
+      itemized: sound && check?.perItem === true && check.error === null,
     };
   });
 }
 
-/** Reverts one changed file of accepted work, drawn at random. Returns its path if the check does not notice. */
-export async function unnoticedRevert(job: Job, tree: string): Promise<string | null> {
+/** Runs a guard on the project as it was at dispatch, in a worktree of its own. */
+export function tryBeforeTheWork(job: Job, command: string): Promise<CheckRun> {
   const { frozen, source } = job;
-  const [change] = seededRandom(job.id).sample(await changesBetween(source.store, job.plan.snapshot, tree), 1);
-  if (!change) return null;
   return job.pool.withLease(async (lease) => {
-    await lease.worktree.checkOut(source, await withChanges(source.store, tree, [undone(change)]));
+    await lease.worktree.checkOut(source, source.commit);
     const { root } = lease.worktree;
     const options = optionsFor(job, lease);
-    // The file's own item is the likeliest to notice, and spares a pass over all the others.
-    const own = frozen.items.filter((item) => posix.join(frozen.cwd, item) === change.path);
-    const quick = own.length > 0 && mentionsItem(frozen.contract.check ?? '');
-    if (quick && !passed(await checkAll(job, root, options, own))) return null;
-    return passed(await checkAll(job, root, options)) ? shownName(change.path) : null;
+    await setUp(frozen, root, options);
+    return runGuard(command, { frozen, root, items: frozen.items, report: '' }, options);
   });
 }
 
@@ -154,15 +161,25 @@ function wholeAnswer(job: Job): string {
 }
 
 /** Where the check reads the answer, each item is held to the one that it was accepted from. */
-async function checkAll(job: Job, root: string, options: CheckOptions, items = job.frozen.items): Promise<CheckRun> {
+export async function checkAll(
+  job: Job,
+  { root, moves, items = job.frozen.items }: { root: string; moves: Moves; items?: string[] },
+  options: CheckOptions,
+): Promise<CheckRun> {
   const { check: command = '' } = job.frozen.contract;
   const { frozen } = job;
-  if (!checksEachAnswer(job)) return runCheck(command, { frozen, root, items, report: wholeAnswer(job) }, options);
+  if (!checksEachAnswer(job))
+    return runFollowing(command, { frozen, root, items, report: wholeAnswer(job) }, moves, options);
   const all: CheckRun = { command, perItem: true, items: items.length, failures: [], error: null };
   const unanswered = new Set(items);
   for (const answer of answersOf(job)) {
     const own = answer.items.filter((item) => unanswered.delete(item));
-    const { failures, error } = await runCheck(command, { frozen, root, items: own, report: answer.text }, options);
+    const { failures, error } = await runFollowing(
+      command,
+      { frozen, root, items: own, report: answer.text },
+      moves,
+      options,
+    );
     all.failures.push(...failures);
     all.error ??= error;
   }
@@ -170,10 +187,10 @@ async function checkAll(job: Job, root: string, options: CheckOptions, items = j
   return all;
 }
 
-function optionsFor({ id, pool, context, chunks, plan, signal }: Job, lease: Lease): CheckOptions {
+export function optionsFor({ id, context, chunks, plan, signal }: Job, lease: Lease): CheckOptions {
   const workers = context.ledger
     .all<{ worker: string }>('SELECT DISTINCT worker FROM attempts WHERE dispatchId = ?', id)
     .map(({ worker }) => worker);
   const seconds = plan.options.checkTimeoutSeconds * chunks.length;
-  return checkOptions(pool, lease, { policy: context.inForce.policy, workers, seconds, signal });
+  return checkOptions(lease, { policy: context.inForce.policy, workers, seconds, signal });
 }

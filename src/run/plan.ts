@@ -1,6 +1,6 @@
 // All that comes before a worker: the contract is frozen and probed, and the rules are asked. A dry run ends here.
 
-import { appendFileSync, existsSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Contract } from '../core/contract/schema.js';
@@ -14,23 +14,24 @@ import type { Action, WorkClass } from '../core/vocabulary.js';
 import type { Context } from '../dispatch/context.js';
 import { factsOfRun, foresee } from '../dispatch/facts.js';
 import { earlierSendings, fingerprintOf, frozenOf, waitingRefusal } from '../dispatch/same-work.js';
-import { COMMAND_KEYS, describeSkipped, type Frozen, freezeContract, isCheckable } from '../evidence/freeze.js';
-import { pathOutside } from '../evidence/items.js';
-import { probeContract } from '../evidence/probe.js';
+import { describeSkipped, type Frozen, freezeContract, isCheckable } from '../evidence/freeze.js';
+import { describeLinks, pathOutside } from '../evidence/items.js';
+import type { DispatchRow } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { newId } from '../ledger/table.js';
 import { isInside, projectRoot, realPath } from '../system/project.js';
-import { exclusionsOf, findDependencies } from '../tree/dependencies.js';
+import { findDependencies } from '../tree/dependencies.js';
 import { recoverTrees } from '../tree/journal.js';
 import { removeExpired } from '../tree/retention.js';
 import { splitEvenly } from './chunk.js';
-import { checkOptions } from './job.js';
 import { type RunRequest, type Submission, submissionOf, type Work, workOf } from './request.js';
 import { firstWorker, routeFrom, type Start, startOf } from './route.js';
+import { splitOffSample } from './sample.js';
 import { isRunning, optionsOf, RUNS_OF_PROJECT, runs } from './state.js';
 import { WorktreePool } from './tree/pool.js';
 import { createStore, storeAt } from './tree/store.js';
 import type { Source } from './tree/worktree.js';
+import { tryInWorktree } from './trial.js';
 
 const CHUNK_SIZE = 50;
 
@@ -52,6 +53,8 @@ export interface Preflight {
   limited: GateDecision;
   /** The items of each chunk. */
   parts: string[][];
+  /** How many of the first chunks are the sample. */
+  sampled: number;
   refusal: { rule: string; message: string } | undefined;
   notices: string[];
 }
@@ -82,32 +85,65 @@ export async function preflight(
 
   const workers = [firstWorker(policy, start, (await decide(listed)).decision)];
   const seconds = optionsOf(request).checkTimeoutSeconds * Math.ceil(listed.items.length / CHUNK_SIZE || 1);
-  const probed = await probeInWorktree(listed, source, pool, { policy, workers, seconds, signal: request.signal });
-  const frozen = { ...probed, snapshot: source.snapshot };
+  if (request.sample && listed.items.length === 0)
+    throw new WaybillError('a sample is taken from `items`, and this contract has none', {
+      hint: 'For a single task, use --no-apply.',
+    });
+  const trial = await tryInWorktree(listed, source, pool, { policy, workers, seconds, signal: request.signal });
+  const frozen = { ...trial.frozen, snapshot: source.snapshot };
 
   const earlier = work.declaration.kind === 'contract' ? earlierSendings(context.ledger, frozen) : [];
   const waiting = earlier.find(({ next }) => next === 'person');
   const latest = runs.get(context.ledger, latestRunOf(context.ledger, frozen.root, frozen.contract));
   const stopped = latest?.resumable && !isRunning(latest) && latest.dispatchId;
-  const refusal = waiting && waitingRefusal(waiting);
+  const refusal = waiting && refusalOfSameWork(context.ledger, waiting, frozen, submission);
   if (refusal && runs.get(context.ledger, waiting.id)?.resumable)
     refusal.message += ` \`waybill run --resume ${waiting.id}\` goes on with it.`;
 
-  const { check, guard } = frozen.contract;
+  const { check } = frozen.contract;
   // One answer to one check can't be put together from parts.
   const indivisible = readsReport(check) && !mentionsItem(check ?? '');
-  const parts = splitEvenly(frozen.items, request.chunkSize ?? (indivisible ? Number.POSITIVE_INFINITY : CHUNK_SIZE));
+  const size = request.chunkSize ?? (indivisible ? Number.POSITIVE_INFINITY : CHUNK_SIZE);
+  const groups = request.sample ? splitOffSample(frozen.items, request.sample) : [frozen.items];
+  const [first = [], rest = []] = groups.map((items) => splitEvenly(items, size));
   const notices = [
     ...describeSkipped(frozen.skipped),
     start.skipped.length > 0 &&
       `${count(start.skipped.length, 'rung')} skipped, since an \`api\` worker can't edit: ${start.skipped.join(', ')}`,
-    frozen.guardWasRed &&
-      `the guard \`${guard}\` is red before the work, in a worktree. The work is accepted only if it turns green. If it needs ignored files, list them in .worktreeinclude`,
+    ...trial.notices,
+    frozen.linksLeftOut && describeLinks(frozen.linksLeftOut),
+    waiting &&
+      !refusal &&
+      `dispatch ${waiting.id} was an earlier try at this work. To close it: waybill resolve ${waiting.id}`,
     stopped &&
       `this starts afresh. Dispatch ${stopped} was the same work, and \`waybill run --resume ${stopped}\` would finish it`,
     doubtAboutDone(frozen),
   ].flatMap((notice) => (notice ? [`${notice}.`] : []));
-  return { frozen, source, ...(await decide(frozen)), parts, refusal, notices };
+  return {
+    frozen,
+    source,
+    ...(await decide(frozen)),
+    parts: [...first, ...rest],
+    sampled: request.sample ? first.length : 0,
+    refusal,
+    notices,
+  };
+}
+
+/** A person who has corrected the contract or the project may try again. A model may not. */
+function refusalOfSameWork(
+  ledger: Ledger,
+  waiting: DispatchRow,
+  frozen: Frozen,
+  { byModel }: Submission,
+): Preflight['refusal'] {
+  const refusal = waitingRefusal(waiting);
+  if (byModel) return refusal;
+  const { id, reason } = waiting;
+  const { contract, snapshot } = frozenOf(ledger, id) ?? {};
+  if (!isDeepStrictEqual(contract, frozen.contract) || snapshot !== frozen.snapshot) return undefined;
+  const message = `This work is dispatch ${id}, which waits for you: ${reason}. Neither the contract nor the project has changed since. Read \`waybill log ${id}\` and correct one of them, or close it with \`waybill resolve ${id}\` to try again as it is.`;
+  return { ...refusal, message };
 }
 
 export function repositoryAround(cwd: string): string {
@@ -135,7 +171,15 @@ export async function freezeWork(context: Context, submission: Submission, { con
   const ownFiles = [file, submission.file].flatMap((path) => path ?? []);
   const allow = byModel ? policy.checks.allow : null;
   const inspects = policy.inspect !== 'off';
-  const frozen = await freezeContract(contract, { from: cwd, root, allow, inspects, ownFiles, env: context.env });
+  const frozen = await freezeContract(contract, {
+    from: cwd,
+    root,
+    allow,
+    allowEnv: policy.checks.env,
+    inspects,
+    ownFiles,
+    env: context.env,
+  });
   if (byModel) refuseStray(frozen.items.find((item) => !isInside(root, folder, item)));
   return frozen;
 }
@@ -143,39 +187,8 @@ export async function freezeWork(context: Context, submission: Submission, { con
 /** Takes the snapshot, and sets up the store in `folder` that worktrees are made from. */
 async function openSource(root: string, folder: string, { env }: WorktreePool): Promise<Source & { snapshot: string }> {
   const store = storeAt(folder, env);
-  const [{ snapshot, commit }, dependencies] = await Promise.all([
-    createStore(store, root),
-    findDependencies(root, env),
-  ]);
-  appendFileSync(join(folder, 'info/exclude'), exclusionsOf(dependencies));
-  return { store, commit, dependencies, snapshot };
-}
-
-/** Runs the check and the guard before the work, in a worktree: a check may write, and the user's tree is not its place. */
-function probeInWorktree(
-  frozen: Frozen,
-  source: Source,
-  pool: WorktreePool,
-  checking: Parameters<typeof checkOptions>[2],
-): Promise<Frozen> {
-  return pool.withLease(async (lease) => {
-    const { root } = lease.worktree;
-    await lease.worktree.checkOut(source, source.commit);
-    const absent = ['.', ...frozen.fileItems].filter((item) => !existsSync(resolve(root, frozen.cwd, item)));
-    if (absent.length > 0) {
-      const names = absent[0] === '.' ? [frozen.cwd] : absent;
-      throw new WaybillError(`a worktree would not hold ${listSome(names, 3)}`, {
-        hint: 'It holds what git tracks or could add in this repository. List ignored files that workers must read in .worktreeinclude.',
-      });
-    }
-    const probed = await probeContract(frozen, root, checkOptions(pool, lease, checking));
-    const slow = COMMAND_KEYS.find((key) => probed.skipped[key] && !frozen.skipped[key]);
-    if (!slow) return probed;
-    throw new WaybillError(`the ${slow} \`${frozen.contract[slow]}\` ran out of time before the work`, {
-      code: 'blocked',
-      hint: 'Give it longer with --check-timeout.',
-    });
-  });
+  const dependencies = await findDependencies(root, env);
+  return { store, dependencies, ...(await createStore(store, dependencies)) };
 }
 
 /** A check such as `! grep old "$ITEM"` passes on a misspelt path, which would then count as done without a word. */

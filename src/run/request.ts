@@ -48,6 +48,8 @@ export interface RunRequest extends Partial<RunOptions>, Watching {
   worker?: string;
   /** Items in a chunk. */
   chunkSize?: number;
+  /** Try only this many items, and stop. A resume does the rest. */
+  sample?: number;
   /** Asks the person for an `ask` rule. Without it, such a dispatch is denied. */
   confirm?(question: string): Promise<boolean>;
 }

@@ -6,7 +6,7 @@ import { isTainted } from '../core/verdict/judge.js';
 import type { Context } from '../dispatch/context.js';
 import { reopenDispatch } from '../dispatch/lifecycle.js';
 import { frozenOf } from '../dispatch/same-work.js';
-import type { Frozen } from '../evidence/freeze.js';
+import { type Frozen, withVariables } from '../evidence/freeze.js';
 import { pinnedNow } from '../evidence/protection.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { workerNamed } from '../policy/load.js';
@@ -51,7 +51,8 @@ export async function resumeRun(context: Context, request: ResumeRequest): Promi
   for (const { worker } of loadChunks(ledger, id)) workerNamed(inForce, worker);
   // No worker ran in between, so whatever changed outside the tree, such as a raised budget, was the user's doing.
   const protection = pinnedNow(stored.protection);
-  const frozen = { ...stored, protection, allow: stored.allow && inForce.policy.checks.allow };
+  const { allow, env: listed } = inForce.policy.checks;
+  const frozen = withVariables({ ...stored, protection, allow: stored.allow && allow }, listed);
   const options = optionsOf(request, plan.options);
 
   return withQueue(context, options.queue, async (queue) => {

@@ -96,13 +96,18 @@ async function launch(
     };
     runs.insert(ledger, { dispatchId: id, plan, pid: process.pid, folder: pool.folder });
     parts.forEach((items, index) => {
-      const own = { number: index + 1, items, rows: rows && items.map((item) => rows.get(item)) };
+      const own = {
+        number: index + 1,
+        items,
+        rows: rows && items.map((item) => rows.get(item)),
+        sample: index < found.sampled || undefined,
+      };
       saveChunk(ledger, id, newChunk({ ...own, worker, base: plan.snapshot, alone: parts.length === 1 }));
     });
   });
   if (refused) return resultOf(context, refused);
   for (const notice of found.notices) context.tellUser(notice);
-  return execute(context, { id, frozen, source, pool, queue }, request);
+  return execute(context, { id, frozen, source, pool, queue, sampling: found.sampled > 0 }, request);
 }
 
 async function unconfirmed(

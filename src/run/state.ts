@@ -12,6 +12,15 @@ import { defineTable } from '../ledger/table.js';
 import { isAlive } from '../system/alive.js';
 import type { Chunk } from './chunk.js';
 
+export interface Sample {
+  items: number;
+  passed: number;
+  /** Those that fail only a command over the whole tree, which may be waiting for the other items. */
+  deferred: number;
+  /** For all of the run's items, at the sample's cost for each. Null where that is unknown. */
+  projectedCostUsd: number | null;
+}
+
 /** What was settled when the run began, beside its frozen contract. */
 export interface Plan {
   /** The git tree of the project at dispatch, and a commit of it in the run's store. */
@@ -71,6 +80,12 @@ export interface RunOutcome {
   /** The work that stands, and how many files it changes. */
   patch: string | null;
   changedFiles: number;
+  /** Absent from runs that version 0.1 stored. */
+  lines?: { added: number; removed: number };
+  /** Files that workers left behind, and that the patch leaves out. */
+  strays?: string[];
+  /** Present when the run stopped after a sample. */
+  sample?: Sample;
   applied: boolean;
   /** Why a patch that was to be applied was not. */
   conflict: string | null;

@@ -22,6 +22,10 @@ export interface GitOptions {
 const QUIET = ['-c', 'core.hooksPath=/dev/null', '-c', 'core.fsmonitor=false', '-c', 'gc.auto=0'];
 /** A split index would put half of Waybill's own index into the user's repository. */
 const WHOLE_INDEX = ['-c', 'core.splitIndex=false'];
+/** That setting guards a commit. It would keep a file with mixed line ends out of a snapshot. */
+const ANY_LINE_ENDS = ['-c', 'core.safecrlf=false'];
+/** Settings given by variables may hold a token, so only Waybill's own git gets them. */
+const SETTING = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+)$/;
 
 /** Runs git and returns its output, in which names keep their bytes: see `file-names.ts`. Throws a `blocked` error with git's own words. */
 export async function git(args: readonly string[], options: GitOptions): Promise<string> {
@@ -39,8 +43,9 @@ export async function gitExitCode(args: readonly string[], options: GitOptions):
 
 async function runGit(args: readonly string[], options: GitOptions): Promise<ProcessResult> {
   const { cwd, input, signal, deadline = Number.POSITIVE_INFINITY, answers = [0] } = options;
-  const env = { ...allowedEnvironment(options.env), GIT_OPTIONAL_LOCKS: '0', ...options.variables };
-  const result = await runProcess(['git', ...QUIET, ...WHOLE_INDEX, ...args], {
+  const settings = Object.keys(options.env).filter((name) => SETTING.test(name));
+  const env = { ...allowedEnvironment(options.env, settings), GIT_OPTIONAL_LOCKS: '0', ...options.variables };
+  const result = await runProcess(['git', ...QUIET, ...WHOLE_INDEX, ...ANY_LINE_ENDS, ...args], {
     cwd,
     env,
     input: bytesOf(input ?? ''),

@@ -1,62 +1,71 @@
 // Whether a guard was red before the work matters only once it is red after it. By then that state is a snapshot.
-import { existsSync, mkdtempSync, realpathSync, renameSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { delimiter, join } from 'node:path';
+import { existsSync, lstatSync, readdirSync, renameSync } from 'node:fs';
+import { join } from 'node:path';
 import { isWaybillError } from '../core/errors.js';
-import type { CheckRun } from '../core/verdict/evidence.js';
+import { type CheckRun, passed } from '../core/verdict/evidence.js';
 import { runCheck } from '../evidence/check.js';
 import type { Frozen } from '../evidence/freeze.js';
+import { runGuard } from '../evidence/guard.js';
 import { checkOutSnapshot, type TreeOptions } from '../evidence/snapshot.js';
 import { git } from '../system/git.js';
-import { findDependencies, lendDependencies } from './dependencies.js';
+import { withTemporaryFolder } from '../system/reaper.js';
+import { findDependencies } from './dependencies.js';
+import { copyDependencies } from './dependency-copy.js';
+import { environmentFor } from './relocation.js';
 
 /** No snapshot holds these, though in a plain folder nothing says that they are ignored. */
 const PACKAGES = ['node_modules', '.venv', 'venv'];
-/** The copy borrows the project's packages, which these tools would otherwise reinstall to point at the copy. */
-const NO_REINSTALL = [
-  'UV_NO_SYNC=1',
-  'npm_config_verify_deps_before_run=false',
-  'pnpm_config_verify_deps_before_run=false',
-];
+/** Other ignored files come along too, as long as they are few. */
+const IGNORED_LIMITS = { files: 2000, bytes: 50e6 };
 
-/** Runs the guard in a temporary copy of the snapshot or commit `base`. */
-export async function runGuardOn(frozen: Frozen, base: string, options: TreeOptions): Promise<CheckRun> {
-  const command = frozen.contract.guard ?? '';
+/** Runs a guard in a temporary copy of the snapshot or commit `base`. */
+export async function runGuardOn(
+  frozen: Frozen,
+  base: string,
+  options: TreeOptions,
+  command = frozen.contract.guard ?? '',
+): Promise<CheckRun> {
   try {
-    return await withCopyOf(frozen, base, options, (copy) => runOnCopy(frozen, command, copy, options));
+    return await withCopyOf(frozen, base, options, (copy, inCopy) => runOnCopy(frozen, command, copy, inCopy));
   } catch (error) {
     if (!isWaybillError(error)) throw error;
     return { command, perItem: false, failures: [], error: error.message };
   }
 }
 
-/** A copy of the snapshot or commit `base` that borrows the project's packages, for as long as `use` lasts. */
-export async function withCopyOf<T>(
+/** A private copy of the snapshot or commit `base` with the project's packages, for as long as `use` lasts. */
+export function withCopyOf<T>(
   { root, privacy }: Pick<Frozen, 'root' | 'privacy'>,
   base: string,
   options: TreeOptions,
-  use: (copy: string) => Promise<T>,
+  use: (copy: string, inCopy: TreeOptions) => Promise<T>,
 ): Promise<T> {
-  const scratch = realpathSync(mkdtempSync(join(options.env.TMPDIR ?? tmpdir(), 'waybill-before-')));
-  const copy = join(scratch, 'tree');
-  try {
+  return withTemporaryFolder(options.env, 'waybill-before-', async (scratch) => {
+    const copy = join(scratch, 'tree');
     await checkOutSnapshot(root, base, copy, options);
     if (existsSync(join(root, '.git'))) await giveHistory(root, copy, scratch, options);
-    const ignored = [...PACKAGES, ...(privacy?.ignored ?? [])].filter((path) => !path.startsWith('.claude/'));
-    lendDependencies(await findDependencies(root, options.env, ignored), copy);
-    return await use(copy);
-  } finally {
-    await rm(scratch, { recursive: true, force: true }).catch(() => {});
-  }
+    const left = { ...IGNORED_LIMITS };
+    const ignored = (privacy?.ignored ?? []).filter(
+      (path) => !path.startsWith('.claude/') && fits(join(root, path), left),
+    );
+    const dependencies = await findDependencies(root, options.env, [...PACKAGES, ...ignored]);
+    await copyDependencies(dependencies, copy);
+    return use(copy, { ...options, env: environmentFor(dependencies, copy, options.env) });
+  });
 }
 
-export function runOnCopy(frozen: Frozen, command: string, copy: string, options: TreeOptions): Promise<CheckRun> {
-  // An editable install would import the worker's code from the project.
-  const sources = [copy, join(copy, frozen.cwd)].flatMap((folder) => [join(folder, 'src'), folder]);
-  const pythonPath = `PYTHONPATH=${[...sources, options.env.PYTHONPATH ?? []].flat().join(delimiter)}`;
-  const wrap = (argv: readonly string[]): string[] => ['env', pythonPath, ...NO_REINSTALL, ...argv];
-  return runCheck(command, { frozen, root: copy, items: frozen.items, report: '' }, { ...options, wrap });
+/** Runs the contract's `setup` first. `options` are those that came with the copy. */
+export async function runOnCopy(
+  frozen: Frozen,
+  command: string,
+  copy: string,
+  options: TreeOptions,
+): Promise<CheckRun> {
+  const subject = { frozen, root: copy, items: frozen.items, report: '' };
+  const { setup, check } = frozen.contract;
+  if (setup && !passed(await runCheck(setup, subject, options)))
+    return { command, perItem: false, failures: [], error: `the setup \`${setup}\` fails` };
+  return (command === check ? runCheck : runGuard)(command, subject, options);
 }
 
 /** Tests and linters often ask git. The copy gets a repository of its own, which borrows the project's objects. */
@@ -67,4 +76,19 @@ async function giveHistory(root: string, copy: string, scratch: string, options:
   });
   renameSync(join(scratch, 'clone/.git'), join(copy, '.git'));
   await git(['reset', '--quiet'], { ...options, cwd: copy });
+}
+
+/** Takes what is at `path` out of `left`, if it all fits. */
+function fits(path: string, left: typeof IGNORED_LIMITS): boolean {
+  let { files, bytes } = left;
+  for (const queue = [path]; queue.length > 0; ) {
+    const next = queue.pop() as string;
+    const stat = lstatSync(next, { throwIfNoEntry: false });
+    files--;
+    bytes -= stat?.size ?? 0;
+    if (files < queue.length || bytes < 0) return false;
+    if (stat?.isDirectory()) for (const name of readdirSync(next)) queue.push(join(next, name));
+  }
+  Object.assign(left, { files, bytes });
+  return true;
 }

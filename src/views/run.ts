@@ -27,8 +27,10 @@ export function formatPreview(preview: Preview): string {
   ].join('\n');
 }
 
-/** The answer to a single task that changed no file is its whole result, so it is shown. */
+/** The answer to a single task that changed no file is its whole result, and so is a sample's patch, so they are shown. */
 export function withAnswer(digest: string, { run }: RunResult, read: (file: string) => string | null): string {
   const answer = run?.answerFile && !run.patch && run.counts.items === 0 ? read(run.answerFile) : null;
-  return paragraphs(answer ? quoted(clip(answer.trim(), ANSWER_SHOWN)) : '', digest);
+  const diff = run?.sample && run.patch ? read(run.patch) : null;
+  const shown = answer || diff;
+  return paragraphs(shown ? quoted(clip(shown.trim(), ANSWER_SHOWN)) : '', digest);
 }

@@ -1,6 +1,7 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WaybillError } from '../core/errors.js';
+import { listedSecrets, secretsAmong, secretsOfAddress, secretsOfProxies } from '../core/secrets.js';
 import { listSome } from '../core/text.js';
 import type { Ending, WorkOrder } from '../core/worker.js';
 import type { AgentSpec, NamedWorker } from '../core/worker-spec.js';
@@ -11,9 +12,9 @@ import { type Environment, resolveUserPath, waybillHome } from '../system/home.j
 import { isInside } from '../system/project.js';
 import { listedKey, withLoginHint } from './credentials.js';
 import { deniedPaths, readRulesOf } from './denied.js';
+import { maskFile } from './mask-file.js';
 import { type PartialResult, publicAddress } from './partial-result.js';
 import { runProgram } from './program.js';
-import { listedSecrets, maskFile, secretsAmong, secretsOfAddress, secretsOfProxies } from './secrets.js';
 
 /** Local servers take any key, and the CLIs won't start without one. */
 const NO_KEY = 'none';

@@ -3,6 +3,7 @@ import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { APICallError, type LanguageModel, type LanguageModelUsage, RetryError, streamText } from 'ai';
 import { messageOf } from '../core/errors.js';
+import { secretsOfProxies } from '../core/secrets.js';
 import { type Tokens, tokenCount } from '../core/usage.js';
 import type { Ending, WorkOrder } from '../core/worker.js';
 import type { ApiSpec } from '../core/worker-spec.js';
@@ -12,7 +13,6 @@ import { boundedFetch, patientFetch, proxiedFetch, RETRIES } from './api-fetch.j
 import { attachItems } from './attachments.js';
 import { listedKey, withLoginHint } from './credentials.js';
 import { LONGEST_ANSWER, OVERLONG, type PartialResult, publicAddress, stoppedEnding } from './partial-result.js';
-import { secretsOfProxies } from './secrets.js';
 
 const VENDORS = {
   anthropic: { address: 'https://api.anthropic.com/v1', keyVariable: 'ANTHROPIC_API_KEY' },

@@ -1,6 +1,6 @@
+import type { Secret } from '../core/secrets.js';
 import { number } from '../core/text.js';
 import type { Ending, Place, WorkOrder, WorkResult } from '../core/worker.js';
-import type { Secret } from './secrets.js';
 
 /** What one kind of worker knows of its turn. The rest is unknown. */
 export interface PartialResult extends Partial<Omit<WorkResult, 'place'>> {

@@ -1,5 +1,6 @@
 import { hostname } from 'node:os';
 import { describeError } from '../core/errors.js';
+import { listedSecrets, masked, secretsOfAddress } from '../core/secrets.js';
 import { clip, clipMiddle, oneLine } from '../core/text.js';
 import { promptTokens } from '../core/usage.js';
 import type { WorkOrder, WorkResult } from '../core/worker.js';
@@ -9,7 +10,6 @@ import { withTemporaryFolder } from '../system/reaper.js';
 import { runAgent } from './agent.js';
 import { runCommand } from './command.js';
 import { LONGEST_ANSWER, OVERLONG, type PartialResult } from './partial-result.js';
-import { listedSecrets, masked, secretsOfAddress } from './secrets.js';
 
 const LONGEST_REASON = 600;
 

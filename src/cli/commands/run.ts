@@ -25,6 +25,7 @@ interface RunFlags {
   resume?: string | true;
   worker?: string;
   chunkSize?: number;
+  sample?: number;
   parallel?: number;
   partial?: boolean;
   apply?: boolean;
@@ -40,7 +41,12 @@ export function define(command: Command): void {
   command
     .argument('[contract]', 'a contract file')
     .option('--worker <name>', 'who starts (default: the lowest rung that the policy allows)')
-    .option('--dry-run', 'show the items, class, route and chunks, and start no worker')
+    .option('--dry-run', 'try the check and the guard, show the items and the route, and start no worker')
+    .addOption(
+      new Option('--sample <n>', 'try this many items, show their diff and the projected cost, and stop')
+        .argParser(wholeNumber(1))
+        .conflicts('resume'),
+    )
     .option('--chunk-size <n>', 'the most items that one worker gets (default: 50)', wholeNumber(1))
     .option('--parallel <n>', 'chunks at once (default: 4)', wholeNumber(1))
     .option('--partial', 'apply the accepted items though others are unresolved')
@@ -62,6 +68,7 @@ export function define(command: Command): void {
       'after',
       examples(
         'waybill run rename.yaml --dry-run',
+        'waybill run rename.yaml --sample 3',
         'waybill run rename.yaml --worker haiku --partial',
         'waybill run --resume',
       ),
@@ -101,6 +108,7 @@ async function runAction(named: string | undefined, flags: RunFlags): Promise<nu
     author: 'person',
     worker,
     chunkSize,
+    sample: flags.sample,
     confirm: flags.yes ? async () => true : process.stdin.isTTY ? (question) => confirm(question) : undefined,
   };
   if (request && flags.dryRun) {
@@ -154,6 +162,8 @@ function watch(): Watching & { stop(): void } {
 function exitCodeOf({ verdict, rule, run }: RunResult): number {
   if (run?.blocked) return EXIT.blocked;
   if (verdict === 'accepted') return run?.conflict ? EXIT.no : EXIT.done;
+  if (run?.sample && verdict === 'unverified' && run.sample.passed + run.sample.deferred === run.sample.items)
+    return EXIT.done;
   const isOverBudget = verdict === 'denied' && rule?.startsWith('limits.');
   return verdict === 'blocked' || verdict === 'abandoned' || isOverBudget ? EXIT.blocked : EXIT.no;
 }

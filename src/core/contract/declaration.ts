@@ -18,7 +18,7 @@ export interface Classing {
 }
 
 const ONE_KEY = /^\s*["']?(judge?ment|review|continue)["']?[ \t]*:([\s\S]*)$/i;
-const KEYS = 'items|step|output|check|guard|scope|protect|permit|cwd|judgment|review|continue';
+const KEYS = 'items|step|output|check|guard|finalGuard|setup|env|scope|protect|permit|cwd|judgment|review|continue';
 const OTHER_KEY = new RegExp(`^[ \\t]*["']?(${KEYS})["']?:`, 'm');
 const PREAMBLE = /^(?:[ \t]*(?:#.*|---)?\r?\n)+/;
 

@@ -1,4 +1,5 @@
 import { type AndOr, type PipelineNode, parse, type Statement } from 'unbash';
+import type { CommandKey } from '../verdict/evidence.js';
 import { mentionsItem, wordsOf } from './shell.js';
 
 export interface CommandProblem {
@@ -11,7 +12,7 @@ const ALWAYS_GREEN = new Set(['true', ':', 'echo', 'printf', 'pwd', 'sleep', 'da
 const FILTERS = new Set(['cat', 'head', 'tail', 'tee', 'wc', 'sort', 'uniq', 'tr', 'cut']);
 
 /** What the text of a check or guard shows to be wrong with it. */
-export function commandProblem(key: 'check' | 'guard', command: string, hasItems: boolean): CommandProblem | null {
+export function commandProblem(key: CommandKey, command: string, hasItems: boolean): CommandProblem | null {
   const script = parse(command);
   const [error] = script.errors ?? [];
   if (error)
@@ -19,14 +20,14 @@ export function commandProblem(key: 'check' | 'guard', command: string, hasItems
       message: `the ${key} is not valid shell: ${error.message}`,
       hint: 'Look for an unclosed quote or bracket.',
     };
-  if (listCannotFail(script.commands)) {
+  if (key !== 'setup' && listCannotFail(script.commands)) {
     return {
       message: `the ${key} \`${command}\` can't fail`,
       hint: 'Give a command that fails when the work is wrong, with no `|| true`, `; echo` or `| tail` after it.',
     };
   }
-  if (mentionsItem(command) && key === 'guard') {
-    return { message: 'a guard runs once for all items, so it has no $ITEM', hint: 'Move it to `check`.' };
+  if (mentionsItem(command) && key !== 'check') {
+    return { message: `a ${key} runs once for all items, so it has no $ITEM`, hint: 'Move it to `check`.' };
   }
   if (mentionsItem(command) && !hasItems)
     return { message: 'the check uses $ITEM, and there are no `items`', hint: 'Add `items`.' };

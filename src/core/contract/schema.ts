@@ -3,6 +3,10 @@ import { WEAKENING_KINDS } from '../verdict/weakening.js';
 import { commaList } from './comma-list.js';
 
 const text = z.string().trim().min(1, 'it is empty');
+const variable = z
+  .string()
+  .trim()
+  .regex(/^[A-Za-z_]\w*$/, "give only a variable's name, and set its value in your shell");
 const globs = z.union([z.array(text), text.transform((glob) => [glob])]);
 
 /** YAML reads `gutted: old/**` as a map, and a comma list as one text. */
@@ -32,6 +36,20 @@ export const contractSchema = z.strictObject({
     .union([text, z.array(text)])
     .optional()
     .describe('A command that must be green after the work, such as `npm test`, or a list of them.'),
+  finalGuard: z
+    .union([text, z.array(text)])
+    .optional()
+    .describe('A slow guard, or a list of them, that is run once, on the merged result.'),
+  setup: z
+    .union([text, z.array(text)])
+    .optional()
+    .describe(
+      'A command that makes a fresh worktree ready for the checks, such as `npm run build`, or a list of them.',
+    ),
+  env: z
+    .union([z.array(variable), text.transform(commaList).pipe(z.array(variable))])
+    .optional()
+    .describe('Names of your variables that the commands get: [DATABASE_URL].'),
   scope: globs.optional().describe('Globs of all that may change. [] is read-only work; leave it out for no limit.'),
   protect: globs.optional().describe('Globs of what must not change: [test/**].'),
   permit: z
@@ -44,6 +62,10 @@ export const contractSchema = z.strictObject({
   cwd: text.optional().describe('The folder where paths and commands start.'),
 });
 
-/** As it is once read, with a list of guards made one command. */
-export type Contract = Omit<z.output<typeof contractSchema>, 'guard'> & { guard?: string };
+/** The keys that take a list of commands. */
+export const LISTED_KEYS = ['setup', 'guard', 'finalGuard'] as const;
+type ListedKey = (typeof LISTED_KEYS)[number];
+
+/** As it is once read, with each such list made one command. */
+export type Contract = Omit<z.output<typeof contractSchema>, ListedKey> & Partial<Record<ListedKey, string>>;
 export type ItemSource = z.output<typeof itemsSchema>;

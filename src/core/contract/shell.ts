@@ -37,10 +37,15 @@ export function itemVariables(item: string): { ITEM: string; ITEM_STEM: string; 
 export function allOf(commands: readonly string[]): string {
   const standsAlone = (command: string): boolean =>
     !/[;#\n]|\|\||(?<![&>])&(?!&)/.test(command.replace(/'[^']*'|"(?:[^"\\]|\\.)*"|\\./gs, '')) &&
-    simpleCommands(command).every(({ name }) => name && !CHANGES_THE_SHELL.test(name.value));
+    !changesTheShell(command);
   return commands
     .map((command) => (commands.length === 1 || standsAlone(command) ? command : `(${command}\n)`))
     .join(' && ');
+}
+
+/** Whether what follows it in the same shell would run in another folder, or with other settings. */
+export function changesTheShell(command: string): boolean {
+  return simpleCommands(command).some(({ name }) => !name || CHANGES_THE_SHELL.test(name.value));
 }
 
 /** Whether a check or a guard reads the worker's answer. */

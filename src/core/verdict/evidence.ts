@@ -7,6 +7,8 @@ export interface CheckFailure {
   item: string | null;
   exitCode: number;
   output: string;
+  /** How it failed, where that says more than the exit code. */
+  how?: string;
 }
 
 /** One of Waybill's own runs of a check or a guard. */
@@ -20,6 +22,9 @@ export interface CheckRun {
   missingFile?: string;
   /** What a test runner said that it ran, for a command that runs once for all. */
   tests?: TestReport;
+  /** Tests that failed in one of two runs, and those that failed before the work too. Neither counts against it. */
+  flaky?: string[];
+  oldFailures?: string[];
   /** Why it could not run to its end. Then it has neither passed nor failed. */
   error: string | null;
 }
@@ -40,6 +45,9 @@ export interface Inspection {
   /** Null when the contract has none, or when it was not run. */
   check: CheckRun | null;
   guard: CheckRun | null;
+  /** Absent unless it was run. When the set-up fails, nothing else is. */
+  setup?: CheckRun;
+  finalGuard?: CheckRun;
   /** Changes of the worker's own that the contract forbids. */
   violations: Violation[];
   /** What the worker's own change does to tests, checkers, files and others' work. `item` is the one that holds the path. */
@@ -67,6 +75,15 @@ export interface Evidence {
   citations?: Citations;
   /** What went on beside the work that the person should know of, whatever the verdict. */
   alarms?: string[];
+}
+
+/** A contract's commands, in the order in which they run. */
+export const COMMAND_KEYS = ['setup', 'check', 'guard', 'finalGuard'] as const;
+export type CommandKey = (typeof COMMAND_KEYS)[number];
+
+/** Those that were run. */
+export function runsOf(inspection: Inspection | null): [CommandKey, CheckRun][] {
+  return COMMAND_KEYS.flatMap((key): [CommandKey, CheckRun][] => (inspection?.[key] ? [[key, inspection[key]]] : []));
 }
 
 export function passed(run: CheckRun | null): boolean {

@@ -1,7 +1,7 @@
 import { falseClaims } from '../report/claims.js';
 import { type ReportRow, readReport, readSingleAnswer } from '../report/report.js';
 import { count, listSome } from '../text.js';
-import type { CheckRun, Evidence } from './evidence.js';
+import { type CheckRun, type CommandKey, type Evidence, runsOf } from './evidence.js';
 
 /** One thing that is wrong, for a worker or the controller to put right. */
 export interface Problem {
@@ -40,28 +40,28 @@ export function findingsOf({ answer, items, inspection, toolLog }: Evidence): Fi
   const rows = new Map<string | null, ReportRow>(
     report?.rows ?? (inspection ? [[null, readSingleAnswer(answer)]] : []),
   );
-  const { check = null, guard = null, vanished = [], guardWasRed, siblingWriting } = inspection ?? {};
+  const { check = null, vanished = [], guardWasRed, siblingWriting } = inspection ?? {};
 
   const failures: Problem[] = vanished.map((item) => ({ item, text: 'the file is gone; restore it' }));
   const gone = new Set<string | null>(vanished);
   const excuses: string[] = [];
   let awaitsSibling = false;
-  const weigh = (key: 'check' | 'guard', run: CheckRun | null): void => {
-    if (!run || run.error || run.failures.length === 0) return;
+  const weigh = (key: CommandKey, run: CheckRun): void => {
+    if (run.error || run.failures.length === 0) return;
     if (!run.perItem && siblingWriting) {
       awaitsSibling = true;
       excuses.push(`the ${key} fails while another worker is still writing, and is run again when that one stops`);
     } else if (key === 'guard' && guardWasRed) {
       excuses.push(`the guard \`${run.command}\` fails, and was red before the work too`);
     } else {
-      for (const { item, exitCode, output } of run.failures) {
-        const text = item === null ? `the ${key} \`${run.command}\` exits ${exitCode}` : `the check exits ${exitCode}`;
+      for (const { item, exitCode, output, how = `exits ${exitCode}` } of run.failures) {
+        const text = item === null ? `the ${key} \`${run.command}\` ${how}` : `the check ${how}`;
         if (!gone.has(item)) failures.push({ item, text, ...(output && { output }) });
       }
     }
   };
-  weigh('check', check);
-  weigh('guard', guard);
+  const runs = runsOf(inspection);
+  for (const [key, run] of runs) weigh(key, run);
 
   const statusOf = (item: string | null): ReportRow['status'] => rows.get(item)?.status ?? null;
   const asks = (item: string | null): boolean => statusOf(item) === 'blocked' && rows.get(item)?.question !== '';
@@ -73,7 +73,7 @@ export function findingsOf({ answer, items, inspection, toolLog }: Evidence): Fi
   // A command over the whole tree is explained by the items that are known to be left undone.
   const unfinished = check?.perItem ? named : notDone;
   const cells = new Set([...rows.values()].filter(({ status }) => status === 'done').map(({ verified }) => verified));
-  const checked = [check, guard].some((run) => run && !run.error);
+  const checked = runs.some(([, run]) => !run.error);
 
   return {
     failures,

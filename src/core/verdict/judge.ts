@@ -2,7 +2,7 @@ import { END_MARKER } from '../report/answer-table.js';
 import { stepLeftUndone } from '../report/last-words.js';
 import { count, listSome, number } from '../text.js';
 import type { Verdict } from '../vocabulary.js';
-import { type Evidence, passed } from './evidence.js';
+import { type CommandKey, type Evidence, passed, runsOf } from './evidence.js';
 import { type Findings, findingsOf, type Problem } from './findings.js';
 import { describeWeakening, permitFor, summarize, type Weakened } from './weakened.js';
 
@@ -26,7 +26,7 @@ export interface Judgement {
   /** What the inspection found in the worker's change. Absent from judgements that version 0.1 stored. */
   weakened?: Weakened[];
   /** Waybill's own runs. `failed` counts items, or is 1 for a command over all of them. */
-  ran: { kind: 'check' | 'guard'; command: string; failed: number; error: string | null }[];
+  ran: { kind: CommandKey; command: string; failed: number; error: string | null }[];
   /** The worker said done, and Waybill's own run failed. Null when nothing was run. */
   falseDone: boolean | null;
   /** To be judged again when the other workers in the tree have stopped. */
@@ -63,10 +63,12 @@ export function judge(evidence: Evidence): Judgement {
       ),
     ],
     weakened: (inspection?.weakened ?? []).map(({ item: _item, ...finding }) => finding),
-    ran: (['check', 'guard'] as const).flatMap((kind) => {
-      const run = inspection?.[kind];
-      return run ? [{ kind, command: run.command, failed: run.failures.length, error: run.error }] : [];
-    }),
+    ran: runsOf(inspection).map(([kind, { command, failures, error }]) => ({
+      kind,
+      command,
+      failed: failures.length,
+      error,
+    })),
     falseDone: findings.falseDone,
     awaitsSibling: verdict === 'unverified' && findings.awaitsSibling,
   };
@@ -95,20 +97,16 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
     ];
   }
   const weakened = refuting(inspection);
-  if (
-    passed(check) &&
-    (guard === null || passed(guard)) &&
-    vanished.length + weakened.length === 0 &&
-    doubts.length === 0
-  ) {
+  const runs = runsOf(inspection).map(([, run]) => run);
+  if (passed(check) && runs.every(passed) && vanished.length + weakened.length === 0 && doubts.length === 0) {
     const checked = check?.items ?? items.length;
     const scope = checked > 1 ? ` on all ${number(checked)} items` : '';
-    return ['accepted', `Waybill's own check passes${scope}${guard ? ', and so does the guard' : ''}`];
+    return ['accepted', `Waybill's own check passes${scope}${guardsClause(inspection)}`];
   }
 
   if (ending.kind === 'blocked') return ['blocked', `the worker could not run: ${ending.why}`];
   if (weakened.length > 0) return ['refuted', `the change has ${summarize(weakened)}`];
-  const broken = [check, guard].find((run) => run?.error);
+  const broken = runs.find(({ error }) => error);
   if (broken) return ['blocked', `\`${broken.command}\` could not run: ${broken.error}`];
   if (findings.waitsOnQuestions) return ['blocked', 'all that is left waits on a question'];
   if (ending.kind === 'unknown') return ['unverified', `the answer could not be read: ${ending.why}`];
@@ -134,6 +132,15 @@ function verdictOf(evidence: Evidence, findings: Findings): [Verdict, string] {
 
   const withoutCheck = passed(guard) ? 'the guard passes, and there is no check to prove the work' : 'no check was run';
   return ['unverified', [...doubts, ...findings.excuses].join('; ') || withoutCheck];
+}
+
+function guardsClause(inspection: Evidence['inspection']): string {
+  const guards = [inspection?.guard, inspection?.finalGuard].flatMap((run) => run ?? []);
+  if (guards.length === 0) return '';
+  const both = guards.length > 1;
+  if (guards.some(({ oldFailures }) => oldFailures?.length))
+    return `, and ${both ? 'the guards have' : 'the guard has'} no new failure`;
+  return both ? ', and so do both guards' : ', and so does the guard';
 }
 
 function refuting(inspection: Evidence['inspection']): (Weakened & { item?: string })[] {

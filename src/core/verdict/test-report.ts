@@ -1,4 +1,5 @@
 // What a test runner's own output says that it ran. A test that ran before the work and no longer does is hard evidence.
+import type { FailedTests } from './failed-tests.js';
 
 export interface TestReport {
   /** Tests that passed or failed. */
@@ -6,6 +7,8 @@ export interface TestReport {
   skipped: number;
   /** Those that ran, where the runner names each. */
   names?: string[];
+  /** Of a red run, where the runner names every failure. */
+  failed?: FailedTests;
 }
 
 const MOST_NAMES = 2000;

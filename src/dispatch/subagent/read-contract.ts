@@ -7,6 +7,7 @@ import { isWaybillError } from '../../core/errors.js';
 import { handoverMessage, workerInstructions } from '../../core/report/instructions.js';
 import { count } from '../../core/text.js';
 import { describeSkipped, type Frozen, freezeContract, isCheckable, skipAll } from '../../evidence/freeze.js';
+import { describeLinks } from '../../evidence/items.js';
 import { probeCheck } from '../../evidence/probe.js';
 import { snapshotTree } from '../../evidence/snapshot.js';
 import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
@@ -74,6 +75,7 @@ async function opening(
     from,
     root,
     allow: policy.checks.allow,
+    allowEnv: policy.checks.env,
     inspects: policy.inspect !== 'off',
     ownFiles: file ? [file] : [],
   });
@@ -110,6 +112,7 @@ async function opening(
     prompt: `${call.prompt}\n\n${instructionsFor(frozen, frozen.items)}`,
     tell: [
       ...(done > 0 ? [`left out as already done: ${count(done, 'item')}`] : []),
+      ...(frozen.linksLeftOut ? [describeLinks(frozen.linksLeftOut)] : []),
       ...gaps.map((gap) => `it can't be verified, as ${gap}`),
       ...written,
     ],

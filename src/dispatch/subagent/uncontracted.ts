@@ -137,15 +137,15 @@ async function excuseFor(
   options: TreeOptions,
 ): Promise<string | null> {
   if (error) return `could not run: ${error}`;
-  return withCopyOf(frozen, tree, options, async (copy) => {
-    const before = await runOnCopy(frozen, command, copy, options);
+  return withCopyOf(frozen, tree, options, async (copy, inCopy) => {
+    const before = await runOnCopy(frozen, command, copy, inCopy);
     if (before.error) return `fails, and could not be tried on the state before the work: ${before.error}`;
     if (!passed(before)) return 'fails, and was red before the work too';
     if (!alone) return null;
     for (const path of alone) rmSync(join(copy, path), { force: true, recursive: true });
     for (const path of alone.filter((each) => lstatSync(join(root, each), { throwIfNoEntry: false })))
       cpSync(join(root, path), join(copy, path), { recursive: true, verbatimSymlinks: true });
-    const own = await runOnCopy(frozen, command, copy, options);
+    const own = await runOnCopy(frozen, command, copy, inCopy);
     return own.failures.length > 0 && !own.error ? null : "fails, but not from this worker's edits alone";
   });
 }

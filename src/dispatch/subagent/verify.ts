@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { runsCode } from '../../core/contract/allow.js';
 import { readsReport } from '../../core/contract/shell.js';
-import { type Inspection, passed } from '../../core/verdict/evidence.js';
+import { type CheckRun, passed } from '../../core/verdict/evidence.js';
 import type { Judgement } from '../../core/verdict/judge.js';
 import type { Ending, ToolLog } from '../../core/worker.js';
 import { assessWork } from '../../evidence/assess.js';
@@ -79,6 +79,10 @@ export async function verifyWork(
     checked: frozen.items,
     hold: conversation.planMode ? 'the host is in plan mode' : undefined,
     amend,
+    tryBefore: base
+      ? (command: string): Promise<CheckRun> =>
+          runGuardOn(frozen, base, { env, deadline: checksDeadline(context, conversation) }, command)
+      : undefined,
   };
   const items = attempt.items ?? frozen.items;
   const { judgement, inspection } = await assessWork(frozen, { ...said, items }, setting, options);
@@ -93,7 +97,8 @@ async function countGuardTests(
   { frozen, base }: { frozen: Frozen; base: string },
   { guard, own, weakened, siblingWriting, testsBefore }: Inspected,
 ): Promise<void> {
-  if (!guard?.tests || !passed(guard) || siblingWriting || weakened.some(({ refutes }) => refutes)) return;
+  if (!guard?.tests || testsBefore.guard || !passed(guard) || siblingWriting || weakened.some(({ refutes }) => refutes))
+    return;
   const { skipped } = guard.tests;
   const mayStopTests = (path: string): boolean => isAmongTests(path) && (skipped > 0 || !isTestFile(path));
   if (!own.some(mayStopTests) && !weakened.some(({ kind }) => kind === 'checker-config')) return;
@@ -106,7 +111,7 @@ async function weighGuard(
   context: Context,
   conversation: Conversation,
   { dispatchId, frozen, base }: { dispatchId: string; frozen: Frozen; base: string },
-  inspection: Inspection,
+  inspection: Inspected,
 ): Promise<void> {
   const { guard, siblingWriting } = inspection;
   if (!guard || passed(guard)) return;
@@ -123,8 +128,10 @@ async function weighGuard(
   if (before.error && guard.error) return setAside(`can't run, nor could it before the work: ${guard.error}`);
   if (before.error) return setAside(`fails, and could not be tried on the state before the work: ${before.error}`);
   inspection.guardWasRed = !passed(before);
+  inspection.testsBefore.guard = before.tests;
+  const { guardWasRed, testsBefore: tests } = inspection;
   if (base === frozen.snapshot)
-    briefs.update(context.ledger, dispatchId, { frozen: { ...frozen, guardWasRed: inspection.guardWasRed } });
+    briefs.update(context.ledger, dispatchId, { frozen: { ...frozen, guardWasRed, tests } });
 }
 
 /** Judges again the attempts whose failure could not be told from a sibling's unfinished work. */

@@ -64,7 +64,7 @@ export function performJob(
     const named = workerNamed(inForce, worker);
     const project = source.dependencies.root || undefined;
     const order = { brief, items, access, budgetUsd, commands, cwd, root, project, signal };
-    const result = await runWorker(named, { ...order, stage: 'work', timeoutMs: WORKER_TIMEOUT_MS }, pool.env);
+    const result = await runWorker(named, { ...order, stage: 'work', timeoutMs: WORKER_TIMEOUT_MS }, worktree.env);
 
     worktree.reclaim();
     const patch = await encodePatch(source.store, start, await snapshotTree(root, { env: pool.env }));

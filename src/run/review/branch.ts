@@ -5,7 +5,7 @@ import { listSome } from '../../core/text.js';
 import type { DispatchVerdict } from '../../core/vocabulary.js';
 import { frozenOf } from '../../dispatch/same-work.js';
 import { headOf } from '../../evidence/snapshot.js';
-import { alsoReading, gitPath } from '../../evidence/snapshot-store.js';
+import { alsoReading, commonGitFolder } from '../../evidence/snapshot-store.js';
 import { briefs } from '../../ledger/dispatches.js';
 import { shownName } from '../../system/file-names.js';
 import { entriesOf, type GitOptions, git } from '../../system/git.js';
@@ -221,7 +221,7 @@ async function handOver(
   const fields = entriesOf(await git(['diff-tree', '-r', '-t', '-z', '--no-renames', from, tree], scratch));
   const sides = fields.flatMap((field, index) => (index % 2 ? [] : [field.split(' ')]));
   const ids = sides.flatMap(([, , oldId, id = '']) => (id === oldId || /^0+$/.test(id) ? [] : id));
-  const packs = join(await gitPath(user.cwd, 'objects', user), 'pack/pack');
+  const packs = join(commonGitFolder(user.cwd), 'objects/pack/pack');
   await git(['pack-objects', '--quiet', '--window=0', packs], {
     ...alsoReading(user, [scratch.env.TMPDIR ?? '', ...objectsOfRun(dirname(patch))]),
     input: `${[tree, ...ids].join('\n')}\n`,

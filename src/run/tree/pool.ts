@@ -37,7 +37,7 @@ export class WorktreePool {
   }
 
   async withLease<T>(use: (lease: Lease) => Promise<T>): Promise<T> {
-    const worktree = this.#idle.pop() ?? new Worktree(this.folder, `tree-${++this.#made}`);
+    const worktree = this.#idle.pop() ?? new Worktree(this.folder, `tree-${++this.#made}`, this.env);
     try {
       return await use({ worktree });
     } finally {

@@ -7,6 +7,9 @@ import { entriesOf, type GitOptions, git } from '../../system/git.js';
 /** Where git's objects are. Nothing here touches a working tree, an index or a branch. */
 export type Repository = Pick<GitOptions, 'cwd' | 'env' | 'variables'>;
 
+/** In a partial clone, git would otherwise fetch every file that the tree names. */
+const WRITE_TREE = ['write-tree', '--missing-ok'];
+
 /** A path that differs between two trees. Each side is `MODE ID`, and mode 000000 is absence. */
 export interface Change {
   path: string;
@@ -23,6 +26,21 @@ export async function changesBetween(repository: Repository, from: string, to: s
   });
 }
 
+/** A binary file has no lines. */
+export async function sizeOfChange(
+  repository: Repository,
+  from: string,
+  to: string,
+): Promise<{ files: number; added: number; removed: number }> {
+  const entries =
+    from === to
+      ? []
+      : entriesOf(await git(['diff-tree', '-r', '-z', '--numstat', '--no-renames', from, to], repository));
+  const sum = (column: number): number =>
+    entries.reduce((total, entry) => total + (Number(entry.split('\t')[column]) || 0), 0);
+  return { files: entries.length, added: sum(0), removed: sum(1) };
+}
+
 export function undone({ path, before, after }: Change): Change {
   return { path, before: after, after: before };
 }
@@ -33,7 +51,7 @@ export async function withChanges(repository: Repository, tree: string, changes:
   const input = changes.map(({ path, after }) => `${after}\t${path}\0`).join('');
   return withIndex(repository, tree, async (options) => {
     await git(['update-index', '-z', '--index-info'], { ...options, input });
-    return (await git(['write-tree'], options)).trim();
+    return (await git(WRITE_TREE, options)).trim();
   });
 }
 
@@ -55,7 +73,7 @@ export async function withPatch(repository: Repository, tree: string, file: stri
         return false;
       },
     );
-    return fits ? (await git(['write-tree'], options)).trim() : null;
+    return fits ? (await git(WRITE_TREE, options)).trim() : null;
   });
 }
 

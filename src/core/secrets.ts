@@ -1,23 +1,21 @@
-// Keeps what Waybill passed to a worker out of all that it stores or shows of that worker.
-import { readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import type { WorkOrder } from '../core/worker.js';
-import type { Environment } from '../system/home.js';
+// Keeps what Waybill passed to a worker or a check out of all that it stores or shows of them.
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|HEADER/i;
 /** `1`, `dummy` or `production` is no secret, and masking it would garble a true report. */
 const ORDINARY = { underSecretName: /^(.{0,5}|[a-z]{6,7})$/is, underOtherName: /^(.{0,7}|[a-z]{8,12})$/is };
-const LARGEST_LOG_BYTES = 50e6;
+
+type Variables = Readonly<Record<string, string | undefined>>;
 
 /** A variable's name, and its value. */
 export type Secret = [name: string, value: string];
 
-/** The values of the variables that a worker's `env` lists. */
-export function listedSecrets(names: readonly string[] = [], env: Environment): Secret[] {
+/** The values of the variables that a worker's or a contract's `env` lists. */
+export function listedSecrets(names: readonly string[] = [], env: Variables): Secret[] {
   return names.flatMap((name): Secret[] => (env[name] ? [[name, env[name]]] : []));
 }
 
 /** Of an account's own variables, most are settings. */
-export function secretsAmong(variables: Environment): Secret[] {
+export function secretsAmong(variables: Variables): Secret[] {
   return listedSecrets(
     Object.keys(variables).filter((name) => SECRET_NAME.test(name)),
     variables,
@@ -29,14 +27,18 @@ export function secretsOfAddress(address: string | null | undefined): Secret[] {
   return address ? hiddenIn(address).map((value): Secret => ['baseUrl', value]) : [];
 }
 
-export function secretsOfProxies(env: Environment): Secret[] {
+export function secretsOfProxies(env: Variables): Secret[] {
   return Object.entries(env).flatMap(([name, address = '']) =>
     /_proxy$/i.test(name) ? hiddenIn(address).map((value): Secret => [name, value]) : [],
   );
 }
 
 /** The same value, with `[masked NAME]` for each secret in any of its texts. */
-export function masked<T>(value: T, secrets: readonly Secret[], { items, cwd }: WorkOrder): T {
+export function masked<T>(
+  value: T,
+  secrets: readonly Secret[],
+  { items, cwd }: { items: readonly string[]; cwd: string },
+): T {
   const names = new Map<string, string>();
   for (const [name, secret] of secrets) {
     const ordinary = SECRET_NAME.test(name) ? ORDINARY.underSecretName : ORDINARY.underOtherName;
@@ -55,19 +57,6 @@ export function masked<T>(value: T, secrets: readonly Secret[], { items, cwd }: 
     return Object.fromEntries(Object.entries(each).map(([key, inner]) => [key, mask(inner)]));
   };
   return mask(value) as T;
-}
-
-/** Masks a log in place. One that is too large to hold in memory is removed. */
-export function maskFile(file: string, secrets: readonly Secret[], order: WorkOrder): void {
-  const stat = statSync(file, { throwIfNoEntry: false });
-  if (!stat?.isFile()) return;
-  if (stat.size > LARGEST_LOG_BYTES) {
-    rmSync(file);
-    return;
-  }
-  const text = readFileSync(file, 'utf8');
-  const clean = masked(text, secrets, order);
-  if (clean !== text) writeFileSync(file, clean);
 }
 
 /** How programs print a value: whole, a line or a part at a time, or escaped for JSON, a URL or a header. */
