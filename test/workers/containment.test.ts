@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { Readable } from 'node:stream';
 import { describe, expect, it, onTestFinished } from 'vitest';
-import { listedSecrets, masked } from '../../src/workers/secrets.js';
+import { listedSecrets, masked } from '../../src/core/secrets.js';
 import { project } from '../run/support.js';
 import { describeWith, findProgram } from '../support/programs.js';
 import { KINDS, workerOf } from './kinds.js';
