@@ -1,6 +1,6 @@
 // What the hook costs on each event, in CPU time beside a bare Node start.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { appendFileSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { median } from './median.mjs';
@@ -35,6 +35,17 @@ const POLICIES = {
     ],
   },
 };
+const ownRules = (...conditions) => ({
+  controller: { rules: conditions.map((when, index) => ({ id: `own-${index}`, when, deny: 'Hand it out.' })) },
+});
+POLICIES.counts = ownRules('controller.repeats > 1000', 'controller.sameEdits > 8', 'controller.reads > 1000');
+// Its last rule matches, which shows that every fact was known.
+POLICIES.costs = ownRules('controller.repeats > 1000');
+POLICIES.costs.controller.rules.push({
+  id: 'dear',
+  when: 'controller.contextTokens > 100000 && controller.turnUsd > 0.01',
+  ask: 'Go on?',
+});
 for (const [name, policy] of Object.entries(POLICIES))
   writeFileSync(join(root, `${name}.yaml`), JSON.stringify({ version: 1, ...policy }));
 
@@ -57,6 +68,27 @@ const dispatch = () =>
   });
 const prompt = () => event('UserPromptSubmit', { prompt: 'Go on.' });
 
+// One long turn, whose log grows by a response and 20 KB of output for each call.
+const log = join(root, 'conversation.jsonl');
+function ownCall() {
+  const id = `toolu_${++calls}`;
+  const input = { command: `sed -i s/old/new/ src/file${calls}.js` };
+  const usage = { input_tokens: 10, cache_read_input_tokens: 150_000, output_tokens: 100 };
+  const content = [{ type: 'tool_use', id, name: 'Bash', input }];
+  const records = [
+    { type: 'user', promptId: 'p', message: { content: [{ type: 'tool_result', content: 'line\n'.repeat(4000) }] } },
+    {
+      type: 'assistant',
+      timestamp: new Date(),
+      message: { id: `msg_${id}`, model: 'claude-opus-4-8', content, usage },
+    },
+  ];
+  appendFileSync(log, records.map((record) => `${JSON.stringify(record)}\n`).join(''));
+  const fields = { prompt_id: 'p', transcript_path: log, tool_name: 'Bash', tool_use_id: id, tool_input: input };
+  return { ...event('PreToolUse', fields), session_id: 'long' };
+}
+const onOwnCall = { args: [...hook, 'controller'], payload: ownCall, target: '2x' };
+
 const gate = {
   args: [...hook, 'PreToolUse'],
   payload: dispatch,
@@ -72,6 +104,14 @@ const cases = [
   withPolicy('budget', 'full', 'the same with 100,000 dispatches'),
   withPolicy('everything', 'new', 'with every limit, a holdout, and rules on spend and a pattern'),
   withPolicy('everything', 'full', 'the same with 100,000 dispatches'),
+  {
+    ...onOwnCall,
+    name: "a controller's tool call, with rules on counts",
+    policy: 'counts',
+    state: 'new',
+    answer: /^$/,
+  },
+  { ...onOwnCall, name: 'the same with rules on context and cost', policy: 'costs', state: 'full', answer: /"ask"/ },
   {
     name: 'an ordinary prompt',
     args: [...hook, 'UserPromptSubmit'],

@@ -11,6 +11,7 @@ export async function buildHook(common) {
     ['src/hook/launcher.ts', 'waybill-hook.cjs'],
     ['src/hook/plugin.ts', 'plugin-hook.cjs'],
     ['src/hook/main.ts', 'hook.main.cjs'],
+    ['src/hook/controller.ts', 'hook.controller.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
     ['src/library/verify-tree.ts', 'verify.cjs'],
   ]);

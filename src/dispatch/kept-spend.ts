@@ -1,15 +1,14 @@
 // Spend for the gate, which has no time to load the price list or to sum a busy day. A cache holds the few rates that
 // it needs, and the cost of today's earlier hours.
-import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Spend } from '../core/policy/facts.js';
 import type { GateDecision } from '../core/policy/gate.js';
-import { dispatchCost, dispatchSpendSince, type Prices, type Rates, startOfToday } from '../ledger/costs.js';
+import { dispatchCost, dispatchSpendSince, type Prices, startOfToday } from '../ledger/costs.js';
+import { type KeptRates, pricesVersion, tariffKey } from '../ledger/kept-prices.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { HOUR_MS } from '../ledger/schema/change-tables.js';
-import type { Tariff } from '../ledger/tariffs.js';
-import { BUILD } from '../system/build.js';
-import { readIfPresent } from '../system/read-text.js';
+import { keep, readKept } from '../system/kept-json.js';
 import type { Context } from './context.js';
 import {
   hasBudget,
@@ -23,10 +22,8 @@ import {
 } from './unpriced.js';
 
 interface Kept {
-  /** The build, the day and the user's own prices. */
   version: string;
-  /** By tariff. Null is unpriced. */
-  rates: Record<string, Rates | null>;
+  rates: KeptRates;
   /** The user's prices for `command` workers. */
   perAttempt?: Record<string, number>;
   /** `stamp` differs after any write to those hours. */
@@ -47,23 +44,19 @@ interface Starting {
   facts: { model?: string };
 }
 
-const keyOf = ({ model, day, promptOver, fast, usOnly }: Tariff): string =>
-  [model, day, promptOver, fast, usOnly].join();
-
 /** Exactly what the ledger and today's prices give. The price list loads only for a tariff that is new today. */
 export async function keptSpend(ledger: Ledger, dispatchId: string, upcoming: Upcoming = {}): Promise<KeptSpend> {
   const file = join(ledger.home, 'cache', 'spend.json');
   const today = startOfToday();
-  const ownPrices = readIfPresent(join(ledger.home, 'prices.yaml'));
-  const version = [BUILD, today, ownPrices].join();
-  const stored = readKept(file, version);
+  const version = pricesVersion(ledger.home);
+  const stored: Kept = readKept<Kept>(file, version) ?? { version, rates: {} };
   const { rates } = stored;
   let { perAttempt = {} } = stored;
 
-  let missed = ownPrices !== null && !stored.perAttempt;
+  let missed = !stored.perAttempt && existsSync(join(ledger.home, 'prices.yaml'));
   const known: Prices = (tariff) => {
-    missed ||= !(keyOf(tariff) in rates);
-    return rates[keyOf(tariff)] ?? null;
+    missed ||= !(tariffKey(tariff) in rates);
+    return rates[tariffKey(tariff)] ?? null;
   };
   const sumAt = (prices: Prices): KeptSpend & Pick<Kept, 'earlier'> => {
     const hour = Math.max(today, Date.now() - (Date.now() % HOUR_MS));
@@ -88,7 +81,7 @@ export async function keptSpend(ledger: Ledger, dispatchId: string, upcoming: Up
     const { loadPrices, pricesPerAttempt } = await import('../ledger/prices/prices.js');
     const prices = loadPrices(ledger.home);
     perAttempt = pricesPerAttempt(ledger.home);
-    sums = sumAt((tariff) => (rates[keyOf(tariff)] ??= prices(tariff)));
+    sums = sumAt((tariff) => (rates[tariffKey(tariff)] ??= prices(tariff)));
   }
   const { earlier, ...kept } = sums;
   if (missed || earlier !== stored.earlier) keep(file, { version, rates, perAttempt, earlier });
@@ -115,24 +108,4 @@ export async function weighUnpriced(
 function stampOf(ledger: Ledger, since: number, until: number): string {
   const sql = 'SELECT total(stamp) AS stamp FROM changes WHERE hour >= ? AND hour < ?';
   return `${until} ${ledger.get<{ stamp: number }>(sql, Math.floor(since / HOUR_MS), until / HOUR_MS)?.stamp}`;
-}
-
-function readKept(file: string, version: string): Kept {
-  try {
-    const kept: Kept = JSON.parse(readIfPresent(file) ?? '');
-    if (kept.version === version) return kept;
-  } catch {
-    // It is only a cache.
-  }
-  return { version, rates: {} };
-}
-
-function keep(file: string, kept: Kept): void {
-  try {
-    mkdirSync(dirname(file), { recursive: true, mode: 0o700 });
-    writeFileSync(`${file}.${process.pid}`, JSON.stringify(kept), { mode: 0o600 });
-    renameSync(`${file}.${process.pid}`, file);
-  } catch {
-    // It costs only time.
-  }
 }

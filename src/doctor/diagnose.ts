@@ -7,6 +7,7 @@ import { HOST } from '../hosts/index.js';
 import { type ImportOptions, importHistory } from '../insight/import/import-history.js';
 import { type Environment, waybillHome } from '../system/home.js';
 import { projectRoot } from '../system/project.js';
+import { examineControllerHooks } from './controller-hooks.js';
 import { failure } from './failure.js';
 import { examineInstall } from './installs.js';
 import { examineLedger } from './ledger.js';
@@ -35,6 +36,9 @@ export async function diagnose(request: DoctorRequest): Promise<Diagnosis> {
   const { inForce, findings: own } = await examinePolicy({ cwd, env, file: request.policyFile });
   const policy = inForce?.policy ?? readPolicy(presetText('default'), 'the default policy');
   const hosts = (await Promise.all(HOSTS.map((host) => examineHost(host, projectRoot(cwd), env, policy)))).flat();
+
+  for (const { watch, findings } of hosts)
+    if (inForce) findings.push(...examineControllerHooks(watch.host, projectRoot(cwd), env, inForce));
 
   const { ledger, findings: ofLedger } = examineLedger(waybillHome(env));
   own.push(...ofLedger);

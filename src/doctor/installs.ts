@@ -4,10 +4,11 @@ import { type Finding, fine, problem, warning } from '../core/finding.js';
 import type { Policy } from '../core/policy/policy.js';
 import type { HostName } from '../core/vocabulary.js';
 import type { HostDiagnosis } from '../hosts/diagnosis.js';
-import { type HookEntry, hookCommand, hooksIn } from '../hosts/hook-settings.js';
+import { entriesIn, type HookEntry, hookCommand, hooksIn } from '../hosts/hook-settings.js';
 import { HOST } from '../hosts/index.js';
 import type { Setup } from '../hosts/installer.js';
 import { goneFrom, readNodeCommand, scriptNow } from '../hosts/node-command.js';
+import { isControllerHook } from '../hosts/settings-edits.js';
 import { refuseTracked } from '../setup/edits.js';
 import { readIfPresent } from '../system/read-text.js';
 import { failure } from './failure.js';
@@ -47,7 +48,7 @@ export async function examineInstall(
   try {
     const text = readIfPresent(file);
     // Settings that can't be parsed are no concern of Waybill's unless it is in them.
-    const hooks = text?.includes('waybill') ? hooksIn(text, file) : [];
+    const hooks = text?.includes('waybill') ? hooksIn(text, file).filter(({ entry }) => !isControllerHook(entry)) : [];
     if (!text || hooks.length === 0) return null;
     // A file that came with the repository could name any program, so nothing in it is run.
     if (scope === 'project') await refuseTracked(setup, file);
@@ -70,9 +71,7 @@ export async function examineInstall(
     if (!lasts) return found(works, warning('install', `It runs ${node}, ${GOES_WITH_NODE}`, reinstall));
     if (script !== readNodeCommand(hookCommand(host, '')).script)
       return found(works, warning('install', `It belongs to another copy of Waybill: ${script}`, reinstall));
-    const wanted = Object.entries(installer.hooks(policy)).flatMap(([event, { matcher, hooks: entries }]) =>
-      entries.map((entry) => ({ event, matcher, entry })),
-    );
+    const wanted = entriesIn(Object.entries(installer.hooks(policy)));
     if (essence(hooks) === essence(wanted)) return found(works);
     return found(
       works,

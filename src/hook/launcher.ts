@@ -1,6 +1,7 @@
 // The program that hosts run: `node waybill-hook.cjs HOST EVENT`. Most events are ordinary prompts, which load nothing more.
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { CONTROLLER } from '../hosts/controller.js';
 import { withCachedBundle } from '../system/cached-bundle.js';
 import { waybillHome } from '../system/home.js';
 import type * as main from './main.js';
@@ -12,7 +13,8 @@ const input = readFileSync(0, 'utf8');
 if (needsAttention(event, input, process.env)) {
   // Each event runs other functions, so each has its own cache.
   const cache = { home: waybillHome(), name: `${host}.${event}` };
-  withCachedBundle(join(__dirname, 'hook.main.cjs'), cache, async ({ runHook }: typeof main) =>
+  const bundle = event === CONTROLLER ? 'hook.controller.cjs' : 'hook.main.cjs';
+  withCachedBundle(join(__dirname, bundle), cache, async ({ runHook }: typeof main) =>
     writeFileSync(1, await runHook({ host, event, input, env: process.env })),
   ).catch((error) => {
     // Hosts show the stderr of a hook that exits 1.

@@ -47,7 +47,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     if (payload.hook_event_name === 'SessionStart') await (await import('./upkeep.js')).atStart(context);
     output = await hook.handle(payload, context);
     if (payload.hook_event_name === hook.endEvent)
-      await (await import('./upkeep.js')).atEnd(context, host as HostName, payload.transcript_path);
+      await (await import('./upkeep.js')).atEnd(context, host as HostName, payload);
   } catch (error) {
     // What it printed would reach the model, and the turn's end meets the same failure.
     if (event === ASIDE) return '';

@@ -64,18 +64,20 @@ export function hooksIn(text: string, file: string): { event: string; matcher?: 
   );
 }
 
+/** Groups by event, as `hooksIn` would give them once installed. */
+export function entriesIn(groups: readonly [string, HookGroup][]): ReturnType<typeof hooksIn> {
+  return groups.flatMap(([event, { matcher, hooks }]) => hooks.map((entry) => ({ event, matcher, entry })));
+}
+
 /** The settings with Waybill's hooks replaced by `wanted`. Everything else stays as it was, comments included. */
-export function withHooks(original: string, file: string, wanted: HookGroups): string {
+export function withHooks(original: string, file: string, wanted: readonly [string, HookGroup][]): string {
   const present = hooksIn(original, file);
-  const asWanted = Object.entries(wanted).flatMap(([event, { matcher, hooks }]) =>
-    hooks.map((entry) => ({ event, matcher, entry })),
-  );
   const sorted = (list: unknown[]): string =>
     list
       .map((each) => JSON.stringify(each))
       .sort()
       .join();
-  if (sorted(present) === sorted(asWanted)) return original;
+  if (sorted(present) === sorted(entriesIn(wanted))) return original;
 
   let text = original;
   for (const [event, groups] of Object.entries(groupsIn(original, file))) {
@@ -86,7 +88,7 @@ export function withHooks(original: string, file: string, wanted: HookGroups): s
       for (const path of paths) text = setJson(text, file, ['hooks', event, ...path], undefined);
     }
   }
-  for (const [event, group] of Object.entries(wanted)) text = setJson(text, file, ['hooks', event, -1], group);
+  for (const [event, group] of wanted) text = setJson(text, file, ['hooks', event, -1], group);
   return text;
 }
 

@@ -1,6 +1,7 @@
-import { number } from '../core/text.js';
+import { clip, count, number } from '../core/text.js';
 import type { Calendar } from '../insight/calendar.js';
 import type { Replay, RuleEffect } from '../insight/replay.js';
+import type { ControllerReplay } from '../insight/replay-controller.js';
 import { groupBy, modelName } from '../insight/report/sums.js';
 import { type Section, table } from './document.js';
 import { dispatchCount } from './report/shared.js';
@@ -47,6 +48,32 @@ export function replaySections(replay: Replay, policyName: string, calendar: Cal
         ...(idleRules.length > 0 ? [`Rules that would have changed nothing: ${idleRules.join(', ')}.`] : []),
         ...(unchanged === total ? ['To try other rules, name a policy file or a --preset.'] : []),
         'No check was run, and no limit applied. This is no saving: another model may need more turns, or fail. `waybill savings` measures that.',
+      ],
+    },
+  ];
+}
+
+export function controllerSections(replay: ControllerReplay, calendar: Calendar): Section[] {
+  const { calls, turns, conversations, byRule } = replay;
+  const counts = byRule.map((effect) => [
+    effect.rule,
+    effect.action,
+    ...[effect.count, effect.turns, effect.conversations].map(number),
+  ]);
+  const unknown = byRule
+    .filter(({ unevaluated }) => unevaluated > 0)
+    .map(({ rule, unevaluated }) => `${rule} lacked a fact on ${count(unevaluated, 'call')}.`);
+  const examples = byRule.flatMap(({ rule, examples: firings }) =>
+    firings.map(({ at, tool, call }) => `${rule}, ${calendar.dayOf(Date.parse(at))}: ${tool} ${clip(call, 90)}`.trim()),
+  );
+  return [
+    {
+      title: "Rules on the controller's own work",
+      blocks: [
+        `The logs that remain hold ${count(calls, 'tool call')} of a controller's, in ${count(turns, 'turn')} of ${count(conversations, 'conversation')}.`,
+        ...table(['Rule', 'Action', 'Fired', 'Turns', 'Conversations'], counts, 2),
+        ...(unknown.length > 0 ? [unknown] : []),
+        ...(examples.length > 0 ? ['The newest firings, to judge whether they are apt:', examples] : []),
       ],
     },
   ];

@@ -3,10 +3,13 @@ import type { Command } from 'commander';
 import { WaybillError } from '../../core/errors.js';
 import { cautionsOf } from '../../core/policy/cautions.js';
 import { readPolicy } from '../../core/policy/read.js';
+import { HOSTS } from '../../core/vocabulary.js';
+import { examineControllerHooks } from '../../doctor/controller-hooks.js';
 import { distrustPolicy, trustPolicy } from '../../policy/compile.js';
 import { type PolicyPlace, projectPolicy } from '../../policy/load.js';
 import { trustedTexts } from '../../policy/store.js';
 import { waybillHome } from '../../system/home.js';
+import { projectRoot } from '../../system/project.js';
 import { readText } from '../../system/read-text.js';
 import { powersOf } from '../../views/policy.js';
 import { confirm } from '../confirm.js';
@@ -57,6 +60,10 @@ async function trustAction({ yes, forget }: TrustFlags): Promise<number> {
     print(
       `Trusted. It is in force now, in ${key === own ? 'this worktree alone' : 'every worktree of the repository'}.`,
     );
+  const hooks = HOSTS.flatMap((host) =>
+    examineControllerHooks(host, projectRoot(process.cwd()), process.env, { policy, file }),
+  );
+  for (const { message, fix } of hooks) warn(`${message} ${fix}`);
   return EXIT.done;
 }
 

@@ -88,11 +88,8 @@ describe('the strict preset', () => {
 });
 
 it.each(PRESETS)('the %s preset passes its own tests', (preset) => {
-  expect(runPolicyTests(readPolicy(presetText(preset), 'p.yaml')).map(({ passed }) => passed)).toEqual([
-    true,
-    true,
-    true,
-  ]);
+  const passed = runPolicyTests(readPolicy(presetText(preset), 'p.yaml')).map((test) => test.passed);
+  expect(new Set(passed)).toEqual(new Set([true]));
 });
 
 describe('a ladder that mixes vendors', () => {

@@ -90,7 +90,23 @@ ${
     atLeast: opus
 ${LOOKUP}`;
 
-const STRICT_TESTS = `  - { dispatch: { class: mechanical, model: opus }, expect: { model: sonnet } }
+const STRICT_CONTROLLER = `
+# Rules on the controller's own tool calls. After adding the first or removing the last, run \`waybill init\`.
+controller:
+  rules:
+    - id: same-command-by-hand
+      when: 'controller.repeats >= 10'
+      deny: You are running one command for item after item. Hand the rest to a worker.
+    - id: same-edit-by-hand
+      when: 'controller.sameEdits >= 8'
+      deny: You are making one edit in place after place. Hand the rest to a worker.
+    - id: long-reading
+      when: 'controller.reads >= 30'
+      tell: All that you read is paid for again on each later turn. Send a wide search to a lookup agent.
+`;
+
+const STRICT_TESTS = `  - { controller: { repeats: 10 }, expect: { rule: same-command-by-hand, action: deny } }
+  - { dispatch: { class: mechanical, model: opus }, expect: { model: sonnet } }
   - { dispatch: { role: general-purpose }, expect: { rule: needs-a-block, action: deny } }`;
 
 const BUILT_IN = /^(haiku|sonnet|opus|fable)$/;
@@ -157,7 +173,7 @@ holdout: 0
 # The first rule that matches decides. With no match, a dispatch goes as it is.
 rules:
 ${inNamesOf(host, strict ? strictRules(offsite) : DEFAULT_RULES)}
-
+${strict ? STRICT_CONTROLLER : ''}
 # Run these with \`waybill policy test\`.
 tests:
 ${inNamesOf(host, `${LOOKUP_TEST}\n${strict ? STRICT_TESTS : DEFAULT_TESTS}`)}

@@ -41,7 +41,7 @@ export function define(command: Command): void {
 function addReplayCommand(policy: Command): void {
   const replay = policy
     .command('replay')
-    .description('Show what a policy would have denied or rerouted among past dispatches')
+    .description("Show what a policy would have done to past dispatches and the controller's calls")
     .argument('[file]', 'a policy file, trusted or not (default: the policy in force)')
     .option('--policy <file>', 'the same as the argument')
     .addOption(new Option('--preset <name>', 'try a preset instead').choices(PRESETS).conflicts('policy'));
@@ -72,10 +72,12 @@ async function policyCheckAction(named: string | undefined, flags: PolicyFlags):
   const { policy, file, notices } = await policyAsWritten(named ?? flags.policy);
   const cautions = cautionsOf(policy).map(({ message, fix }) => `${message} ${fix}`);
   for (const notice of [...notices, ...cautions]) warn(notice);
+  const { length } = policy.controller.rules;
+  const own = length > 0 ? ` and ${length} on the controller` : '';
   if (flags.json) printJson({ file, valid: true, notices, cautions, policy });
   else
     print(
-      `${file ?? 'The default policy'} is valid: ${count(policy.rules.length, 'rule')}, ${policy.mode} mode, ladder ${policy.ladder.join(' < ')}.`,
+      `${file ?? 'The default policy'} is valid: ${count(policy.rules.length, 'rule')}${own}, ${policy.mode} mode, ladder ${policy.ladder.join(' < ')}.`,
     );
   return EXIT.done;
 }
