@@ -64,7 +64,7 @@ export const claudeCodeHook: HostHook<Payload> = {
     const betweenTurns = event === 'UserPromptSubmit' || event === 'Stop';
     if (betweenTurns) closeUnstarted(payload, context, !payload.agent_id);
     if (event === 'Stop' && context.inForce.policy.inspect === 'all')
-      await (await baselines()).inspectTurn(payload, context, conversation);
+      await (await import('./hook-own-edits.js')).inspectTurn(payload, context, conversation);
     // These end no worker's turn, and most have no verdict to carry.
     const onlyCarries = launched || (betweenTurns && !bringsResult(payload.prompt ?? ''));
     if (onlyCarries && !owesVerdict(context.ledger, payload.session_id)) return null;
