@@ -1,4 +1,5 @@
 import type { Context } from '../../dispatch/context.js';
+import { recallDispatches } from '../../dispatch/controller/recall.js';
 import { sweep } from '../../dispatch/lifecycle.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
 import { lesson } from '../../dispatch/subagent/lesson.js';
@@ -33,5 +34,7 @@ export async function handleSession(
   if (policy.mode === 'observe') return null;
   // A resumed conversation remembers.
   const waiting = source === 'resume' ? null : waitingWork(context, conversation, verdicts ?? '');
-  return addContext(event, [lesson(policy.checks.allow), verdicts, waiting].filter(Boolean).join('\n\n'));
+  const recalled =
+    source === 'compact' && recallDispatches(context, conversation, payload.agent_id ?? null, `${verdicts} ${waiting}`);
+  return addContext(event, [lesson(policy.checks.allow), verdicts, waiting, recalled].filter(Boolean).join('\n\n'));
 }
