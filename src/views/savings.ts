@@ -10,7 +10,9 @@ import {
   rungRows,
   settingOf,
 } from '../insight/savings/describe.js';
+import { WINDOW_BASIS, windowConclusion, windowRows, windowSetting } from '../insight/savings/describe-window.js';
 import type { RuleSaving, Savings } from '../insight/savings/savings.js';
+import type { WindowSaving } from '../insight/savings/window.js';
 import { type Section, table } from './document.js';
 
 const MOST_REDOS = 5;
@@ -32,7 +34,14 @@ function ruleSection(rule: RuleSaving): Section {
   };
 }
 
-export function savingsSections({ rules, redos }: Savings): Section[] {
+function windowSection(window: WindowSaving): Section {
+  return {
+    title: `The window: ${window.verdict} (${windowSetting(window)})`,
+    blocks: [windowConclusion(window), ...table(['', 'Lower window', 'Held out'], windowRows(window)), WINDOW_BASIS],
+  };
+}
+
+export function savingsSections({ rules, windows, redos }: Savings): Section[] {
   const shown = redos.latest
     .slice(0, MOST_REDOS)
     .map(({ dispatchId, description, suspected, kind, evidence, quotes, byDispatch }) => {
@@ -45,8 +54,9 @@ export function savingsSections({ rules, redos }: Savings): Section[] {
     rules.length === 0 && NOTHING_ROUTED,
     (rules.length === 0 || rules.some(({ holdout }) => !holdout)) && HOW_TO_MEASURE,
     rules.length > 0 &&
-      'Costs are API-equivalent, with every send-back, escalation and linked redo. Brackets hold 95% intervals.',
+      "Costs are API-equivalent, with every send-back, escalation and linked redo, and the controller's turns on escalations. Brackets hold 95% intervals.",
   ].filter((line) => typeof line === 'string');
   const redone = { title: 'Silent redos', blocks: [redoSummary(redos), ...(shown.length > 0 ? [shown] : []), ...more] };
-  return rules.length === 0 ? [{ blocks: closing }, redone] : [...rules.map(ruleSection), redone, { blocks: closing }];
+  const compared = [...rules.map(ruleSection), ...windows.map(windowSection)];
+  return rules.length === 0 ? [...compared, { blocks: closing }, redone] : [...compared, redone, { blocks: closing }];
 }

@@ -23,6 +23,9 @@ export interface Payload extends HookPayload {
   tool_input?: Record<string, unknown>;
   tool_response?: AgentResponse;
   prompt?: string;
+  prompt_id?: string;
+  /** Of a compaction: `auto` or `manual`. */
+  trigger?: string;
   error?: string;
   is_interrupt?: boolean;
   stop_hook_active?: boolean;

@@ -26,7 +26,7 @@ export const claudeCodeHook: HostHook<Payload> = {
   deny,
   screen: {
     shows({ hook_event_name: event, agent_id: worker }) {
-      if (worker || event === 'PostToolUseFailure') return 'later';
+      if (worker || event === 'PostToolUseFailure' || event === 'PreCompact') return 'later';
       // The gate's lines appear only if the person lets the call go ahead.
       return ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop'].includes(event) ? 'all' : 'own';
     },
@@ -53,6 +53,8 @@ export const claudeCodeHook: HostHook<Payload> = {
     }
     if (event === 'SessionStart' || event === 'SessionEnd')
       return (await import('./hook-session.js')).handleSession(payload, context, conversation);
+    if (event === 'PreCompact')
+      return (await import('./hook-compaction.js')).beforeCompaction(payload, context, conversation);
     if (event === 'SubagentStart') {
       workerStarted(context, conversation, payload.agent_id ?? '', payload.agent_type ?? '');
       await (await baselines()).beforeWorker(payload, context, conversation);

@@ -10,7 +10,7 @@ import { settingsEdits } from '../settings-edits.js';
 import { enabledPlugin } from './plugin.js';
 import { claudeCodeServer } from './server.js';
 
-/** By event. None matches Read, Edit, Write or Bash, which would slow every step of every agent. */
+/** By event. None matches Read, Edit, Write or Bash: only a policy with `controller.rules` pays for those. */
 const MATCHERS: Record<string, string | undefined> = {
   SessionStart: undefined,
   PreToolUse: 'Agent|SendMessage|SubagentHandback|Workflow',
@@ -21,6 +21,7 @@ const MATCHERS: Record<string, string | undefined> = {
   PostToolUseFailure: 'Agent',
   UserPromptSubmit: undefined,
   Stop: undefined,
+  PreCompact: 'auto',
   SessionEnd: undefined,
 };
 const SESSION_END_SECONDS = 60;

@@ -21,8 +21,12 @@ export interface ArmFigures {
   unpriced: number;
   /** Of those that are not open. */
   accepted: Proportion | null;
-  /** Every attempt and every linked redo. */
+  /** Every attempt, every linked redo, and the controller's turns on escalations. */
   costUsd: number | null;
+  /** The part of it that is those turns. */
+  escalationTurnsUsd: number | null;
+  /** Escalations whose turns are in no log that was read, and so are not charged. */
+  unchargedEscalations: number;
   costPerAcceptedUsd: number | null;
   /** Each dispatch has exactly one. */
   outcomes: ({ outcome: TaskEnding } & Proportion)[];
@@ -68,6 +72,8 @@ export function armFigures(cells: readonly TaskCell[]): ArmFigures {
     unpriced: countOf(closed) - compared,
     accepted: clopperPearson(countOf(closed.filter(({ state }) => state === 'accepted')), countOf(closed)),
     costUsd,
+    escalationTurnsUsd: costUsd === null ? null : sum(closed, ({ turnsUsd }) => turnsUsd),
+    unchargedEscalations: sum(closed, ({ unseenTurns }) => unseenTurns),
     costPerAcceptedUsd: ratio(costUsd, accepted.count),
     outcomes: OUTCOMES.flatMap((outcome) => {
       const share = clopperPearson(countOf(cells.filter((cell) => outcomeOf(cell) === outcome)), dispatches);

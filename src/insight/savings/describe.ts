@@ -15,7 +15,7 @@ export const NOTHING_ROUTED =
 const TOO_MANY = 100_000;
 const dispatchCount = (amount: number): string => count(amount, 'more dispatch', 'more dispatches');
 
-function wholePercent(share: number): string {
+export function wholePercent(share: number): string {
   return `${number(Math.round(share * 100) || 0)}%`;
 }
 
@@ -71,6 +71,7 @@ export function cautionsOf({ basis, routed, holdout, rungs, excessRedone }: Rule
   const parts = [open > 0 && `${number(open)} open`, unpriced > 0 && `${number(unpriced)} of unknown cost`].filter(
     Boolean,
   );
+  const uncharged = leftOut((arm) => arm.unchargedEscalations);
   const points = (share: number): number => Math.round(share * 100) || 0;
   return [
     ...rungs.map(
@@ -87,8 +88,14 @@ export function cautionsOf({ basis, routed, holdout, rungs, excessRedone }: Rule
     excessRedone &&
       leftOut((arm) => arm.redone?.count ?? 0) > 0 &&
       `Excess of silent redos over the holdout: ${points(excessRedone.estimate)} points (${points(excessRedone.low)} to ${points(excessRedone.high)}).`,
+    uncharged > 0 &&
+      `The controller's turns on ${count(uncharged, 'escalation')} are in no log that was read, so they are not charged.`,
     parts.length > 0 && `Left out of the costs: ${parts.join(' and ')}.`,
   ].filter((caution) => typeof caution === 'string');
+}
+
+function turnsPerAccepted({ escalationTurnsUsd, costUsd, costPerAcceptedUsd }: ArmFigures): number | null {
+  return costPerAcceptedUsd === null || !costUsd ? null : ((escalationTurnsUsd ?? 0) / costUsd) * costPerAcceptedUsd;
 }
 
 /** A label, then a cell for each arm. */
@@ -100,6 +107,9 @@ export function armRows(rule: RuleSaving): string[][] {
     row('Dispatches', (arm) => number(arm.dispatches)),
     row(rule.basis === 'accepted' ? 'Accepted' : 'Delivered whole', (arm) => withInterval(arm.accepted)),
     row(`Cost per ${unit}`, (arm) => dollars(arm.costPerAcceptedUsd)),
+    ...(arms.some((arm) => arm.escalationTurnsUsd)
+      ? [row("Of that, controller's turns", (arm) => dollars(turnsPerAccepted(arm)))]
+      : []),
     ...(rule.basis === 'accepted' ? [row('False "done"', (arm) => withInterval(arm.falseDone))] : []),
     row('Silently redone', (arm) => (arm.redone ? withInterval(arm.redone) : 'unobservable')),
   ];

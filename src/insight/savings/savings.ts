@@ -9,9 +9,11 @@ import { groupBy } from '../report/sums.js';
 import type { Scope } from '../scope.js';
 import { Snapshot, type Summary } from '../snapshot.js';
 import { type ArmFigures, armFigures, sumsOf } from './arms.js';
+import { openEscalationTurns } from './escalation-turns.js';
 import { openRedoCosts } from './redo-costs.js';
 import { type Rung, rungsOf } from './rungs.js';
 import { type StintCell, type Stratum, stintsAt, type TaskCell, tasksAt } from './tasks.js';
+import { type WindowSaving, windowSavings } from './window.js';
 
 /** What one rule did to the dispatches that it would send down. */
 export interface RuleSaving extends Omit<SavingEstimate, 'verdict'> {
@@ -33,6 +35,7 @@ export interface RuleSaving extends Omit<SavingEstimate, 'verdict'> {
 /** Plain data. Money is API-equivalent US dollars, shares run from 0 to 1, and null is unknown. */
 export interface Savings {
   rules: RuleSaving[];
+  windows: WindowSaving[];
   redos: RedoFigures;
 }
 
@@ -80,12 +83,12 @@ interface Readings {
 }
 
 function readingsOf(snapshot: Snapshot, prices: Prices, scope: Bounds, now: number): Readings {
-  const redoCosts = openRedoCosts(snapshot.ledger, prices);
+  const charges = [...openRedoCosts(snapshot.ledger, prices), ...openEscalationTurns(snapshot.ledger)];
   const summary: Summary<Readings> = {
     name: 'savings',
     tables: { tasks: tasksAt(now), stints: stintsAt(now), redos: REDO_COUNTS },
-    // A redo is charged to the dispatch that it redoes, however much later it came.
-    dependsOn: ({ since, until }) => redoCosts.filter(({ startedAt }) => startedAt >= since && startedAt < until),
+    // A redo or a controller's turn is charged to its dispatch, however much later it came.
+    dependsOn: ({ since, until }) => charges.filter(({ startedAt }) => startedAt >= since && startedAt < until),
     lasts: ({ tasks }) => tasks.every(({ state }) => state !== 'open'),
   };
   return snapshot.sum(summary, scope);
@@ -102,6 +105,7 @@ export function buildSavings(ledger: Ledger, prices: Prices, scope: Scope, now =
     const rules = groupBy(cells.filter(counts), keyOf).map((group) => ruleSaving(group, stints));
     return {
       rules: rules.sort((a, b) => a.basis.localeCompare(b.basis) || (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),
+      windows: windowSavings(ledger, prices, scope),
       redos: { observed: 0, found: 0, suspected: 0, ...redos[0], latest: latestRedos(ledger, scope, MOST_REDOS) },
     };
   });

@@ -27,9 +27,12 @@ export interface TaskCell extends Stratum, CostSums {
   falseDone: number;
   /** What the dispatches' own attempts cost, without their redos. */
   ownUsd: number;
+  /** What the controller's turns on their escalations cost, and how many escalations have no such turn on the ledger. */
+  turnsUsd: number;
+  unseenTurns: number;
 }
 
-/** The tries on one rung of the dispatches that escalated, where their cost is known. */
+/** The tries on one rung of the dispatches that escalated, where their cost is known. A failed one pays for the controller's turns. */
 export interface StintCell extends Stratum {
   rung: string | null;
   /** 0 for the rung that they started on. */
@@ -42,6 +45,9 @@ export interface StintCell extends Stratum {
 const STRATUM = 'rule, source, checkable IS 1 AS checked, holdoutShare';
 const SENT_DOWN =
   "action = 'atMost' AND mode = 'enforce' AND source IN ('hook', 'run') AND dispatches.verdict IS NOT 'denied'";
+
+/** Null when one of them is unpriced. */
+const TURNS_USD = 'iif(count(turnsUsd) = count(*), total(turnsUsd), NULL)';
 
 /** Nobody is coming back to a dispatch after a day. It keeps its cost, or failures would drop out of the figures. */
 const isOpen = (now: number): string =>
@@ -58,14 +64,17 @@ export function tasksAt(now: number): SummedTable<TaskCell> {
            WHEN verdict IN ('accepted', ${wanted}) OR lastVerdict = ${wanted} THEN 'accepted' ELSE 'rejected' END AS state,
          CASE WHEN ${ESCALATED} THEN 'escalated'
            WHEN ${hasAttempt("reason IN ('send-back', 'retry', 'resume')")} THEN 'sent back' ELSE 'direct' END AS path,
-         ${hasAttempt('falseDone')} AS falseDone, iif(whole, pricedUsd, NULL) AS ownUsd, iif(taskId IS NULL, 0, redoUsd) AS redoUsd
+         ${hasAttempt('falseDone')} AS falseDone, iif(whole, pricedUsd, NULL) AS ownUsd, iif(taskId IS NULL, 0, redoUsd) AS redoUsd,
+         (SELECT ${TURNS_USD} FROM escalationTurns WHERE taskId = dispatches.id) AS turnsUsd,
+         (SELECT total(NOT isSeen) FROM escalationTurns WHERE taskId = dispatches.id) AS unseenTurns
        FROM pricedDispatches AS dispatches LEFT JOIN aftermaths ON aftermaths.dispatchId = id LEFT JOIN redoCosts ON taskId = id
        WHERE ${SENT_DOWN} AND isRedo IS NOT 1 AND ${BEGAN_THEN})
      SELECT rule, source, checked, holdoutShare, arm, asked, rung, state, path, aftermath, project, count(*) AS "all",
        total(falseDone) AS falseDone, count(usd) AS count, total(usd) AS usd, total(usd * usd) AS squares,
-       total(ownUsd) FILTER (WHERE usd IS NOT NULL) AS ownUsd
-     FROM (SELECT *, ownUsd + redoUsd AS usd FROM tasks) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11`,
-    ['all', 'falseDone', 'count', 'usd', 'squares', 'ownUsd'],
+       total(ownUsd) FILTER (WHERE usd IS NOT NULL) AS ownUsd,
+       total(turnsUsd) FILTER (WHERE usd IS NOT NULL) AS turnsUsd, total(unseenTurns) AS unseenTurns
+     FROM (SELECT *, ownUsd + redoUsd + turnsUsd AS usd FROM tasks) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11`,
+    ['all', 'falseDone', 'count', 'usd', 'squares', 'ownUsd', 'turnsUsd', 'unseenTurns'],
   );
 }
 
@@ -74,10 +83,11 @@ export function stintsAt(now: number): SummedTable<StintCell> {
     `SELECT rule, source, checked, holdoutShare, rung, step, project, count(*) AS count,
        total(isLast AND verdict = 'accepted') AS passed, total(usd) AS usd
      FROM (
-       SELECT *, row_number() OVER tries - 1 AS step, lead(1) OVER tries IS NULL AS isLast, min(known) OVER (PARTITION BY id) AS whole
+       SELECT *, triesUsd + (SELECT total(turnsUsd) FROM escalationTurns WHERE taskId = id AND failedRung IS rung) AS usd,
+         row_number() OVER tries - 1 AS step, lead(1) OVER tries IS NULL AS isLast, min(known) OVER (PARTITION BY id) AS whole
        FROM (
          SELECT dispatches.id, project, ${STRATUM}, dispatches.verdict, coalesce(attempts.modelChosen, worker) AS rung, min(attempts.id) AS began,
-           total(${USD}) AS usd, min(${USD} IS NOT NULL) AS known
+           total(${USD}) AS triesUsd, min(${USD} IS NOT NULL) AS known
          FROM dispatches INDEXED BY dispatchesByTime CROSS JOIN attempts ON attempts.dispatchId = dispatches.id
            LEFT JOIN spend AS used ON used.dispatchId = dispatches.id AND attemptId = attempts.id
            LEFT JOIN rates ON rates.id = tariffId

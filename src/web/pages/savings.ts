@@ -14,7 +14,9 @@ import {
   settingOf,
   withInterval,
 } from '../../insight/savings/describe.js';
+import { WINDOW_BASIS, windowConclusion, windowRows, windowSetting } from '../../insight/savings/describe-window.js';
 import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
+import type { WindowSaving } from '../../insight/savings/window.js';
 import { scopeOf } from '../../insight/scope.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
 import type { PageData } from '../page-data.js';
@@ -75,6 +77,20 @@ ${fold(`outcomes-${index}`, 'Outcomes', table(['Outcome', '#Routed', '#Share', .
 </div></div></section>`;
 }
 
+function windowCard(window: WindowSaving): Html {
+  const { verdict, saving } = window;
+  const conclusion = windowConclusion(window);
+  return html`<section class="card rule">
+<header><h2>The window</h2>${badge(verdict)}<span class="note">${windowSetting(window)}</span></header>
+<div class="halves"><div>
+<p class="conclusion">${prose(conclusion)}</p>
+${saving && chart('saving', { ...saving, tone: toneOf(verdict) }, conclusion)}
+${bullets([WINDOW_BASIS], 'cautions')}
+</div><div>
+${table(['Arm', '#Lower window', '#Held out'], windowRows(window))}
+</div></div></section>`;
+}
+
 function redosCard(redos: RedoFigures): Html {
   const entry = (redo: Redo): Html =>
     html`<article class="entry"><header><h3>${link('dispatch', { id: redo.dispatchId }, nameOf({ ...redo, id: redo.dispatchId, role: null }))}</h3>${badge(redo.suspected ? 'suspected' : redo.kind)}<span class="note">${time(redo.at)}</span></header>${redoEvidence(redo)}</article>`;
@@ -92,12 +108,12 @@ function redosCard(redos: RedoFigures): Html {
 }
 
 export function savingsPage({ ledger, prices }: PageData, query: Query): Page {
-  const { rules, redos } = buildSavings(ledger, prices, scopeOf(query));
+  const { rules, windows, redos } = buildSavings(ledger, prices, scopeOf(query));
   return {
     title: 'Savings',
     tab: 'savings',
     lead: 'Each rule against a random holdout, with all rework charged. Brackets hold 95% intervals.',
     controls: periods('savings', query),
-    body: html`<div class="stack">${rules.length > 0 ? rules.map(ruleCard) : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE)}${redosCard(redos)}</div>`,
+    body: html`<div class="stack">${rules.length > 0 ? rules.map(ruleCard) : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE)}${windows.map(windowCard)}${redosCard(redos)}</div>`,
   };
 }

@@ -1,0 +1,75 @@
+// An escalation costs the controller turns that work which passed at once would not have.
+import type { Ledger } from '../../ledger/ledger.js';
+
+const TABLE = `CREATE TEMP TABLE IF NOT EXISTS escalationTurns (
+  taskId TEXT, failedRung TEXT, turnsUsd REAL, isSeen INTEGER NOT NULL, taskStartedAt INTEGER NOT NULL
+); CREATE INDEX IF NOT EXISTS temp.escalationTurnsByTask ON escalationTurns (taskId); DELETE FROM escalationTurns`;
+
+/** `waybill run` escalates by itself, at no cost to a controller. */
+const ESCALATIONS = `SELECT dispatches.id AS taskId, dispatches.startedAt AS taskStartedAt, own.startedAt, own.endedAt,
+    coalesce(failed.modelChosen, failed.worker) AS failedRung, coalesce(failed.endedAt, failed.startedAt) AS failedAt,
+    (SELECT json_group_array(id) FROM threads WHERE threads.session IN (dispatches.session, heir)
+      AND threads.agentId = coalesce(parentAgent, '') AND threads.host = dispatches.host) AS threadIds
+  FROM attempts AS own INDEXED BY attemptsInBrief CROSS JOIN dispatches ON dispatches.id = own.dispatchId
+    CROSS JOIN attempts AS failed
+      ON failed.id = (SELECT max(id) FROM attempts WHERE dispatchId = own.dispatchId AND id < own.id)
+  WHERE own.reason = 'escalation' AND source = 'hook' AND action = 'atMost' ORDER BY own.id`;
+
+const TURNS = `SELECT key, at, usd FROM pricedResponses
+  WHERE threadId IN (SELECT value FROM json_each(?)) AND turns ORDER BY at`;
+
+interface Escalation {
+  taskId: string;
+  taskStartedAt: number;
+  startedAt: number;
+  endedAt: number | null;
+  failedRung: string | null;
+  failedAt: number;
+  threadIds: string;
+}
+
+interface ControllerTurn {
+  key: string;
+  at: number;
+  usd: number | null;
+}
+
+/**
+ * The turn that read the verdict and made the call, and the one that answered the host's receipt while the worker ran
+ * in the background. The turn that reads the last report is paid in either arm. Null where the log stops short.
+ */
+function turnsOf(
+  { startedAt, endedAt, failedAt }: Escalation,
+  all: readonly ControllerTurn[],
+): ControllerTurn[] | null {
+  const place = all.findLastIndex(({ at }) => at <= startedAt);
+  const [call, next] = [all[place], all[place + 1]];
+  // With none since the failure, the host escalated by itself.
+  if (!call || call.at < failedAt) return call && next ? [] : null;
+  return next && next.at < (endedAt ?? Number.POSITIVE_INFINITY) ? [call, next] : [call];
+}
+
+/** Fills `escalationTurns` for this connection, and returns its rows. Needs the priced views. */
+export function openEscalationTurns(ledger: Ledger): { startedAt: number }[] {
+  ledger.exec(TABLE);
+  const logs = new Map<string, ControllerTurn[]>();
+  const shares = new Map<string, number>();
+  const charged = ledger.all<Escalation>(ESCALATIONS).map((escalation) => {
+    const { threadIds } = escalation;
+    const log = logs.get(threadIds) ?? ledger.all<ControllerTurn>(TURNS, threadIds);
+    logs.set(threadIds, log);
+    const turns = turnsOf(escalation, log);
+    for (const { key } of turns ?? []) shares.set(key, (shares.get(key) ?? 0) + 1);
+    return { ...escalation, turns };
+  });
+  return charged.map(({ taskId, failedRung, taskStartedAt, turns }) => {
+    // One turn may send several up.
+    const usd = (turns ?? []).reduce(
+      (total, turn) => total + (turn.usd ?? Number.NaN) / (shares.get(turn.key) ?? 1),
+      0,
+    );
+    const values = [taskId, failedRung, Number.isNaN(usd) ? null : usd, Number(turns !== null), taskStartedAt];
+    ledger.run('INSERT INTO escalationTurns VALUES (?, ?, ?, ?, ?)', ...values);
+    return { startedAt: taskStartedAt, values };
+  });
+}
