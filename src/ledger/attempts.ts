@@ -18,6 +18,8 @@ export interface AttemptRow {
   agentId: string | null;
   modelChosen: string | null;
   modelRan: string | null;
+  effortChosen: string | null;
+  effortRan: string | null;
   startedAt: number;
   endedAt: number | null;
   /** It counts against `limits.parallel` until then. */

@@ -56,6 +56,10 @@ export interface DispatchRow {
   modelChosen: string | null;
   /** What the first attempt really ran on. */
   modelRan: string | null;
+  /** The same three for effort. */
+  effortAsked: string | null;
+  effortChosen: string | null;
+  effortRan: string | null;
   route: Route;
   arm: Arm | null;
   holdoutShare: number | null;

@@ -4,6 +4,7 @@ import { CONTROLLER_TABLES } from './controller-tables.js';
 import { DELIVERY_COLUMNS } from './delivery-columns.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { HISTORY_TABLES } from './history-tables.js';
+import { QUOTA_TABLES } from './quota-tables.js';
 import { REDO_TABLES } from './redo-tables.js';
 import { RUN_TABLES } from './run-tables.js';
 import { USAGE_TABLES } from './usage-tables.js';
@@ -16,4 +17,5 @@ export const MIGRATIONS: readonly string[] = [
   [DISPATCH_TABLES, USAGE_TABLES, HISTORY_TABLES, ADVICE_TABLES, REDO_TABLES, RUN_TABLES, CHANGE_TABLES].join('\n'),
   DELIVERY_COLUMNS,
   CONTROLLER_TABLES,
+  QUOTA_TABLES,
 ];
