@@ -1,13 +1,13 @@
 import { createHash } from 'node:crypto';
 import { join } from 'node:path';
-import { type Bounds, projectTest } from '../ledger/bounds.js';
+import { type Bounds, type OriginTest, originTest } from '../ledger/bounds.js';
 import type { Prices } from '../ledger/costs.js';
 import type { Ledger } from '../ledger/ledger.js';
 import { openPricedViews } from '../ledger/priced-views.js';
 import { type Stretch, stretchesOf } from '../ledger/stretches.js';
 import { BUILD } from '../system/build.js';
-import { keep, type ProjectTest, readKept } from './kept-sums.js';
-import { type AnyRows, type AnyTables, addUp, readByProject, type SummedTables } from './tables.js';
+import { keep, readKept } from './kept-sums.js';
+import { type AnyRows, type AnyTables, addUp, type Part, readByOrigin, type SummedTables } from './tables.js';
 
 /** Tables that are summed and kept together. */
 export interface Summary<Rows> {
@@ -21,8 +21,8 @@ export interface Summary<Rows> {
 
 const digest = (value: unknown): string => createHash('sha256').update(JSON.stringify(value)).digest('hex');
 
-function pick(byProject: Map<string | null, AnyRows>, wanted: ProjectTest = () => true): AnyRows[] {
-  return [...byProject].flatMap(([project, rows]) => (wanted(project) ? [rows] : []));
+function pick(parts: readonly Part[], wanted: OriginTest = () => true): AnyRows[] {
+  return parts.flatMap(({ origin, rows }) => (wanted(origin) ? [rows] : []));
 }
 
 /** The ledger at one moment and at today's prices, so that figures agree while hooks go on writing. */
@@ -50,19 +50,19 @@ export class Snapshot {
   /** Reads only the stretches that have changed since they were last summed, and those that a bound cuts through. */
   sum<Rows>(summary: Summary<Rows>, bounds: Bounds): Rows {
     const tables = summary.tables as AnyTables;
-    const wanted = bounds.project ? projectTest(this.ledger, bounds.project) : undefined;
+    const wanted = originTest(this.ledger, bounds);
     const parts = this.#stretches.flatMap((stretch) => {
       const since = Math.max(stretch.since, bounds.since ?? -Infinity);
       const until = Math.min(stretch.until, bounds.until ?? Infinity);
       if (since >= until) return [];
       if (this.#stretches.length > 1 && since === stretch.since && until === stretch.until)
         return this.#sumWhole(summary, stretch, wanted);
-      return pick(readByProject(this.ledger, tables, { since, until }), wanted);
+      return pick(readByOrigin(this.ledger, tables, { since, until }), wanted);
     });
     return addUp(tables, parts) as Rows;
   }
 
-  #sumWhole<Rows>(summary: Summary<Rows>, stretch: Stretch, wanted?: ProjectTest): AnyRows[] {
+  #sumWhole<Rows>(summary: Summary<Rows>, stretch: Stretch, wanted?: OriginTest): AnyRows[] {
     // The first half of a stretch that is halved takes over its file.
     const file = join(this.ledger.home, 'cache', 'sums', `${summary.name}-${stretch.since}.jsonl`);
     const inputs = [stretch, summary.dependsOn?.(stretch)];
@@ -71,12 +71,13 @@ export class Snapshot {
     if (kept) return kept;
 
     const tables = summary.tables as AnyTables;
-    const byProject = readByProject(this.ledger, tables, stretch);
-    const all = addUp(tables, pick(byProject));
+    const parts = readByOrigin(this.ledger, tables, stretch);
+    const origins = parts.map(({ origin }) => origin);
+    const all = addUp(tables, pick(parts));
     if (summary.lasts?.(all as Rows) !== false) {
       const tariffs = this.#pricing.length - 1;
-      keep(file, { version: versionWith(tariffs), tariffs, projects: [...byProject.keys()] }, all, byProject.values());
+      keep(file, { version: versionWith(tariffs), tariffs, origins }, all, pick(parts));
     }
-    return !wanted || [...byProject.keys()].every(wanted) ? [all] : pick(byProject, wanted);
+    return !wanted || origins.every(wanted) ? [all] : pick(parts, wanted);
   }
 }

@@ -1,10 +1,10 @@
 import { groupsOf } from '../core/groups.js';
-import type { Period } from '../ledger/bounds.js';
+import type { Origin, Period } from '../ledger/bounds.js';
 import type { Ledger } from '../ledger/ledger.js';
 
-export type OfProject<Row> = Row & { project: string | null };
+export type OfProject<Row> = Row & { project: string | null; host?: string | null };
 
-/** Rows of plain data, such that those of two periods or projects add up to those of both. */
+/** Rows of plain data, such that those of two periods, projects or hosts add up to those of both. */
 export interface SummedTable<Row> {
   /** The priced views are open. */
   read(ledger: Ledger, period: Period): OfProject<Row>[];
@@ -12,7 +12,7 @@ export interface SummedTable<Row> {
   amounts: readonly (keyof Row & string)[];
 }
 
-/** A table that is one query, with a `project` column and with `during` in its conditions. */
+/** A table that is one query, with `project` and `host` columns, and with `during` in its conditions. */
 export function summedBy<Row>(sql: string, amounts: SummedTable<Row>['amounts']): SummedTable<Row> {
   return { read: (ledger, { since, until }) => ledger.all(sql, since, until), amounts };
 }
@@ -56,15 +56,21 @@ export function addUp(tables: AnyTables, parts: readonly AnyRows[]): AnyRows {
   return Object.fromEntries(sums);
 }
 
-export function readByProject(ledger: Ledger, tables: AnyTables, period: Period): Map<string | null, AnyRows> {
-  const byProject = new Map<string | null, AnyRows>();
+export interface Part {
+  origin: Origin;
+  rows: AnyRows;
+}
+
+export function readByOrigin(ledger: Ledger, tables: AnyTables, period: Period): Part[] {
+  const parts = new Map<string, Part>();
   for (const [name, { read }] of Object.entries(tables)) {
-    for (const { project, ...row } of read(ledger, period)) {
-      const rows = byProject.get(project) ?? {};
-      rows[name] ??= [];
-      rows[name].push(row);
-      byProject.set(project, rows);
+    for (const { project, host = null, ...row } of read(ledger, period)) {
+      const key = `${host}\n${project}`;
+      const part: Part = parts.get(key) ?? { origin: [project, host], rows: {} };
+      part.rows[name] ??= [];
+      part.rows[name].push(row);
+      parts.set(key, part);
     }
   }
-  return byProject;
+  return [...parts.values()];
 }

@@ -47,7 +47,8 @@ function list(log: Log, flags: LogFlags): void {
   const { ledger } = log;
   if (flags.report)
     throw new WaybillError('`--report` needs a dispatch', { hint: 'For example: waybill log d4k2 --report' });
-  const filter = { ...flags, ...scopeOf(flags) };
+  const scope = scopeOf(flags);
+  const filter = { ...flags, ...scope, host: scope.host };
   const listed = log.list({ ...filter, limit: flags.limit ?? (flags.json ? undefined : SHOWN) });
   if (flags.json) printJson(listed);
   else if (listed.length > 0) print(formatDispatchList(listed, countDispatches(ledger, filter)));

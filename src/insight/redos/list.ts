@@ -26,8 +26,8 @@ export interface RedoFigures extends RedoCounts {
 const listed = (kinds: readonly string[]): string => `kind != 'none' AND kind IN (${kinds.map((kind) => `'${kind}'`)})`;
 
 export const REDO_COUNTS = summedBy<RedoCounts>(
-  `SELECT project, count(*) AS observed, total(${listed(REDO_KINDS)}) AS found, total(${listed(SUSPECTED_KINDS)}) AS suspected
-   FROM dispatches CROSS JOIN aftermaths ON dispatchId = id WHERE ${BEGAN_THEN} GROUP BY project`,
+  `SELECT project, host, count(*) AS observed, total(${listed(REDO_KINDS)}) AS found, total(${listed(SUSPECTED_KINDS)}) AS suspected
+   FROM dispatches CROSS JOIN aftermaths ON dispatchId = id WHERE ${BEGAN_THEN} GROUP BY project, host`,
   ['observed', 'found', 'suspected'],
 );
 
