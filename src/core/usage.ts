@@ -20,6 +20,8 @@ export interface ModelResponse {
    * Null for a call made inside another response (an adviser, a compaction), which is no turn of its own.
    */
   context?: number | null;
+  /** Of a call made inside another response: it is a compaction. */
+  compacts?: boolean;
   /** Tells apart responses to which a gateway or the API gave one id. */
   variant?: number;
   /** Its final usage was never written, so `output` is a lower bound. */

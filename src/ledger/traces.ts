@@ -14,7 +14,7 @@ export enum Turn {
   Tariff,
   /** 1 where another conversation paid for it, and this one holds a copy. */
   Copy,
-  /** The size of its prompt, or 0 for a call made inside a response. */
+  /** The size of its prompt, or an `Inner`. */
   Context,
   Input,
   Output,
@@ -23,6 +23,12 @@ export enum Turn {
   CacheRead,
   WebSearches,
   Length,
+}
+
+/** A call made inside a response, which is no turn of its own. */
+export enum Inner {
+  Adviser = 0,
+  Compaction = -1,
 }
 
 /** Places in an arrival's numbers. */

@@ -146,6 +146,7 @@ export function responsesOf(message: Message, at: number): ModelResponse[] {
         at,
         tokens: tokensOf(step),
         context: null,
+        compacts: step.type === 'compaction',
         usOnly,
       });
     } else if (step) {

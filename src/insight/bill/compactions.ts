@@ -29,7 +29,7 @@ export function compactionsOf({ turns, arrivals, loggedCompactions }: StoredTrac
     const following = index + Arrival.Length;
     const hasSummary = arrivals[following + Arrival.Source] === Source.Prompt;
     const summary = hasSummary ? (arrivals[following + Arrival.Size] as number) / SUMMARY_BYTES_PER_TOKEN : 0;
-    const context = turns[place + Turn.Context] as number;
+    const context = Math.max(0, turns[place + Turn.Context] as number);
     const read = (arrivals[index + Arrival.Size] as number) || context;
     const cached = Math.min(read, context);
     found.set(turn, { place, unlogged: isPaid ? null : { cached, fresh: read - cached, summary } });

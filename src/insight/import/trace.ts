@@ -2,7 +2,7 @@ import { clip, oneLine } from '../../core/text.js';
 import { type ModelResponse, promptTokens } from '../../core/usage.js';
 import type { LoggedThread, LoggedTool } from '../../hosts/history.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
-import { Arrival, Source, type Trace, Turn } from '../../ledger/traces.js';
+import { Arrival, Inner, Source, type Trace, Turn } from '../../ledger/traces.js';
 
 /** The hosts' tools, and Waybill's, whose result is a worker's report. */
 const REPORTING =
@@ -18,12 +18,13 @@ function turnsOf(responses: readonly ModelResponse[], tariffOf: (response: Model
   for (let index = 0, place = 0; index < responses.length; index++, place += Turn.Length) {
     const response = responses[index] as ModelResponse;
     const { tokens, context = promptTokens(tokens), webSearches = 0 } = response;
+    const inner = response.compacts ? Inner.Compaction : Inner.Adviser;
     const at = Math.round(response.at);
     const day = Math.floor(at / DAY_MS);
     turns[place + Turn.Day] = day;
     turns[place + Turn.TimeOfDay] = at - day * DAY_MS;
     turns[place + Turn.Tariff] = tariffOf(response);
-    turns[place + Turn.Context] = context === null ? 0 : Math.min(context || 1, LARGEST);
+    turns[place + Turn.Context] = context === null ? inner : Math.min(context || 1, LARGEST);
     turns[place + Turn.Input] = Math.min(tokens.input, LARGEST);
     turns[place + Turn.Output] = Math.min(tokens.output, LARGEST);
     turns[place + Turn.CacheWrite5m] = Math.min(tokens.cacheWrite5m, LARGEST);

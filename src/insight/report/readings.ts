@@ -1,4 +1,5 @@
 import type { Summary } from '../snapshot.js';
+import { CAUSE_SUMS, type CauseSum } from './bill-figures.js';
 import { CELLS, type Cell } from './cells.js';
 import { CONTEXTS, type Contexts, REPORT_LENGTHS, TOOLS, type ToolSums } from './controller-figures.js';
 import { PAID, type Paid } from './dispatch-figures.js';
@@ -16,6 +17,7 @@ export interface Readings {
   slots: SlotCost[];
   contexts: Contexts[];
   tools: ToolSums[];
+  causes: CauseSum[];
 }
 
 export const READINGS: Summary<Readings> = {
@@ -30,5 +32,6 @@ export const READINGS: Summary<Readings> = {
     slots: SLOTS,
     contexts: CONTEXTS,
     tools: TOOLS,
+    causes: CAUSE_SUMS,
   },
 };

@@ -2,6 +2,7 @@ import type { Prices } from '../../ledger/costs.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Scope } from '../scope.js';
 import { Snapshot } from '../snapshot.js';
+import { billFigures } from './bill-figures.js';
 import { controllerFigures } from './controller-figures.js';
 import { dispatchFigures } from './dispatch-figures.js';
 import { type Figures, type Finding, findingsOf } from './findings.js';
@@ -31,6 +32,7 @@ export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Repor
         timezone: scope.calendar.timezone,
       },
       usage: usageFigures(readings, scope.calendar),
+      bill: billFigures(readings),
       dispatches: dispatchFigures(readings),
       routing: routingFigures(readings.cells),
       outcomes: outcomeFigures(readings),

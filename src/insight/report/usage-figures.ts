@@ -1,6 +1,7 @@
 import { addTokens, noTokens, TOKEN_KINDS, type Tokens } from '../../core/usage.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { DAY_MS } from '../../ledger/tariffs.js';
+import { IS_COMPACTION } from '../../ledger/traces.js';
 import type { Calendar } from '../calendar.js';
 import { during, type SummedTable } from '../tables.js';
 import { groupBy, sum } from './sums.js';
@@ -27,6 +28,8 @@ export interface UsageFigures extends Usage {
 export interface UsageCell extends Tokens {
   model: string;
   spender: Spender;
+  /** 1 for compactions that have logs of their own. */
+  compacts: number;
   requests: number;
   turns: number;
   context: number;
@@ -70,8 +73,8 @@ function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>
 }
 
 export const USAGE = ofUsage<UsageCell>(
-  `model, ${SPENDER} AS spender, ${AMOUNTS.map((name) => `sum(${name}) AS ${name}`)}`,
-  'model, spender, usd IS NULL',
+  `model, ${SPENDER} AS spender, ${IS_COMPACTION} IS 1 AS compacts, ${AMOUNTS.map((name) => `sum(${name}) AS ${name}`)}`,
+  'model, spender, compacts, usd IS NULL',
   AMOUNTS,
 );
 

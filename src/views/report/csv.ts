@@ -21,6 +21,10 @@ const LABELS = [
   'example',
   'kind',
   'type',
+  'cause',
+  'name',
+  'why',
+  'subject',
 ];
 
 function cellsOf(value: unknown, path: string): [string, CsvCell][] {

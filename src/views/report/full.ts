@@ -4,6 +4,7 @@ import { compact, costOf, percent, usageCost } from '../../insight/report/figure
 import type { Report } from '../../insight/report/report.js';
 import { ratio } from '../../insight/report/sums.js';
 import { type Block, type Section, table } from '../document.js';
+import { billBlocks } from './bill.js';
 import { dispatchCount, headline, modelTable, roleTable, usageTable, verdictsText } from './shared.js';
 
 const MOST_TOOLS = 10;
@@ -186,11 +187,12 @@ function unknownList({ unknown, dispatches }: Report): string[] {
 }
 
 export function fullSections(report: Report): Section[] {
-  const { findings, dispatches, usage, controller } = report;
+  const { findings, dispatches, usage, controller, bill } = report;
   const spenders = usage.bySpender.map((row) => [SPENDERS[row.spender], number(row.requests), usageCost(row)]);
   const sections: (Section | false)[] = [
     { blocks: [headline(report)] },
     findings.length > 0 && { title: 'Act on', blocks: [findings.map(({ text }) => text)] },
+    bill.totalUsd > 0 && { title: "The controllers' bill", blocks: billBlocks(bill) },
     dispatches.ran.count > 0 && { title: 'Dispatches', blocks: dispatchBlocks(report) },
     dispatches.total > 0 && { title: 'Routing', blocks: routingBlocks(report) },
     dispatches.total > 0 && { title: 'Outcomes', blocks: outcomeBlocks(report) },

@@ -3,6 +3,7 @@ import { compact } from '../../insight/report/figures-text.js';
 import type { Report } from '../../insight/report/report.js';
 import { sum } from '../../insight/report/sums.js';
 import type { Section } from '../document.js';
+import { billInBrief } from './bill.js';
 import { dispatchCount, headline, modelTable, roleTable, usageTable, verdictsText } from './shared.js';
 
 const [MOST_FINDINGS, MOST_MODELS, MOST_ROLES] = [3, 5, 4];
@@ -23,6 +24,7 @@ function inBrief(report: Report): string[] {
     ? count(outcomes.escalations.count, 'escalation')
     : 'escalations not recorded';
   return [
+    ...billInBrief(report.bill),
     ...listed('Routing', [
       some(routing.inherited.count, 'inherited a model'),
       some(total(routing.rerouted), 'rerouted'),
@@ -34,7 +36,12 @@ function inBrief(report: Report): string[] {
       some(total(routing.rerouted, true), 'would be rerouted'),
       some(total(routing.denied, true), 'would be denied'),
     ]),
-    ...listed('Outcomes', report.dispatches.total > 0 ? [verdictsText(report), escalations] : []),
+    ...listed(
+      'Outcomes',
+      report.dispatches.total > 0
+        ? [verdictsText(report), some(outcomes.waiting, 'waiting for a person'), escalations]
+        : [],
+    ),
     ...listed('Controller', [
       controller.turns > 0 && count(controller.turns, 'turn'),
       main !== null && `base context ${compact(main)} tokens${worker === null ? '' : ` (worker ${compact(worker)})`}`,
