@@ -83,10 +83,11 @@ export const CAUSE_SUMS: SummedTable<CauseSum> = {
     const traces = tracesDuring(ledger, period);
     if (traces.length === 0) return [];
     const tariffs = tariffsOf(ledger);
-    return [...groupsOf(traces, ({ project }) => project)].flatMap(([project, own]) => {
+    return [...groupsOf(traces, ({ project, host }) => `${host} ${project}`).values()].flatMap((own) => {
+      const [{ project, host }] = own;
       const causes = new Causes();
       for (const trace of own) addCauses(causes, trace, tariffs, period);
-      return rowsOf(causes).map((row) => Object.assign(row, { project }));
+      return rowsOf(causes).map((row) => Object.assign(row, { project, host }));
     });
   },
 };

@@ -64,7 +64,7 @@ export function tally(cells: readonly Cell[]): Tally {
 }
 
 export function dispatchesInScope(scope: Bounds): ReturnType<typeof inScope> {
-  return inScope(scope, 'dispatches.startedAt', 'dispatches.project');
+  return inScope(scope, 'dispatches.startedAt', 'dispatches.project', 'dispatches.host');
 }
 
 /** SQL that reads the attempts of the row in `dispatches`, from the index that leaves their reports out. */
@@ -72,7 +72,7 @@ const ITS_ATTEMPTS = 'attempts INDEXED BY attemptsInBrief WHERE attempts.dispatc
 export const hasAttempt = (test: string): string => `EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS} AND ${test})`;
 export const ESCALATED = hasAttempt("reason = 'escalation'");
 
-const RAN = `(verdict IS NOT 'denied' OR route = 'offsite-run-locally' OR EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS}))`;
+export const RAN = `(verdict IS NOT 'denied' OR route = 'offsite-run-locally' OR EXISTS (SELECT 1 FROM ${ITS_ATTEMPTS}))`;
 const DRIFTED = `(SELECT min(model) != max(model) FROM pricedSpend WHERE dispatchId = dispatches.id AND turns > 0)
   AND NOT ${ESCALATED}`;
 const NORMAL_EXIT = `route = 'offsite' AND verdict IS NOT 'denied'
@@ -82,14 +82,14 @@ export const BEGAN_THEN = during('dispatches.startedAt');
 
 export const CELLS = summedBy<Cell>(
   `WITH each AS MATERIALIZED (
-     SELECT project, ${COLUMNS}, gated, modelNamed, (groupId IS NOT NULL AND stage IN ('screen', 'judge')) IS 1 AS twoStage,
+     SELECT project, host, ${COLUMNS}, gated, modelNamed, (groupId IS NOT NULL AND stage IN ('screen', 'judge')) IS 1 AS twoStage,
        ${RAN} AS ran, pricedUsd, whole, next = 'person' AND resolvedAt IS NULL AS waits,
        iif(${DRIFTED}, 1, 0) AS drifts, iif(${NORMAL_EXIT}, 1, 0) AS normalExit
      FROM pricedDispatches AS dispatches WHERE ${BEGAN_THEN})
-   SELECT project, ${COLUMNS}, gated, modelNamed, twoStage, ran, count(*) AS count,
+   SELECT project, host, ${COLUMNS}, gated, modelNamed, twoStage, ran, count(*) AS count,
      count(pricedUsd) FILTER (WHERE whole) AS costed, total(pricedUsd) FILTER (WHERE whole) AS costedUsd,
      total(pricedUsd) AS pricedUsd, count(pricedUsd) AS withUsage, total(waits) AS waiting,
      total(drifts) AS drifted, total(normalExit) AS normalExits
-   FROM each GROUP BY ${COLUMNS}, gated, modelNamed, twoStage, ran, project`,
+   FROM each GROUP BY ${COLUMNS}, gated, modelNamed, twoStage, ran, project, host`,
   ['count', 'costed', 'costedUsd', 'pricedUsd', 'withUsage', 'waiting', 'drifted', 'normalExits'],
 );

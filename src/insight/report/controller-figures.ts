@@ -61,16 +61,16 @@ export const CONTEXTS: SummedTable<Contexts> = {
   read: (ledger, { since, until }) =>
     ledger
       .all<OfProject<{ side: Contexts['side']; curves: string }>>(
-        `SELECT iif(kind = 'main', 'main', 'worker') AS side, project, '[' || group_concat(contexts) || ']' AS curves
-         FROM threads WHERE ${during('startedAt')} AND kind != 'side' AND contexts IS NOT NULL GROUP BY 1, 2`,
+        `SELECT iif(kind = 'main', 'main', 'worker') AS side, project, host, '[' || group_concat(contexts) || ']' AS curves
+         FROM threads WHERE ${during('startedAt')} AND kind != 'side' AND contexts IS NOT NULL GROUP BY 1, 2, 3`,
         since,
         until,
       )
-      .flatMap(({ side, project, curves: listed }) => {
+      .flatMap(({ side, project, host, curves: listed }) => {
         const curves: number[][] = JSON.parse(listed);
         return CONTEXT_TURNS.flatMap((turn, index) => {
           const prompts = curves.filter((curve) => curve.length > index).map((curve) => curve[index] ?? 0);
-          return prompts.length > 0 ? [{ project, side, turn, prompts }] : [];
+          return prompts.length > 0 ? [{ project, host, side, turn, prompts }] : [];
         });
       }),
 };
@@ -81,17 +81,17 @@ export const REPORT_LENGTHS: SummedTable<{ lengths: number[] }> = {
     ledger
       .all<OfProject<{ lengths: string }>>(
         `WITH reports AS MATERIALIZED (
-           SELECT project, length(report) AS length FROM ${WITH_ATTEMPTS} WHERE length(report) > 0 AND ${BEGAN_THEN})
-         SELECT project, json_group_array(length) AS lengths FROM reports GROUP BY project`,
+           SELECT project, host, length(report) AS length FROM ${WITH_ATTEMPTS} WHERE length(report) > 0 AND ${BEGAN_THEN})
+         SELECT project, host, json_group_array(length) AS lengths FROM reports GROUP BY project, host`,
         since,
         until,
       )
-      .map(({ project, lengths }) => ({ project, lengths: JSON.parse(lengths) })),
+      .map(({ project, host, lengths }) => ({ project, host, lengths: JSON.parse(lengths) })),
 };
 
 export const TOOLS = summedBy<ToolSums>(
-  `SELECT tool, project, sum(calls) AS calls, sum(outputBytes) AS outputBytes
-   FROM toolUse ${OF_MAIN} AND ${during('at')} GROUP BY 1, 2`,
+  `SELECT tool, project, host, sum(calls) AS calls, sum(outputBytes) AS outputBytes
+   FROM toolUse ${OF_MAIN} AND ${during('at')} GROUP BY 1, 2, 3`,
   ['calls', 'outputBytes'],
 );
 

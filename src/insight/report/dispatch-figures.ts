@@ -24,6 +24,7 @@ export interface DispatchFigures {
   byFamily: ModelShare[];
   /** Began on Haiku or Sonnet. */
   cheap: { count: number; share: number | null };
+  /** The role with the dearest total first. */
   byRoleAndClass: ({ role: string | null; class: WorkClass } & Tally)[];
   byModelAndClass: ({ model: string | null; class: WorkClass } & Tally)[];
   /** The screens and judges of audits. */
@@ -61,8 +62,8 @@ function shares(parts: readonly Part[], nameOf: (model: string) => string): Mode
 }
 
 export const PAID = summedBy<Paid>(
-  `SELECT project, model, sum(usd) AS usd FROM dispatches CROSS JOIN pricedSpend ON dispatchId = dispatches.id
-   WHERE requests > 0 AND ${BEGAN_THEN} GROUP BY model, project`,
+  `SELECT project, host, model, sum(usd) AS usd FROM dispatches CROSS JOIN pricedSpend ON dispatchId = dispatches.id
+   WHERE requests > 0 AND ${BEGAN_THEN} GROUP BY model, project, host`,
   ['usd'],
 );
 
@@ -85,9 +86,14 @@ export function dispatchFigures({ cells, paid }: { cells: Cell[]; paid: Paid[] }
     byModel: shares(parts, modelName),
     byFamily: shares(parts, (model) => familyOf(model) ?? 'other'),
     cheap: share(ran.filter(({ model }) => ['haiku', 'sonnet'].includes(familyOf(model) ?? ''))),
-    byRoleAndClass: groupBy(ran, (cell) => [cell.role, cell.class])
-      .map((group) => ({ role: group[0].role, class: group[0].class, ...tally(group) }))
-      .sort(dearestFirst),
+    byRoleAndClass: groupBy(ran, ({ role }) => role)
+      .map((ofRole) => ({ ofRole, ...tally(ofRole) }))
+      .sort(dearestFirst)
+      .flatMap(({ ofRole }) =>
+        groupBy(ofRole, (cell) => cell.class)
+          .map((group) => ({ role: group[0].role, class: group[0].class, ...tally(group) }))
+          .sort(dearestFirst),
+      ),
     byModelAndClass: groupBy(ran, (cell) => [cell.model, cell.class])
       .map((group) => ({ model: group[0].model, class: group[0].class, ...tally(group) }))
       .sort(dearestFirst),

@@ -39,10 +39,10 @@ export const WITH_ATTEMPTS = 'dispatches CROSS JOIN attempts INDEXED BY attempts
 
 export const ATTEMPTS = summedBy<AttemptCell>(
   `WITH brief AS MATERIALIZED (
-     SELECT project, ending ->> 'kind' AS ending, falseDone, attempts.reason FROM ${WITH_ATTEMPTS} WHERE ${BEGAN_THEN})
-   SELECT ending, project, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
+     SELECT project, host, ending ->> 'kind' AS ending, falseDone, attempts.reason FROM ${WITH_ATTEMPTS} WHERE ${BEGAN_THEN})
+   SELECT ending, project, host, count(*) AS count, count(falseDone) AS checked, total(falseDone) AS falseDone,
      total(reason IN ('send-back', 'retry')) AS sentBack
-   FROM brief GROUP BY 1, 2`,
+   FROM brief GROUP BY 1, 2, 3`,
   ['count', 'checked', 'falseDone', 'sentBack'],
 );
 
@@ -51,8 +51,8 @@ const nameOf = (attempt: string): string => `coalesce(${attempt}.modelRan, ${att
 export const MOVES = summedBy<Move>(
   `SELECT (SELECT ${nameOf('earlier')} FROM attempts AS earlier WHERE earlier.dispatchId = attempts.dispatchId
        AND earlier.id < attempts.id ORDER BY earlier.chunk IS attempts.chunk DESC, earlier.id DESC) AS "from",
-     ${nameOf('attempts')} AS "to", project, count(*) AS count
-   FROM ${WITH_ATTEMPTS} WHERE attempts.reason = 'escalation' AND ${BEGAN_THEN} GROUP BY 1, 2, 3`,
+     ${nameOf('attempts')} AS "to", project, host, count(*) AS count
+   FROM ${WITH_ATTEMPTS} WHERE attempts.reason = 'escalation' AND ${BEGAN_THEN} GROUP BY 1, 2, 3, 4`,
   ['count'],
 );
 

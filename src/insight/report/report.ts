@@ -15,7 +15,7 @@ import { usageFigures } from './usage-figures.js';
 
 /** Plain data. Money is API-equivalent US dollars, shares run from 0 to 1, and null is unknown. */
 export interface Report extends Figures {
-  scope: { since: string | null; until: string | null; project: string | null; timezone: string };
+  scope: { since: string | null; until: string | null; project: string | null; host: string | null; timezone: string };
   findings: Finding[];
 }
 
@@ -29,6 +29,7 @@ export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Repor
         since: iso(scope.since),
         until: iso(scope.until),
         project: scope.project,
+        host: scope.host ?? null,
         timezone: scope.calendar.timezone,
       },
       usage: usageFigures(readings, scope.calendar),

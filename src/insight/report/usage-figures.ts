@@ -50,6 +50,7 @@ const SPENDER = `CASE WHEN dispatchId > '' OR kind = 'offsite' THEN 'dispatch' W
   WHEN kind IN ('workflow', 'side') THEN kind ELSE 'unmatched' END`;
 
 const PROJECT = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
+const HOST = "iif(dispatchId > '', (SELECT host FROM dispatches WHERE id = dispatchId), threads.host)";
 const AMOUNTS = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS] as const;
 const SPEND_ABOUT_THEN = `spend WHERE at > ?1 - ${SLOT_MS} AND at < ?2`;
 /** Responses have no index by time, so `spend` says which threads to read, and which dispatches that have none. */
@@ -58,15 +59,16 @@ const RESPONSES_ABOUT_THEN = `(
   UNION ALL
   SELECT * FROM pricedResponses WHERE threadId = 0 AND dispatchId IN (SELECT dispatchId FROM ${SPEND_ABOUT_THEN}))`;
 
-/** A table of the usage billed in a period. Its first column is the project. */
+/** A table of the usage billed in a period. Its first columns are the project and the host. */
 function ofUsage<Row>(columns: string, groups: string, amounts: SummedTable<Row>['amounts']): SummedTable<Row> {
   return {
     amounts,
     read(ledger, { since, until }) {
       // The sums serve unless a bound cuts through one of their slots.
       const view = since % SLOT_MS === 0 && until % SLOT_MS === 0 ? 'pricedSpend' : RESPONSES_ABOUT_THEN;
-      const sql = `SELECT ${PROJECT} AS project, ${columns} FROM ${view} LEFT JOIN threads ON threads.id = threadId
-        WHERE requests > 0 AND ${during('at')} GROUP BY ${groups}, 1`;
+      const sql = `SELECT ${PROJECT} AS project, ${HOST} AS host, ${columns}
+        FROM ${view} LEFT JOIN threads ON threads.id = threadId
+        WHERE requests > 0 AND ${during('at')} GROUP BY ${groups}, 1, 2`;
       return ledger.all(sql, since, until);
     },
   };
