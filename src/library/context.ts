@@ -19,9 +19,13 @@ export async function withLedger<T>({ env }: Options, use: (ledger: Ledger) => T
   }
 }
 
+export function surroundingsOf({ env = process.env, onNotice }: Options): Pick<Context, 'env' | 'tellUser'> {
+  return { env, tellUser: onNotice ?? ((notice) => process.emitWarning(notice, 'Waybill')) };
+}
+
 /** The policy and the ledger for one call. Nothing is held between calls, so a newly trusted policy counts at once. */
 export async function withContext<T>(options: Options, use: (context: CallContext) => Promise<T>): Promise<T> {
-  const { env = process.env, onNotice: tellUser = (notice) => process.emitWarning(notice, 'Waybill') } = options;
+  const { env, tellUser } = surroundingsOf(options);
   const cwd = resolve(options.cwd ?? '.');
   const inForce = await loadPolicy({ cwd, env, file: options.policy });
   for (const notice of inForce.notices) tellUser(notice);

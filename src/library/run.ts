@@ -15,7 +15,7 @@ import type { RunOptions } from './types.js';
 
 /** Starts a contract, takes over a dispatch that the hook sent offsite, or finishes one that was stopped. */
 export function runWork(work: RunRequest['work'], options: RunOptions): Promise<RunResult> {
-  const { worker, apply, signal, onProgress } = options;
+  const { worker, apply, branch, sample, signal, onProgress } = options;
   return withContext(options, async (context) => {
     const root = confinement(options);
     const request: RunRequest = {
@@ -24,9 +24,13 @@ export function runWork(work: RunRequest['work'], options: RunOptions): Promise<
       author: root ? 'model' : 'person',
       worker,
       apply,
+      branch,
+      sample,
       signal,
       onProgress: onProgress && (({ done, total }) => onProgress({ stage: 'work', done, total })),
     };
+    if (sample !== undefined && !(Number.isInteger(sample) && sample > 0))
+      throw new WaybillError('`sample` must be a whole number above 0');
     if (root && 'file' in work) await refusePrivate([work.file], context.cwd, { env: context.env });
     if (!('dispatch' in work)) return runContract(context, request);
 
@@ -35,6 +39,7 @@ export function runWork(work: RunRequest['work'], options: RunOptions): Promise<
     const started = runs.get(context.ledger, id);
     if (!started) return runContract(context, request);
     if (worker) throw new WaybillError('a resumed run keeps its workers', { hint: 'Leave the worker out.' });
+    if (sample) throw new WaybillError('a resumed run does all that is left', { hint: 'Leave `sample` out.' });
     // Its commands were never held to the allow list, and the person may have stopped it for a reason.
     if (root && started.resumable && !frozenOf(context.ledger, id)?.allow) {
       throw new WaybillError(`a person started dispatch ${id}, so only a person may resume it`, {

@@ -36,6 +36,30 @@ export interface RunOptions extends AuditOptions {
   worker?: string;
   /** False keeps even an accepted patch unapplied. */
   apply?: boolean;
+  /** Commit to this new branch, and leave the working tree alone. */
+  branch?: string;
+  /** Try only this many items, and stop. `{ dispatch }` does the rest. */
+  sample?: number;
+}
+
+export interface PatchOptions extends Options {
+  /** One attempt's patch in place of the result, counted from 1. */
+  attempt?: number;
+  /** Only these files, folders or globs. One that starts with `!` is left out. */
+  paths?: readonly string[];
+}
+
+export interface ApplyOptions extends PatchOptions {
+  /** Leave the files that collide with newer edits, and apply the others. A branch takes all or none. */
+  skipConflicts?: boolean;
+  /** Commit to this new branch, and leave the working tree alone. */
+  branch?: string;
+  signal?: AbortSignal;
+}
+
+export interface RejudgeOptions extends WorkOptions {
+  /** One attempt's patch in place of the result, counted from 1. */
+  attempt?: number;
 }
 
 export interface DecideOptions extends WorkOptions {
@@ -121,9 +145,59 @@ export interface Run extends Dispatch {
     patch: string | null;
     answerFile: string | null;
     applied: boolean;
+    /** Why a patch that was to be applied or committed was not. */
+    conflict: string | null;
+    /** `commit` is null while the branch is not made. */
+    branch?: { name: string; commit: string | null };
+    /** Present when the run stopped after a sample. */
+    sample?: { items: number; passed: number; projectedCostUsd: number | null };
     questions: string[];
     resumable: boolean;
   } | null;
+}
+
+export interface Diff {
+  verdict: DispatchVerdict | null;
+  /** `from` is where a renamed file was. Lines are null for a binary file. */
+  files: {
+    path: string;
+    from: string | null;
+    status: 'added' | 'removed' | 'changed' | 'renamed';
+    added: number | null;
+    removed: number | null;
+  }[];
+  /** For `git apply`. It is bytes, since files need not be UTF-8. */
+  patch: Uint8Array;
+}
+
+export interface Application {
+  /** The verdict on the whole patch. Any patch can be applied. */
+  verdict: DispatchVerdict | null;
+  changed: boolean;
+  /** Why nothing was touched. With `blocked`, a write failed, and no edit is in the way. */
+  conflict: string | null;
+  blocked: boolean;
+  collisions: string[];
+  /** The files of the patch that are still to apply. */
+  left: string[];
+  /** The new branch's commit, where one was asked for and made. */
+  commit: string | null;
+}
+
+export interface Undo {
+  undone: boolean;
+  /** Why nothing was touched. */
+  why: string | null;
+  restored: string[];
+  collisions: string[];
+}
+
+export interface Rejudgement extends Verification {
+  id: string;
+  /** The verdict that the dispatch had. */
+  earlier: string;
+  /** The dispatch now has this verdict, and this work as its result. */
+  recorded: boolean;
 }
 
 export interface Audit {

@@ -119,7 +119,8 @@ export async function applyKept(context: TreeContext, id: string, request: Apply
     // A second apply may collide with edits made on top of the first, which stands all the same.
     if (!now || (now.applied && !changed)) return;
     const standing = conflict ? {} : { applied: left.length === 0, left: left.length > 0 ? left : undefined };
-    runs.update(ledger, dispatchId, { outcome: { ...now, ...standing, conflict, blocked: false } });
+    const branch = now.branch?.commit ? now.branch : undefined;
+    runs.update(ledger, dispatchId, { outcome: { ...now, ...standing, branch, conflict, blocked: false } });
   };
   const { skipConflicts, signal } = request;
   const only = new Set(chosen.map(({ path }) => path));

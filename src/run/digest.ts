@@ -24,9 +24,10 @@ export function resultOf({ ledger }: Pick<Context, 'ledger'>, id: string): RunRe
   return { ...dispatch, run: runs.get(ledger, id)?.outcome ?? null };
 }
 
-/** How the reader resumes this run and reads its evidence, where that is not by the command line. */
+/** How a model resumes this run and reads it. A person uses the command line. */
 interface Calls {
   resume?: string;
+  diff?: string;
   log?: string;
 }
 
@@ -45,6 +46,9 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
   if (!run) return [`Dispatch ${id}: ${verdict}${rule ? ` by rule ${rule}` : ''}`, clip(why?.trim() ?? '', 1800)];
   const { weakCheck, questions, notes, resumable, strays = [] } = run;
   const edited = run.patch !== null || (resumable && result.attempts.some(({ patch }) => patch));
+  // A model that could correct its contract could weaken it too.
+  const mayBeMisjudged =
+    !calls.log && verdict !== 'accepted' && !resumable && !run.applied && result.attempts.some(({ patch }) => patch);
   const hidden = questions.length - SHOWN.questions;
   return [
     `Dispatch ${id}: ${verdict}. ${sentence(short(why ?? '', 4))}`,
@@ -59,7 +63,8 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
     weakCheck && `Weak check: it still passes with ${short(weakCheck)} reverted, so it does not prove that change.`,
     patchLine(result, run, short),
     !edited && run.answerFile && `Answer: ${shellQuote(run.answerFile)}`,
-    run.patch && !run.applied && `To read it: waybill diff ${id}`,
+    run.patch && !run.applied && `To read it: ${calls.diff ?? `waybill diff ${id}`}`,
+    mayBeMisjudged && `If the contract is at fault, correct it, then: waybill verify CONTRACT --dispatch ${id}`,
     resumable && `To go on: ${calls.resume ?? `waybill run --resume ${id}`}`,
     next === 'person' && !resumable && `It waits for a person, who closes it with: waybill resolve ${id}`,
     `Evidence: ${calls.log ?? `waybill log ${id}`}`,
@@ -126,14 +131,23 @@ function patchLine({ id, attempts, verdict }: RunResult, run: RunOutcome, short:
   const lines = run.lines ? `, +${number(run.lines.added)} -${number(run.lines.removed)} lines` : '';
   const files = count(run.changedFiles, 'file');
   if (run.applied) return `Applied: ${files} changed in your working tree${lines}. To take it back: waybill undo ${id}`;
+  if (run.left)
+    return `Applied in part, with ${count(run.left.length, 'file')} left. To apply the rest: waybill apply ${id}`;
+  const { branch } = run;
+  if (branch?.commit) {
+    const doubt = branch.alone ? '' : ' The checks ran with your uncommitted edits, which the commit leaves out.';
+    return `Committed to the new branch ${short(branch.name)} (${branch.commit.slice(0, 12)}): ${files}${lines}. Your working tree is untouched.${doubt}`;
+  }
+  const apply = `waybill apply ${id}${branch ? ` --branch ${shellQuote(branch.name)}` : ''}`;
+  if (run.conflict && branch) return `No branch was made: ${short(run.conflict, 2)}. Remove the cause, then: ${apply}`;
   if (run.conflict)
-    return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. ${run.blocked ? 'Remove the cause' : 'Set those edits aside'}, then: waybill apply ${id}`;
+    return `Not applied, and nothing was touched: ${short(run.conflict, 2)}. ${run.blocked ? 'Remove the cause' : 'Set those edits aside'}, then: ${apply}`;
   if (run.patch && run.sample) return `Not applied (${files}${lines}). A resume keeps this work.`;
   if (run.patch) {
-    const what =
-      verdict === 'accepted' ? 'the patch' : run.counts.accepted > 0 ? 'the accepted items' : 'the patch as it is';
-    return `Not applied. To apply ${what} (${files}${lines}): waybill apply ${id}`;
+    const isSifted = run.counts.accepted > 0 && !run.rejudged;
+    const what = verdict === 'accepted' ? 'the patch' : isSifted ? 'the accepted items' : 'the patch as it is';
+    return `Not applied. To apply ${what} (${files}${lines}): ${apply}`;
   }
   const kept = attempts.some(({ patch, chunk }) => patch && chunk === null);
-  return kept && `Not applied. To apply the last attempt as it is: waybill apply ${id}`;
+  return kept && `Not applied. To apply the last attempt as it is: ${apply}`;
 }

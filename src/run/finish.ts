@@ -11,15 +11,16 @@ import type { Job } from './job.js';
 import { answersOf, type MergedResult } from './merge.js';
 import { doubtAboutDone } from './plan.js';
 import { unnoticedRevert } from './proofs.js';
+import { branchRun } from './review/branch.js';
 import { sampleOf } from './sample.js';
-import { type RunOutcome, runs, storeFolder } from './state.js';
+import { type RunOutcome, runs, storeFolder, type Unresolved } from './state.js';
 import { keepOriginals } from './tree/patch.js';
 import { sizeOfChange, writePatch } from './tree/trees.js';
 import { runVerdictOf, unresolvedOf } from './verdict.js';
 
 const MOST_NOTES = 20;
 
-/** Keeps the result, applies it if it is accepted, and gives the dispatch its verdict. */
+/** Keeps the result, applies or commits it if it is accepted, and gives the dispatch its verdict. */
 export async function finishRun(job: Job, merged: MergedResult | { tree: string } | null): Promise<void> {
   const { id, context, frozen, plan, chunks } = job;
   const { ledger } = context;
@@ -33,7 +34,8 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
   const { files: changedFiles, ...lines } = await sizeOfChange(job.source.store, plan.snapshot, tree);
   const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
   if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
-  const applies = patch && plan.options.apply && (accepted || (plan.options.partial && verification?.itemized));
+  const { apply, partial, branch } = plan.options;
+  const isDue = patch && (accepted || (partial && verification?.itemized));
 
   const rows = attemptsOf(ledger, id);
   const judgements = rows.flatMap(({ judgement }) => judgement ?? []);
@@ -55,7 +57,7 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
       chunks: chunks.filter(({ repair }) => !repair).length,
     },
     unresolved,
-    unresolvedFile: keep(job, 'unresolved.json', unresolved.length > 0 ? JSON.stringify(unresolved, null, 2) : ''),
+    unresolvedFile: keepUnresolved(job, unresolved),
     patch,
     changedFiles,
     lines,
@@ -64,6 +66,7 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
     applied: false,
     conflict: null,
     blocked: false,
+    ...(branch && { branch: { name: branch, commit: null, alone: false } }),
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
@@ -90,12 +93,13 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
       });
       if (!outcome.resumable) ledger.run('DELETE FROM chunks WHERE dispatchId = ?', id);
     });
-  if (applies) {
+  if (isDue && apply && !branch) {
     const patching = { dispatchId: id, root: frozen.root, patch, record: () => record({ applied: true }) };
     const { conflict, blocked } = await applyPatch({ ...context, env: job.pool.env }, patching);
     if (conflict) record({ conflict, blocked });
   } else {
     record({});
+    if (isDue && branch) await branchRun(context, id, branch);
   }
   if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
   if (ended.next === 'person') await announceWaiting(context, id);
@@ -108,6 +112,10 @@ function answerText(job: Job, lastReport: string): string {
   if (answers.length === 1 && only.items.length === job.frozen.items.length) return only.text;
   // An answer may also speak of items that failed, and those parts of it count for nothing.
   return answers.map(({ text, items }) => `## The answer for ${items.join(', ')}\n\n${text.trim()}\n`).join('\n');
+}
+
+export function keepUnresolved(job: Job, unresolved: readonly Unresolved[]): string | null {
+  return keep(job, 'unresolved.json', unresolved.length > 0 ? JSON.stringify(unresolved, null, 2) : '');
 }
 
 function keep({ context, id }: Job, name: string, text: string): string | null {

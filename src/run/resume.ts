@@ -16,6 +16,7 @@ import { execute, withQueue } from './batch.js';
 import { type RunResult, resultOf } from './digest.js';
 import { latestRunOf } from './plan.js';
 import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
+import { vetBranch } from './review/commit.js';
 import {
   findRun,
   isRunning,
@@ -53,7 +54,10 @@ export async function resumeRun(context: Context, request: ResumeRequest): Promi
   const protection = pinnedNow(stored.protection);
   const { allow, env: listed } = inForce.policy.checks;
   const frozen = withVariables({ ...stored, protection, allow: stored.allow && allow }, listed);
-  const options = optionsOf(request, plan.options);
+  const options = optionsOf(request, optionsOf(plan.options));
+  // Whoever now says what is to become of the working tree no longer wants the branch.
+  if (request.apply !== undefined) options.branch = request.branch ?? null;
+  await vetBranch(frozen.root, context.env, options.branch);
 
   return withQueue(context, options.queue, async (queue) => {
     const dependencies = await findDependencies(frozen.root, context.env);

@@ -31,6 +31,7 @@ import {
   type Work,
   workOf,
 } from './request.js';
+import { vetBranch } from './review/commit.js';
 import { firstWorker, type Start, startOf } from './route.js';
 import { optionsOf, type Plan, runs, saveChunk, storeFolder, sweepKilledRuns } from './state.js';
 import { WorktreePool } from './tree/pool.js';
@@ -54,7 +55,8 @@ export async function runContract(context: Context, request: RunRequest): Promis
   } catch (error) {
     return unstarted(error);
   }
-  repositoryAround(submission.cwd);
+  const root = repositoryAround(submission.cwd);
+  await vetBranch(root, context.env, request.branch);
   const id = submission.takenOver?.id ?? newId('d');
   const proposal = { id, request, submission, work, start: startOf(context, submission, work, request.worker) };
   await sweepKilledRuns(ledger);

@@ -16,6 +16,7 @@ export function nameOf(bytes: Buffer): string {
 
 /** What `node:fs` must be given for a path that came from git. */
 export function bytesOf(name: string): Buffer {
+  if (name.search(STRAY_BYTE) < 0) return Buffer.from(name);
   return Buffer.concat(
     name
       .split(STRAY_BYTE)

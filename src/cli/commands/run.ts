@@ -8,9 +8,11 @@ import { digestOf, type RunResult } from '../../run/digest.js';
 import { previewRun } from '../../run/plan.js';
 import type { RunRequest, Watching } from '../../run/request.js';
 import { resumeRun, runToResume } from '../../run/resume.js';
+import { vetBranch } from '../../run/review/commit.js';
 import { runContract } from '../../run/start.js';
 import type { RunOptions } from '../../run/state.js';
 import { waybillHome } from '../../system/home.js';
+import { projectRoot } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { formatPreview, withAnswer } from '../../views/run.js';
 import { policyInForce } from '../asking.js';
@@ -29,6 +31,7 @@ interface RunFlags {
   parallel?: number;
   partial?: boolean;
   apply?: boolean;
+  branch?: string;
   dryRun?: boolean;
   queue?: string;
   checkTimeout?: number;
@@ -53,6 +56,9 @@ export function define(command: Command): void {
     .option('--apply', 'apply an accepted patch (the default)')
     .option('--no-apply', 'keep the patch for `waybill apply`')
     .addOption(
+      new Option('--branch <name>', 'commit to a new branch, and leave the working tree alone').conflicts('apply'),
+    )
+    .addOption(
       new Option('--resume [id]', "finish a stopped run (default: this project's latest)").conflicts([
         'dryRun',
         'dispatch',
@@ -70,6 +76,7 @@ export function define(command: Command): void {
         'waybill run rename.yaml --dry-run',
         'waybill run rename.yaml --sample 3',
         'waybill run rename.yaml --worker haiku --partial',
+        'waybill run rename.yaml --branch rename',
         'waybill run --resume',
       ),
     )
@@ -98,9 +105,9 @@ async function runAction(named: string | undefined, flags: RunFlags): Promise<nu
     env: process.env,
     tellUser,
   };
-  const { parallel, apply, partial, queue, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
+  const { parallel, apply, branch, partial, queue, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
   const { stop, ...watching } = watch();
-  const options = { parallel, apply, partial, queue, checkTimeoutSeconds, ...watching };
+  const options = { parallel, apply, branch, partial, queue, checkTimeoutSeconds, ...watching };
   const request: RunRequest | undefined = work && {
     ...options,
     work,
@@ -112,6 +119,7 @@ async function runAction(named: string | undefined, flags: RunFlags): Promise<nu
     confirm: flags.yes ? async () => true : process.stdin.isTTY ? (question) => confirm(question) : undefined,
   };
   if (request && flags.dryRun) {
+    await vetBranch(projectRoot(request.cwd), context.env, branch);
     const preview = await previewRun(context, request);
     if (flags.json) printJson(preview);
     else print(formatPreview(preview));

@@ -25,18 +25,21 @@ export const runTool = defineTool({
     file: z.string().optional(),
     dispatch: z.string().optional().describe('Id of one sent offsite, or stopped'),
     worker: z.string().optional().describe("A name in Waybill's policy"),
+    sample: z.number().optional().describe('Try only this many items'),
+    branch: z.string().optional().describe('Commit to this new branch instead'),
   }),
-  async call({ contract, file, dispatch, worker }, options) {
+  async call({ contract, file, dispatch, worker, sample, branch }, options) {
     if ([contract, file, dispatch].filter((given) => given !== undefined).length !== 1)
       throw new WaybillError('give one of `contract`, `file` and `dispatch`');
     const work = dispatch === undefined ? documentOf('contract', contract, file) : { dispatch };
-    const stopped = 'dispatch' in work || worker ? null : await stoppedRunOf(work, options);
+    const stopped = 'dispatch' in work || worker || sample ? null : await stoppedRunOf(work, options);
     if (stopped) options.onNotice?.('this contract had been stopped, and went on from where it was.');
-    const result = await runWork(stopped ? { dispatch: stopped } : work, { ...options, worker });
+    const result = await runWork(stopped ? { dispatch: stopped } : work, { ...options, worker, sample, branch });
 
     const { id, verdict, next, costUsd, run } = result;
     const digest = digestOf(result, {
       resume: `call this tool with {"dispatch": "${id}"}`,
+      diff: `the log tool, with {"dispatch": "${id}", "diff": true}`,
       log: `the log tool, with {"dispatch": "${id}"}`,
     });
     return {

@@ -1,5 +1,6 @@
 // Commits a kept patch to a new branch. The working tree, the index and HEAD are never written.
 import { dirname, join } from 'node:path';
+import { readContract } from '../../core/contract/read.js';
 import { isWaybillError } from '../../core/errors.js';
 import { listSome } from '../../core/text.js';
 import type { DispatchVerdict } from '../../core/vocabulary.js';
@@ -194,12 +195,24 @@ async function isStartOf(
   const snapshot = (!row && run.outcome?.rejudged?.snapshot) || run.plan.snapshot;
   if ((await treeWith(scratch, parent, [])) === snapshot) return true;
   const prompt = briefs.get(ledger, dispatchId)?.prompt;
-  const isContract = (path: string): boolean =>
-    isFile(join(project, path)) && readIfPresent(join(project, path)) === prompt;
-  const contract = frozenOf(ledger, dispatchId)?.protection.files.find(isContract);
+  const frozen = frozenOf(ledger, dispatchId);
+  const isContract = (path: string): boolean => {
+    const text = isFile(join(project, path)) && readIfPresent(join(project, path));
+    // A corrected contract is no longer the text that the workers were given.
+    return !!text && (text === prompt || stepIn(text) === frozen?.contract.step);
+  };
+  const contract = frozen?.protection.files.find(isContract);
   if (!contract) return false;
   const id = (await git(['hash-object', '--', contract], scratch)).trim();
   return (await treeWith(scratch, parent, [{ path: contract, before: '', after: `100644 ${id}` }])) === snapshot;
+}
+
+function stepIn(text: string): string | null {
+  try {
+    return readContract(text, 'contract').step;
+  } catch {
+    return null;
+  }
 }
 
 /** Asks for no blob, which a partial clone would fetch. */

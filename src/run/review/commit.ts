@@ -14,8 +14,9 @@ export function asUser(root: string, env: Environment, signal?: AbortSignal): Gi
   return { cwd: root, env, signal, variables: Object.fromEntries(passed) };
 }
 
-/** Throws unless a branch of this name can be made now. For the start of a run, before any worker is paid. */
-export async function vetBranch(root: string, env: Environment, name: string): Promise<void> {
+/** Throws if a branch is named that can't be made now. For the start of a run, before any worker is paid. */
+export async function vetBranch(root: string, env: Environment, name?: string | null): Promise<void> {
+  if (typeof name !== 'string') return;
   const user = asUser(root, env);
   await vetBranchName(user, name);
   await refuseTakenName(user, name);

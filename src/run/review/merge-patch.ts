@@ -1,7 +1,7 @@
 // Merges a kept patch into a tree, file by file, so that one that collides holds up no other.
 import { writeFileSync } from 'node:fs';
 import { entriesOf, git, gitExitCode } from '../../system/git.js';
-import { type Edit, readEntry, statIn } from '../../tree/entry.js';
+import { type Edit, type Entry, readEntry, statIn } from '../../tree/entry.js';
 import { editsOf, likeOnDisk, SUBMODULE } from '../../tree/git-edits.js';
 import { type FilePatch, joinPatch, type Side } from '../../tree/patch-file.js';
 import { Refusal } from '../../tree/refusal.js';
@@ -14,6 +14,7 @@ import {
   withPatch,
   withScratchFile,
 } from '../tree/trees.js';
+import { editsOfUntouched } from './untouched.js';
 
 /** `MODE ID` for each path that is present. */
 export type Entries = ReadonlyMap<string, string>;
@@ -31,8 +32,21 @@ export async function mergeIntoFiles(
 ): Promise<{ edits: Edit[]; collisions: string[] }> {
   refuseTwins(project.cwd, files);
   const disk = new Map(files.map(({ path }) => [path, readEntry(project.cwd, path)]));
+  const plain = await editsOfUntouched(project, files, disk);
+  const settled = new Set(plain.map(({ path }) => path));
+  const rest = files.filter(({ path }) => !settled.has(path));
+  if (rest.length === 0) return { edits: plain, collisions: [] };
+  const { edits, collisions } = await mergeThroughGit(project, rest, disk);
+  return { edits: [...plain, ...edits].sort((a, b) => (a.path < b.path ? -1 : 1)), collisions };
+}
+
+async function mergeThroughGit(
+  project: Repository,
+  files: readonly FilePatch[],
+  disk: ReadonlyMap<string, Entry | null>,
+): Promise<{ edits: Edit[]; collisions: string[] }> {
   const paths = (present: boolean): string =>
-    [...disk].flatMap(([path, entry]) => (Boolean(entry) === present ? `${path}\0` : [])).join('');
+    files.flatMap(({ path }) => (Boolean(disk.get(path)) === present ? `${path}\0` : [])).join('');
   // Git reads a file's line ends and mode in the light of its entry in the index, so the earlier versions go in first.
   const now = await withEntries(project, earlierEntries(files), async (index) => {
     await git(['update-index', '--force-remove', '-z', '--stdin'], { ...index, input: paths(false) });
