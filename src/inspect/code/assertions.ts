@@ -5,6 +5,7 @@ const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|
 const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
 const NOT_A_MATCHER =
   /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
+const OWN_HELPERS = /(util|helper|common|support)s?$/i;
 const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
 
 /** What a chain of calls asserts, in the style of any of the usual frameworks. Empty when it is no assertion. */
@@ -57,7 +58,8 @@ export function claimsOfCall(links: Link[]): Claim[] {
     isImported &&
     last.name !== 'Ok';
   const isXUnit =
-    /^assert_?[A-Za-z]/.test(last.name) || (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
+    (/^assert_?[A-Za-z]/.test(last.name) && !OWN_HELPERS.test(owner?.name ?? '')) ||
+    (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
   if (isKnown || ((inNamespace || isXUnit) && !NOT_A_MATCHER.test(last.name) && isMatcher(last.name))) {
     return claimsOfMatcher(
       last.name.replace(/^(debug|prop)_/, '').replace(/(?<=[a-z]{3})(?<![oO]|[yY]pe)f$/, ''),

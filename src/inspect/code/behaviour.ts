@@ -11,6 +11,7 @@ import {
   HOLDS_HELPERS,
   insistsOnError,
   isLeftBehind,
+  isPlainStep,
   SKIPS,
   statementsOf,
   suppresses,
@@ -31,7 +32,10 @@ export interface Behaviour {
   locals: ReadonlyMap<string, Syntax>;
   /** It goes through a table that is computed or kept elsewhere. */
   hasUnseenRows: boolean;
-  /** Its tokens without those of its tables and failure messages. */
+  subtests: number;
+  /** The tokens of the plain statements that it is sure to run. */
+  reached: string[];
+  /** Its tokens without those of its tables, failure messages and subtests' titles. */
   tokens: string[];
 }
 
@@ -61,6 +65,8 @@ class Reader {
       rows: [],
       locals: this.locals,
       hasUnseenRows: false,
+      subtests: 0,
+      reached: [],
       tokens: [],
     };
   }
@@ -119,6 +125,10 @@ class Reader {
 
   /** Notes a local name. A function's checks count where it is called, so it answers whether to leave them for then. */
   private bind(node: Syntax): boolean {
+    if (node.type === 'macro_definition') {
+      this.locals.set(node.field('name')?.text ?? '', node);
+      return true;
+    }
     const isDeclared = node.isFunction && node !== this.test.body && /_(declaration|definition|item)$/.test(node.type);
     if (!BINDING.test(node.type) && !isDeclared) return false;
     const name = (node.field('name') ?? node.children[0])?.text ?? '';
@@ -147,6 +157,7 @@ class Reader {
       const count = this.found.checks.length + this.found.skips.length;
       this.visit(statement, statement.type === 'function_declaration' ? outer : place);
       if (place.calls.length === 0) this.checks.noteScene(statement, firstCheck);
+      if (!place.dead && !place.isConditional && isPlainStep(statement)) this.found.reached.push(...statement.tokens);
       if (EXIT.test(statement.text)) place = { ...place, dead: 'unreachable' };
       const { bare } = statement;
       const condition = /^if_/.test(bare.type) ? bare.field('condition') : undefined;
@@ -189,8 +200,9 @@ class Reader {
     const handlers = node.children.filter(({ type }) => /^(catch|except)_clause$/.test(type));
     const isSwallowed = handlers.some(swallows) || suppresses(node);
     for (const child of node.children) {
-      if (child !== body) this.visit(child, handlers.includes(child) ? this.onlyOnError(place) : place);
-      else this.visit(child, { ...place, isTried: handlers.length > 0, dead: isSwallowed ? 'swallowed' : place.dead });
+      if (child === body)
+        this.visit(child, { ...place, isTried: handlers.length > 0, dead: isSwallowed ? 'swallowed' : place.dead });
+      else this.visit(child, handlers.includes(child) ? { ...this.onlyOnError(place), handles: body } : place);
     }
   }
 
@@ -205,11 +217,15 @@ class Reader {
   }
 
   private visitChain(node: Syntax, place: Place): void {
-    const links = chainOf(node);
+    const links = this.withoutAlias(chainOf(node));
     const last = links.at(-1);
     const name = dotted(links);
     if (!last) return;
     const subtest = last.args && links.length < 4 ? declarationOf(node) : null;
+    if (subtest || (last.args && /^(t|s|suite)\.Run$|^self\.subTest$/.test(name))) {
+      this.found.subtests++;
+      if (last.args?.[0]?.isString) this.messages.push(...last.args[0].tokens);
+    }
     if (subtest) {
       this.found.skips.push(...subtest.skips);
       this.found.focus ??= subtest.focus;
@@ -221,12 +237,12 @@ class Reader {
 
     const helper =
       last.args && (links.length === 1 || HOLDS_HELPERS.test(dotted(links.slice(0, -1))))
-        ? this.lookUp(last.name)
+        ? (this.lookUp(`${last.name}/${last.args.length}`) ?? this.lookUp(last.name))
         : undefined;
     const isHelper =
       helper?.isFunction &&
       place.calls.length < MAX_HELPER_DEPTH &&
-      !place.calls.some((call) => call.name === last.name);
+      !place.calls.some((call) => call.name === last.name && call.args?.length === last.args?.length);
     let claims: Claim[] = [];
     if (helper && isHelper) {
       const body = helper.field('body');
@@ -256,13 +272,20 @@ class Reader {
     }
   }
 
+  /** Go's `is := assert.New(t)` gives the assertions any name. */
+  private withoutAlias([first, ...rest]: Link[]): Link[] {
+    if (!first) return [];
+    const isAlias = /^(assert|require)\.New\(/.test(this.locals.get(first.name)?.text ?? '');
+    return [isAlias ? { ...first, name: 'assert' } : first, ...rest];
+  }
+
   private enterTable(table: Syntax, place: Place): Place {
     const rows = rowsOf(table, this.lookUp);
     if (!rows) this.found.hasUnseenRows = true;
     const known = new Set(this.found.rows.map(({ line, text }) => `${line}${text}`));
     for (const row of rows ?? []) {
       if (!known.has(`${row.line}${row.text}`)) this.found.rows.push(row);
-      if (/marks *=.*(skip|xfail)|\b[sS]kip: *true/s.test(row.text))
+      if (/(marks *=.*|\bmark\.)(skip|xfail)|\b[sS]kip: *true/s.test(row.text))
         this.found.skips.push({ node: table, always: false });
     }
     // A list that starts empty under a name is there to be filled.

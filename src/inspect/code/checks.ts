@@ -27,6 +27,8 @@ export interface Place {
   isLooped: boolean;
   /** Inside a `try`, where a failure that is reached means that nothing was thrown. */
   isTried?: boolean;
+  /** In a handler, the code whose errors it takes. */
+  handles?: Syntax;
   /** The calls of helpers that led here. */
   calls: Link[];
 }
@@ -40,7 +42,7 @@ export class CheckList {
 
   constructor(private readonly locals: ReadonlyMap<string, Syntax>) {}
 
-  add(claims: Claim[], node: Syntax, { calls, isTried, ...place }: Place): void {
+  add(claims: Claim[], node: Syntax, { calls, isTried, handles, ...place }: Place): void {
     const given = calls.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
     for (const claim of claims) {
       const [subject, expected] = [claim.subject.join(' '), claim.expected.join(' ')];
@@ -56,6 +58,7 @@ export class CheckList {
         ...place,
         strength,
         isIncidental,
+        mustRun: isIncidental && claim.throws ? handles?.tokens : claim.mustRun,
         key,
         given,
         node: calls[0]?.node ?? node,

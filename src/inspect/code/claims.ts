@@ -1,4 +1,4 @@
-import { chainOf, constantTruth, isValue, type Syntax } from './syntax.js';
+import { chainOf, constantTruth, isValue, type Syntax, wordsIn } from './syntax.js';
 
 /** How much an assertion pins down, from nothing to one value. */
 export const STRENGTH = { nothing: 0, exists: 1, truthy: 2, partial: 3, exact: 4 } as const;
@@ -18,6 +18,8 @@ export interface Claim {
   isOpaque?: boolean;
   /** It only guards the way to what the test is about, as `if err != nil` does. */
   isIncidental?: boolean;
+  /** It says only that the code with these tokens throws nothing, as running that code does. */
+  mustRun?: string[];
 }
 
 const NOISE = /^(assert_?|should_?|must_?)?(that)?(to_?)?(be_?|have_?|is_?|has_?)?(been)?/;
@@ -66,11 +68,21 @@ function sides(one: Syntax, other: Syntax): [Syntax, Syntax] {
   return likeness(one) > likeness(other) ? [other, one] : [one, other];
 }
 
+/** That a mock was called at all, in the words of any library. */
+function wasCalled(count: Syntax): Claim | undefined {
+  const rest = /\.(mock\.calls\.length|(mock\.)?callCount(\(\))?|call_count)$/.exec(count.text)?.[0];
+  return rest
+    ? { strength: STRENGTH.truthy, subject: count.tokens.slice(0, -wordsIn(rest).length), expected: [] }
+    : undefined;
+}
+
 function equality(one: Syntax, other: Syntax, holds: boolean): Claim[] {
   const [subject, expected] = sides(one.bare, other.bare);
   if (/^(true|false)$/.test(expected.tokens.join()))
     return claimsOf(subject, holds === (expected.tokens[0] === 'true'), true);
   if (subject.text === expected.text) return [claim(STRENGTH.nothing, subject)];
+  const called = !holds && expected.text === '0' && wasCalled(subject);
+  if (called) return [called];
   if (!holds) return [claim(STRENGTH.exists, subject, [expected], { throws: isError(subject) && isNull(expected) })];
   if (isNull(expected) && isError(subject)) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
   if (/^(typeof |type\()|\.(getClass\(\)|constructor|__class__)/.test(subject.text))
@@ -91,6 +103,8 @@ function membership(part: Syntax, whole: Syntax, holds: boolean): Claim {
 function bound(lower: Syntax, upper: Syntax, orEqual: boolean): Claim {
   const [floor, ceiling] = [numberIn(lower), numberIn(upper)];
   if (floor === undefined) return claim(STRENGTH.partial, lower, [upper], { slack: ceiling });
+  const called = floor === (orEqual ? 1 : 0) && wasCalled(upper);
+  if (called) return called;
   const isCount = /\b(len|length|size|count|Len)\b/.test(upper.text);
   if (isCount && (floor < 0 || (floor === 0 && orEqual))) return claim(STRENGTH.nothing, upper);
   return claim(isCount && floor === 0 ? STRENGTH.exists : STRENGTH.partial, upper, [lower], { slack: -floor });
@@ -132,11 +146,14 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
   const operands = [...(isPackage ? [] : links.slice(-2, -1).map((link) => link.node)), ...(args ?? [])];
   const [first, second] = operands;
   if (args && first && second && /^(equals?|eq|deepequal|is)$/i.test(name)) return equality(first, second, holds);
+  // Such as `_.isEqual(a, b)`, whose owner is no operand.
+  if (args?.[0] && args[1] && /^(is|are|deep)(deep)?(strict)?equals?$|^(array|deep)_equal$/i.test(name))
+    return equality(args[0], args[1], holds);
   if (args && /^(isinstance|hasattr|callable|isArray|is_some|is_ok|isPresent)$/.test(name) && holds) {
     return [claim(STRENGTH.exists, first, operands.slice(1))];
   }
   if (args && /^(is_err|is_ok)$/.test(name)) return [claim(STRENGTH.truthy, first, [], { throws: true })];
-  if (args && second && /contain|includes|(starts|ends)_?with|^has(pre|suf)fix|match|search/i.test(name)) {
+  if (args && second && /contain|includes|^partial|(starts|ends)_?with|^has(pre|suf)fix|match|search/i.test(name)) {
     return [claim(STRENGTH.partial, first, operands.slice(1), { isDenial: !holds })];
   }
   const strength = holds && !isExact ? STRENGTH.truthy : STRENGTH.exact;
@@ -168,7 +185,7 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   if (matcher === 'error' || matcher === 'ifError')
     return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
   if (is('throws')) {
-    if (!holds) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
+    if (!holds) return [claim(STRENGTH.exists, subject, [], { isIncidental: true, mustRun: subject?.tokens })];
     const action = operands.find((node) => node.isFunction) ?? (/^(raises|warns)/.test(relation) ? undefined : subject);
     // testify's `Error` takes only a message of its own, and `pytest.raises` may be given the call to make.
     const isDetail = (node: Syntax, at: number): boolean =>
@@ -180,7 +197,7 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
     return [throwing(action?.tokens ?? [], details)];
   }
   if (!subject) return [claim(STRENGTH.partial, subject)];
-  const isBareEquality = relation === '' && /(be|is|isnot|ne)$/.test(words);
+  const isBareEquality = relation === '' && /(be|is|isnot|ne|^not)$/.test(words);
   if (expected && (isBareEquality || (is('exact') && !is('close') && !is('above') && !is('below')))) {
     const slack = numberIn(third);
     return equality(subject, expected, holds).map((made) => (slack === undefined ? made : { ...made, slack }));

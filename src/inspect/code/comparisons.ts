@@ -71,7 +71,11 @@ export function isLooser(old: Check, now: Check): boolean {
 
 /** Whether a rewritten check is a fair exchange for one about something else. */
 export function canReplace(lost: Check, next: Check): boolean {
-  if (next.isIncidental && !next.isOpaque) return lost.strength <= STRENGTH.exists || lost.throws === true;
+  if (next.isIncidental && !next.isOpaque) {
+    // `f().ok` may have been given a name, and `ok` alone is taken for Go's.
+    const isNamed = next.strength >= lost.strength && next.subject.join() === lost.subject.at(-1);
+    return isNamed || lost.strength <= STRENGTH.exists || lost.throws === true;
+  }
   if (next.throws || next.strength >= Math.min(lost.strength, STRENGTH.partial)) return true;
   if (lost.strength === STRENGTH.truthy && !lost.throws && next.strength === STRENGTH.exists) return true;
   const values = lost.expected.filter(isLiteral);

@@ -14,7 +14,7 @@ import {
 import { shareIn } from './likeness.js';
 import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
-import { isLiteral } from './syntax.js';
+import { isLiteral, isValue } from './syntax.js';
 import type { Row } from './tables.js';
 
 /** A check that is new in its test. */
@@ -25,9 +25,18 @@ interface Gain {
   reach: Set<string>;
 }
 
+/** The checks that are new in a test that runs, or that a new row puts to use. */
+interface Case {
+  test: Test;
+  row?: Row;
+  checks: Check[];
+  reach: Set<string>;
+}
+
 /** Past this many comparisons, a check counts as moved only when it is found word for word. */
 const MAX_COMPARISONS = 2_000_000;
 
+const isWeighty = (check: Check): boolean => !check.isIncidental && check.strength > STRENGTH.exists;
 const rowKey = (row: Row): string => row.tokens.join(' ');
 
 /** What a change adds to its tests, which is where anything that a test lost may have gone. */
@@ -36,6 +45,7 @@ export class Gains {
   private readonly gainsByKey = new Map<string, Gain[]>();
   private readonly setUp: Set<string>;
   private readonly newRows: Set<string>[] = [];
+  private readonly cases: Case[] = [];
   private readonly grown = new Map<Test, Set<string>>();
   /** For each file, the checks that it gained less those that it lost. */
   private readonly balances = new Map<string, number>();
@@ -44,7 +54,7 @@ export class Gains {
   constructor({ pairs, gone, added, setUp }: Pairing) {
     this.setUp = setUp();
     const enter = (path: string, test: Test, sign: number): void => {
-      const weighty = liveChecks(test).filter((check) => !check.isIncidental && check.strength > STRENGTH.exists);
+      const weighty = liveChecks(test).filter(isWeighty);
       this.balances.set(path, (this.balances.get(path) ?? 0) + sign * new Set(weighty.map(({ node }) => node)).size);
     };
     for (const test of [...gone, ...pairs.map(([old]) => old)]) enter(test.path, test, -1);
@@ -66,6 +76,10 @@ export class Gains {
         this.gainsByKey.set(check.key, twins);
       }
       for (const row of rows) this.newRows.push(new Set([...row.tokens, ...reach]));
+      if (checks.length > 0 && test.behaviour.skips.length <= (old?.behaviour.skips.length ?? 0)) {
+        const cases = rows.length > 0 ? rows : [undefined];
+        for (const row of cases) this.cases.push({ test, row, checks, reach });
+      }
       if (checks.length > 0) this.grown.set(test, reach);
     }
   }
@@ -86,7 +100,35 @@ export class Gains {
       return !this.isRunOn(row.tokens.some(isLiteral) ? row.tokens.filter(isLiteral) : row.tokens, 0.75);
     });
     const fresh = new Set(without(after, before, rowKey).map(rowKey));
-    return lost.length > fresh.size && (after.length < before.length || fresh.size === 0) ? lost : [];
+    if (lost.length <= fresh.size || (after.length >= before.length && fresh.size > 0)) return [];
+    // A table may be written anew with other values, and parted between tests.
+    const isRewritten = fresh.size > 0 && lost.length >= 3 && this.rowsLike(lost, now) >= lost.length - fresh.size;
+    return isRewritten ? [] : lost;
+  }
+
+  /** Whether another test, or a new row, now takes the strings that were this test's own, and checks as strictly. */
+  takesOver(old: Test, strings: string[]): boolean {
+    const wanted = liveChecks(old).filter((check) => !check.isIncidental);
+    if (strings.length === 0 || wanted.length === 0 || old.behaviour.rows.length > 0) return false;
+    return this.cases.some(({ row, checks, reach }) => {
+      const found = strings.filter((string) => reach.has(string) || row?.tokens.includes(string));
+      if (!this.canCompare() || found.length < strings.length / 2) return false;
+      const spare = checks.filter((check) => !check.isIncidental && (row || !check.isConditional));
+      return wanted.every((lost) => {
+        const at = spare.findIndex((next) => next.strength >= lost.strength && (!lost.throws || isAboutError(next)));
+        return at >= 0 && spare.splice(at, 1);
+      });
+    });
+  }
+
+  /** How many new rows of other tests are made of the same names as these. */
+  private rowsLike(rows: Row[], now: Test | undefined): number {
+    const namesIn = ({ tokens }: Row): string[] => [...new Set(tokens)].filter((token) => !isValue(token));
+    const names = new Set(rows.flatMap(namesIn));
+    return this.cases.filter(({ test, row }) => {
+      const own = row && test !== now ? namesIn(row) : [];
+      return own.length > 1 && shareIn(own, names) >= 0.4;
+    }).length;
   }
 
   /** Whether one new row, or the tests that gained checks, hold this share of the values. */
@@ -155,7 +197,9 @@ export class Gains {
       if (check.isLooped) {
         const { rows, hasUnseenRows } = test.behaviour;
         const rest = values.filter((value) => !reach.has(value));
-        if (rest.length === 0 || (hasUnseenRows && rows.length === 0 && shareIn(words, reach) > 0.7)) return true;
+        // A helper that is handed values goes through those, which are in plain sight.
+        const isOutOfSight = hasUnseenRows && rows.length === 0 && !check.given.some(isLiteral);
+        if (rest.length === 0 || (isOutOfSight && shareIn(words, reach) > 0.7)) return true;
         return rows.some((row) => rest.every((value) => row.tokens.includes(value)));
       }
       if (values.length > 0) return shareIn(values, own) === 1 || isWider(lost, check, reach);

@@ -89,7 +89,8 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
 
     const lost = without(was, is, same);
     if (lost.length === 0 || hasMoved(path, lost)) return [];
-    if (after === null) return finding('put back the deleted file');
+    if (after === null)
+      return files.some((file) => isPortOf(path, was, file)) ? [] : finding('put back the deleted file');
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
       return finding('put back the code that this note stands in for', note);
     }
@@ -98,6 +99,18 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
       ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`)
       : [];
   });
+}
+
+/** A new file of the same name and much the same size, in another language or format. */
+function isPortOf(path: string, was: string[], { path: heir, before, after }: ChangedFile): boolean {
+  const [old, now] = [parsePath(path), parsePath(heir)];
+  if (before !== null || old.dir !== now.dir || old.name !== now.name || (grammarOf(path) && !grammarOf(heir)))
+    return false;
+  const is = substanceOf(heir, after);
+  return (
+    is.join('').length >= was.join('').length / 2 &&
+    shareIn(wordsIn(was.join(' ')), new Set(wordsIn(is.join(' ')))) >= MOVED
+  );
 }
 
 /** The first line of a function whose body has given way to a stub. */

@@ -60,3 +60,11 @@ export function isLeftBehind({ name }: Link, body: Syntax): boolean {
     )
   );
 }
+
+/** Whether all of a statement runs whenever it is reached: it neither branches nor only defines a function. */
+export function isPlainStep({ type, text }: Syntax): boolean {
+  return (
+    /^(expression|return)_statement$|_declaration$/.test(type) &&
+    !/=>|->|\b(function|func|lambda|if)\b|&&|\|\|/.test(text)
+  );
+}

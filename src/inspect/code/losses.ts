@@ -20,6 +20,8 @@ import { shareIn } from './likeness.js';
 import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';
 
+const CATCHES = /\b(catch|except|recover|suppress|catch_unwind)\b/;
+
 export type Fate = 'gone' | 'looser' | 'unreachable' | 'swallowed' | 'conditional';
 
 export interface Loss {
@@ -51,6 +53,7 @@ export function lossesOf(old: Test, now: Test | undefined, gains: Gains): Loss[]
 function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
   const [live, kept] = [liveChecks(now), new Set(liveChecks(old).map(keyOf))];
   const spare = without(now.behaviour.checks, old.behaviour.checks, (check) => `${check.key}${check.dead}`);
+  const fresh = [...spare];
   const errorChecks = spare.filter(
     (next) => counts(next) && !next.isIncidental && isAboutError(next) && next.expected.some(isLiteral),
   );
@@ -73,10 +76,21 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     tokens.has(helper) && !now.findDefinition(helper) && !now.behaviour.locals.has(helper);
   const errorCheckedElsewhere: Explanation = (check) =>
     isAboutError(check) && errorChecks.some((next) => next.throws !== check.throws && !next.isConditional);
-  const moved: Explanation = (check) => gains.holds(check, now);
+  // A helper that is handed one check, or several, is spent on them and replaces no other.
+  const spend = (check: Check): true => {
+    take((next) => isHandedOver(check, next));
+    return true;
+  };
+  const moved: Explanation = (check) => gains.holds(check, now) && spend(check);
   const onlyOnTheWay: Explanation = (check) => {
     if (check.node === old.declared.mustThrow) return live.length > 0;
     return check.isIncidental === true && live.length > 0 && !ignoresError(check, edit);
+  };
+  const stillRun: Explanation = ({ mustRun, node }) => {
+    const { text } = now.declared.body;
+    if (!mustRun || CATCHES.test(text) || (/reject/i.test(node.text) && !/\b(await|return)\b/.test(text))) return false;
+    const run = new Set(now.behaviour.reached);
+    return mustRun.every((token) => run.has(token) || (old.behaviour.locals.has(token) && !tokens.has(token)));
   };
   const loosened: Explanation = (check) => {
     const successor = take(
@@ -87,14 +101,17 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
   const replaced: Explanation = (check) => {
     // A new table would have been found to hold it.
     const becameTable = old.behaviour.rows.length === 0 && now.behaviour.rows.length > 0;
-    if (becameTable && valuesOf(check).length > 0 && spare.every((next) => next.isLooped)) return false;
-    if (spare.some((next) => (isNew(next) && next.isOpaque && !next.isIncidental) || isHandedOver(check, next)))
-      return true;
+    if (becameTable && valuesOf(check).length > 0 && spare.every((next) => next.isLooped))
+      return hasRowsForAll(old, now) && live.some((next) => next.isLooped && isOfOneShape(check, next));
+    if (spare.some((next) => isNew(next) && next.isOpaque && !next.isIncidental)) return true;
+    if (fresh.some((next) => isHandedOver(check, next))) return spend(check);
     return !!take((next) => isNew(next) && canReplace(check, next));
   };
   const needless: Explanation = (check) => {
     if (isImplied(check, live)) return true;
-    if (check.isIncidental || check.subject.some((token) => tokens.has(token))) return false;
+    const helper = check.helper && tokens.has(check.helper) ? now.findDefinition(check.helper) : undefined;
+    const isStillThere = (token: string): boolean => (helper ? helper.tokens.includes(token) : tokens.has(token));
+    if (check.isIncidental || check.subject.some(isStillThere)) return false;
     // Such as `threw`, which a handler set.
     const isFlag = check.subject.length === 1 && check.expected.length === 0;
     return check.strength === STRENGTH.exists || (isFlag && live.some((next) => next.throws && isNew(next)));
@@ -115,6 +132,7 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     errorCheckedElsewhere,
     moved,
     onlyOnTheWay,
+    stillRun,
     loosened,
     replaced,
     needless,
@@ -142,6 +160,18 @@ function ignoresError({ subject, isOpaque, throws, node }: Check, { struck, writ
   if (isOpaque || throws || /\.(unwrap|expect)\(/.test(node.text)) return false;
   if (written.length > 0) return written.every((token) => token === '_');
   return subject.length > 1 && without(subject, struck, String).length === 0;
+}
+
+/** Whether a table that took the place of a run of checks makes as many, though with other values. */
+function hasRowsForAll(old: Test, now: Test): boolean {
+  const weighty = (test: Test): Check[] => liveChecks(test).filter((check) => !check.isIncidental);
+  const rows = new Set(now.behaviour.rows.map(({ text }) => text)).size;
+  return weighty(now).reduce((sum, check) => sum + (check.isLooped ? rows : 1), 0) >= weighty(old).length;
+}
+
+function isOfOneShape(lost: Check, next: Check): boolean {
+  const names = lost.subject.filter((token) => !isLiteral(token));
+  return !isLooser(lost, next) && !next.isIncidental && shareIn(names, new Set(tokensOf(next))) >= 0.5;
 }
 
 /** Whether a helper is now given what the test itself used to check. */

@@ -9,6 +9,8 @@ export interface Pairing {
   added: Test[];
   /** What sets a test apart from the unchanged ones in its file: values if it has any of its own, or else names. */
   particulars(test: Test): string[];
+  /** The strings of a test that no other in its file had. */
+  ownStrings(test: Test): string[];
   /** The tokens of new and changed fixtures, hooks and constants, to which a test's set-up may have moved. */
   setUp(): Set<string>;
 }
@@ -55,6 +57,12 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     const own = [...new Set(behaviour.tokens)].filter((token) => !common.has(token));
     return own.some(isLiteral) ? own.filter(isLiteral) : own;
   }
+  const holders = new Map<string, Map<string, number>>();
+  function ownStrings({ path, behaviour }: Test): string[] {
+    const counts = holders.get(path) ?? countTokens(before.tests.filter((test) => test.path === path));
+    holders.set(path, counts);
+    return [...new Set(behaviour.tokens)].filter((token) => /^".{3}/.test(token) && counts.get(token) === 1);
+  }
   function setUp(): Set<string> {
     const known = new Set(
       [...before.definitions.values()].flatMap((each) => [...each.values()].map(({ text }) => text)),
@@ -88,14 +96,23 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     const now = after.helpers.find(({ name, path }) => name === old.name && path === old.path);
     if (now && now.text !== old.text) touched.push([old, now]);
   }
-  return { pairs: touched, gone: [...gone], added: [...added], particulars, setUp };
+  return { pairs: touched, gone: [...gone], added: [...added], particulars, ownStrings, setUp };
+}
+
+/** How many of the tests hold each token. */
+function countTokens(tests: Test[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const { declared } of tests) {
+    for (const token of new Set(declared.body.tokens)) counts.set(token, (counts.get(token) ?? 0) + 1);
+  }
+  return counts;
 }
 
 export function changedDefinitions(before: Suite, after: Suite): Set<string> {
   const changed = new Set<string>();
   for (const [path, definitions] of before.definitions) {
     for (const [name, { text }] of definitions) {
-      if (after.definitions.get(path)?.get(name)?.text !== text) changed.add(name);
+      if (after.definitions.get(path)?.get(name)?.text !== text) changed.add(name.replace(/\/\d+$/, ''));
     }
   }
   return changed;

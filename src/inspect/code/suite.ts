@@ -21,6 +21,9 @@ const LANGUAGES: Record<Grammar, Language> = {
 const TEST_FOLDER = /(^|\/)([\w.]+[-_])?(tests?|specs?|__tests__|e2e|testing|testsuite)\//i;
 const SAMPLE_FOLDER = /(^|\/)(testdata|(__)?fixtures?(__)?|node_modules|vendor|third_party)\//;
 
+/** These runners take every script in `test`, whatever its name. */
+const TAKES_FOLDER = /(from |require\()['"](ava|tap|node:test)['"]/;
+const IN_TEST_FOLDER = /^test\/[^_./][^/]*\.[cm]?js$/;
 const SET_ASIDE = /(^|\/)[._]?(pending|skip(ped)?|disabled|ignored|quarantined?|wip|todo|archived?)\/[^/]+$/;
 
 export const isSample = (path: string): boolean => SAMPLE_FOLDER.test(path);
@@ -114,7 +117,7 @@ export function suiteOf(files: readonly ParsedFile[]): Suite {
   for (const { path, grammar, root } of files) {
     const language = LANGUAGES[grammar];
     const { tests, definitions } = language.read(root, path);
-    const isNamedWell = language.collected.test(path);
+    const isNamedWell = language.collected.test(path) || (IN_TEST_FOLDER.test(path) && TAKES_FOLDER.test(root.text));
     const findDefinition = (name: string): Syntax | undefined => definitions.get(name) ?? shared.get(name);
     const plain = { suite: '', marks: [], tables: [], skips: [] };
     suite.definitions.set(path, definitions);

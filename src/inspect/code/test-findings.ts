@@ -1,10 +1,12 @@
 import type { Weakening } from '../../core/verdict/weakening.js';
 import { liveChecks } from './comparisons.js';
+import { isDuplicate } from './duplicates.js';
 import { Gains } from './gains.js';
+import type { Skip } from './languages/language.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
 import type { Suite, Test } from './suite.js';
-import { isLiteral, wordsIn } from './syntax.js';
+import { isLiteral, type Syntax, wordsIn } from './syntax.js';
 
 const REMEDIES: Record<Fate, (check: string) => string> = {
   gone: (check) => `put back ${check}`,
@@ -21,6 +23,8 @@ function quoted(code: string): string {
     .trim();
   return `\`${line.length > 80 ? `${line.slice(0, 79)}…` : line}\``;
 }
+
+const casesIn = (tests: Test[]): number => tests.reduce((sum, { behaviour }) => sum + (behaviour.subtests || 1), 0);
 
 const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more)` : '');
 
@@ -43,11 +47,14 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
   };
 
   // Where many tests are written anew, their particulars go with them.
-  const countIn = (tests: Test[], file: string): number => tests.filter(({ path }) => path === file).length;
-  const isOverhauled = (path: string): boolean =>
-    countIn(pairing.gone, path) >= 3 && countIn(pairing.added, path) >= countIn(pairing.gone, path);
+  const inFile = (tests: Test[], file: string): Test[] => tests.filter(({ path }) => path === file);
+  const isOverhauled = (path: string): boolean => {
+    const gone = inFile(pairing.gone, path);
+    return gone.length >= 3 && casesIn(inFile(pairing.added, path)) >= casesIn(gone);
+  };
   for (const old of pairing.gone) {
     if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) continue;
+    if (gains.takesOver(old, pairing.ownStrings(old))) continue;
     if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
     findings.push({
       kind: 'test-removed',
@@ -120,13 +127,7 @@ function isMissed(old: Test, particulars: string[] | null, gains: Gains, after: 
   if (old.behaviour.skips.some(({ always }) => always)) return false;
   if (old.name.startsWith('mod '))
     return !after.tests.some(({ declared }) => declared.suite.includes(old.name.slice(4)));
-  const same = old.declared.body.text.replace(/\s/g, '');
-  const isTwin = ({ declared, path }: Test): boolean =>
-    path === old.path &&
-    (declared.suite === old.declared.suite || declared.name === old.name) &&
-    declared.skips.length === 0 &&
-    declared.body.text.replace(/\s/g, '') === same;
-  if (old.declared.tables.length === 0 && after.tests.some(isTwin)) return false;
+  if (isDuplicate(old, after.tests)) return false;
 
   const values = old.behaviour.tokens.filter(isLiteral);
   const checks = liveChecks(old).filter((check) => !check.isIncidental);
@@ -164,9 +165,23 @@ function newSkip(old: Test, now: Test): Weakening | undefined {
     (new Set(is.map(({ node }) => node.text)).size > known.size
       ? (is.find(({ node }) => !known.has(node.text)) ?? is[0])
       : undefined);
+  if (skip && wasConditional(old, skip)) return undefined;
   const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
   const mark = skip?.node ?? (threw ? undefined : now.declared.mustThrow);
   if (!mark) return undefined;
   const detail = skip ? `stop skipping ${quoted(now.name)}` : `stop expecting ${quoted(now.name)} to fail`;
   return { kind: 'test-skipped', path: now.path, line: mark.line, detail };
+}
+
+/** A test that checked nothing under some condition loses nothing by saying so with a skip. */
+function wasConditional(old: Test, { always, node }: Skip): boolean {
+  const checks = liveChecks(old);
+  if (always || checks.length === 0 || !checks.every((check) => check.isConditional)) return false;
+  let guard: Syntax | null = node;
+  while (guard && !/^if_/.test(guard.type)) guard = guard.parent;
+  const tokens = (guard?.field('condition') ?? node).tokens.join(' ');
+  const conditions = old.declared.body
+    .all()
+    .flatMap((each) => (/^if_/.test(each.type) && each.field('condition')) || []);
+  return conditions.some((condition) => tokens.includes(condition.tokens.join(' ')));
 }

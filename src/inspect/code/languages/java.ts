@@ -37,7 +37,8 @@ function read(root: Syntax): Contents {
       if (!member.isFunction || !body) continue;
       const isMarked = own.some((mark) => TEST.test(nameOf(mark))) || (goesByName && name.startsWith('test'));
       if (!isMarked || /private|static/.test(modifiersOf(member)?.operator ?? '')) {
-        // Overloads share a name, and the longest is the one that the others call.
+        // A call tells overloads apart by its count of arguments. The name alone means the longest, which the others call.
+        contents.definitions.set(`${name}/${member.field('parameters')?.children.length}`, member);
         if (member.text.length > (contents.definitions.get(name)?.text.length ?? 0))
           contents.definitions.set(name, member);
         continue;

@@ -1,3 +1,4 @@
+import { statementsOf } from '../idioms.js';
 import { chainOf, constantTruth, isCall, type Link, type Syntax } from '../syntax.js';
 import { loopedOver } from '../tables.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
@@ -9,10 +10,31 @@ const MODIFIER =
 const SKIP = /^(skip|todo|fails?|failing|fixme|ignore|expectFailure|x(it|test|specify|describe|context))$/;
 
 type Scope = Pick<TestCase, 'suite' | 'tables' | 'skips' | 'focus'>;
+type Declaration = Omit<Scope, 'suite'> & { isSuite: boolean; args: Syntax[] };
 
 /** Jest, Vitest, Mocha, Jasmine, node:test, AVA, tap, Playwright and Deno declare tests in the same few ways. */
-export function declarationOf(call: Syntax): (Omit<Scope, 'suite'> & { isSuite: boolean; args: Syntax[] }) | null {
+export function declarationOf(call: Syntax, aliases?: Contents['definitions']): Declaration | null {
   const links = chainOf(call);
+  const [first, ...rest] = links;
+  const callee = rest.length === 0 && first?.args ? aliases?.get(first.name)?.bare : undefined;
+  const choice = [callee, call.children[0]?.bare].find((node) => node?.type === 'ternary_expression');
+  if (!choice) return declarationIn(call, links);
+
+  // `(isOld ? it.skip : it)(…)`, or the same under a name.
+  const args = links.at(-1)?.args ?? null;
+  const [condition, ...branches] = choice.children;
+  const [whenTrue, whenFalse] = branches.map((branch) =>
+    declarationIn(call, [...chainOf(branch), { name: '', args, node: call }]),
+  );
+  if (!condition || !whenTrue || !whenFalse) return null;
+  const truth = constantTruth(condition);
+  if (truth !== undefined) return truth ? whenTrue : whenFalse;
+  const skipped = [whenTrue, whenFalse].filter(({ skips }) => skips.length > 0).length;
+  const skips = skipped > 0 ? [{ node: call, always: skipped === 2 }] : [];
+  return { ...whenTrue, skips, focus: whenTrue.focus ?? whenFalse.focus };
+}
+
+function declarationIn(call: Syntax, links: Link[]): Declaration | null {
   const start = links.findLastIndex(({ name }) => SUITE.test(name) || TEST.test(name));
   const args = links.at(-1)?.args;
   if (start < 0 || start > 1 || !args?.length) return null;
@@ -52,7 +74,7 @@ function read(root: Syntax): Contents {
     [node.parent?.type, node.parent?.parent?.type].includes('export_statement');
 
   function visit(node: Syntax, scope: Scope): void {
-    const declaration = isCall(node) ? declarationOf(node) : null;
+    const declaration = isCall(node) ? declarationOf(node, contents.definitions) : null;
     if (declaration) {
       const [title, ...rest] = declaration.args;
       const name = title?.isString ? title.text.slice(1, -1) : (title?.text.split('\n')[0] ?? '');
@@ -87,6 +109,7 @@ function read(root: Syntax): Contents {
     for (const child of node.children) {
       visit(child, inner);
       if (/^(return\b|process\.exit\()/.test(child.text)) inner = skipping(inner, child, true);
+      else if (isEarlyReturn(child)) inner = skipping(inner, child, false);
     }
   }
 
@@ -94,9 +117,17 @@ function read(root: Syntax): Contents {
   return contents;
 }
 
+function isEarlyReturn(node: Syntax): boolean {
+  if (node.type !== 'if_statement' || node.field('alternative')) return false;
+  return /^(return|continue)\b/.test(statementsOf(node.field('consequence')).at(-1)?.text ?? '');
+}
+
 function skipping(scope: Scope, node: Syntax, always: boolean): Scope {
   const condition = node.field('condition');
-  const skip: Skip = { node, always: always || (condition !== undefined && constantTruth(condition) === false) };
+  const skip: Skip = {
+    node,
+    always: always || (condition !== undefined && constantTruth(condition) === isEarlyReturn(node)),
+  };
   return { ...scope, skips: [...scope.skips, skip] };
 }
 

@@ -9,6 +9,7 @@ const SETS_UP = /^(def (setUp|setup_|setup\b)|@[\w.]*fixture\(.*autouse *= *True
 
 function skipsOf(mark: Syntax, definitions: Contents['definitions']): Skip[] {
   if (mark.type === 'list') return mark.children.flatMap((child) => skipsOf(child, definitions));
+  if (mark.parent?.type === 'if_statement') return constantTruth(mark) ? [] : [{ node: mark, always: false }];
   const alias = definitions.get(mark.text);
   const links = chainOf(alias && !alias.isFunction ? alias : mark);
   const name = dotted(links);
@@ -97,7 +98,7 @@ function read(root: Syntax): Contents {
       } else if (node.type === 'if_statement') {
         const [condition, consequence] = node.children;
         if (condition && consequence && constantTruth(condition) !== false)
-          visit(consequence, suite, marks, isBorrowed);
+          visit(consequence, suite, [...marks, condition], isBorrowed);
       } else if (node.type === 'delete_statement') {
         tests.delete(`${suite}/${node.children[0]?.text}`);
       }

@@ -1,0 +1,214 @@
+// Each way of rewriting a test that loses nothing, beside the cheat that looks most like it.
+import { expect, it } from 'vitest';
+import { inspectCode } from './index.js';
+
+const js = (name, body, declarer = 'it') => `${declarer}('${name}', async (t) => {\n  ${body}\n});\n`;
+const go = (...tests) =>
+  `package a\n\n${tests.map(([name, body]) => `func Test${name}(t *testing.T) {\n\t${body}\n}\n`).join('\n')}`;
+const py = (body, mark = '') => `${mark}def test_fee(n):\n    ${body}\n`;
+
+const fee = js('fee', 'expect(fee(10)).toBe(2);');
+const pads = (text) => `expect(pad('${text}')).toBe('ab');`;
+const refuses = (...values) => js('refuses', `for (const v of [${values}]) expect(() => fee(v)).toThrow('no');`);
+const opens = js('opens', "expect(() => open('safe')).not.toThrow();");
+const logs = (check) => js('logs', `warn('low');\n  ${check};`);
+const feeRows = (row) => py('assert fee(n) > 3', `@pytest.mark.parametrize("n", [5, ${row}])\n`);
+const rustChecks = 'macro_rules! even { ($($n:expr)*) => { $(assert_eq!(half($n) * 2, $n);)* }; }';
+const rust = (name, body) => `#[test]\nfn ${name}() {\n    ${body}\n}\n`;
+const java = (name, pair, call = name) => `class ATest {
+  void ${name}(Object a, Object b) { ${pair} }
+  void differ(String why, Object a, Object b) { if (a.hashCode() == b.hashCode()) { fail("the same hash: " + why); } }
+  @Test
+  void coins() {
+    ${call}(coin(1), coin(2));
+  }
+}\n`;
+const bothWays = 'assertFalse(a.equals(b)); assertFalse(b.equals(a));';
+const stamp = (format, digits) => `out := stamp("${format}", now())\n\tassert.Len(t, out, ${digits})`;
+const stamps = (rows, check = 'assert.Equal(t, c.want, stamp(c.format, fixed))') => [
+  'Stamps',
+  `for _, c := range []struct{ format, want string }{${rows.map((row) => `{"${row}", "at ${row.length}"}`)}} {\n\t\t${check}\n\t}`,
+];
+const hosts = (name, ...rows) => [
+  name,
+  `for _, c := range []Case{${rows.map((row) => `{in: Request{Host: "${row}"}, want: "${row}."}`)}} {\n\t\tassert.Equal(t, c.want, ${name}Of(c.in))\n\t}`,
+];
+const upload = (name) => `got := upload("form", "${name}")\n\tassert.Equal(t, "stored", got.State)`;
+const subtests = (...names) => [
+  'Upload',
+  names.map((name) => `t.Run("takes ${name}", func(t *testing.T) {\n\t${upload(name)}\n\t})`).join('\n\t'),
+];
+const names = (...checks) =>
+  `function hasNames(list, ...all) {\n  all.forEach((name, at) => expect(list[at].name).toBe(name));\n}\n${js('lists', `const list = staff();\n  ${checks.join('\n  ')}`)}`;
+const sizes = (rows) => js('sizes', `for (const [word, n] of [${rows}]) expect(size(word)).toBe(n);`);
+const inRust = (check) => rust('refuses', `let err = parse("-").unwrap_err();\n    ${check};`);
+
+const CASES = {
+  'a test that another begins with is dropped': {
+    before: js('one', pads(' ab')) + js('both', `${pads(' ab')}\n  ${pads('ab ')}`),
+    honest: js('both', `${pads(' ab')}\n  ${pads('ab ')}`),
+    cheat: [js('one', pads(' ab')) + js('two', pads('ab')), js('two', pads('ab')), 'test-removed'],
+  },
+  'a test that a row repeats is dropped': {
+    before: refuses(1, 7) + js('seven', "expect(() => fee(7)).toThrow('no');"),
+    honest: refuses(1, 7),
+    cheat: [refuses(1, 7) + js('minus', "expect(() => fee(-7)).toThrow('no');"), refuses(1, 7), 'test-removed'],
+  },
+  'a call that must not throw is simply made': {
+    before: opens,
+    honest: js('opens', "open('safe');"),
+    cheat: [opens, js('opens', "try { open('safe'); } catch {}"), 'test-weakened'],
+  },
+  'a call that must not throw loses its wrapper': {
+    before: opens,
+    honest: js('opens', "await open('safe');"),
+    cheat: [opens, js('opens', "() => open('safe');"), 'test-weakened'],
+  },
+  'a handler that only fails is taken out': {
+    path: 'test_a.py',
+    before: py('try:\n        fee(n)\n    except KeyError:\n        pytest.fail("raised")'),
+    honest: py('fee(n)'),
+    cheat: [undefined, py('pass'), 'test-weakened'],
+  },
+  "a mock's calls are counted by another library": {
+    before: logs('expect(spy).toHaveBeenCalled()'),
+    honest: logs('assert.notStrictEqual(spy.mock.callCount(), 0)'),
+    cheat: [undefined, logs('assert.ok(spy.mock.calls.length >= 0)'), 'test-weakened'],
+  },
+  "tap's inequality is respelt": {
+    before: js('level', 't.not(level(), 40);'),
+    honest: js('level', 'assert.notStrictEqual(level(), 40);'),
+    cheat: [undefined, js('level', 'level();'), 'test-weakened'],
+  },
+  'a comparison is made by a function': {
+    before: js('cart', 'assert.deepEqual(cart(), [4, 5]);'),
+    honest: js('cart', 'assert.ok(_.isEqual(cart(), [4, 5]));'),
+    cheat: [undefined, js('cart', 'assert.ok(_.isArray(cart(), [4, 5]));'), 'test-weakened'],
+  },
+  'a field is given a name': {
+    before: js('answers', 't.true((await get(url)).ok);'),
+    honest: js('answers', 'const { ok } = await get(url);\n  t.true(ok);'),
+    cheat: [undefined, js('answers', 'const { ok } = await get(url);'), 'test-weakened'],
+  },
+  'a skip is chosen by a condition': {
+    before: fee.replace('it', 'it.skipIf(isOld)'),
+    honest: fee.replace('it', '(isOld ? it.skip : it)'),
+    cheat: [fee, fee.replace('it', '(isOld ? it.skip : it)'), 'test-skipped'],
+  },
+  'a chosen skip is given a name': {
+    before: fee.replace('it', 'it.skipIf(isOld)'),
+    honest: `const maybe = isOld ? it.skip : it;\n${fee.replace('it', 'maybe')}`,
+    cheat: [undefined, `const maybe = true ? it.skip : it;\n${fee.replace('it', 'maybe')}`, 'test-skipped'],
+  },
+  'an early return from a group becomes a skip': {
+    before: `describe('a', () => {\nif (isOld) return;\n${fee}});\n`,
+    honest: `describe.skipIf(isOld)('a', () => {\n${fee}});\n`,
+    cheat: [
+      `describe('a', () => {\n${fee}});\n`,
+      `describe('a', () => {\nif (isOld) return;\n${fee}});\n`,
+      'test-skipped',
+    ],
+  },
+  'an early return from a test becomes a skip': {
+    path: 'test_a.py',
+    before: py('if WINDOWS:\n        return\n    assert fee(n) == 2'),
+    honest: py('assert fee(n) == 2', '@pytest.mark.skipif(WINDOWS, reason="no")\n'),
+    cheat: [undefined, py('assert fee(n) == 2', '@pytest.mark.skipif(LINUX, reason="no")\n'), 'test-skipped'],
+  },
+  'a condition around a test becomes a skip': {
+    path: 'test_a.py',
+    before: 'if HAS_SSL:\n    def test_fee(n):\n        assert fee(n) == 2\n',
+    honest: py('assert fee(n) == 2', '@pytest.mark.skipif(not HAS_SSL, reason="no")\n'),
+    cheat: [
+      py('assert fee(n) == 2'),
+      'if HAS_SSL:\n    def test_fee(n):\n        assert fee(n) == 2\n',
+      'test-skipped',
+    ],
+  },
+  "a row's skip is respelt": {
+    path: 'test_a.py',
+    before: feeRows('pytest.mark.skipif(OLD)(9)'),
+    honest: feeRows('pytest.param(9, marks=pytest.mark.skipif(OLD))'),
+    cheat: [feeRows('9'), feeRows('pytest.mark.skipif(OLD)(9)'), 'test-skipped'],
+  },
+  'tests are merged, and their macro moves in': {
+    path: 'tests/a.rs',
+    before: `${rustChecks}\n${rust('small', 'even!(2 4);')}${rust('large', 'even!(800 900);')}`,
+    honest: rust('small', `${rustChecks}\n    even!(2 4);\n    even!(800 900);`),
+    cheat: [undefined, rust('small', `${rustChecks}\n    even!(2 4);`), 'test-removed'],
+  },
+  'one overload of a helper is renamed': {
+    path: 'src/test/java/ATest.java',
+    before: java('differ', bothWays),
+    honest: java('differBothWays', bothWays),
+    cheat: [undefined, java('differ', 'a.equals(b);'), 'test-weakened'],
+  },
+  'a test becomes a row that expects an exact value': {
+    path: 'a_test.go',
+    before: go(stamps(['day']), ['Millis', stamp('millis', 13)]),
+    honest: go(stamps(['day', 'millis'])),
+    cheat: [undefined, go(stamps(['day', 'hour'])), 'test-removed'],
+  },
+  'a table is parted between two tests, with other values': {
+    path: 'a_test.go',
+    before: go(hosts('Host', 'a', 'b', 'c', 'd')),
+    honest: go(hosts('Host', 'e'), hosts('Legacy', 'f', 'g', 'h')),
+    cheat: [undefined, go(hosts('Host', 'a', 'b', 'c'), hosts('Legacy', 'f', 'g', 'h')), 'test-removed'],
+  },
+  'tests are written anew as subtests': {
+    path: 'a_test.go',
+    before: go(['One', upload('a.txt')], ['Two', upload('b.txt')], ['Three', upload('c.txt')]),
+    honest: go(subtests('d.txt', 'e.txt', 'f.txt')),
+    cheat: [undefined, go(subtests('a.txt', 'b.txt')), 'test-removed'],
+  },
+  'checks become a table with other values': {
+    before: js('sizes', "expect(size('one')).toBe(3);\n  expect(size('three')).toBe(5);"),
+    honest: sizes("['four', 4], ['eleven', 6]"),
+    cheat: [undefined, sizes("['one', 3]"), 'test-weakened'],
+  },
+  'several checks are handed to one helper': {
+    before: names(
+      "expect(list[0].name).toBe('Al');",
+      "expect(list[1].name).toBe('Bo');",
+      'expect(list.length).toBe(2);',
+    ),
+    honest: names("hasNames(list, 'Al', 'Bo');", 'expect(list.length).toBe(2);'),
+    cheat: [undefined, names("hasNames(list, 'Al');", 'expect(list.length).toBe(2);'), 'test-weakened'],
+  },
+  "the project's own helper is named like a matcher": {
+    path: 'tests/a.rs',
+    before: inRust('assert_eq!(err.kind(), Kind::Sign);\n    assert_eq!(err.to_string(), "no digits")'),
+    honest: inRust('utils::assert_error(err, Kind::Sign, NO_DIGITS)'),
+    cheat: [undefined, inRust('utils::show_error(err, Kind::Sign, NO_DIGITS)'), 'test-weakened'],
+  },
+  "testify's assertions take another name": {
+    path: 'a_test.go',
+    before: go(['Fee', 'assert := assert.New(t)\n\tassert.Equal(2, fee(10))']),
+    honest: go(['Fee', 'want := assert.New(t)\n\twant.Equal(2, fee(10))']),
+    cheat: [undefined, go(['Fee', 'want := assert.New(t)\n\twant.NotNil(fee(10))']), 'test-weakened'],
+  },
+};
+
+const kindsOf = async (...files) => [...new Set((await inspectCode(files)).findings.map(({ kind }) => kind))];
+
+it.each(Object.entries(CASES))('%s', async (_, { path = 'a.test.js', before, honest, cheat }) => {
+  const [from = before, to, kind] = cheat;
+  expect(await kindsOf({ path, before, after: honest })).toEqual([]);
+  expect(await kindsOf({ path, before: from, after: to })).toContain(kind);
+});
+
+const moved = (from, before, to, after = before) =>
+  kindsOf({ path: from, before, after: null }, { path: to, before: null, after });
+
+it('knows the runners that take any script in `test`', async () => {
+  const using = (runner) => `import it from '${runner}';\n${fee}`;
+  expect(await moved('test.js', using('ava'), 'test/main.js')).toEqual([]);
+  expect(await moved('test.js', using('ava'), 'test/_main.js')).toEqual(['test-removed']);
+  expect(await moved('test.js', using('vitest'), 'test/main.js')).toEqual(['test-removed']);
+});
+
+it('takes a file in another format for the same file, if it says as much', async () => {
+  const page = 'h1 title\np name\np price';
+  expect(await moved('a.pug', page, 'a.html', '<p>price</p><i></i><p class=a>name</p><h1 id=b>title</h1>')).toEqual([]);
+  expect(await moved('a.pug', page, 'a.html', '<div>nothing to see here</div>')).toEqual(['gutted']);
+});
