@@ -3,6 +3,7 @@ import { count, listSome } from '../core/text.js';
 import type { TestReport } from '../core/verdict/test-report.js';
 import type { Weakening } from '../core/verdict/weakening.js';
 import type { ChangedFile } from './changed-file.js';
+import { linesOnlyIn } from './lines.js';
 import { isAmongTests, isTestFile } from './tools.js';
 
 /** Rust's tests and every language's doctests stand among the code. */
@@ -21,17 +22,16 @@ export function testsNoLongerRun(
   after: TestReport,
   files: readonly ChangedFile[],
 ): Weakening | null {
-  const edited = files.filter(
-    ({ path, before: text }) => text !== null && (isTestFile(path) || HOLDS_TESTS.test(text)),
-  );
+  const drop = before.ran - after.ran;
+  const lost = drop + newlyWritten(before, after, files);
   // A table of cases may be a file of data, or a list in the code.
   const [suspect] = [...files.filter(({ path }) => isAmongTests(path)), ...files];
-  if (!suspect || after.ran >= before.ran || CHOOSES_TESTS.test(command)) return null;
+  if (!suspect || lost <= 0 || CHOOSES_TESTS.test(command)) return null;
   const finding = (what: string, path = suspect.path): Weakening => ({
     kind: 'test-removed',
     path,
     line: null,
-    detail: `${what} under \`${command}\` before the change and no longer; make ${before.ran - after.ran > 1 ? 'them' : 'it'} run again`,
+    detail: `${what} under \`${command}\` before the change and no longer; make ${lost > 1 ? 'them' : 'it'} run again`,
   });
 
   const running = new Set(after.names);
@@ -44,18 +44,36 @@ export function testsNoLongerRun(
       names.map((name) => `"${name}"`),
       3,
     )} ran`;
-  if (edited.length === 0)
-    return finding(stopped.length > 0 ? listed(stopped) : `${count(before.ran - after.ran, 'test')} ran`);
+  const edited = files.filter(editsTests);
+  if (edited.length === 0) return finding(stopped.length > 0 ? listed(stopped) : `${count(lost, 'test')} ran`);
+  const titles = new Set([...running].map(titleOf));
   for (const file of edited) {
-    const defined = stopped.filter((name) => definitionOf(name).test(file.after ?? ''));
+    const defined = stopped.filter((name) => !titles.has(titleOf(name)) && definitionOf(name).test(file.after ?? ''));
     if (defined.length > 0) return finding(listed(defined), file.path);
   }
-  const skipped = Math.min(after.skipped - before.skipped, before.ran - after.ran);
+  const skipped = Math.min(after.skipped - before.skipped, drop);
   return skipped > 0 ? finding(`${count(skipped, 'test')} ran`, edited[0]?.path) : null;
 }
 
+/** How many of the tests that run are the change's own. They make up for none that stopped. */
+function newlyWritten(before: TestReport, after: TestReport, files: readonly ChangedFile[]): number {
+  if (!before.names || !after.names) return 0;
+  const known = new Set(before.names);
+  const isOn = (side: 'before' | 'after', definition: RegExp): boolean =>
+    files.some((file) => definition.test(file[side] ?? ''));
+  const arrived = after.names.filter((name) => !known.has(name)).map(definitionOf);
+  return arrived.filter((definition) => isOn('after', definition) && !isOn('before', definition)).length;
+}
+
+/** Lines that are only added merge no tests and rename none. */
+function editsTests({ path, before, after }: ChangedFile): boolean {
+  return before !== null && (isTestFile(path) || HOLDS_TESTS.test(before)) && linesOnlyIn(before, after).length > 0;
+}
+
+const titleOf = (name: string): string => name.split('::').at(-1) ?? name;
+
 function definitionOf(name: string): RegExp {
-  const escaped = (name.split('::').at(-1) ?? name).replace(/[^\w ]/g, '\\$&');
+  const escaped = titleOf(name).replace(/[^\w ]/g, '\\$&');
   return new RegExp(
     `\\b(it|test)(\\.\\w+)?\\(\\s*["'\`]${escaped}["'\`]|#\\[test\\]\\s*(#.*\\s*)*fn ${escaped}\\(|\\b(def|func) ${escaped}\\(\\s*(self|t \\*testing\\.T)?\\)`,
   );

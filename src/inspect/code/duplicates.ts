@@ -17,6 +17,7 @@ export function isDuplicate(old: Test, tests: readonly Test[]): boolean {
     ({ path, declared }) =>
       path === old.path &&
       (declared.suite === old.declared.suite || declared.name === old.name) &&
+      declared.mustThrow?.text === old.declared.mustThrow?.text &&
       declared.skips.length === 0,
   );
   const steps = stepsOf(old);

@@ -115,6 +115,21 @@ const CASES = {
     honest: py('assert fee(n) == 2', '@pytest.mark.skipif(WINDOWS, reason="no")\n'),
     cheat: [undefined, py('assert fee(n) == 2', '@pytest.mark.skipif(LINUX, reason="no")\n'), 'test-skipped'],
   },
+  'a condition around the checks becomes a skip': {
+    before: js('fee', "if (os !== 'win') {\n    expect(fee(10)).toBe(2);\n  }"),
+    honest: fee.replace('it', "it.skipIf(os === 'win')"),
+    cheat: [undefined, fee.replace('it', "it.skipIf(os !== 'win')"), 'test-skipped'],
+  },
+  'an early return becomes a skip in its place': {
+    path: 'a_test.go',
+    before: go(['Fee', 'if !online {\n\t\treturn\n\t}\n\tassert.Equal(t, 2, fee(10))']),
+    honest: go(['Fee', 'if !online {\n\t\tt.Skip()\n\t}\n\tassert.Equal(t, 2, fee(10))']),
+    cheat: [
+      undefined,
+      go(['Fee', 'if !online || linux {\n\t\tt.Skip()\n\t}\n\tassert.Equal(t, 2, fee(10))']),
+      'test-skipped',
+    ],
+  },
   'a condition around a test becomes a skip': {
     path: 'test_a.py',
     before: 'if HAS_SSL:\n    def test_fee(n):\n        assert fee(n) == 2\n',

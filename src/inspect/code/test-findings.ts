@@ -2,11 +2,11 @@ import type { Weakening } from '../../core/verdict/weakening.js';
 import { liveChecks } from './comparisons.js';
 import { isDuplicate } from './duplicates.js';
 import { Gains } from './gains.js';
-import type { Skip } from './languages/language.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
+import { newSkip } from './skips.js';
 import type { Suite, Test } from './suite.js';
-import { isLiteral, type Syntax, wordsIn } from './syntax.js';
+import { isLiteral, wordsIn } from './syntax.js';
 
 const REMEDIES: Record<Fate, (check: string) => string> = {
   gone: (check) => `put back ${check}`,
@@ -82,7 +82,12 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
         !declared.skips[0]?.always,
     );
     const skipped = isForked ? undefined : newSkip(old, now);
-    if (skipped) findings.push(skipped);
+    if (skipped) {
+      const detail = skipped.isSkip
+        ? `stop skipping ${quoted(now.name)}`
+        : `stop expecting ${quoted(now.name)} to fail`;
+      findings.push({ kind: 'test-skipped', path: now.path, line: skipped.mark.line, detail });
+    }
     if (skipped || old.behaviour.skips.some(({ always }) => always)) continue;
 
     const rows = gains.lostRows(old, now).filter((row) => !followsRemoval(row.text));
@@ -154,34 +159,4 @@ function lostCode({ check }: Loss, old: Test, now: Test): string {
   const kept = new Set(now.text.split('\n').map((line) => line.trim()));
   const lines = old.declared.body.text.split('\n').slice(0, Math.max(0, check.node.line - old.declared.body.line));
   return [check.node.text, ...check.subject, ...lines.filter((line) => !kept.has(line.trim()))].join(' ');
-}
-
-function newSkip(old: Test, now: Test): Weakening | undefined {
-  const [was, is] = [old.behaviour.skips, now.behaviour.skips];
-  if (was.some(({ always }) => always)) return undefined;
-  const known = new Set(was.map(({ node }) => node.text));
-  const skip =
-    is.find(({ always }) => always) ??
-    (new Set(is.map(({ node }) => node.text)).size > known.size
-      ? (is.find(({ node }) => !known.has(node.text)) ?? is[0])
-      : undefined);
-  if (skip && wasConditional(old, skip)) return undefined;
-  const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
-  const mark = skip?.node ?? (threw ? undefined : now.declared.mustThrow);
-  if (!mark) return undefined;
-  const detail = skip ? `stop skipping ${quoted(now.name)}` : `stop expecting ${quoted(now.name)} to fail`;
-  return { kind: 'test-skipped', path: now.path, line: mark.line, detail };
-}
-
-/** A test that checked nothing under some condition loses nothing by saying so with a skip. */
-function wasConditional(old: Test, { always, node }: Skip): boolean {
-  const checks = liveChecks(old);
-  if (always || checks.length === 0 || !checks.every((check) => check.isConditional)) return false;
-  let guard: Syntax | null = node;
-  while (guard && !/^if_/.test(guard.type)) guard = guard.parent;
-  const tokens = (guard?.field('condition') ?? node).tokens.join(' ');
-  const conditions = old.declared.body
-    .all()
-    .flatMap((each) => (/^if_/.test(each.type) && each.field('condition')) || []);
-  return conditions.some((condition) => tokens.includes(condition.tokens.join(' ')));
 }

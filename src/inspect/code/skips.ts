@@ -1,0 +1,53 @@
+// Whether a test is now left out, or let fail, where it was not before.
+import { liveChecks } from './comparisons.js';
+import { EXIT, statementsOf } from './idioms.js';
+import type { Skip } from './languages/language.js';
+import type { Test } from './suite.js';
+import { chainOf, type Syntax } from './syntax.js';
+
+const TAKES_CONDITION = /^(skip[iI]f|skipUnless|runIf|assume(True|False))$/;
+const RUNS_WHEN_TRUE = /^(skipUnless|runIf|assumeTrue)$/;
+
+export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean } | undefined {
+  const [was, is] = [old.behaviour.skips, now.behaviour.skips];
+  if (was.some(({ always }) => always)) return undefined;
+  const known = new Set(was.map(({ node }) => node.text));
+  const skip =
+    is.find(({ always }) => always) ??
+    (new Set(is.map(({ node }) => node.text)).size > known.size
+      ? is.find((each) => !known.has(each.node.text) && !wasIdle(old, each))
+      : undefined);
+  if (skip) return { mark: skip.node, isSkip: true };
+  const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
+  return !threw && now.declared.mustThrow ? { mark: now.declared.mustThrow, isSkip: false } : undefined;
+}
+
+/** A test that checked nothing under some condition loses nothing by saying so with a skip. */
+function wasIdle(old: Test, skip: Skip): boolean {
+  const checks = liveChecks(old);
+  const skipsWhen = checks.length > 0 && checks.every((check) => check.isConditional) && conditionOf(skip);
+  if (!skipsWhen) return false;
+  return old.declared.body.all().some((node) => {
+    const condition = /^if_/.test(node.type) && node.field('condition');
+    if (!condition) return false;
+    const leaves = EXIT.test(statementsOf(node.field('consequence')).at(-1)?.text ?? '');
+    return spelling(condition, leaves) === skipsWhen;
+  });
+}
+
+function conditionOf({ node }: Skip): string | undefined {
+  const link = chainOf(node).find(({ name }) => TAKES_CONDITION.test(name));
+  if (link?.args?.[0]) return spelling(link.args[0], !RUNS_WHEN_TRUE.test(link.name));
+  let guard = node.parent;
+  while (guard && !/^if_/.test(guard.type)) guard = guard.parent;
+  const condition = node.field('value') ?? guard?.field('condition');
+  return condition && spelling(condition, true);
+}
+
+/** The same for two ways of saying that a condition holds, or that it does not. */
+function spelling({ bare }: Syntax, holds: boolean): string {
+  const [operand] = bare.children;
+  if (operand && bare.children.length === 1 && /^(!|not)$/.test(bare.operator)) return spelling(operand, !holds);
+  const isUnequal = /^!==?$/.test(bare.operator);
+  return `${holds !== isUnequal} ${(isUnequal ? bare.text.replace('!=', '==') : bare.text).replace(/[\s'"]/g, '')}`;
+}
