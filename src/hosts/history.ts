@@ -4,7 +4,7 @@ import type { ModelResponse } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
 import type { BasePiece } from '../ledger/traces.js';
 import type { Environment } from '../system/home.js';
-import { parseLine, readLines } from '../system/lines.js';
+import { type LineVisitor, parseLine, readLines } from '../system/lines.js';
 
 /** `workflow`: started by a script, which no dispatch hook sees. `side`: a compaction, a side question or the like. */
 export type ThreadKind = 'main' | 'worker' | 'workflow' | 'side';
@@ -188,8 +188,10 @@ export function readRecords<Shape>(
   problems: Problems,
   onRecord: (record: Shape) => void,
   skimmer?: Skimmer,
+  unpack?: LineVisitor['unpack'],
 ): void {
   readLines(file, {
+    unpack,
     buffer: skimmer?.buffer,
     tooLong: () => note(problems, 'tooLong'),
     line(bytes, start, end, ended) {

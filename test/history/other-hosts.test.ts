@@ -1,9 +1,12 @@
+import { execFileSync } from 'node:child_process';
+import { statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { importConversation } from '../../src/insight/import/conversation.js';
 import { attempts } from '../../src/ledger/attempts.js';
 import { briefs } from '../../src/ledger/dispatches.js';
 import { history, jsonLines } from '../support/claude-logs.js';
+import { describeWith } from '../support/programs.js';
 
 const timestamp = '2026-09-22T12:00:00.000Z';
 
@@ -43,6 +46,41 @@ describe('Codex', () => {
     expect(counts.byModel).toMatchObject([
       { model: 'gpt-5.5', requests: 2, tokens: { input: 120, cacheRead: 80, output: 20 } },
     ]);
+  });
+
+  it('prices the turns of a fast thread at their own rate', async () => {
+    const costAt = async (service_tier) => {
+      const settings = record('event_msg', { type: 'thread_settings_applied', thread_settings: { service_tier } });
+      const records = [meta('p'), settings, turn('1'), billed('r1', 'gpt-5.5')];
+      const dated = records.map((each) => ({ ...each, timestamp: '2026-12-01T12:00:00.000Z' }));
+      return (await withRollouts(dated).report()).usage.costUsd;
+    };
+    expect((await costAt('priority')) / (await costAt('default'))).toBeCloseTo(2.5);
+    expect(await costAt('scale')).toBeNull();
+  });
+
+  describeWith(['zstd'], 'packed logs', () => {
+    const pack = (file) => execFileSync('zstd', ['--quiet', '--rm', file]);
+    const long = [meta('p'), turn('1'), ...Array.from({ length: 3000 }, (_, i) => counted(110 * (i + 1)))];
+
+    it('counts them once, though they were read before they were packed, and skips what a fork replays', async () => {
+      const fork = [meta('a', { forked_from_id: 'p' }), ...long.slice(0, 3), turn('a'), counted(221)];
+      const [before, after] = [withRollouts(long, fork), withRollouts(long, fork)];
+      const plain = await before.report();
+      expect(plain.usage.requests).toBe(3001);
+      for (const box of [before, after]) {
+        box.files.forEach(pack);
+        expect(await box.report()).toMatchObject({ usage: plain.usage, logs: { filesRead: 2, warnings: [] } });
+      }
+    });
+
+    it('keeps what precedes the damage in one, and says so', async () => {
+      const box = withRollouts(long);
+      pack(box.files[0]);
+      truncateSync(`${box.files[0]}.zst`, statSync(`${box.files[0]}.zst`).size - 200);
+      const { usage, logs } = await box.report();
+      expect([usage.requests > 1000, usage.requests < 3000, logs.warnings.length > 0]).toEqual([true, true, true]);
+    });
   });
 
   it.each([
@@ -122,6 +160,13 @@ describe('Gemini CLI', () => {
     }).report();
     expect(usage).toMatchObject({ requests: 3, tokens: { input: 180, cacheRead: 120, output: 45 } });
     expect(logs.warnings).toEqual([]);
+  });
+
+  it('counts the logs that it writes inside its sandbox', async () => {
+    const box = withChats({ 'session-1.jsonl': jsonLines([{ sessionId: 'outside' }, answer('a')]) });
+    const file = join(box.home, '.cache/.gemini/tmp/shop/chats/session-2.jsonl');
+    box.write({ [file]: jsonLines([{ sessionId: 'inside' }, answer('b')]) });
+    expect((await box.report()).usage.requests).toBe(2);
   });
 
   it('joins a subagent to its call', async () => {

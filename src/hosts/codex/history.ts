@@ -1,10 +1,17 @@
 import { basename, dirname, join } from 'node:path';
-import { filesUnder, folderLister, type HostHistory, type Problems, readRecords } from '../history.js';
+import type { ReadBytes } from '../../system/lines.js';
+import { unpacked } from '../../system/zstd.js';
+import { filesUnder, folderLister, type HostHistory, note, type Problems, readRecords } from '../history.js';
 import { codexHome } from './config.js';
 import { Rollout, type RolloutRecord } from './rollout.js';
 
-const ROLLOUT = /^rollout-.*\.jsonl$/;
+/** Codex can pack the logs that have lain idle. */
+const ROLLOUT = /^rollout-.*\.jsonl(\.zst)?$/;
 const FOLDERS = ['sessions', 'archived_sessions'];
+
+function nameOf(file: string): string {
+  return basename(file).replace(/\.jsonl(\.zst)?$/, '');
+}
 
 function readRollout(
   file: string,
@@ -12,15 +19,17 @@ function readRollout(
   problems: Problems,
   totalsOf: (threadId: string) => Set<number>,
 ): Rollout {
-  const rollout = new Rollout(basename(file, '.jsonl'), problems, modifiedAt, totalsOf);
-  readRecords<RolloutRecord>(file, problems, (record) => rollout.add(record));
+  const rollout = new Rollout(nameOf(file), problems, modifiedAt, totalsOf);
+  const unpack = (read: ReadBytes): ReadBytes =>
+    file.endsWith('.zst') ? unpacked(read, () => note(problems, 'junk')) : read;
+  readRecords<RolloutRecord>(file, problems, (record) => rollout.add(record), undefined, unpack);
   return rollout;
 }
 
 function totalsOfThread(besideFile: string, threadId: string): Set<number> {
   const home = besideFile.replace(/^(.*)\/(archived_)?sessions\/.*$/, '$1');
   const file = FOLDERS.flatMap((folder) => filesUnder(join(home, folder), ROLLOUT, folderLister())).find((path) =>
-    path.endsWith(`${threadId}.jsonl`),
+    nameOf(path).endsWith(threadId),
   );
   return file ? readRollout(file, 0, {}, () => new Set()).totals : new Set();
 }
