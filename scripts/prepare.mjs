@@ -2,6 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 
+if (process.platform === 'win32') {
+  console.error('Waybill does not run on native Windows, and needs WSL. Run `wsl --install`, and install it there.');
+  process.exit(1);
+}
 if (!existsSync('node_modules/esbuild')) {
   execFileSync('npm', ['ci', '--global=false', '--prefix=.', '--include=dev', '--ignore-scripts'], {
     stdio: 'inherit',

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from 'commander';
 import { describeError, isWaybillError } from '../core/errors.js';
+import { refuseNativeWindows } from '../system/platform.js';
 import { EXIT, warn } from './output.js';
 import { buildProgram } from './program.js';
 
@@ -10,6 +11,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) =>
 );
 
 try {
+  refuseNativeWindows();
   await (await buildProgram(process.argv.slice(2))).parseAsync();
 } catch (error) {
   if (error instanceof CommanderError) {

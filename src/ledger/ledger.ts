@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
 import { ensureHome } from '../system/home.js';
+import { refuseNativeWindows } from '../system/platform.js';
 import { MIGRATIONS } from './schema/migrations.js';
 
 export type SqlValue = string | number | bigint | null | Uint8Array;
@@ -33,6 +34,8 @@ export class Ledger {
   #inTransaction = false;
 
   constructor(home: string, migrations: readonly string[] = MIGRATIONS, { readOnly = false } = {}) {
+    // The hook and the library have no other door in common.
+    refuseNativeWindows();
     this.home = home;
     const file = ledgerFile(home);
     try {
