@@ -1,3 +1,5 @@
+import { indexLoosely, looseKey } from './keys.js';
+
 export interface Dependents {
   /** For each candidate, the number of other rows that name it. */
   counts: Uint32Array;
@@ -12,17 +14,20 @@ export function countDependents(
 ): Dependents {
   const counts = new Uint32Array(candidates.size);
   const strangers = new Set<string>();
-  let loosely: Map<string, number[]> | undefined;
+  let loosely: Map<string, string[]> | undefined;
+  const placesLike = (name: string): number[] | undefined => {
+    loosely ??= indexLoosely(candidates.keys());
+    return loosely.get(looseKey(name))?.map((key) => candidates.get(key) as number);
+  };
 
   // Spreadsheets turn 007 into 7 and 4 into 4.0, and people write `3 4`. To miss such a name would lift a protection.
   const placesOf = (entry: string): number[] => {
     const exact = candidates.get(entry);
     if (exact !== undefined) return [exact];
     if (rows.has(entry)) return [];
-    loosely ??= indexLoosely(candidates);
-    const whole = loosely.get(looseKey(entry));
+    const whole = placesLike(entry);
     if (whole) return whole;
-    const parts = entry.split(/[\s/&+]+/).map((part) => loosely?.get(looseKey(part)));
+    const parts = entry.split(/[\s/&+]+/).map(placesLike);
     if (parts.includes(undefined)) strangers.add(entry);
     return parts.flatMap((places) => places ?? []);
   };
@@ -35,21 +40,4 @@ export function countDependents(
     }
   }
   return { counts, strangers: [...strangers] };
-}
-
-function indexLoosely(candidates: ReadonlyMap<string, number>): Map<string, number[]> {
-  const index = new Map<string, number[]>();
-  for (const [key, place] of candidates) {
-    const loose = looseKey(key);
-    if (!index.get(loose)?.push(place)) index.set(loose, [place]);
-  }
-  return index;
-}
-
-function looseKey(key: string): string {
-  const text = key
-    .normalize('NFKC')
-    .toLowerCase()
-    .replace(/^#|\.$/g, '');
-  return /^\d/.test(text) && Number.isFinite(Number(text)) ? String(Number(text)) : text;
 }

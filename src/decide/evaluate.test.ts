@@ -71,8 +71,59 @@ describe('the shots', () => {
 
   it('shows both spellings of keys that do not join', () => {
     const gapsWith = (load) => messages(run({ shots: shots(0), load }));
-    expect(gapsWith('id,queue\n1.0,4\n2,4\n003,4\n')).toContain('match no candidate, as written: 1.0, 003.');
+    expect(gapsWith('id,queue\nsh1,4\n2,4\n')).toContain('match no candidate, as written: sh1.');
     expect(gapsWith('id,queue\n2,4\n')).not.toContain('match no candidate');
+  });
+});
+
+describe('tables that another program wrote', () => {
+  const withLoad = (load, source) => run({ shots: shots(0), load }, source);
+
+  it.each([
+    ['7.0 for 7', 'id,queue\n2.0,1\n5.0,9\n', '`2.0` was joined to `2`'],
+    ['leading zeros', 'id,queue\n002,1\n005,9\n', '`002` was joined to `2`'],
+    ['a total', 'id,queue\n2,1\n5,9\nTotal,10\n', 'row 4, the last, looks like a total'],
+    ['a short total with no key', 'x,id,queue\n,2,1\n,5,9\nTotal\n', 'looks like a total'],
+    ['units', 'id,queue\n,frames\n2,1\n5,9\n', 'row 2 looks like units'],
+  ])('joins a source with %s as a clean one, and says so', (_what, load, assumed) => {
+    const { ranking, assumptions } = withLoad(load);
+    expect(ranking).toEqual(withLoad('id,queue\n2,1\n5,9\n').ranking);
+    expect([ranking[0].key, assumptions.join()]).toEqual(['5', expect.stringContaining(assumed)]);
+  });
+
+  it('reads output with no header by `columns`', () => {
+    const named = text.replace('timeoutSeconds: 5', 'columns: [queue, id]');
+    expect(withLoad('   1 2\n   9 5\n  10 total\n', named).pick).toBe('5');
+    expect(messages(withLoad('2,1\n5,9\n'))).toContain('`columns: [id, …]`');
+  });
+
+  const rows = (...keys) => HEADER + keys.map((key, i) => `${key},no,standard,,2026-03-1${i}\n`).join('');
+  const sparing = (key) => text.replace('when: item.approved', `when: 'item.id == "${key}"'`);
+  const asText = (source) => source.replace('  approved: bool', '  id: string\n  approved: bool');
+
+  it.each([
+    [{ shots: rows('1.10', 'b'), load: 'id,queue\n1.1,4\n' }, text, 'no row for `1.10`, and has one for `1.1`'],
+    [{ shots: rows('a', 'b'), load: 'id,queue\nA,4\n' }, text, 'no row for `a`, and has one for `A`'],
+    [{ shots: rows('7', '7.0') }, text, '`deadline` differs for `7` and `7.0`'],
+    [{ shots: rows('6.0', '7.0') }, sparing('7'), 'names `7`, and `shots` has `7.0`'],
+  ])('refuses keys that may be one, unless they are declared as text: %j', (tables, source, cause) => {
+    expect(() => run(tables, source)).toThrow(cause);
+    expect(run(tables, asText(source)).ranking).toHaveLength(2);
+  });
+
+  it('keeps long ids apart', () => {
+    const tables = { shots: rows('12345678901234567891'), load: 'id,queue\n12345678901234567892,4\n' };
+    expect(run(tables).ranking[0].figures.queue).toBeNull();
+  });
+
+  it.each([
+    ['NFD', 'NFC'],
+    ['NFC', 'NFD'],
+  ])('takes a name in %s for the same in %s', (listed, other) => {
+    const [name, respelt] = ['café'.normalize(listed), 'café'.normalize(other)];
+    const tables = { shots: rows('a', name), load: `id,queue\n${respelt},4\n` };
+    expect(run(tables).ranking[0]).toMatchObject({ key: name, figures: { queue: 4 } });
+    expect(run(tables, sparing(respelt)).pick).toBe('a');
   });
 });
 

@@ -1,6 +1,7 @@
 import { clip, count, listSome, oneLine } from '../core/text.js';
 import { Unreadable, type Value } from './cells/column.js';
 import { countDependents } from './dependents.js';
+import { indexLoosely, looseKey, mayBeOneKey, respeltKeys, shownKey } from './keys.js';
 import type { DecisionPlan } from './load.js';
 import type { Gap, Input } from './outcome.js';
 import type { Facts } from './rules.js';
@@ -53,8 +54,13 @@ export function joinSources(plan: DecisionPlan, inputs: Record<string, Input>): 
   if (!list) return { keys: null, facts, gaps, assumptions: [] };
 
   const keys = [...list.places.keys()];
-  columns.set(spec.key, keys);
+  columns.set(
+    spec.key,
+    keys.map((key) => key.normalize('NFC')),
+  );
+  refuseRespeltLiterals(plan, list);
   for (const table of tables) {
+    if (table !== list) respell(table, respeltKeys(spec, table.name, table.places, list.places));
     for (const field of spec.sources[table.name]?.fields ?? []) {
       if (table.columns.has(field) || keys.length === 0) continue;
       lost.add(field);
@@ -98,10 +104,36 @@ function readSources(
   return { tables, failures };
 }
 
+function respell({ name, places, assumptions }: SourceTable, respelt: ReadonlyMap<string, string>): void {
+  for (const [key, candidate] of respelt) {
+    places.set(candidate, places.get(key) as number);
+    places.delete(key);
+  }
+  const [[key, candidate = ''] = []] = [...respelt].filter((pair) => pair[0].normalize() !== pair[1].normalize());
+  if (key !== undefined)
+    assumptions.push(
+      `\`${name}\` spells ${count(respelt.size, 'key')} another way: ${shownKey(key)} was joined to ${shownKey(candidate)}.`,
+    );
+}
+
+/** A rule that names a key as the table does not spell it would protect nothing. */
+function refuseRespeltLiterals({ spec, rules }: DecisionPlan, { name, places }: SourceTable): void {
+  if (spec.key in spec.fields) return;
+  for (const { id, keysNamed } of [...rules.exclude, ...rules.rank]) {
+    const strangers = keysNamed.filter((key) => /^\d/.test(key) && !places.has(key));
+    const near = indexLoosely(strangers.length > 0 ? places.keys() : []);
+    for (const named of strangers) {
+      const [key] = near.get(looseKey(named)) ?? [];
+      if (key !== undefined && key.normalize('NFC') !== named)
+        throw mayBeOneKey(spec, `the rule \`${id}\` names ${shownKey(named)}, and \`${name}\` has ${shownKey(key)}`);
+    }
+  }
+}
+
 function addRowGaps({ name, places, columns, badCells }: SourceTable, keys: readonly string[], addGap: AddGap): void {
   const absent = keys.filter((key) => !places.has(key));
   if (absent.length > 0) {
-    // The same keys spelled another way (7 and 7.0, or 007) show up on both sides.
+    // The same keys in another form, such as with a prefix, show up on both sides.
     const candidates = new Set(keys);
     const unmatched = [...places.keys()].filter((key) => !candidates.has(key));
     const clue = unmatched.length > 0 ? ` Its keys that match no candidate, as written: ${some(unmatched)}.` : '';

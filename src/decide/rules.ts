@@ -49,6 +49,8 @@ export interface Rule {
   fields: string[];
   /** Those of them that it passes to `dependents`. */
   links: string[];
+  /** The values that it compares the key with. */
+  keysNamed: string[];
   /** Throws when the answer is unknown. */
   evaluate(context: { item: Item; now: Date }): unknown;
 }
@@ -85,9 +87,10 @@ export function compileRules({ value: spec, errorAt }: Document<DecisionSpec>): 
     if (!type || !results.includes(type))
       throw refuse(`it gives ${type ?? result}, where ${results.join(' or ')} is needed`, 0);
 
-    const evaluate = environment.parse(expression);
+    const evaluate = environment.parse(expression.normalize('NFC'));
     const fields = new Set<string>();
     const links = new Set<string>();
+    const keysNamed: string[] = [];
     for (const node of nodesOf(evaluate.ast)) {
       const field = fieldOf(node);
       if (field !== undefined) fields.add(field);
@@ -108,12 +111,21 @@ export function compileRules({ value: spec, errorAt }: Document<DecisionSpec>): 
       for (const [compared, literal] of comparisonsIn(node)) {
         const allowed = types.get(compared);
         const text = String(literal.args);
+        if (compared === spec.key) keysNamed.push(text);
         if (Array.isArray(allowed) && !allowed.includes(text)) {
           throw refuse(`\`${compared}\` is never "${text}"`, literal.start, suggest(text, allowed));
         }
       }
     }
-    return { id, expression, type, fields: [...new Set([...fields, ...links])], links: [...links], evaluate };
+    return {
+      id,
+      expression,
+      type,
+      fields: [...new Set([...fields, ...links])],
+      links: [...links],
+      keysNamed,
+      evaluate,
+    };
   };
 
   const sortable = [...new Set(Object.values(FIGURE_TYPES))];

@@ -6,7 +6,9 @@ const scalar = z.union([z.string(), z.number()]).transform(String);
 const id = z.string().min(1).describe('A short name for the rule, such as client-approved.');
 
 const fieldType = z
-  .union([z.enum(FIELD_TYPES), z.array(scalar).min(1)], { error: 'not a type' })
+  .union([z.enum(FIELD_TYPES), z.array(scalar.transform((value) => value.normalize('NFC'))).min(1)], {
+    error: 'not a type',
+  })
   .describe(`A field is ${FIELD_TYPES.join(', ')}, or the values that it may have: [standard, urgent].`);
 
 const source = z
@@ -18,6 +20,11 @@ const source = z
       .optional()
       .describe('An http or https address that answers with a table.'),
     key: z.string().min(1).optional().describe("This source's name for the key column, where it differs."),
+    columns: z
+      .array(z.string().trim().min(1))
+      .min(1)
+      .optional()
+      .describe('The names of the columns in order, where the table has no header: [id, queue].'),
     fields: z.array(z.string()).optional().describe('The fields to take from this source. Default: all that it has.'),
     timeoutSeconds: z.number().positive().max(3600).default(10).describe('The deadline, in seconds, up to 3600.'),
     env: z.array(z.string()).optional().describe('Names of the environment variables that the command may see.'),

@@ -1,8 +1,9 @@
 import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
-import { clip, oneLine } from '../core/text.js';
+import { clip } from '../core/text.js';
 import { parseTable } from '../table/read.js';
 import { cutOff, findColumn } from '../table/table.js';
 import { EMPTY, readColumn, Unreadable, type Value } from './cells/column.js';
+import { keysAreText, mayBeOneKey, plainKey, shownKey } from './keys.js';
 import type { DecisionSpec, SourceSpec } from './schema.js';
 
 const MAX_ROWS = 500_000;
@@ -40,14 +41,20 @@ function readWholeSource(name: string, text: string, spec: DecisionSpec): Source
   const source = spec.sources[name] as SourceSpec;
   const file = source.file ?? name;
   const keyColumn = source.key ?? spec.key;
-  const table = parseTable(text, { file, key: keyColumn, maxRows: MAX_ROWS });
+  const assumptions: string[] = [];
+  // In the list of candidates, a row that only looks like a total may protect another, so there it is refused.
+  const onAside =
+    name === Object.keys(spec.sources)[0]
+      ? undefined
+      : (problem: string) => assumptions.push(`In \`${name}\`, ${problem}, and was left out.`);
+  const table = parseTable(text, { file, key: keyColumn, columns: source.columns, maxRows: MAX_ROWS, onAside });
   const { rows } = table;
   const read: SourceTable = {
     name,
     places: new Map(),
     columns: new Map(),
     badCells: [],
-    assumptions: [],
+    assumptions,
     conflict: null,
   };
 
@@ -55,14 +62,14 @@ function readWholeSource(name: string, text: string, spec: DecisionSpec): Source
     if (source.fields && !source.fields.includes(field)) continue;
     const column = findColumn(table, field === spec.key ? keyColumn : field);
     if (column < 0) continue;
-    const { values, assumptions } = readColumn(
+    const { values, assumptions: assumed } = readColumn(
       rows.map(({ cells }) => cells[column]),
       type,
       source,
       table.separator,
     );
     read.columns.set(field, values);
-    read.assumptions.push(...assumptions.map((assumption) => `\`${field}\` in \`${name}\` ${assumption}.`));
+    assumptions.push(...assumed.map((assumption) => `\`${field}\` in \`${name}\` ${assumption}.`));
     rows.forEach(({ number, key, cells }, place) => {
       const value = values[place];
       if (!(value instanceof Unreadable)) return;
@@ -76,16 +83,26 @@ function readWholeSource(name: string, text: string, spec: DecisionSpec): Source
     });
   }
 
+  const asText = keysAreText(spec);
+  const firsts = new Map<string, number>();
   rows.forEach(({ key, number }, place) => {
-    const first = read.places.get(key);
+    const plain = asText ? key.normalize('NFC') : plainKey(key);
+    const first = firsts.get(plain);
     if (first === undefined) {
+      firsts.set(plain, place);
       read.places.set(key, place);
       return;
     }
     const [field] = [...read.columns].find(([, values]) => !isSame(values[first], values[place])) ?? [];
     if (field === undefined) return;
+    const earlier = rows[first]?.key ?? key;
+    if (earlier.normalize('NFC') !== key.normalize('NFC'))
+      read.conflict ??= mayBeOneKey(
+        spec,
+        `in \`${name}\`, \`${field}\` differs for ${shownKey(earlier)} and ${shownKey(key)}`,
+      );
     read.conflict ??= new WaybillError(
-      `rows ${rows[first]?.number} and ${number} share the key \`${clip(oneLine(key), 80)}\` and disagree on \`${field}\``,
+      `rows ${rows[first]?.number} and ${number} share the key ${shownKey(key)} and disagree on \`${field}\``,
       { location: { file }, hint: 'Keep one of them.' },
     );
   });

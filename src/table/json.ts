@@ -1,6 +1,7 @@
 import { type ParseError, printParseErrorCode, visit } from 'jsonc-parser';
 import { WaybillError } from '../core/errors.js';
-import { number } from '../core/text.js';
+import { count, number } from '../core/text.js';
+import { withoutAsides } from './asides.js';
 import { cutOff, foldName, type Row, type Table, type TableRequest, tooManyRows } from './table.js';
 
 const MAX_COLUMNS = 2000;
@@ -25,17 +26,18 @@ export function parseJsonTable(text: string, request: TableRequest): Table {
   if (values.length > request.maxRows) throw tooManyRows(request);
   if (values.length === 0) placeOf(key);
   const rows = values.map(([number, value]): Row => {
-    if (Array.isArray(value)) {
-      throw new WaybillError(`row ${number} is an array`, {
+    if (Array.isArray(value) && value.length !== request.columns?.length) {
+      throw new WaybillError(`row ${number} is an array of ${count(value.length, 'cell')}`, {
         location: { file },
-        hint: `Each row is an object: { "${key}": "a1" }.`,
+        hint: `Make each row an object, { "${key}": "a1" }, or name every cell in \`columns\`.`,
       });
     }
     const cells: unknown[] = [];
-    for (const [name, cell] of Object.entries(isObject(value) ? value : { [key]: value })) cells[placeOf(name)] = cell;
+    for (const [name, cell] of Object.entries(isObject(value) ? value : { [key]: value }))
+      cells[placeOf((Array.isArray(value) && request.columns?.[Number(name)]) || name)] = cell;
     return { number, cells };
   });
-  return { file, columns, rows, separator: null };
+  return withoutAsides({ file, columns, rows, separator: null }, request);
 }
 
 function valuesOf(text: string, request: TableRequest): Numbered[] {

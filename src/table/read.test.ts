@@ -23,6 +23,7 @@ describe('a table as people save it', () => {
       'a title that is the key': 'ID,\nid,due_date\n1,"a, b"\n2,c\n',
       'header case and spaces': ' ID , Due Date \n 1 ,"a, b"\n2, c\n',
       'empty columns': ',id,due_date,,\n,1,"a, b",,\n,2,c\n',
+      Markdown: '| id | due_date |\n|---|:--:|\n| 1 | a, b |\n| 2 | c |\n',
       'a code fence': '```csv\nid,due_date\n1,"a, b"\n2,c\n```\n',
       JSON: '[{"id":1,"due_date":"a, b"},{"due_date":"c","id":"2"}]',
       'wrapped JSON': '{"errors":[],"rows":[{"id":1,"dueDate":"a, b"},{"id":2,"dueDate":"c"}]}',
@@ -38,6 +39,53 @@ describe('a table as people save it', () => {
   it('refuses a last row of totals, and keeps a row of that name elsewhere', () => {
     expect(() => parse('id,n\na,1\nb,2\nTotal,3\n')).toThrow(/row 4, the last, looks like a total/);
     expect(parse('id,n\ntotal,3\nb,2\n').rows).toHaveLength(2);
+  });
+
+  it.each([
+    ['id,n\nTOTAL,3\na,1\nb,2\n', 'row 2 looks like a total'],
+    ['id,n\na,1\nb,2\nSubtotal,3\nc,4\n', 'row 4 looks like a total'],
+    ['id,n\na,1\nb,2\nAverage,1.5\n', 'row 4, the last, looks like a total'],
+    ['id,who,n\na,x,1\nb,y,2\nTotal (open only),,1\n', 'row 4, the last, looks like a total'],
+    ['id\n1\n2\n(2 rows)\n', 'row 4, the last, looks like a total'],
+    ['[{"id":"a","n":1},{"id":"b","n":2},{"id":"All","n":3}]', 'row 3, the last, looks like a total'],
+    ['id,size\nname,GB\na,1\nb,2\n', 'row 2 looks like units'],
+    ['id,due\n-,(UTC)\na,2026-01-02\n', 'row 2 looks like units'],
+  ])('refuses %j', (text, message) => {
+    expect(() => parse(text)).toThrow(message);
+  });
+
+  it.each([
+    'id,n\n18,4\n20,9\nall,2\n',
+    'id,n\na,n/a\nb,2\nc,3\n',
+    'id,n\nmain,never\nb,2\nc,3\n',
+    'id,size\na,M\nb,L\nc,S\n',
+    'id,n\na,1\nb,1\nall hands,1\n',
+    'id,n\na,1\nb,2\ntotal.js,3\n',
+    '["price", "tax", "total"]',
+  ])('keeps all three rows of %j', (text) => {
+    expect(parse(text).rows).toHaveLength(3);
+  });
+
+  it.each([
+    '1,"a, b"\n2,c\n',
+    '1\ta, b\n2\tc\n',
+    '   1  a, b\n   2  c\n',
+    'ID DUE_DATE\n1  a, b\n2  c',
+    '[[1, "a, b"], [2, "c"]]',
+    '[1, "a, b"]\n[2, "c"]\n',
+  ])('reads %j by `columns`', (text) => {
+    expect(pairs(parseTable(text, { file: 'rows', key: 'id', columns: ['id', 'due_date'], maxRows: 9 }))).toEqual([
+      ['1', 'a, b'],
+      ['2', 'c'],
+    ]);
+  });
+
+  it.each([
+    ['a,1,x\nb,2,y\n', ['id', 'n'], 'row 1 has 3 cells, and `columns` has 2'],
+    ['name,size\na,1\nb,2\n', ['id', 'n'], 'row 1 looks like units or a second header'],
+    ['a,1\n', ['name', 'n'], '`columns` does not name the key `id`'],
+  ])('refuses %j as %j', (text, columns, message) => {
+    expect(() => parseTable(text, { file: 'rows', key: 'id', columns, maxRows: 9 })).toThrow(message);
   });
 
   it('reads one column, commas and all', () => {

@@ -21,8 +21,10 @@ export interface KeyedTable extends Table {
 export function parseTable(source: string, request: TableRequest): KeyedTable {
   const { file, key } = request;
   const text = unfenced(source.replace(/^\ufeff/, ''));
-  if (!/\S/.test(text)) throw new WaybillError('the table is empty: it has no header', { location: { file } });
-  const isJson = /\.(jsonl?|ndjson)$/i.test(file) || /^\s*(\{\s*["}]|\[\s*([{"\]]|-?\d+\s*[,\]]|$))/.test(text);
+  if (!request.columns && !/\S/.test(text))
+    throw new WaybillError('the table is empty: it has no header', { location: { file } });
+  const isJson =
+    /\.(jsonl?|ndjson)$/i.test(file) || /^\s*(\{\s*["}]|\[\s*([{"\]]|\[\s*["\d-]|-?\d+\s*[,\]]|$))/.test(text);
   const table = isJson ? parseJsonTable(text, request) : parseDelimited(text, request);
   const place = findColumn(table, key);
   if (place < 0) throw noKeyColumn(request, table.columns);
@@ -30,18 +32,18 @@ export function parseTable(source: string, request: TableRequest): KeyedTable {
 }
 
 /** The rows of `{ file, key }`, each with a key of its own. */
-export function readKeyedTable(file: string, key: string): KeyedTable {
-  const table = parseTable(readText(file, MAX_TABLE_MEGABYTES), { file, key, maxRows: MAX_ITEMS });
+export function readKeyedTable(file: string, key: string, columns?: readonly string[]): KeyedTable {
+  const table = parseTable(readText(file, MAX_TABLE_MEGABYTES), { file, key, columns, maxRows: MAX_ITEMS });
   const seen = new Map<string, number>();
   for (const row of table.rows) {
-    const earlier = seen.get(row.key);
+    const earlier = seen.get(row.key.normalize('NFC'));
     if (earlier !== undefined) {
       throw new WaybillError(`row ${row.number} repeats the key \`${clip(oneLine(row.key), 80)}\` of row ${earlier}`, {
         location: { file },
         hint: `Give each row its own \`${key}\`, or set \`key\` to a column that tells them apart.`,
       });
     }
-    seen.set(row.key, row.number);
+    seen.set(row.key.normalize('NFC'), row.number);
   }
   return table;
 }

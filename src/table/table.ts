@@ -23,7 +23,11 @@ export interface TableRequest {
   file: string;
   /** The column that names each row. The header is found by it. */
   key: string;
+  /** The names of the columns, for a table that has no header. */
+  columns?: readonly string[];
   maxRows: number;
+  /** Told of each row of units or totals, which is then left out. Without it, such a row is refused. */
+  onAside?(problem: string): void;
 }
 
 /** `Depends On`, `depends_on` and `dependsOn` are one name. */
@@ -65,7 +69,9 @@ export function noKeyColumn({ file, key }: Pick<TableRequest, 'file' | 'key'>, c
   const near = suggest(key, names.filter(Boolean));
   return new WaybillError(`no column is named \`${key}\``, {
     location: { file },
-    hint: near && names.length === 1 ? `${near} If that is a value, add a first line that says \`${key}\`.` : near,
+    hint: near?.startsWith('Use')
+      ? `${near} If those are values, name the columns beside \`key\`: \`columns: [${key}${names.length > 1 ? ', …' : ''}]\`.`
+      : near,
   });
 }
 

@@ -95,7 +95,7 @@ function textOf(cell: unknown, type: FieldType): string | Unreadable {
   if (cell === undefined || cell === null) return MISSING;
   if (Array.isArray(cell) && type === 'list') return JSON.stringify(cell);
   if (typeof cell === 'object') return new Unreadable(type === 'list' ? 'is not a list' : 'is not a single value');
-  const text = String(cell).trim();
+  const text = String(cell).trim().normalize('NFC');
   if (SHEET_ERROR.test(text)) return new Unreadable("is a spreadsheet's error");
   const mayBeEmpty = type === 'string' || type === 'list' || (Array.isArray(type) && type.includes(''));
   return text === '' && !mayBeEmpty ? EMPTY : text;
