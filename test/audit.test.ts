@@ -1,4 +1,4 @@
-import { cpSync } from 'node:fs';
+import { cpSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { askerWith, exhibitsIn, tableFor } from './support/asker.js';
@@ -28,6 +28,20 @@ describe('waybill audit', () => {
       'invoices.csv': `\ufeff${box.read('invoices.csv').replaceAll(',', ';').replaceAll('\n', '\r\n;;\r\n')}`,
     });
     expect((await audit('audit.yaml', '--json')).json().items).toEqual(result.items);
+  });
+
+  it('projects the cost of scripts only once they have a price, and runs nothing', async () => {
+    const { box, audit } = example();
+    box.write({
+      'worker.mjs': "import('node:fs').then((fs) => fs.writeFileSync(new URL('ran', import.meta.url), ''))",
+    });
+    expect(await audit('audit.yaml', '--dry-run')).toMatchObject({
+      code: 0,
+      stdout: expect.stringMatching(/200 items[\s\S]*unknown, since no price is known for quick and careful/),
+    });
+    box.write({ [join(box.state, 'prices.yaml')]: 'workers: { quick: 0.25, careful: 2 }' });
+    const { projectedCostUsd } = (await audit('audit.yaml', '--dry-run', '--json')).json();
+    expect([projectedCostUsd, existsSync(join(box.project, 'ran'))]).toEqual([{ least: 5, most: 9 }, false]);
   });
 
   it.each([

@@ -4,7 +4,8 @@ import { describe, expect, it } from 'vitest';
 import { askerWith, exhibitsIn, tableFor } from '../../test/support/asker.js';
 import { dispatches } from '../ledger/dispatches.js';
 import { auditCsv, describeBound } from './describe.js';
-import { readAudit } from './load.js';
+import { loadAudit, readAudit } from './load.js';
+import { projectAudit } from './projection.js';
 import { runAudit } from './run.js';
 
 const DOWN = { status: 401, message: 'bad key' };
@@ -163,7 +164,79 @@ describe('a worker out of reach', () => {
   });
 });
 
+describe("the judge's citations", () => {
+  const CODE = 'const price = 1;\nconst total = price * 2;\nexport { total };\n';
+  const REASONS = [
+    ['wrong at line 99999', 'line 99999 is past the end of the file, which has 3 lines'],
+    ['see NAME:99999', ':99999` is past the end of the file, which has 3 lines'],
+    ['no check was found, e.g. at NAME:99999', 'line 99999 is past the end'],
+    ['see src/ghost.ts:2', 'names a file that the judge was not shown'],
+    ['NAME:2 `return applyCoupon(subtotal)`', 'quotes code that is not there'],
+    ['NAME:2 `const total = price * 2`', null],
+    ['line 3 exports it, and line 4 should close it', null],
+    ['it differs from long.ts:40, and calls db.internal:5432', null],
+  ];
+
+  it('leave a ruling to a person when they are false', async () => {
+    const files = Object.fromEntries(REASONS.map((_, i) => [`src/f${i}.ts`, CODE]));
+    const reasonFor = (name) => REASONS[/\d/.exec(name)?.[0]]?.[0].replace('NAME', name) ?? 'line 50 is odd';
+    const judge = (brief) => tableFor(brief, (name) => `problem | ${reasonFor(name)}`);
+    const spec = { files: { ...files, 'src/long.ts': 'x\n'.repeat(50) }, items: 'src/*', sample: 20 };
+    const { items } = await (await auditOf({ judge }, spec)).run();
+    expect(items).toMatchObject([
+      ...REASONS.map(([, wrong]) =>
+        wrong ? { status: 'unsure', why: expect.stringContaining(wrong) } : { status: 'problem' },
+      ),
+      { status: 'problem' },
+    ]);
+  });
+
+  it("pass in a table when they are the row's own words", async () => {
+    const judge = (brief) => tableFor(brief, () => 'problem | invoice line 7 repeats cart.ts:12');
+    const files = { 'rows.json': rowsOf(2, (i) => (i === 0 ? 'bad, from cart.ts' : 'bad')) };
+    const { findings, unsure } = await (await auditOf({ judge }, { files })).run();
+    expect([findings, unsure].map(names)).toEqual([['r0'], ['r1']]);
+  });
+});
+
+describe('a projection', () => {
+  const files = { 'a.txt': 'bad line\n'.repeat(300), 'b.txt': 'bad', 'c.txt': 'bad', 'd.png': Buffer.of(0xff) };
+
+  it('counts the calls that a run then makes, and prices what it sends', async () => {
+    const spec = { files, items: '*.{txt,png}', sample: 1, chunk: { characters: 1000 } };
+    const { asker, load, run, briefs, ledger } = await auditOf({}, spec);
+    const { screen, judge, projectedCostUsd, unreadable } = projectAudit(asker, await load());
+    expect([briefs.screen, dispatches.where(ledger, '1'), names(unreadable)]).toEqual([[], [], ['d.png']]);
+    await run();
+    expect([screen.calls, judge.most.calls, judge.least.items]).toEqual([briefs.screen.length, briefs.judge.length, 1]);
+    // $1 a million tokens in, and $5 for the five rows out.
+    expect((screen.costUsd * 1e6) / (briefs.screen.join('').length / 3.5 + 5 * 5 * 10)).toBeCloseTo(1, 1);
+    expect(projectedCostUsd).toEqual({
+      least: screen.costUsd + judge.least.costUsd,
+      most: screen.costUsd + judge.most.costUsd,
+    });
+  });
+
+  it('prices the built-in workers before they have ever run', async () => {
+    const { asker, load } = await auditOf({}, { screen: undefined, judge: undefined, sample: 5 });
+    const { least, most } = projectAudit(asker, await load()).projectedCostUsd;
+    expect([least > 0, most > least]).toEqual([true, true]);
+  });
+});
+
 describe('files as items', () => {
+  it('says where a glob looked, and how to start from the current folder', async () => {
+    const audit = { items: 'src/*.ts', question: 'Bad?' };
+    const { box, inForce } = await auditOf({}, { files: { 'src/a.ts': '', 'audits/a.yaml': JSON.stringify(audit) } });
+    const load = () => loadAudit('audits/a.yaml', { inForce, env: box.env, cwd: box.project });
+    await expect(load()).rejects.toMatchObject({
+      message: `no items match "src/*.ts" in ${box.project}/audits`,
+      hint: expect.stringContaining('`cwd: ..`'),
+    });
+    box.write({ 'audits/a.yaml': JSON.stringify({ ...audit, cwd: '..' }) });
+    expect((await load()).items).toMatchObject([{ name: 'src/a.ts' }]);
+  });
+
   it('sends all of a long file in parts, and names what is not text', async () => {
     const long = `${'a line\n'.repeat(400)}bad\n`;
     const files = {

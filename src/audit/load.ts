@@ -1,5 +1,5 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname, resolve } from 'node:path';
+import { dirname, relative, resolve } from 'node:path';
 import { readDocument } from '../core/document.js';
 import { isWaybillError, messageOf, WaybillError } from '../core/errors.js';
 import type { Exhibit } from '../core/quote.js';
@@ -23,6 +23,8 @@ export interface AuditPlan {
   project: string;
   spec: AuditSpec;
   items: AuditItem[];
+  /** False for the rows of a table. */
+  areFiles: boolean;
   screen: NamedWorker;
   judge: NamedWorker;
 }
@@ -44,11 +46,21 @@ export async function loadAudit(file: string, request: AuditRequest): Promise<Au
   if (root && !isInside(root, cwd, path))
     throw new WaybillError('the file is outside the project', { location: { file } });
   if (root) refuseDenied([file], root, cwd, request.env);
-  return readAudit(readText(path), file, { ...request, cwd: dirname(path) });
+  const folder = dirname(path);
+  const elsewhere = `An audit's paths start from its file's folder. To start from the current one, set \`cwd: ${relative(folder, cwd)}\`.`;
+  return readAudit(readText(path), file, { ...request, cwd: folder }, folder === resolve(cwd) ? undefined : elsewhere);
 }
 
-/** `text` is YAML or JSON, so an audit held as a value goes through `JSON.stringify`. Its paths start from `cwd`. */
-export async function readAudit(text: string, file: string, request: AuditRequest): Promise<AuditPlan> {
+/**
+ * `text` is YAML or JSON, so an audit held as a value goes through `JSON.stringify`. Its paths start from `cwd`, and
+ * `pathHint` is for when they find nothing there.
+ */
+export async function readAudit(
+  text: string,
+  file: string,
+  request: AuditRequest,
+  pathHint?: string,
+): Promise<AuditPlan> {
   const { inForce, root, env, signal, overrides = {} } = request;
   const { value, errorAt } = readDocument(text, file, auditSchema);
   const spec: AuditSpec = {
@@ -87,8 +99,10 @@ export async function readAudit(text: string, file: string, request: AuditReques
     const items = table
       ? table.rows.map((row) => ({ name: row.key, text: JSON.stringify(recordOf(table, row)) }))
       : readFiles(names, cwd);
-    return { file, project: projectRoot(cwd), spec, items, screen, judge };
+    return { file, project: projectRoot(cwd), spec, items, areFiles: !table, screen, judge };
   } catch (error) {
+    if (pathHint && isWaybillError(error) && error.message.startsWith('no items match'))
+      throw errorAt(['items'], `${error.message} in ${cwd}`, pathHint);
     throw located('items', error);
   }
 }

@@ -2,6 +2,7 @@ import type { Asker } from '../ask/inquiry.js';
 import { runSurvey, type Survey } from '../ask/survey.js';
 import type { Exhibit } from '../core/quote.js';
 import { type AuditItemRow, type AuditRow, audits, itemsOfAudit } from '../ledger/audits.js';
+import { citationChecker } from './citations.js';
 import { claimAudit } from './claim.js';
 import { judgeForm, screenForm } from './forms.js';
 import type { AuditPlan } from './load.js';
@@ -87,15 +88,17 @@ class Stages {
     const { id, seed } = this.audit;
     const waiting = (): AuditItemRow[] =>
       docketOf(itemsOfAudit(ledger, id), seed).filter(({ ruling, mark }) => !ruling && mark !== 'unreadable');
+    const falseCitationIn = citationChecker(this.plan);
     await this.#survey('judge', waiting(), {
       form: judgeForm(this.plan.spec.question),
       retry: true,
-      onReplies(replies) {
+      onReplies: (replies) => {
         for (const [item, { value, why }] of replies) {
+          const wrong = value && falseCitationIn({ name: item, text: this.#texts.get(item) as string }, why);
           ledger.run(
             'UPDATE auditItems SET ruling = ?, rulingWhy = ? WHERE auditId = ? AND item = ?',
-            value,
-            why,
+            wrong ? 'unsure' : value,
+            wrong ? `${wrong}. The judge ruled it ${value}: ${why}` : why,
             id,
             item,
           );

@@ -1,12 +1,40 @@
 import { describeCost } from '../ask/cost.js';
 import { describeBound, headline } from '../audit/describe.js';
+import type { ProjectedStage, Projection } from '../audit/projection.js';
 import type { AuditedItem, AuditResult } from '../audit/result.js';
-import { number, oneLine } from '../core/text.js';
+import { count, dollars, listSome, number, oneLine } from '../core/text.js';
 import { asText } from './document.js';
 import { bullets, paragraphs, UNCLIPPED } from './prose.js';
 import { formatTable } from './table.js';
 
 const ROWS_SHOWN = 100;
+
+export function formatProjection({ question, items, unreadable, screen, judge, projectedCostUsd }: Projection): string {
+  const row = (name: string, stage: ProjectedStage): string[] => [
+    name,
+    stage.model && stage.model !== stage.worker ? `${stage.worker} (${stage.model})` : stage.worker,
+    number(stage.items),
+    number(stage.calls),
+    dollars(stage.costUsd),
+  ];
+  const unpriced = new Set([screen, judge.most].filter(({ costUsd }) => costUsd === null).map(({ worker }) => worker));
+  const cost = projectedCostUsd
+    ? `about ${dollars(projectedCostUsd.least)} to ${dollars(projectedCostUsd.most)}, by how much the screen flags. A model's thinking adds to it.`
+    : `unknown, since no price is known for ${[...unpriced].join(' and ')}. prices.yaml can give one.`;
+  const figures = ['items', 'calls', 'cost'].map((title) => ({ title, align: 'right' as const }));
+  return paragraphs(
+    asText([{ blocks: [question, `${count(items.length, 'item')}: ${listSome(items, 5)}`] }]),
+    bullets(
+      `Not text, so sent to nobody (${number(unreadable.length)})`,
+      unreadable.slice(0, 5).map(({ item, why }) => `${item}: ${why}`),
+    ),
+    formatTable(
+      [{ title: 'stage' }, { title: 'worker' }, ...figures],
+      [row('screen', screen), row('judge, none flagged', judge.least), row('judge, all flagged', judge.most)],
+    ),
+    asText([{ blocks: [`Projected cost: ${cost}`, 'No worker was called.'] }]),
+  );
+}
 
 export function formatAudit(result: AuditResult): string {
   const { id, question, findings, unsure, unresolved, stages, gaps, finished, seed } = result;

@@ -6,9 +6,9 @@ import { count } from '../../core/text.js';
 import { listAudits } from '../../ledger/audits.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
-import { auditDocument } from '../../library/audit.js';
+import { auditDocument, projectDocument } from '../../library/audit.js';
 import { waybillHome } from '../../system/home.js';
-import { formatAudit } from '../../views/audit.js';
+import { formatAudit, formatProjection } from '../../views/audit.js';
 import { stageProgress } from '../asking.js';
 import { wholeNumber } from '../flags.js';
 import { EXIT, examples, print, printJson, warn, withExitCode } from '../output.js';
@@ -20,6 +20,7 @@ interface AuditFlags {
   sample?: number;
   seed?: string;
   fresh?: boolean;
+  dryRun?: boolean;
   show?: string;
   policy?: string;
   json?: boolean;
@@ -34,6 +35,7 @@ export function define(command: Command): void {
     .option('--sample <n>', 'how many unflagged items the judge also gets', wholeNumber(0))
     .option('--seed <seed>', 'draw another sample')
     .option('--fresh', 'start anew, and do not resume an unfinished run')
+    .addOption(new Option('--dry-run', 'show the items and the projected cost, and call no worker').conflicts('csv'))
     .addOption(
       new Option('--show <id>', 'print a stored audit, and call no worker').conflicts([
         'screen',
@@ -41,6 +43,7 @@ export function define(command: Command): void {
         'sample',
         'seed',
         'fresh',
+        'dryRun',
       ]),
     )
     .option('--policy <file>', 'the policy that defines the workers')
@@ -48,7 +51,11 @@ export function define(command: Command): void {
     .addOption(new Option('--csv', 'print a row for every item').conflicts('json'))
     .addHelpText(
       'after',
-      examples('waybill audit billing.yaml', 'waybill audit billing.yaml --sample 150 --csv > result.csv'),
+      examples(
+        'waybill audit billing.yaml --dry-run',
+        'waybill audit billing.yaml',
+        'waybill audit billing.yaml --sample 150 --csv > result.csv',
+      ),
     )
     .action(withExitCode(auditAction));
 }
@@ -59,6 +66,7 @@ async function auditAction(file: string | undefined, flags: AuditFlags): Promise
       hint: 'For example: waybill audit billing.yaml',
     });
   }
+  if (file !== undefined && flags.dryRun) return dryRun(file, flags);
   const result = file === undefined ? stored(flags.show ?? '') : await run(file, flags);
   if (flags.json) printJson(result);
   else print(flags.csv ? auditCsv(result) : formatAudit(result));
@@ -66,6 +74,14 @@ async function auditAction(file: string | undefined, flags: AuditFlags): Promise
   const { findings, unsure, unresolved } = result.counts;
   if (!result.finished) return EXIT.blocked;
   return findings + unsure + unresolved > 0 ? EXIT.no : EXIT.done;
+}
+
+async function dryRun(file: string, { screen, judge, sample, seed, policy, json }: AuditFlags): Promise<number> {
+  const overrides = { screen, judge, sample, seed };
+  const projection = await projectDocument({ file }, { author: 'person', policy, onNotice: warn }, { overrides });
+  if (json) printJson(projection);
+  else print(formatProjection(projection));
+  return EXIT.done;
 }
 
 function run(file: string, { screen, judge, sample, seed, fresh, policy }: AuditFlags): Promise<AuditResult> {

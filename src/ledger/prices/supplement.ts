@@ -20,6 +20,14 @@ export const FAST_MULTIPLIERS: ReadonlyMap<string, number> = new Map([
   ),
 ]);
 
+/** What Claude Code 2.1.358 runs for each alias. */
+export const NEWEST_OF_FAMILY: ReadonlyMap<string, string> = new Map([
+  ['haiku', 'claude-haiku-5-5'],
+  ['sonnet', 'claude-sonnet-5-6'],
+  ['opus', 'claude-opus-5-6'],
+  ['fable', 'claude-fable-5-2'],
+]);
+
 // The rest is from Anthropic's price list, December 2026.
 
 /** For US-only inference, and for Bedrock's regional endpoints. */
