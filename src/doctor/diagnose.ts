@@ -4,6 +4,7 @@ import { presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
 import { HOSTS, type HostName } from '../core/vocabulary.js';
 import { HOST } from '../hosts/index.js';
+import { withOwnLadder } from '../hosts/own-ladder.js';
 import { type ImportOptions, importHistory } from '../insight/import/import-history.js';
 import { type Environment, waybillHome } from '../system/home.js';
 import { projectRoot } from '../system/project.js';
@@ -94,7 +95,7 @@ async function examineHost(
     const fix = `Run \`waybill uninstall --host ${host}\` here. The project's policy still applies.`;
     findings.push(warning('install', 'The hook is installed both for you and for this project.', fix));
   }
-  const setting = { project: root, scope: widest.scope, env, policy };
+  const setting = { project: root, scope: widest.scope, env, policy: withOwnLadder(policy, host) };
   findings.push(
     ...(await diagnosis.obstacles(setting).catch((error: unknown) => [failure('settings', error, 'Fix the file.')])),
   );

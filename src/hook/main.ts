@@ -37,7 +37,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
     payload = readPayload(input);
     inForce = await policyAt(hook.projectFolder(payload, env));
     inForce = { ...inForce, policy: withOwnLadder(inForce.policy, host as HostName) };
-    if ([hook.gateEvent, 'SessionStart'].includes(payload.hook_event_name)) forUser.push(...inForce.notices);
+    if (isDispatch(hook, payload) || payload.hook_event_name === 'SessionStart') forUser.push(...inForce.notices);
     ledger = new Ledger(waybillHome(env));
     const context = { ledger, inForce, env, tellUser: (message: string) => forUser.push(message) };
     if (event === ASIDE) {
@@ -51,7 +51,7 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
   } catch (error) {
     // What it printed would reach the model, and the turn's end meets the same failure.
     if (event === ASIDE) return '';
-    const gates = (payload?.hook_event_name ?? event) === hook.gateEvent;
+    const gates = payload ? isDispatch(hook, payload) : event === hook.gateEvent;
     inForce ??= await policyAt(
       hook.projectFolder({ hook_event_name: '', session_id: '', cwd: process.cwd() }, env),
     ).catch(() => undefined);
@@ -70,6 +70,10 @@ export async function runHook({ host, event, input, env }: HookRequest): Promise
   const lines = [...shown.map((line) => `Waybill: ${line}`), ...(output?.systemMessage ? [output.systemMessage] : [])];
   if (lines.length > 0) output = { ...output, systemMessage: printable(lines.join('\n')) };
   return output ? JSON.stringify(output) : '';
+}
+
+function isDispatch({ gateEvent, gates }: HostHook, payload: HookPayload): boolean {
+  return payload.hook_event_name === gateEvent && (gates?.(payload) ?? true);
 }
 
 /** Keeps what this event can't show for the next one that can. It never fails, since the answer may hold a verdict. */

@@ -12,12 +12,19 @@ export interface HookPayload {
 
 export const ASIDE = 'aside';
 
+/** The timeout of the hooks in Codex and Gemini CLI, which let everything through when it passes. */
+export const SHELL_HOOK_SECONDS = 600;
+/** What checks may take of that. */
+export const SHELL_CHECKS_MS = SHELL_HOOK_SECONDS * 900;
+
 export type HookOutput = Record<string, unknown>;
 
 /** One host's hook: it turns the host's events into the steps in `dispatch/subagent`, and their answers back. */
 export interface HostHook<Payload extends HookPayload = HookPayload> {
   /** The event that comes before a dispatch. Only there can `onError: deny` stop anything. */
   gateEvent: string;
+  /** Whether an occurrence of that event is a dispatch, where some are not. */
+  gates?(payload: Payload): boolean;
   /** After this event the conversation's log is read into the ledger. */
   endEvent: string;
   /** Where the search for the project's policy starts. */

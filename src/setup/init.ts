@@ -2,9 +2,9 @@ import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { Policy } from '../core/policy/policy.js';
 import { readPolicy } from '../core/policy/read.js';
-import type { HostName } from '../core/vocabulary.js';
 import { HOST } from '../hosts/index.js';
 import type { Setup } from '../hosts/installer.js';
+import { withOwnLadder } from '../hosts/own-ladder.js';
 import { trustPolicy } from '../policy/compile.js';
 import { loadPolicy, PROJECT_POLICY, projectPolicy } from '../policy/load.js';
 import { trustedTexts } from '../policy/store.js';
@@ -15,9 +15,7 @@ import { type Fixer, projectChecks, REFRESH_CHECKS, staleChecks } from './allowe
 import { applyEdits, type Change, isTracked, keepOutOfGit, refuseTracked } from './edits.js';
 import { type PolicyChoices, planPolicy } from './policy-file.js';
 
-export interface InitRequest extends Setup, PolicyChoices {
-  host: HostName;
-}
+export type InitRequest = Setup & PolicyChoices;
 
 export interface InitResult {
   changes: Change[];
@@ -41,7 +39,7 @@ export async function init(request: InitRequest): Promise<InitResult> {
   const inForce = planned?.trusted
     ? null
     : await loadPolicy({ cwd: root, env, file: scope === 'user' ? policyFile : undefined });
-  const policy = inForce?.policy ?? readPolicy(planned?.text ?? '', policyFile);
+  const policy = withOwnLadder(inForce?.policy ?? readPolicy(planned?.text ?? '', policyFile), request.host);
 
   const hookFile = installer.hookFile(request);
   if (scope === 'project') await refuseTracked(request, hookFile);

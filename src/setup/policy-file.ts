@@ -5,6 +5,7 @@ import { WaybillError } from '../core/errors.js';
 import type { Policy } from '../core/policy/policy.js';
 import { PRESETS, type Preset, presetText } from '../core/policy/presets.js';
 import { readPolicy } from '../core/policy/read.js';
+import { HOSTS, type HostName } from '../core/vocabulary.js';
 import type { Setup } from '../hosts/installer.js';
 import { projectChecks, READ_ONLY_CHECKS, refreshedChecks } from './allowed-checks.js';
 
@@ -13,6 +14,8 @@ const SCHEMA = 'node_modules/waybill/schemas/policy.json';
 const SCHEMA_LINE = `# yaml-language-server: $schema=${SCHEMA}\n`;
 
 export interface PolicyChoices {
+  /** The host to hook into, whose models make up a new ladder. */
+  host: HostName;
   preset?: Preset;
   mode?: Policy['mode'];
   offsite?: string;
@@ -64,6 +67,7 @@ export function planPolicy(
       ...READ_ONLY_CHECKS,
       ...(inProject ? projectChecks(request.root).allow : []),
     ],
+    host: (!force && earlier?.host) || request.host,
     mode: mode ?? earlier?.mode,
     offsite: request.offsite ?? (preset === earlier?.preset ? earlier.offsite : undefined),
   });
@@ -118,12 +122,13 @@ function withAllow(text: string, file: string, allow: string[]): string {
 function presetOf(
   text: string,
   file: string,
-): { preset: Preset; allow: string[]; mode: Policy['mode']; offsite?: string } | undefined {
+): { preset: Preset; host: HostName; allow: string[]; mode: Policy['mode']; offsite?: string } | undefined {
   try {
     const { mode, checks, rules } = readPolicy(text, file);
     const options = { allow: checks.allow, mode, offsite: rules.find(({ action }) => action === 'offsite')?.value };
-    const preset = PRESETS.find((each) => presetText(each, options) === text.replace(SCHEMA_LINE, ''));
-    return preset && { preset, ...options };
+    return HOSTS.flatMap((host) => PRESETS.map((preset) => ({ preset, host, ...options }))).find(
+      (each) => presetText(each.preset, each) === text.replace(SCHEMA_LINE, ''),
+    );
   } catch {
     return undefined; // No preset is a broken file.
   }

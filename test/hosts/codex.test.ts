@@ -1,9 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { inTurn } from '../support/scripted-api.js';
-import { collaborate, gatedHost, HOSTS, handOut } from './hosts.js';
+import { CIPHERTEXT, collaborate, gatedHost, HOSTS, handOut } from './hosts.js';
 
-const CIPHERTEXT = `gAAAAAB${'pQ3x_Zk-9'.repeat(20)}==`;
-const CONTRACT = '```waybill\nstep: Make it\noutput: A file\ncheck: test -e made.txt\n```';
 const calls = (...tools) => ({ tools });
 const wait = calls(collaborate('wait_agent', { timeout_ms: 10_000 }));
 const slowly = (text) => ({ text, delayMs: 500 });
@@ -47,7 +45,6 @@ describe('Codex as a host', () => {
     });
     expect(await fire('spawn_agent', 'hard')).toBe('');
     expect(await fire('collaborationfollowup_task', 'simple')).toBe('');
-    expect(await fire('spawn_agent', CONTRACT)).not.toContain('permissionDecision');
   });
 
   it('judges a woken child again, as an attempt of the same dispatch', async () => {
@@ -96,15 +93,5 @@ describe('Codex as a host', () => {
     await session('Go.', ['--model', 'gpt-5.6-luna']);
     expect(recorded()).toMatchObject([{ gated: true, verdict: 'refuted', modelRan: 'gpt-5.6-luna' }]);
     expect(controllerRead()).toContain('is refuted');
-  });
-});
-
-describe.each(['codex', 'gemini'])('a contract sent to a subagent of %s', (name) => {
-  it('is never shown as verified, and the controller is pointed to `waybill run`', async () => {
-    const policy = { checks: { allow: ['test *'] } };
-    const { session, recorded, controllerRead } = await gatedHost(name, { policy, script: handOut(name, [CONTRACT]) });
-    await session('Go.');
-    expect(recorded()).toMatchObject([{ class: 'mechanical', checkable: false, verdict: 'unverified' }]);
-    expect(controllerRead()).toContain('verified work goes through `waybill run`');
   });
 });

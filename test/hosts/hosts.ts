@@ -1,5 +1,6 @@
 import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { END_MARKER } from '../../src/core/report/answer-table.js';
 import { listHooks } from '../../src/hosts/codex/trust.js';
 import { attemptsOf } from '../../src/ledger/attempts.js';
 import { dispatches } from '../../src/ledger/dispatches.js';
@@ -20,13 +21,26 @@ export async function trustCodexHooks(box) {
 
 export const collaborate = (name, input) => ({ name, namespace: 'collaboration', input });
 
-/** Each host: its models, how its controller hands work out and waits, and how its worker answers. */
+/** What a hook sees of a message on OpenAI's own servers. */
+export const CIPHERTEXT = `gAAAAAB${'pQ3x_Zk-9'.repeat(20)}==`;
+export const fenced = (yaml) => `\`\`\`waybill\n${yaml}\n\`\`\``;
+export const contractFolderIn = ({ text }) => /write this to (.*)\/NAME\.yaml/.exec(text)[1];
+
+/**
+ * Each host: its models, how its controller hands work out and waits, and how its worker answers. `contract` gives a
+ * controller's replies that hand out contracts, `escalate` the call that a verdict asks for, and `writes` the flags that
+ * let a worker `shell`.
+ */
 export const HOSTS = {
   'claude-code': {
     use: useClaudeCode,
     models: { cheap: 'haiku', dear: 'opus' },
     dispatch: (prompt) => ({ name: 'Agent', input: { description: 'Task', prompt, run_in_background: false } }),
     answer: (text) => ({ text }),
+    contract: (yamls) => [{ tools: yamls.map((yaml) => HOSTS['claude-code'].dispatch(fenced(yaml))) }],
+    escalate: (told) => /```waybill\ncontinue: \w+\n```/.exec(told)?.map(HOSTS['claude-code'].dispatch),
+    shell: (command) => ({ name: 'Bash', input: { command } }),
+    writes: ['--allowedTools', 'Bash', '--permission-mode', 'default'],
   },
   codex: {
     use: useCodex,
@@ -41,27 +55,40 @@ export const HOSTS = {
         ? { tools: [collaborate('wait_agent', { timeout_ms: 10_000 })] }
         : null,
     answer: (text) => ({ text }),
+    contract: (yamls) => [
+      (request) => {
+        const added = (yaml, index) =>
+          `*** Add File: ${contractFolderIn(request)}/task_${index}.yaml\n${yaml.replace(/^/gm, '+')}\n`;
+        const patch = `*** Begin Patch\n${yamls.map(added).join('')}*** End Patch`;
+        return { tools: [{ name: 'exec', input: `text(await tools.apply_patch(${JSON.stringify(patch)}))` }] };
+      },
+      { tools: yamls.map((_, index) => HOSTS.codex.dispatch(CIPHERTEXT, index)) },
+    ],
+    escalate: (told) =>
+      told
+        .match(/continue_d\w+/g)
+        ?.map((task_name) => collaborate('spawn_agent', { task_name, message: CIPHERTEXT, fork_turns: 'none' })),
+    shell: (cmd) => ({ name: 'exec_command', input: { cmd } }),
+    writes: ['-s', 'workspace-write'],
   },
   gemini: {
     use: useGemini,
     models: { cheap: 'gemini-2.5-flash', dear: 'gemini-2.5-pro' },
-    afterInit: (box) =>
-      box.write({
-        [join(box.home, '.gemini/agents/cheap.md')]:
-          '---\nname: cheap\ndescription: Cheap\nmodel: gemini-2.5-flash\n---\nWork.\n',
-      }),
     dispatch: (prompt) => ({ name: 'invoke_agent', input: { agent_name: 'generalist', prompt } }),
     answer(text, { body }) {
       // The generalist must wrap its text, and a user's agent must not.
       const result = JSON.stringify(body.tools).includes('"required":["response"]') ? { response: text } : text;
       return { tools: [{ name: 'complete_task', input: { result } }] };
     },
+    contract: (yamls) => [{ tools: yamls.map((yaml) => HOSTS.gemini.dispatch(fenced(yaml))) }],
+    shell: (command) => ({ name: 'run_shell_command', input: { command } }),
+    writes: ['--yolo'],
   },
 };
 
 /**
  * A project with the real host and `waybill init`'s hook. `policy` is laid over a two-rung ladder of the host's own
- * models. Sessions start the MCP server only with `server`.
+ * models, and null leaves the policy to `init`. Sessions start the MCP server only with `server`.
  */
 export async function gatedHost(name, { policy = {}, script, files = {}, trusted = true, server = false }) {
   const host = HOSTS[name];
@@ -71,15 +98,16 @@ export async function gatedHost(name, { policy = {}, script, files = {}, trusted
   const session = (prompt, args = [], options = {}) =>
     start(prompt, [...args, ...(server ? [] : WITHOUT_SERVER[name])], options);
   const workers = Object.fromEntries(Object.entries(host.models).map(([rung, model]) => [rung, { kind: name, model }]));
-  box.write({
-    [join(box.state, 'policy.yaml')]: JSON.stringify({
-      version: 1,
-      ladder: ['cheap', 'dear'],
-      workers,
-      rules: [],
-      ...policy,
-    }),
-  });
+  if (policy)
+    box.write({
+      [join(box.state, 'policy.yaml')]: JSON.stringify({
+        version: 1,
+        ladder: ['cheap', 'dear'],
+        workers,
+        rules: [],
+        ...policy,
+      }),
+    });
   const init = await box.waybill(['init', '--host', name, '--user']);
   if (init.code !== 0) throw new Error(init.stderr);
   if (trusted) await host.afterInit?.(box);
@@ -109,4 +137,35 @@ export function handOut(name, prompts, worker = (request) => HOSTS[name].answer(
   const controller = inTurn({ tools: prompts.map(dispatch) }, (request) => wait?.(request) ?? 'Finished.');
   // Workers take a moment: Codex waits out its whole timeout for one that has ended already.
   return (request) => (request.agentId ? { delayMs: 500, ...worker(request) } : controller(request));
+}
+
+/** A controller that gives these replies, and then waits for its workers and escalates as it is told. */
+export function controlling(name, replies) {
+  const { escalate, wait } = HOSTS[name];
+  return inTurn(...replies, ({ latest, text }) => {
+    const tools = escalate?.(latest);
+    if (tools) return { tools };
+    const [started, ended] = [/\{"task_name"/g, /FINAL_ANSWER\nTask name: \/root\n/g].map((sign) => text.match(sign));
+    return wait && started?.length > (ended?.length ?? 0)
+      ? { tools: [collaborate('wait_agent', { timeout_ms: 10_000 })] }
+      : 'Finished.';
+  });
+}
+
+export const renaming = (items) =>
+  `items: ${items}\nstep: Rename oldName to newName\noutput: Edits\ncheck: '! grep -qw oldName "$ITEM"'`;
+export const withOldName = (...paths) => Object.fromEntries(paths.map((path) => [path, 'export const oldName = 1;\n']));
+
+/** A worker that reports all of its items done, whichever of them `does` picks for renaming. */
+export function renamer(name, does) {
+  const { answer, shell } = HOSTS[name];
+  return (request) => {
+    const given = /Your \d+ items?:\n((?:- .*\n)+)/.exec(request.prompt)[1].match(/(?<=^- ).*/gm);
+    const chosen = does(given, request);
+    const isPrompted = request.turn === 0 || request.latest.includes('Waybill did not accept');
+    if (isPrompted && chosen.length > 0) return { tools: [shell(`sed -i s/oldName/newName/ ${chosen.join(' ')}`)] };
+    const rows = given.map((item) => `| ${item} | done | ${item} | | |`);
+    const table = ['| item | status | files | verified | questions |', '|---|---|---|---|---|', ...rows, END_MARKER];
+    return { delayMs: 300, ...answer(table.join('\n'), request) };
+  };
 }

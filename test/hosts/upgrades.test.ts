@@ -107,7 +107,7 @@ it.each([['claude-code', 'Homebrew'], ...Object.keys(HOSTS).map((host) => [host,
     await HOSTS[host].afterInit?.(box);
     upgrade();
     await session('Go.', APPROVED[host], { env: { GEMINI_CLI_TRUST_WORKSPACE: 'true' } });
-    expect(api.requests[0].text).toMatch(/Waybill (checks|gates)/);
+    expect(api.requests[0].text).toMatch(/Waybill checks/);
     expect(api.requests.at(-1).latest).toMatch(/no dispatch/i);
     const { findings } = (await box.exec([...upgraded, 'doctor', '--json'])).json();
     expect(findings.filter(({ check }) => /^(install|sample|mcp)$/.test(check)).map(({ status }) => status)).toEqual([

@@ -12,6 +12,8 @@ export interface Call {
   description: string;
   /** Null when the host hides it. */
   prompt: string | null;
+  /** The host hides the prompt, and `prompt` is only a block that came another way. */
+  blockOnly?: boolean;
   /** What would run with no gate. Null when that is not known for sure. */
   model: string | null;
   modelNamed: boolean;
@@ -50,4 +52,9 @@ export interface BriefReading {
     reason: 'escalation' | 'retry';
     items: string[];
   };
+}
+
+/** The prompt that takes a dispatch up again. */
+export function continueBlock(dispatchId: string): string {
+  return `\`\`\`waybill\ncontinue: ${dispatchId}\n\`\`\``;
 }

@@ -39,7 +39,6 @@ it('under any order of racing events, sends no worker back twice and leaves noth
         hostPid: null,
         planMode: false,
         canStart: () => true,
-        verifies: true,
       };
       const sentBack = [];
       let [calls, worker] = [0, null];

@@ -10,7 +10,6 @@ import type { Frozen } from '../../evidence/freeze.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import { recordResponses } from '../../ledger/responses.js';
-import { baselinesOf, dropBaselines } from '../../tree/baseline-store.js';
 import type { Context } from '../context.js';
 import {
   addGap,
@@ -24,6 +23,7 @@ import {
   whileChecking,
 } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
+import { baselineOf, dropBaselineOf } from './baselines.js';
 import { attemptsIn, type Conversation, checksDeadline, latestAttempt, type WorkerIds } from './conversation.js';
 import { nextFor } from './outcome.js';
 
@@ -87,7 +87,7 @@ export async function concludeWorker(
     return true;
   });
   if (!settled) return null;
-  dropBaselines(ledger.home, seen.agentId ?? '');
+  dropBaselineOf(ledger, ended);
   if (next === 'send-back') return sendBackMessage(judgement, (frozen?.items.length ?? 0) > 0);
   if (next === 'person') await (await import('../notify.js')).runNotify(context, dispatchId);
   if (attemptsIn(ledger, conversation.session, "verdict = 'unverified' AND judgement ->> 'awaitsSibling'").length > 0) {
@@ -134,8 +134,8 @@ async function editsOf(
   toolLog: ToolLog | null,
 ): Promise<(EditEvidence & { alarms: string[] }) | null> {
   const { ledger } = context;
-  if (!conversation.verifies || !toolLog || toolLog.edits.length + toolLog.commands.length === 0) return null;
-  const baseline = baselinesOf(ledger.home, attempt.agentId ?? '').at(-1);
+  if (!toolLog || toolLog.edits.length + toolLog.commands.length === 0) return null;
+  const baseline = baselineOf(ledger, attempt);
   if (!baseline) {
     if (toolLog.edits.length > 0 && context.inForce.policy.inspect !== 'off')
       addGap(ledger, attempt.dispatchId, 'its edits were not inspected, since the tree was not recorded as it started');

@@ -24,8 +24,9 @@ export interface Conversation {
   lookUps?: LookUps;
   /** When this hook's checks must be over, lest the host take the worker that waits for them to have stalled. */
   mustEndBy?: number;
-  /** The host lets Waybill instruct a worker, check it at its stop and tell the controller. */
-  verifies: boolean;
+  verifies?: true;
+  /** The call that takes a dispatch up again, as a clause, where a prompt with a `continue` block will not do. */
+  callToContinue?(dispatchId: string): string;
   /** The MCP tool `run`, as the host names it to its model. */
   runTool: string;
   /** What a worker of this conversation has done so far. */

@@ -61,7 +61,7 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     id,
     row: { ...row, fingerprint: reading.fingerprint, gaps: reading.gaps },
     prompt,
-    facts: factsOfCall(call, host, depth, reading.facts),
+    facts: { ...factsOfCall(call, host, depth, reading.facts), ...(call.blockOnly && { prompt: undefined }) },
     lookUps: conversation.lookUps,
     canStart,
     passedOver: (worker) => whyPassedOver(context, conversation, id, worker),

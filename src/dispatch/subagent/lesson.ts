@@ -2,22 +2,26 @@ import { briefPattern } from '../../core/contract/patterns.js';
 
 const MOST_TOKENS = 200;
 const MOST_SHOWN = 20;
+const IN_PROMPT = 'open its prompt with';
 
-/** What a controller is told at start-up. It is paid for on every turn, so it stays under 200 tokens. */
-export function lesson(allowed: readonly string[]): string {
+/**
+ * What a controller is told at start-up. It is paid for on every turn, so it stays under 200 tokens, but for a
+ * longer `wayIn`: the clause that says where the block goes.
+ */
+export function lesson(allowed: readonly string[], wayIn = IN_PROMPT): string {
   const entries = allowed.map((pattern) =>
     briefPattern(pattern)
       .replace(/^(grep|test) \*$/, '$1')
       .replace('<paths>', 'PATH'),
   );
   let shown = Math.min(entries.length, MOST_SHOWN);
-  while (shown > 0 && tokensOf(lessonWith(entries, shown)) >= MOST_TOKENS) shown--;
-  return lessonWith(entries, shown);
+  while (shown > 0 && tokensOf(lessonWith(entries, shown, IN_PROMPT)) >= MOST_TOKENS) shown--;
+  return lessonWith(entries, shown, wayIn);
 }
 
-function lessonWith(entries: readonly string[], shown: number): string {
+function lessonWith(entries: readonly string[], shown: number, wayIn: string): string {
   const names = [...entries.slice(0, shown), ...(shown < entries.length ? ['more in policy'] : [])];
-  return `Waybill checks agent work. If a task has a rule, open its prompt with:
+  return `Waybill checks agent work. If a task has a rule, ${wayIn}:
 \`\`\`waybill
 items: src/**, !src/gen # or omit
 step: Rename old to new

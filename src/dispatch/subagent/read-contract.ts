@@ -94,10 +94,6 @@ async function opening(
       frozen: { ...first, contract: { ...first.contract, permit: contract.permit } },
     });
   if (earlier) return continuing(context, conversation, call, earlier);
-  if (!conversation.verifies) {
-    const gap = "this host lets Waybill check no worker's work; verified work goes through `waybill run`";
-    return { facts: { ...factsOf(listed), checkable: false }, fingerprint, gaps: [gap], tell: [gap] };
-  }
 
   removeExpired(ledger);
   const held = conversation.planMode ? skipAll(listed, 'the host is in plan mode') : listed;
@@ -230,6 +226,18 @@ function rungToGoOn(
     return { worker, reason: 'retry' };
   const above = nextRung(context, conversation, last);
   return above.worker === null ? { why: above.why } : { worker: above.worker, reason: 'escalation' };
+}
+
+/** What the gate would have put in the prompt of an attempt's worker, for a host that lets no prompt be changed. */
+export function briefOf({ ledger }: Context, frozen: Frozen, { dispatchId, items }: AttemptRow): string {
+  const judgement = attemptsOf(ledger, dispatchId).findLast((attempt) => attempt.judgement)?.judgement;
+  return [
+    briefs.get(ledger, dispatchId)?.prompt,
+    judgement && handoverMessage(judgement),
+    instructionsFor(frozen, items ?? frozen.items),
+  ]
+    .filter(Boolean)
+    .join('\n\n');
 }
 
 function factsOf(frozen: Frozen): NonNullable<BriefReading['facts']> {

@@ -1,3 +1,4 @@
+import { tierOf } from '../../core/hosts.js';
 import { familyOf } from '../../core/policy/ladder.js';
 import { oneLine } from '../../core/text.js';
 import type { Context } from '../context.js';
@@ -9,5 +10,5 @@ export function show({ inForce: { policy }, tellUser }: Context, kind: 'step' | 
 
 /** A model as people call it. */
 export function shortName(model: string | null): string {
-  return familyOf(model) ?? model ?? 'an unknown model';
+  return familyOf(model) ?? tierOf(model) ?? model ?? 'an unknown model';
 }

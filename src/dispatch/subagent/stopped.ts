@@ -3,10 +3,10 @@ import { isWaybillError } from '../../core/errors.js';
 import { clip, oneLine } from '../../core/text.js';
 import { describeWeakening, summarize } from '../../core/verdict/weakened.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
-import { baselinesOf, dropBaselines } from '../../tree/baseline-store.js';
 import type { Context } from '../context.js';
 import { addGap } from '../lifecycle.js';
 import { frozenOf } from '../same-work.js';
+import { baselineOf, dropBaselineOf } from './baselines.js';
 import { SNAPSHOT_MS } from './check-writes.js';
 import type { Conversation } from './conversation.js';
 import { keepLostWork, readEdits } from './edits.js';
@@ -21,11 +21,11 @@ export async function inspectStopped(
   attempt: AttemptRow,
 ): Promise<string | undefined> {
   const { ledger, env, inForce } = context;
-  const { dispatchId, agentId, startedAt } = attempt;
+  const { dispatchId, startedAt } = attempt;
   const frozen = attempt.place ? null : frozenOf(ledger, dispatchId);
   const baseline = frozen?.snapshot
     ? { root: frozen.root, tree: frozen.snapshot, head: frozen.head ?? null, takenAt: startedAt }
-    : baselinesOf(ledger.home, agentId ?? '').at(-1);
+    : baselineOf(ledger, attempt);
   const toolLog = conversation.toolLogOf?.(attempt);
   if (!baseline || !toolLog || inForce.policy.inspect === 'off') return undefined;
   try {
@@ -45,6 +45,6 @@ export async function inspectStopped(
     addGap(ledger, dispatchId, `its edits could not be inspected: ${error.message}`);
     return undefined;
   } finally {
-    dropBaselines(ledger.home, agentId ?? '');
+    dropBaselineOf(ledger, attempt);
   }
 }

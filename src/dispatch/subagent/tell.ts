@@ -8,6 +8,7 @@ import type { AttemptRow } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import { amendAttempt } from '../lifecycle.js';
+import { continueBlock } from './call.js';
 import { attemptsIn, type Conversation, latestAttempt, UNTOLD, type WorkerIds } from './conversation.js';
 import { nextRung } from './rungs.js';
 
@@ -86,7 +87,7 @@ function linesFor(context: Context, conversation: Conversation, attempt: Attempt
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
   const judgement = attempt.judgement as Judgement;
   const { verdict, reason, citations, questions, notes, weakened = [] } = judgement;
-  const hasContract = wasHeldToContract(dispatch) && conversation.verifies;
+  const hasContract = wasHeldToContract(dispatch);
   const details = [
     ...(hasContract || judgement.ran.some(({ failed }) => failed > 0) ? problemLines(judgement) : []),
     ...(!hasContract && weakened.length > 0
@@ -150,7 +151,8 @@ function nextLines(
 ): string[] {
   // A fork can't be given another model.
   const agent = role === 'fork' ? 'general-purpose' : `${role ?? 'the same agent'} again`;
-  const call = `call ${agent} with this as its prompt:\n\`\`\`waybill\ncontinue: ${id}\n\`\`\``;
+  const ownCall = conversation.callToContinue?.(id);
+  const call = ownCall ?? `call ${agent} with this as its prompt:\n${continueBlock(id)}`;
   const above = nextRung(context, conversation, attempt);
   const passed =
     attempt.ending?.kind === 'blocked' && attempt.ending.unfit
@@ -163,7 +165,8 @@ function nextLines(
       gaps.findLast((gap) => gap.startsWith('stopped by')) ?? `${'why' in above ? above.why : 'no rung took it'}.`;
     return [`It waits for a person: ${why} Do not send it again; tell the user, who can read \`waybill log ${id}\`.`];
   }
-  return attempt.verdict === 'blocked' ? [`Once that is settled (put any answer after the block), ${call}`] : [];
+  const answer = `put any answer ${ownCall ? 'in the message' : 'after the block'}`;
+  return attempt.verdict === 'blocked' ? [`Once that is settled (${answer}), ${call}`] : [];
 }
 
 /** Work with no contract is never escalated, but the gate need not choose the same model twice. */

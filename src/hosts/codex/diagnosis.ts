@@ -64,5 +64,5 @@ async function trust({ project, env }: Surroundings): Promise<Finding> {
 function unroutable({ policy }: Surroundings): Finding[] {
   if (policy.ladder.some((name) => policy.workers[name]?.kind === 'codex')) return [];
   const fix = 'Put workers of kind `codex` on the ladder, and name them in `atMost` and `atLeast`.';
-  return [warning('routing', 'No rung of the ladder is a Codex model, so no spawn is rerouted.', fix)];
+  return [warning('routing', 'No rung of the ladder is a Codex model, so no work is rerouted or escalated.', fix)];
 }

@@ -1,101 +1,188 @@
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { sweep } from '../../dispatch/lifecycle.js';
-import type { Conversation } from '../../dispatch/subagent/conversation.js';
+import { sweep, withdrawAttempt } from '../../dispatch/lifecycle.js';
+import { recordBaseline } from '../../dispatch/subagent/baselines.js';
+import { attemptsIn, type Conversation, latestAttempt, UNTOLD } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
-import { RUN_LESSON, refuseUnasked } from '../../dispatch/subagent/limited-host.js';
 import { gateResume } from '../../dispatch/subagent/other-gates.js';
+import { show } from '../../dispatch/subagent/screen.js';
 import { endConversation } from '../../dispatch/subagent/session.js';
 import { workerLaunched } from '../../dispatch/subagent/starts.js';
+import { attemptsOf } from '../../ledger/attempts.js';
+import type { Ledger } from '../../ledger/ledger.js';
 import { projectRoot } from '../../system/project.js';
-import type { HookOutput, HostHook } from '../hook.js';
+import { type HookOutput, type HostHook, SHELL_CHECKS_MS } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
-import { linkByResponse, linkByTaskName, targetOf } from './children.js';
-import { readableBrief } from './ciphertext.js';
+import { spawnSettings } from './asked-model.js';
+import { closeRefused, linkByResponse, linkByTaskName, targetOf } from './children.js';
+import {
+  briefOfSpawn,
+  contractFolder,
+  nameToContinue,
+  openContractFolder,
+  removeContractFolder,
+} from './contract-files.js';
 import { inputText, type Payload } from './hook-payload.js';
 
+const WAKES = /(followup_task|send_input)$/;
+/** Codex gives the end of a session three seconds. */
+const CHECKS_AT_END_MS = 1000;
+/** Only the dearest models take these, and a spawn that asks one of another model fails. */
+const RARE_EFFORTS = ['ultra', 'persistent'];
+
 const endings = () => import('./hook-endings.js');
+const block = (reason: string | null): HookOutput | null => (reason === null ? null : { decision: 'block', reason });
+const hasUnfinished = ({ session_id: session }: Payload, ledger: Ledger): boolean =>
+  attemptsIn(ledger, session, `(endedAt IS NULL OR ${UNTOLD})`).length > 0;
 
 export const codexHook: HostHook<Payload> = {
   gateEvent: 'PreToolUse',
   endEvent: 'SessionEnd',
   projectFolder: ({ cwd }) => cwd,
   deny,
+  screen: {
+    // What a child's event says appears only in that child's own thread.
+    shows: ({ agent_id: child }) => (child ? 'later' : 'all'),
+    isFresh: ({ source }) => source === 'startup',
+    hasUnfinished,
+  },
   async handle(payload, context) {
-    const { hook_event_name: event, tool_name: tool = '' } = payload;
-    const { policy } = context.inForce;
-    const conversation: Conversation = {
-      host: 'codex',
-      session: payload.session_id,
-      cwd: payload.cwd,
-      root: projectRoot(payload.cwd),
-      hostPid: Number(context.env.WAYBILL_HOST_PID) || null,
-      planMode: false,
-      canStart: (spec) => isPlainWorkerOf('codex', spec) && Boolean(spec.model),
-      verifies: false,
-      runTool: 'mcp__waybill__run',
+    const { hook_event_name: event, tool_name: tool = '', agent_id: agentId } = payload;
+    const conversation = conversationOf(payload, context);
+    const folder = contractFolder(context.env, conversation.session);
+    const news = async (): Promise<string | null> => {
+      if (!hasUnfinished(payload, context.ledger)) return null;
+      closeRefused(payload, context, conversation);
+      return (await endings()).news(payload, context, conversation);
     };
-    const concludeSilent = async (): Promise<void> => (await endings()).concludeSilent(payload, context, conversation);
 
     switch (event) {
-      case 'SessionStart':
+      case 'SessionStart': {
         sweep(context.ledger);
-        return policy.mode === 'enforce' ? addContext(event, RUN_LESSON) : null;
+        const { openingWords } = await import('../../dispatch/subagent/opening.js');
+        const opening = { resumed: payload.source === 'resume', wayIn: openContractFolder(folder) };
+        return addContext(event, await openingWords(context, conversation, opening));
+      }
       case 'PreToolUse':
+        closeRefused(payload, context, conversation);
         // A child that has failed unseen must not hold a slot, or look as if it still ran.
-        if (policy.limits.parallel || !tool.endsWith('spawn_agent')) await concludeSilent();
+        if (context.inForce.policy.limits.parallel || WAKES.test(tool))
+          await (await endings()).concludeSilent(payload, context, conversation);
         if (tool.endsWith('spawn_agent')) return beforeSpawn(payload, context, conversation);
-        return /(followup_task|send_input)$/.test(tool) ? beforeWaking(payload, context, conversation) : null;
-      case 'SubagentStart':
-        linkByTaskName(payload, context, conversation);
-        return null;
+        return WAKES.test(tool) ? beforeWaking(payload, context, conversation) : null;
+      case 'SubagentStart': {
+        const brief = await linkByTaskName(payload, context, conversation);
+        await recordBaseline(context, conversation, { agentId });
+        return addContext(event, brief);
+      }
       case 'SubagentStop':
-        await (await endings()).concludeStopped(payload, context, conversation);
-        return null;
+        return block(await (await endings()).concludeStopped(payload, context, conversation));
       case 'PostToolUse':
         if (tool.endsWith('spawn_agent')) linkByResponse(payload, context, conversation);
         // A woken child fires no start event.
-        if (/(followup_task|send_input)$/.test(tool)) {
+        if (WAKES.test(tool)) {
           const ids = { callId: payload.tool_use_id, agentId: targetOf(payload, context, conversation) };
           workerLaunched(context, conversation, ids, null);
         }
-        await concludeSilent();
-        return addContext(event, await (await endings()).untoldVerdicts(payload, context, conversation));
+        return addContext(event, await news());
+      case 'UserPromptSubmit':
+        return addContext(event, await news());
+      case 'Stop':
+        // A child's answer can reach a controller that never waits for it. The verdict then gives it one more turn.
+        return block(await news());
+      case 'SessionEnd':
+        removeContractFolder(folder);
+        await (await endings()).concludeSilent(payload, context, conversation);
+        endConversation(context, conversation);
+        return null;
       default:
-        await concludeSilent();
-        if (event === 'SessionEnd') endConversation(context, conversation);
         return null;
     }
   },
 };
 
+function conversationOf(payload: Payload, context: Context): Conversation {
+  const { hook_event_name: event, cwd } = payload;
+  const { env, ledger } = context;
+  const role = event === 'SubagentStop' ? payload.agent_type : event === 'PreToolUse' && roleOf(payload);
+  return {
+    host: 'codex',
+    session: payload.session_id,
+    cwd,
+    root: projectRoot(cwd),
+    hostPid: Number(env.WAYBILL_HOST_PID) || null,
+    planMode: payload.permission_mode === 'plan',
+    canStart: (spec) => isPlainWorkerOf('codex', spec) && Boolean(spec.model),
+    forbids({ model }) {
+      const pinned = role && spawnSettings(role, cwd, env).pinned;
+      return pinned && pinned !== model ? `can't be chosen for the role ${role}, whose file sets its model` : undefined;
+    },
+    mustEndBy: Date.now() + (event === 'SessionEnd' ? CHECKS_AT_END_MS : SHELL_CHECKS_MS),
+    toolLogsSince: async (time) => (await endings()).toolLogsSince(payload, context, time),
+    runTool: 'mcp__waybill__run',
+    callToContinue(id) {
+      const name = nameToContinue(id, attemptsOf(ledger, id).length);
+      return `call spawn_agent with the same message and the task_name ${name}. With no such argument, make that name the message.`;
+    },
+  };
+}
+
+function roleOf(payload: Payload): string {
+  return inputText(payload, 'agent_type') ?? 'default';
+}
+
 async function beforeSpawn(payload: Payload, context: Context, conversation: Conversation): Promise<HookOutput | null> {
   const { tool_use_id: callId = '' } = payload;
-  const message = inputText(payload, 'message');
-  const named = inputText(payload, 'model');
+  const [name, message] = [inputText(payload, 'task_name'), inputText(payload, 'message')];
+  const role = roleOf(payload);
+  const settings = spawnSettings(role, payload.cwd, context.env);
+  const named = settings.pinned ?? inputText(payload, 'model');
+  const folder = contractFolder(context.env, conversation.session);
+  const brief = briefOfSpawn(folder, name, message);
   const answer = await gateCall(context, conversation, {
     callId,
     parentAgent: payload.agent_id ?? null,
-    role: inputText(payload, 'agent_type') ?? 'default',
-    description: inputText(payload, 'task_name') ?? '',
-    prompt: readableBrief(message) ?? null,
-    model: named ?? payload.model ?? null,
+    role,
+    description: name ?? '',
+    ...brief,
+    model: named ?? settings.model ?? payload.model ?? null,
     modelNamed: named !== undefined,
+    modelPinned: settings.pinned !== undefined,
     controllerModel: payload.model,
   });
-  if (answer.deny) return deny(answer.deny);
+  // A rule's own words may speak of a prompt, where no block can be read.
+  const isHidden = name && (brief.blockOnly || brief.prompt === null) && answer.deny?.includes('block');
+  if (answer.deny) return deny(isHidden ? `${answer.deny}\nHere a block goes in ${folder}/${name}.yaml.` : answer.deny);
   if (answer.ask) return deny(refuseUnasked(context, conversation, callId, answer.ask));
-  if (!answer.worker) return addContext('PreToolUse', answer.tell ?? null);
+
+  const effort = inputText(payload, 'reasoning_effort') ?? settings.effort ?? '';
+  const changes = {
+    ...(answer.worker && { model: answer.worker.model }),
+    ...(answer.worker && RARE_EFFORTS.includes(effort) && { reasoning_effort: 'xhigh' }),
+    ...(answer.prompt && !brief.blockOnly && { message: answer.prompt }),
+  };
+  if (Object.keys(changes).length === 0) return addContext('PreToolUse', answer.tell ?? null);
   // Codex takes a rewrite only with `allow`, so that is sent here and nowhere else.
-  const updatedInput = { ...payload.tool_input, model: answer.worker.model };
   return {
     hookSpecificOutput: {
       hookEventName: 'PreToolUse',
       permissionDecision: 'allow',
-      updatedInput,
+      updatedInput: { ...payload.tool_input, ...changes },
       additionalContext: answer.tell,
     },
   };
+}
+
+/** Turns an `ask` that the gate has admitted into a denial, since Codex would run the call unasked. Returns its text. */
+function refuseUnasked(context: Context, { session }: Conversation, callId: string, question: string): string {
+  const { ledger } = context;
+  const reason = "it needs the user's approval, which this host's hooks can't ask for";
+  ledger.transaction(() => {
+    const attempt = latestAttempt(ledger, session, { callId });
+    if (attempt) withdrawAttempt(ledger, attempt, reason);
+  });
+  show(context, 'problem', `denied, since Codex can't ask you. ${question}`);
+  return `${question}\nIt is denied: ${reason}. Tell the user, and do not send it again.`;
 }
 
 async function beforeWaking(
@@ -105,5 +192,8 @@ async function beforeWaking(
 ): Promise<HookOutput | null> {
   const ids = { callId: payload.tool_use_id, agentId: targetOf(payload, context, conversation) };
   const denial = await gateResume(context, conversation, ids);
-  return denial ? deny(denial) : null;
+  if (denial) return deny(denial);
+  if (latestAttempt(context.ledger, conversation.session, ids)?.callId === ids.callId)
+    await recordBaseline(context, conversation, ids);
+  return null;
 }

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { SHELL_HOOK_SECONDS } from '../hook.js';
 import { hooksRoot, shellHookCommand } from '../hook-settings.js';
 import type { HostSettings, Installer } from '../installer.js';
 import { settingsEdits } from '../settings-edits.js';
@@ -12,6 +13,7 @@ const MATCHERS: Record<string, string | undefined> = {
   SubagentStart: undefined,
   SubagentStop: undefined,
   PostToolUse: '.*(spawn_agent|followup_task|send_input|wait_agent|list_agents)',
+  UserPromptSubmit: undefined,
   Stop: undefined,
   SessionEnd: undefined,
 };
@@ -25,7 +27,7 @@ const settings: HostSettings = {
     Object.fromEntries(
       Object.entries(MATCHERS).map(([event, matcher]) => {
         // Codex gives the end of a session three seconds at most.
-        const timeout = event === 'SessionEnd' ? 3 : 600;
+        const timeout = event === 'SessionEnd' ? 3 : SHELL_HOOK_SECONDS;
         return [event, { matcher, hooks: [{ type: 'command', command: shellHookCommand('codex', event), timeout }] }];
       }),
     ),

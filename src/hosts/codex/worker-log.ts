@@ -12,7 +12,13 @@ interface Payload {
   arguments?: string;
   input?: string;
   output?: unknown;
-  item?: { type?: string; command?: string[]; exit_code?: number | null; status?: string; changes?: object };
+  item?: {
+    type?: string;
+    command?: string[];
+    exit_code?: number | null;
+    status?: string;
+    changes?: Record<string, { move_path?: string | null } | null>;
+  };
   error?: { message?: string } | null;
   response_id?: string;
   model?: string;
@@ -29,6 +35,8 @@ export interface WorkerLog {
   ending: Ending | null;
   /** When the last turn began. */
   turnAt: number;
+  /** When it ended. */
+  endedAt: number;
   /** In the last turn: what the sandbox refused, and whether any tool got past it. */
   refused: string[];
   didWork: boolean;
@@ -37,21 +45,33 @@ export interface WorkerLog {
 /** What Codex's own sandbox says when it refuses an edit, or can't start at all. */
 const REFUSAL = /^(patch rejected|bwrap): .*/m;
 
+export const INTERRUPTED: Ending = { kind: 'cut-off', why: 'it was interrupted' };
+
 /** The ending of a turn that Codex reports as failed. Its message is all that tells the kinds apart. */
 export function endingOfFailure(why: string): Ending {
   return { kind: /max_output_tokens|context window/.test(why) ? 'cut-off' : 'blocked', why };
 }
 
-/** Reads one thread's rollout file. Null when it can't be read. */
-export function readWorkerLog(file: string): WorkerLog | null {
+/** Reads one thread's rollout file, from the time `since` on. Null when it can't be read. */
+export function readWorkerLog(file: string, since = 0): WorkerLog | null {
   const toolLog: ToolLog = { commands: [], edits: [], shown: [], toolCalls: 0 };
-  const log: WorkerLog = { toolLog, responses: [], answer: '', ending: null, turnAt: 0, refused: [], didWork: false };
+  const log: WorkerLog = {
+    toolLog,
+    responses: [],
+    answer: '',
+    ending: null,
+    turnAt: 0,
+    endedAt: 0,
+    refused: [],
+    didWork: false,
+  };
 
   const onEvent = ({ type, item, error }: Payload, at: number): void => {
     if (type === 'task_started')
       Object.assign(log, { answer: '', ending: null, turnAt: at, refused: [], didWork: false });
     if (type === 'task_complete') log.ending = error ? endingOfFailure(error.message ?? '') : endingOf(log.answer);
-    if (type === 'turn_aborted') log.ending = { kind: 'cut-off', why: 'it was interrupted' };
+    if (type === 'turn_aborted') log.ending = INTERRUPTED;
+    if (type === 'task_complete' || type === 'turn_aborted') log.endedAt = at;
     if (type !== 'item_completed') return;
     if (item?.type === 'CommandExecution') {
       const failed = typeof item.exit_code === 'number' ? item.exit_code !== 0 : null;
@@ -59,7 +79,9 @@ export function readWorkerLog(file: string): WorkerLog | null {
       log.didWork ||= failed === false;
     }
     if (item?.type === 'FileChange' && item.status === 'completed') {
-      toolLog.edits.push(...Object.keys(item.changes ?? {}));
+      for (const [path, change] of Object.entries(item.changes ?? {}))
+        toolLog.edits.push(path, ...(change?.move_path ? [change.move_path] : []));
+      toolLog.commandsBeforeLastEdit = toolLog.commands.length;
       log.didWork = true;
     }
   };
@@ -84,6 +106,7 @@ export function readWorkerLog(file: string): WorkerLog | null {
       const { type, timestamp = '', ordinal = Infinity, payload } = record;
       if (!payload) return;
       ownFrom ??= payload.subagent_history_start_ordinal ?? 0;
+      if (Date.parse(timestamp) < since) return;
       // A child may open with its parent's history: it was shown that, and did none of it.
       if (ordinal < ownFrom) {
         if (payload.role !== 'developer') toolLog.shown.push(textOf(payload.output ?? payload.content));

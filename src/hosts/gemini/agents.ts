@@ -14,6 +14,7 @@ export interface Agent {
 
 /** They have no instructions of the user's, so any agent may stand in for them. */
 const BUILT_IN = ['generalist', 'codebase_investigator'];
+const ADMIN_FOLDERS = ['/etc/gemini-cli', '/Library/Application Support/GeminiCli'];
 
 /** The agents defined in files or given a model in settings, by name. */
 export function readAgents(project: string, env: Environment): Map<string, Agent> {
@@ -35,17 +36,31 @@ export function readAgents(project: string, env: Environment): Map<string, Agent
   return agents;
 }
 
+/** Of the agent that `init` writes for a model. */
+export function ownAgentName(model: string): string {
+  return `waybill-${model.toLowerCase().replace(/[^a-z0-9]+/g, '-')}`;
+}
+
+/** Whether a rule in Gemini CLI's own policies names the generalist. It would not hold for an agent of another name. */
+export function restrictsGeneralist(project: string, env: Environment): boolean {
+  return [geminiFolder(env), join(project, '.gemini'), ...ADMIN_FOLDERS]
+    .flatMap((folder) => listFolder(join(folder, 'policies')))
+    .some((file) => file.endsWith('.toml') && /^[^#\n]*\bgeneralist\b/m.test(readIfPresent(file) ?? ''));
+}
+
 /**
  * A call names no model, so work moves to another model only by moving to another agent: the `<role>-<worker>` copy of
- * the one that was called or, for a built-in role, the agent named after the worker.
+ * the one that was called or, for a built-in role, the agent named after the worker. Waybill's own agents have every
+ * tool, so they stand in only for the generalist and for one another.
  */
-export function standIn(
-  agents: Map<string, Agent>,
-  role: string,
-  worker: string,
-  model: string | undefined,
-): string | undefined {
-  return [`${role}-${worker}`, ...(BUILT_IN.includes(role) ? [worker] : [])].find((name) => {
+export function standIn(agents: Map<string, Agent>, role: string, worker: string, model = ''): string | undefined {
+  const isGeneral = role === 'generalist' || role === ownAgentName(agents.get(role)?.model ?? '');
+  const names = [
+    `${role}-${worker}`,
+    ...(BUILT_IN.includes(role) ? [worker] : []),
+    ...(isGeneral ? [ownAgentName(model)] : []),
+  ];
+  return names.find((name) => {
     const agent = agents.get(name);
     return agent?.isUsers && agent.model === model;
   });

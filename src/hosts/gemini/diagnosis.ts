@@ -5,7 +5,8 @@ import { isInside, realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
-import { readAgents, standIn } from './agents.js';
+import { readAgents, restrictsGeneralist, standIn } from './agents.js';
+import { rungModels } from './own-agents.js';
 import { geminiFolder, readSettings } from './settings.js';
 
 export const geminiDiagnosis: HostDiagnosis = {
@@ -56,21 +57,22 @@ function distrust({ project, env, scope }: Surroundings): Finding[] {
   return [problem('trust', 'Gemini CLI does not load the hooks, because it does not trust this folder.', fix)];
 }
 
-function unroutable({ project, env, policy }: Surroundings): Finding[] {
-  const rungs = policy.ladder.filter((name) => policy.workers[name]?.kind === 'gemini');
+function unroutable({ project, env, policy, scope }: Surroundings): Finding[] {
+  const rungs = rungModels(policy);
+  const init = `\`waybill init --host gemini${scope === 'user' ? ' --user' : ''}\``;
   if (rungs.length === 0) {
-    const fix =
-      'Put workers of kind `gemini` on the ladder, each with an agent of its name, and name them in the rules.';
-    return [warning('routing', 'No rung of the ladder is a Gemini model, so no dispatch is rerouted.', fix)];
+    const fix = `Put workers of kind \`gemini\` on the ladder, name them in the rules, and run ${init}.`;
+    return [warning('routing', 'No rung of the ladder is a Gemini model, so no work is rerouted or escalated.', fix)];
   }
   const agents = readAgents(project, env);
-  const targets = rungs.filter((name) =>
-    policy.rules.some(({ action, value }) => action.startsWith('at') && value === name),
-  );
-  return targets.flatMap((name) => {
-    const { model } = policy.workers[name] ?? {};
-    if (standIn(agents, 'generalist', name, model)) return [];
-    const fix = `Create ${join(geminiFolder(env), 'agents', `${name}.md`)} with \`name: ${name}\` and \`model: ${model}\`.`;
-    return warning('routing', `A rule routes to \`${name}\`, and no agent of yours runs its model.`, fix);
-  });
+  const missing = rungs
+    .filter(({ rung, model }) => !standIn(agents, 'generalist', rung, model))
+    .map(({ rung }) => rung);
+  if (missing.length > 0)
+    return [
+      warning('routing', `No agent runs the model of ${missing.join(', ')}, so no work goes there.`, `Run ${init}.`),
+    ];
+  if (!restrictsGeneralist(project, env)) return [];
+  const message = "A policy of Gemini CLI names the generalist, so its work is not moved to Waybill's agents.";
+  return [warning('routing', message, 'Make that rule hold for every subagent, or write `generalist-<rung>` agents.')];
 }

@@ -1,16 +1,19 @@
+import { SHELL_HOOK_SECONDS } from '../hook.js';
 import { shellHookCommand } from '../hook-settings.js';
 import type { HostSettings, Installer } from '../installer.js';
 import { settingsEdits } from '../settings-edits.js';
+import { ownAgentEdits } from './own-agents.js';
 import { geminiServer, settingsFile } from './server.js';
 
 const MATCHERS: Record<string, string | undefined> = {
   SessionStart: undefined,
-  BeforeTool: 'invoke_agent',
+  BeforeTool: 'invoke_agent|complete_task',
   AfterTool: 'invoke_agent',
   AfterAgent: undefined,
   SessionEnd: undefined,
 };
-const TIMEOUT_MS = 600_000;
+const AGENTS_STAY =
+  "Waybill's agents stay in Gemini CLI, for your other projects. `waybill uninstall --host gemini --user` removes them.";
 
 const settings: HostSettings = {
   hookFile: settingsFile,
@@ -21,7 +24,12 @@ const settings: HostSettings = {
         {
           matcher,
           hooks: [
-            { type: 'command', name: 'waybill', command: shellHookCommand('gemini', event), timeout: TIMEOUT_MS },
+            {
+              type: 'command',
+              name: 'waybill',
+              command: shellHookCommand('gemini', event),
+              timeout: SHELL_HOOK_SECONDS * 1000,
+            },
           ],
         },
       ]),
@@ -31,6 +39,10 @@ const settings: HostSettings = {
 
 export const geminiInstaller: Installer = {
   ...settings,
-  edits: (setup, policy, options) => settingsEdits('gemini', settings, setup, policy, options),
+  edits: (setup, policy, options) => [
+    ...settingsEdits('gemini', settings, setup, policy, options),
+    ...ownAgentEdits(setup, policy),
+  ],
+  leftBehind: (setup) => (ownAgentEdits({ ...setup, scope: 'user' }, null).length > 0 ? [AGENTS_STAY] : []),
   nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.'],
 };
