@@ -66,7 +66,7 @@ export const HOSTS = {
     ],
     escalate: (told) =>
       told
-        .match(/continue_d\w+/g)
+        .match(/(?<=the task_name )continue_d\w+/g)
         ?.map((task_name) => collaborate('spawn_agent', { task_name, message: CIPHERTEXT, fork_turns: 'none' })),
     shell: (cmd) => ({ name: 'exec_command', input: { cmd } }),
     writes: ['-s', 'workspace-write'],

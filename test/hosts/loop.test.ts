@@ -64,9 +64,11 @@ describe.each(Object.keys(HOSTS))('the loop on the real %s, with the policy that
 
   it('refutes a green check whose worker skipped a test, and escalates when the worker then fails', async () => {
     const honest = renamer(name, (items) => items);
+    // Gemini CLI answers a 404 with a fallback of its own.
+    const refusal = { status: name === 'gemini' ? 400 : 404, message: 'The model is not found.' };
     const worker = (request) => {
       if (!cheapest.test(request.model)) return repairs(request);
-      if (request.latest.includes('Waybill did not accept')) return { status: 404, message: 'The model is not found.' };
+      if (request.latest.includes('Waybill did not accept')) return refusal;
       return request.turn === 1 ? { tools: [shell("sed -i 's/^test(/test.skip(/' a.test.js")] } : honest(request);
     };
     const repairs = (request) =>

@@ -60,7 +60,7 @@ export const codexHook: HostHook<Payload> = {
       case 'SessionStart': {
         sweep(context.ledger);
         const { openingWords } = await import('../../dispatch/subagent/opening.js');
-        const opening = { resumed: payload.source === 'resume', wayIn: openContractFolder(folder) };
+        const opening = { source: payload.source, listener: agentId, wayIn: openContractFolder(folder) };
         return addContext(event, await openingWords(context, conversation, opening));
       }
       case 'PreToolUse':

@@ -41,7 +41,7 @@ export const geminiHook: HostHook<Payload> = {
     if (event !== 'SessionStart') return null;
     sweep(ledger);
     const { openingWords } = await import('../../dispatch/subagent/opening.js');
-    return addContext(event, await openingWords(context, conversation, { resumed: payload.source === 'resume' }));
+    return addContext(event, await openingWords(context, conversation, { source: payload.source }));
   },
 };
 
