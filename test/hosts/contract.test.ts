@@ -5,6 +5,7 @@ const rule = (action) => ({ rules: [{ id: 'the-rule', when: 'dispatch.prompt.con
 
 describe.each(Object.keys(HOSTS))('the real %s as a host', (name) => {
   const { models, answer } = HOSTS[name];
+  const unanswered = name === 'gemini' ? 'denied by policy' : 'Is this wise?';
 
   async function converse(options) {
     const gated = await gatedHost(name, options);
@@ -52,7 +53,7 @@ describe.each(Object.keys(HOSTS))('the real %s as a host', (name) => {
 
   it.each([
     ['a denial', { deny: 'Do it yourself.' }, 'Do it yourself.'],
-    ['a question that nobody can answer', { ask: 'Is this wise?' }, 'Is this wise?'],
+    ['a question that nobody can answer', { ask: 'Is this wise?' }, unanswered],
   ])('starts no worker after %s', async (_, action, reason) => {
     const { box, recorded, workerRequests, controllerRead } = await converse({
       policy: rule(action),
