@@ -12,11 +12,11 @@ it.each([
   ['a command', onWindows(cliFile, 'init'), 3],
   ['the library', ['--eval', GATE], 1],
   ['an install from source', onWindows(join(checkout, 'scripts/prepare.mjs')), 1],
-])('names WSL on native Windows, and writes nothing, for %s', async (_door, args, code) => {
+])('names WSL on native Windows, and sets nothing up, for %s', async (_door, args, code) => {
   const box = scratch();
   expect(await box.exec([process.execPath, ...args])).toMatchObject({
     code,
     stderr: expect.stringContaining('does not run on native Windows, and needs WSL'),
   });
-  expect([box.state, join(box.project, '.claude')].filter(existsSync)).toEqual([]);
+  expect([join(box.state, 'ledger.db'), join(box.project, '.claude')].filter(existsSync)).toEqual([]);
 });
