@@ -28,7 +28,7 @@ step: Rename old to new
 output: Edits
 check: '! grep -qw old "$ITEM"' # fails now, passes after
 \`\`\`
-Also $ITEM_STEM, $ITEM_DIR. Add guard: [what stays green], permit: [paths to delete or weaken]. Only these run, joined by &&: ${names.join(', ') || 'none yet'}.
+Also $ITEM_STEM, $ITEM_DIR. Add guard: [what stays green], permit: [paths to delete or weaken], setup, env, finalGuard. Only these run, joined by &&: ${names.join(', ') || 'none yet'}.
 Else a block of only \`judgment: why\` or \`review: what\`. Lookups need none. Trust only the verdict.`;
 }
 
