@@ -64,7 +64,9 @@ export function controllerSections(replay: ControllerReplay, calendar: Calendar)
     .filter(({ unevaluated }) => unevaluated > 0)
     .map(({ rule, unevaluated }) => `${rule} lacked a fact on ${count(unevaluated, 'call')}.`);
   const examples = byRule.flatMap(({ rule, examples: firings }) =>
-    firings.map(({ at, tool, call }) => `${rule}, ${calendar.dayOf(Date.parse(at))}: ${tool} ${clip(call, 90)}`.trim()),
+    firings.map(({ at, session, tool, call }) =>
+      `${rule}, ${calendar.dayOf(Date.parse(at))}, in ${session.slice(0, 8)}: ${tool} ${clip(call, 90)}`.trim(),
+    ),
   );
   return [
     {

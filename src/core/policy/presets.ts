@@ -95,8 +95,11 @@ const STRICT_CONTROLLER = `
 controller:
   rules:
     - id: same-command-by-hand
-      when: 'controller.repeats >= 10'
+      when: 'controller.repeats >= 15'
       deny: You are running one command for item after item. Hand the rest to a worker.
+    - id: many-alike-commands
+      when: 'controller.repeats >= 10'
+      tell: If one rule covers these commands and more are to come, hand the rest to a worker with a contract.
     - id: same-edit-by-hand
       when: 'controller.sameEdits >= 8'
       deny: You are making one edit in place after place. Hand the rest to a worker.
@@ -105,7 +108,7 @@ controller:
       tell: All that you read is paid for again on each later turn. Send a wide search to a lookup agent.
 `;
 
-const STRICT_TESTS = `  - { controller: { repeats: 10 }, expect: { rule: same-command-by-hand, action: deny } }
+const STRICT_TESTS = `  - { controller: { repeats: 15 }, expect: { rule: same-command-by-hand, action: deny } }
   - { dispatch: { class: mechanical, model: opus }, expect: { model: sonnet } }
   - { dispatch: { role: general-purpose }, expect: { rule: needs-a-block, action: deny } }`;
 

@@ -1,6 +1,6 @@
 // A contract for the rest of what the controller has been doing by hand. It is a guess from the calls so far.
 import { extname, isAbsolute, relative } from 'node:path';
-import { clip, shellQuote } from '../../core/text.js';
+import { clip } from '../../core/text.js';
 import { changeOf, SHELL_WORD, type Step, type ToolCall } from './call.js';
 
 interface Draft {
@@ -19,6 +19,8 @@ const BLANK: Draft = {
 };
 const ITEMS_BLANK = ['<a glob, or a list of what is left>'];
 const ITEM_CHECK_BLANK = '<a command that fails for "$ITEM" now and passes after the work>';
+/** Long enough to mean one thing in a project. */
+const NAME = /^[A-Za-z_]\w{3,}$/;
 /** `sed -i s/old/new/`, where `old` is a plain word. */
 const SUBSTITUTION = /\b(?:sed|perl) .*-\w*i.*?\bs([/|#])(?:\\b)?(\w+)(?:\\b)?\1(.*?)\1/;
 
@@ -68,27 +70,34 @@ function ofCommands(command: string, done: readonly Step[], cwd: string): Draft 
 }
 
 function ofEdits(edit: { path: string; before: string; after: string }, done: readonly Step[], cwd: string): Draft {
-  const { path, before, after } = edit;
   const { removed, added } = changeOf(edit);
-  const holds = (text: string, word: string): boolean => text.split(/[^\p{L}\p{N}_]+/u).includes(word);
-  const longestOnlyIn = (words: string[], text: string, other: string): string | undefined =>
-    words.filter((word) => holds(text, word) && !holds(other, word)).sort((a, b) => b.length - a.length)[0];
-  const [gone, come] = [longestOnlyIn(removed, before, after), longestOnlyIn(added, after, before)];
-  const sample = (text: string): string => JSON.stringify(clip(text, LONGEST_STEP / 2));
-  const isRename = gone && come && removed.length + added.length === 2;
-  const finished = done.map(({ text }) => text).filter((other) => other !== path);
-  const word = gone ?? come;
-  return {
-    items: itemsLeft(path, finished, cwd),
-    step: isRename
-      ? `Replace ${gone} with ${come}.`
-      : `Make the edit that turns ${sample(before)} into ${sample(after)}.`,
-    output: 'The edited files.',
-    check: word ? `${gone ? '! ' : ''}grep -qw ${shellQuote(word)} "$ITEM"` : ITEM_CHECK_BLANK,
-  };
+  const [gone = '', come = ''] = [removed[0], added[0]];
+  // A file that was edited in one place may have more, so none is left out.
+  const items = itemsLeft(
+    edit.path,
+    done.map(({ text }) => text),
+    cwd,
+  ).slice(0, 1);
+  const output = 'The edited files.';
+  const isRename = removed.length === 1 && added.length === 1 && NAME.test(gone) && NAME.test(come);
+  if (isRename && !edit.after.split(/\W+/).includes(gone))
+    return { items, step: `Replace ${gone} with ${come}.`, output, check: `! grep -qw ${gone} "$ITEM"` };
+  // Any other word that comes or goes may rightly be elsewhere, so a search for it is no check.
+  const [before, after] = changedLines(edit).map((text) => JSON.stringify(clip(text, LONGEST_STEP / 2)));
+  const step = `Wherever it applies, make the edit that turns ${before} into ${after}.`;
+  return { items, step, output, check: ITEM_CHECK_BLANK };
 }
 
-/** A glob over the folder and file type that the paths share, less those that are done. */
+/** Both sides without the lines that they share, but for one where a side would have none. */
+function changedLines({ before, after }: { before: string; after: string }): string[] {
+  const sides = [before.split('\n'), after.split('\n')] as const;
+  for (const end of [-1, 0])
+    while (sides.every((lines) => lines.length > 1) && sides[0].at(end) === sides[1].at(end))
+      for (const lines of sides) lines.splice(end, 1);
+  return sides.map((lines) => lines.join('\n').trim());
+}
+
+/** A glob over the folder and file type that the paths share, and then those that are done, each left out. */
 function itemsLeft(next: string, finished: readonly string[], cwd: string): string[] {
   const paths = [...new Set([next, ...finished].map((path) => (isAbsolute(path) ? relative(cwd, path) : path)))].map(
     (path) => path.replace(/^\.\//, ''),

@@ -56,10 +56,25 @@ describe('a draft contract', () => {
   it('names a rename', () => {
     const edits = ['src/a.ts', 'src/deep/b.ts'].map((path) => edit(`/p/${path}`, 'use(oldName)', 'use(newName)'));
     expect(turnOf(edits).draft().contract).toMatchObject({
-      items: ['src/**/*.ts', '!src/a.ts'],
+      items: ['src/**/*.ts'],
       step: 'Replace oldName with newName.',
       check: '! grep -qw oldName "$ITEM"',
     });
+  });
+
+  it.each([
+    ['use(x as any)', 'use(x)', '"use(x as any)" into "use(x)"'],
+    ['dirs[1]', 'dirs[0]', '"dirs[1]" into "dirs[0]"'],
+    ['{', '{\n  t.Parallel()', '"{" into "{\\n  t.Parallel()"'],
+  ])('shows the lines that change from %j, and offers no search as a check', (before, after, shown) => {
+    const around = (text) => `// ${'A long comment. '.repeat(30)}\n${text}\n}`;
+    const draft = draftContract(
+      edit('/p/a.go', around(before), around(after)),
+      [stepOf(edit('/p/b.go', '', ''))],
+      '/p',
+    );
+    expect(draft).toContain(`turns ${shown}.`);
+    expect(draft).toMatch(/^check: '<a command/m);
   });
 
   it("leaves blank what it can't tell, and keeps a command's own fence inside", () => {
