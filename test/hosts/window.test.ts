@@ -2,7 +2,17 @@ import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { Ledger } from '../../src/ledger/ledger.js';
 import { tunings } from '../../src/ledger/tunings.js';
-import { agentCall, bash, converse, installedProject } from '../support/claude-project.js';
+import {
+  agentCall,
+  bash,
+  converse,
+  installedProject,
+  itemsGiven,
+  renameContract,
+  renaming,
+  reportOn,
+  withOldName,
+} from '../support/claude-project.js';
 
 const NEVER_HELD = 1e-12;
 
@@ -83,4 +93,25 @@ it.each([
   const box = await tuned(1, 200_000);
   expect(await talk(box, [190, 40], options)).toBe('190 summary 40 done');
   expect(await windowsOf(box)).toEqual([]);
+});
+
+it('restores the dispatches that a summary dropped, with their verdicts and what to do next', async () => {
+  const box = await installedProject({ files: withOldName(['src/a.js', 'src/b.js']) });
+  const replies = [
+    { tools: [agentCall(renameContract('src/a.js'), { description: 'honest' })] },
+    { tools: [agentCall(renameContract('src/b.js'), { description: 'careless' })] },
+    { ...bash('true'), usage: { input: 1000, cacheRead: 380_000 } },
+    '<summary>Both renames went well.</summary>',
+  ];
+  const { told } = await converse(box, {
+    controller: () => replies.shift() ?? 'Done.',
+    worker: ({ prompt, turn }) => {
+      const items = itemsGiven(prompt);
+      return turn === 0 && items.includes('src/a.js') ? renaming(items) : reportOn(items);
+    },
+  });
+  const [honest, careless] = await box.log();
+  expect(told).toContain('Both renames went well.');
+  expect(told).toContain(`- ${honest.id} (honest) is accepted`);
+  expect(told).toMatch(new RegExp(`- ${careless.id} \\(careless\\) is refuted: .*continue: ${careless.id}`));
 });

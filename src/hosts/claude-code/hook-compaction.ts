@@ -37,10 +37,11 @@ const OVERRIDES = [
   'CLAUDE_CODE_MAX_CONTEXT_TOKENS',
   'CLAUDE_CODE_BLOCKING_LIMIT_OVERRIDE',
 ];
-/** The host writes its log ten times a second. */
-const LOG_LAG_MS = 300;
+/** The host writes its log ten times a second, and later on a busy machine. */
+const [LOG_LAG_MS, MOST_LAGS] = [300, 10];
 const TAIL_BYTES = 4_000_000;
 
+type Log = string | null | undefined;
 type Line = LogRecord & {
   subtype?: string;
   provider?: string;
@@ -53,8 +54,10 @@ interface Standing {
   /** The last response. */
   key: string;
   tokens: number;
-  /** Its model is known to take far more, and nothing has failed or changed since that response. */
-  hasRoom: boolean;
+  /** Its model is known to take far more. */
+  isLarge: boolean;
+  /** Nothing has failed or changed since that response. */
+  isSettled: boolean;
 }
 
 export async function beforeCompaction(
@@ -69,18 +72,22 @@ export async function beforeCompaction(
   const { session } = conversation;
   if (!window || window.former <= window.tokens || windowArms.get(ledger, session)?.arm === 'routed') return null;
 
-  await sleep(LOG_LAG_MS);
-  const standing = standingIn(payload.agent_id ? logFileOf(payload, payload.agent_id) : payload.transcript_path);
-  // Well short of the window, the cause is another: an agent's own window, or a setting that was changed since.
-  if (!standing?.hasRoom || standing.tokens < window.tokens - RESERVE - SLACK) return null;
-  const { arm, formerTokens } = armOf(context, conversation, window);
-  if (arm === 'routed' || standing.tokens >= Math.min(formerTokens, HIGHEST_WINDOW) - RESERVE) return null;
-
-  // The host asks a second time for one request only when the API has refused it as too long.
-  const isFirstAsking = new Notes(ledger.home, session).claim('put off', payload.prompt_id ?? '', standing.key);
-  return isFirstAsking
-    ? { decision: 'block', reason: 'Waybill holds this conversation out, to measure the window.' }
-    : null;
+  const log = payload.agent_id ? logFileOf(payload, payload.agent_id) : payload.transcript_path;
+  const notes = new Notes(ledger.home, session);
+  // Each reason to look again is also what a log that is one response behind would show.
+  for (let lags = 0; lags < MOST_LAGS; lags++) {
+    await sleep(LOG_LAG_MS);
+    const standing = standingIn(log, payload.transcript_path);
+    if (standing?.isLarge === false) return null;
+    // Well short of the window, the cause is another: an agent's own window, or a setting that was changed since.
+    if (!standing?.isSettled || standing.tokens < window.tokens - RESERVE - SLACK) continue;
+    const { arm, formerTokens } = armOf(context, conversation, window);
+    if (arm === 'routed' || standing.tokens >= Math.min(formerTokens, HIGHEST_WINDOW) - RESERVE) return null;
+    // The host asks a second time for one request only when the API has refused it as too long.
+    if (notes.claim('put off', payload.prompt_id ?? '', standing.key))
+      return { decision: 'block', reason: 'Waybill holds this conversation out, to measure the window.' };
+  }
+  return null;
 }
 
 function hasOwnWindow(env: Environment): boolean {
@@ -112,9 +119,9 @@ function armOf(
   });
 }
 
-function standingIn(log: string | null | undefined): Standing | undefined {
+function standingIn(log: Log, mainLog: Log): Standing | undefined {
   let last: { key: string; model: string; prompt: number; output: number } | undefined;
-  let [newBytes, isUnsettled, isOnKey] = [0, false, false];
+  let [newBytes, isUnsettled] = [0, false];
   const visit = (record: Line): void => {
     const { type, message } = record;
     const [response] = type === 'assistant' && message ? responsesOf(message, 0) : [];
@@ -125,16 +132,27 @@ function standingIn(log: string | null | undefined): Standing | undefined {
     }
     if (type === 'user') newBytes += textBytes(message?.content);
     if (record.subtype === 'compact_boundary') last = undefined;
-    if (type === 'api-request-route')
-      isOnKey = record.credential === 'key' && ['firstParty', 'customEndpoint'].includes(record.provider ?? '');
     // A request that has no answer may have been too long, and another model may take less.
     if (type === 'api-request' || record.isApiErrorMessage || record.attachment?.type === 'model') isUnsettled = true;
   };
-  visitRecords(log ?? '', visit, Math.max(0, sizeOf(log) - TAIL_BYTES));
+  visitEnd(log, visit);
   if (!last) return undefined;
   const { key, model, prompt, output } = last;
-  const isLarge = prompt > SMALL_LIMIT || (isOnKey && LARGE_MODELS.test(model));
-  return { key, tokens: prompt + output + newBytes / BYTES_PER_TOKEN, hasRoom: isLarge && !isUnsettled };
+  const isLarge = prompt > SMALL_LIMIT || (LARGE_MODELS.test(model) && isOnKey(mainLog));
+  return { key, tokens: prompt + output + newBytes / BYTES_PER_TOKEN, isLarge, isSettled: !isUnsettled };
+}
+
+/** Only the main agent's log says how the conversation is paid for. */
+function isOnKey(mainLog: Log): boolean {
+  let route: Line | undefined;
+  visitEnd(mainLog, (record) => {
+    if (record.type === 'api-request-route') route = record;
+  });
+  return route?.credential === 'key' && ['firstParty', 'customEndpoint'].includes(route.provider ?? '');
+}
+
+function visitEnd(log: Log, visit: (record: Line) => void): void {
+  visitRecords(log ?? '', visit, Math.max(0, sizeOf(log) - TAIL_BYTES));
 }
 
 /** Without images, whose bytes say nothing of their tokens. */
