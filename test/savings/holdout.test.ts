@@ -56,12 +56,17 @@ it('leaves a held-out subagent on its model, to face the same check', async () =
   ]);
 });
 
-it('keeps a routed subagent in its arm through an escalation, and charges every attempt to it', async () => {
+it('keeps a routed subagent in its arm through an escalation, and charges it every attempt and the turn that escalated', async () => {
   const box = await installedProject({ files: withOldName(['src/a.js']), policy: `holdout: 0.000000001\n${ALLOW}` });
   await converse(box, {
     controller({ turn, latest }) {
       const offered = /```waybill\ncontinue: \w+\n```/.exec(latest)?.[0];
-      return turn > 0 && !offered ? 'Done.' : { tools: [agentCall(offered ?? renameContract())] };
+      // At Opus's $20 a million, the turns cost $1, $2 and $3.
+      const usage = { input: 0, output: 50_000 * (turn + 1) };
+      return {
+        usage,
+        ...(turn > 0 && !offered ? { text: 'Done.' } : { tools: [agentCall(offered ?? renameContract())] }),
+      };
     },
     worker: (request) =>
       request.model.includes('haiku') || request.turn > 0 ? reportOn(['src/a.js']) : renaming(['src/a.js']),
@@ -70,7 +75,12 @@ it('keeps a routed subagent in its arm through an escalation, and charges every 
   expect([dispatch, others]).toMatchObject([{ arm: 'routed', attempts: { length: 3 } }, []]);
   expect((await box.waybill(['savings', '--json'])).json().rules).toMatchObject([
     {
-      routed: { dispatches: 1, costPerAcceptedUsd: expect.closeTo(dispatch.costUsd, 9), redone: { count: 0, of: 1 } },
+      routed: {
+        dispatches: 1,
+        escalationTurnsUsd: expect.closeTo(2, 9),
+        costPerAcceptedUsd: expect.closeTo(dispatch.costUsd + 2, 9),
+        redone: { count: 0, of: 1 },
+      },
       rungs: [
         { rung: 'haiku', passed: { count: 0, of: 1 } },
         { rung: 'sonnet', passed: { count: 1, of: 1 } },

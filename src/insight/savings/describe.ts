@@ -10,7 +10,7 @@ import type { RuleSaving } from './savings.js';
 export const HOW_TO_MEASURE =
   'To measure a saving, put `holdout: 0.2` in the policy and run `waybill trust`. A random fifth of what a rule would send down then stays where it was, and about 150 dispatches give a first figure.';
 export const NOTHING_ROUTED =
-  'No rule has sent a dispatch to a cheaper model, so there is no saving to measure. `waybill init` sets up the gate.';
+  'No rule has sent a dispatch to a cheaper model, so routing has no saving to measure. `waybill init` sets up the gate.';
 
 const TOO_MANY = 100_000;
 const dispatchCount = (amount: number): string => count(amount, 'more dispatch', 'more dispatches');

@@ -58,7 +58,7 @@ export function tasksAt(now: number): SummedTable<TaskCell> {
   const wanted = "iif(checkable, 'accepted', 'unverified')";
   return summedBy<TaskCell>(
     `WITH tasks AS MATERIALIZED (
-       SELECT project, ${STRATUM}, arm, modelAsked AS asked, kind AS aftermath,
+       SELECT project, dispatches.host, ${STRATUM}, arm, modelAsked AS asked, kind AS aftermath,
          coalesce(modelChosen, (SELECT worker FROM attempts WHERE attempts.dispatchId = dispatches.id ORDER BY id)) AS rung,
          CASE WHEN ${isOpen(now)} OR lastVerdict = 'running' THEN 'open'
            WHEN verdict IN ('accepted', ${wanted}) OR lastVerdict = ${wanted} THEN 'accepted' ELSE 'rejected' END AS state,
@@ -69,24 +69,24 @@ export function tasksAt(now: number): SummedTable<TaskCell> {
          (SELECT total(NOT isSeen) FROM escalationTurns WHERE taskId = dispatches.id) AS unseenTurns
        FROM pricedDispatches AS dispatches LEFT JOIN aftermaths ON aftermaths.dispatchId = id LEFT JOIN redoCosts ON taskId = id
        WHERE ${SENT_DOWN} AND isRedo IS NOT 1 AND ${BEGAN_THEN})
-     SELECT rule, source, checked, holdoutShare, arm, asked, rung, state, path, aftermath, project, count(*) AS "all",
+     SELECT rule, source, checked, holdoutShare, arm, asked, rung, state, path, aftermath, project, host, count(*) AS "all",
        total(falseDone) AS falseDone, count(usd) AS count, total(usd) AS usd, total(usd * usd) AS squares,
        total(ownUsd) FILTER (WHERE usd IS NOT NULL) AS ownUsd,
        total(turnsUsd) FILTER (WHERE usd IS NOT NULL) AS turnsUsd, total(unseenTurns) AS unseenTurns
-     FROM (SELECT *, ownUsd + redoUsd + turnsUsd AS usd FROM tasks) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11`,
+     FROM (SELECT *, ownUsd + redoUsd + turnsUsd AS usd FROM tasks) GROUP BY 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12`,
     ['all', 'falseDone', 'count', 'usd', 'squares', 'ownUsd', 'turnsUsd', 'unseenTurns'],
   );
 }
 
 export function stintsAt(now: number): SummedTable<StintCell> {
   return summedBy<StintCell>(
-    `SELECT rule, source, checked, holdoutShare, rung, step, project, count(*) AS count,
+    `SELECT rule, source, checked, holdoutShare, rung, step, project, host, count(*) AS count,
        total(isLast AND verdict = 'accepted') AS passed, total(usd) AS usd
      FROM (
        SELECT *, triesUsd + (SELECT total(turnsUsd) FROM escalationTurns WHERE taskId = id AND failedRung IS rung) AS usd,
          row_number() OVER tries - 1 AS step, lead(1) OVER tries IS NULL AS isLast, min(known) OVER (PARTITION BY id) AS whole
        FROM (
-         SELECT dispatches.id, project, ${STRATUM}, dispatches.verdict, coalesce(attempts.modelChosen, worker) AS rung, min(attempts.id) AS began,
+         SELECT dispatches.id, project, dispatches.host, ${STRATUM}, dispatches.verdict, coalesce(attempts.modelChosen, worker) AS rung, min(attempts.id) AS began,
            total(${USD}) AS triesUsd, min(${USD} IS NOT NULL) AS known
          FROM dispatches INDEXED BY dispatchesByTime CROSS JOIN attempts ON attempts.dispatchId = dispatches.id
            LEFT JOIN spend AS used ON used.dispatchId = dispatches.id AND attemptId = attempts.id
@@ -95,7 +95,7 @@ export function stintsAt(now: number): SummedTable<StintCell> {
            AND NOT EXISTS (SELECT 1 FROM redoCosts WHERE taskId = dispatches.id AND isRedo) AND ${BEGAN_THEN}
          GROUP BY dispatches.id, rung
        ) WINDOW tries AS (PARTITION BY id ORDER BY began)
-     ) WHERE whole GROUP BY 1, 2, 3, 4, 5, 6, 7`,
+     ) WHERE whole GROUP BY 1, 2, 3, 4, 5, 6, 7, 8`,
     ['count', 'passed', 'usd'],
   );
 }

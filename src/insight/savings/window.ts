@@ -68,7 +68,7 @@ function armOf(all: readonly (Cost | null)[]) {
 
 /** One comparison for each pair of windows and holdout share. Needs the priced views. */
 export function windowSavings(ledger: Ledger, prices: Prices, scope: Bounds): WindowSaving[] {
-  const { where, values } = inScope(scope, 'reachedAt', 'project');
+  const { where, values } = inScope(scope, 'reachedAt', 'project', "'claude-code'");
   const rows = windowArms.where(ledger, `${where} ORDER BY reachedAt DESC`, ...values);
   return groupBy(rows, (row) => [row.windowTokens, row.formerTokens, row.holdoutShare].join()).map((group) => {
     const [{ windowTokens, formerTokens, holdoutShare }] = group;
