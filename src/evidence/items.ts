@@ -7,6 +7,7 @@ import type { ItemSource } from '../core/contract/schema.js';
 import { WaybillError } from '../core/errors.js';
 import { listSome, number } from '../core/text.js';
 import { entriesOf, git } from '../system/git.js';
+import { spelledAsOnDisk } from '../system/on-disk.js';
 import { isInside, projectRoot } from '../system/project.js';
 import { type KeyedTable, MAX_ITEMS, readKeyedTable } from '../table/read.js';
 import type { TreeOptions } from './snapshot.js';
@@ -40,7 +41,9 @@ export function pathOutside(source: ItemSource, cwd: string, root: string): stri
 /** Lists a glob, a list or a table. Throws a `WaybillError` when there are none, or too many. */
 export async function listItems(source: ItemSource, cwd: string, options: ListOptions): Promise<Items> {
   const table =
-    typeof source === 'object' && !Array.isArray(source) ? readKeyedTable(resolve(cwd, source.file), source.key) : null;
+    typeof source === 'object' && !Array.isArray(source)
+      ? readKeyedTable(resolve(cwd, source.file), source.key, source.columns)
+      : null;
   const links = new Set<string>();
   const found = table
     ? table.rows.map(({ key }) => itemName(key, cwd))
@@ -70,13 +73,14 @@ export function describeLinks(links: readonly string[]): string {
 }
 
 /**
- * A file's path from `cwd`, however it was written: an absolute one would lead out of a worktree, and Windows writes
- * backslashes. Any other name stays as it is.
+ * A file's path from `cwd`, however it was written: an absolute one would lead out of a worktree, Windows writes
+ * backslashes, and macOS parts é in two. Any other name stays as it is.
  */
-export function itemName(written: string, cwd: string): string {
+export function itemName(given: string, cwd: string): string {
+  const written = spelledAsOnDisk(given, cwd);
   if (isAbsolute(written)) return isInside(projectRoot(cwd), cwd, written) ? relative(cwd, written) : written;
   if (!written.includes('\\') || existsSync(resolve(cwd, written))) return written;
-  const path = posix.normalize(written.replaceAll('\\', '/'));
+  const path = spelledAsOnDisk(posix.normalize(written.replaceAll('\\', '/')), cwd);
   return existsSync(resolve(cwd, path)) && isInside(projectRoot(cwd), cwd, path) ? itemName(path, cwd) : written;
 }
 
@@ -92,7 +96,7 @@ async function expand(source: string | string[], cwd: string, options: ListOptio
 
 async function expandList(entries: string[], cwd: string, options: ListOptions): Promise<string[]> {
   refuseTooMany(entries.length);
-  const exists = (entry: string): boolean => existsSync(resolve(cwd, entry));
+  const exists = (entry: string): boolean => existsSync(resolve(cwd, spelledAsOnDisk(entry, cwd)));
   // An entry may be a name such as `what?`, `[id].tsx` or `!important`, so only `*` and `{a,b}` make a glob.
   const isGlob = (entry: string): boolean => /\*|\{.*,.*\}/.test(entry) && !exists(entry);
   const hasGlob = entries.some(isGlob);
@@ -101,7 +105,7 @@ async function expandList(entries: string[], cwd: string, options: ListOptions):
   const ignore = entries
     .filter(leavesOut)
     .map((entry) => entry.slice(1))
-    .map((entry) => (exists(entry) ? escaped(itemName(entry, cwd)) : entry).replace(/\/$/, ''));
+    .flatMap((entry) => bothForms((exists(entry) ? escaped(itemName(entry, cwd)) : entry).replace(/\/$/, '')));
   const isLeftOut = picomatch(
     ignore.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true },
@@ -117,13 +121,18 @@ async function expandList(entries: string[], cwd: string, options: ListOptions):
   return names;
 }
 
+function bothForms(glob: string): string[] {
+  return [...new Set([glob, glob.normalize('NFC'), glob.normalize('NFD')])];
+}
+
 function escaped(path: string): string {
   return path.replace(/[()[\]{}*?!+@|]/g, '\\$&');
 }
 
 async function matchesOf(pattern: string, ignore: string[], cwd: string, options: ListOptions): Promise<string[]> {
   const onlyDirectories = pattern.endsWith('*/');
-  const wanted = existsSync(resolve(cwd, pattern)) ? escaped(pattern) : pattern;
+  const path = spelledAsOnDisk(pattern, cwd);
+  const wanted = existsSync(resolve(cwd, path)) ? escaped(path) : pattern;
   const links: string[] = [];
   const notingLinks = (
     folder: string,
@@ -134,7 +143,7 @@ async function matchesOf(pattern: string, ignore: string[], cwd: string, options
       for (const entry of found) if (entry.isSymbolicLink()) links.push(relative(cwd, join(folder, entry.name)));
       done(error, found);
     });
-  const matches = await glob(wanted, {
+  const matches = await glob(bothForms(wanted), {
     fs: { readdir: notingLinks as typeof readdir },
     cwd,
     dot: true,

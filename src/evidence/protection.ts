@@ -68,20 +68,23 @@ export function protectionOf(
 export function globMatcher(globs: readonly string[], root: string, cwd: string): (path: string) => boolean {
   // A comma may part two globs, or be part of a name.
   const names = [...new Set(globs.flatMap((glob) => [glob, ...commaList(glob)]))].map((glob) =>
-    posix.normalize(glob.startsWith('/') ? relative(join(root, cwd), glob) || '.' : glob).replace(/\/$/, ''),
+    posix
+      .normalize(glob.startsWith('/') ? relative(join(root, cwd), glob) || '.' : glob)
+      .replace(/\/$/, '')
+      .normalize(),
   );
   const [excluded, included] = [
     names.filter((name) => name.startsWith('!')),
     names.filter((name) => !name.startsWith('!')),
   ];
-  const prefix = cwd.replace(/[()[\]{}*?!+@|]/g, '\\$&');
+  const prefix = cwd.normalize().replace(/[()[\]{}*?!+@|]/g, '\\$&');
   const fromRoot = (name: string): string[] => [posix.join(prefix, name), posix.join(prefix, name, '**')];
   const matches = picomatch(included.flatMap(fromRoot), {
     dot: true,
     ignore: excluded.flatMap((name) => fromRoot(name.slice(1))),
   });
-  const literal = new Set(included.map((name) => posix.join(cwd, name)));
-  return (path) => literal.has(path) || matches(path);
+  const literal = new Set(included.map((name) => posix.join(cwd.normalize(), name)));
+  return (path) => literal.has(path.normalize()) || matches(path.normalize());
 }
 
 export function protectedMatcher(

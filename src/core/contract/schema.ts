@@ -18,7 +18,11 @@ const permitted = z.union([
 ]);
 
 export const itemsSchema = z
-  .union([text, z.array(z.string().min(1)), z.strictObject({ file: text, key: text })])
+  .union([
+    text,
+    z.array(z.string().min(1)),
+    z.strictObject({ file: text, key: text, columns: z.array(text).min(1).optional() }),
+  ])
   .describe(
     'A glob (src/**/*.ts), a list or a comma list in which !glob leaves out, or { file: rows.csv, key: id }. Leave it out for a single task.',
   );
