@@ -1,14 +1,15 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readFileSync } from 'node:fs';
-import { createServer } from 'node:net';
+import { connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { expect, it, onTestFinished } from 'vitest';
 import { useClaudeCode } from '../support/agents.js';
+import { installPacked } from '../support/packed.js';
 import { describeWith } from '../support/programs.js';
 import { scratch } from '../support/scratch.js';
 import { inTurn, scriptedApi } from '../support/scripted-api.js';
-import { HONEST, LIAR, project, story, until } from './support.js';
+import { HONEST, isAlive, LIAR, project, story, until } from './support.js';
 
 /** Starts a process, and waits until it prints `ready`. It ends with the test. */
 async function started(child, stream, ready) {
@@ -46,7 +47,52 @@ const HANGS_ONCE = `if (await fs.promises.mkdir(outside('first')).then(() => tru
   fs.writeFileSync(outside('hung'), String(process.ppid)); fs.appendFileSync(items[0], 'half'); await sleep(600000); }`;
 const hungMachine = (box) => until(() => existsSync(join(box.root, 'hung')) && Number(box.read('../hung')));
 
+/** A way to Redis whose traffic can be held up. */
+async function link(url) {
+  const sockets = [];
+  const server = createServer((near) => {
+    const far = connect(Number(new URL(url).port), '127.0.0.1');
+    for (const socket of [near, far]) sockets.push(socket.on('error', () => {}));
+    near.pipe(far).pipe(near);
+  }).listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  return { url: `redis://127.0.0.1:${server.address().port}`, cut: () => sockets.map((socket) => socket.unpipe()) };
+}
+
+it("says how to install the queue's packages, which do not come with Waybill", async () => {
+  const box = project();
+  const cli = join(installPacked(box, box.root), 'dist/cli.js');
+  expect(await box.exec([process.execPath, cli, 'run', 'work.yaml', '--queue', 'redis://127.0.0.1:1'])).toMatchObject({
+    code: 3,
+    stderr: expect.stringContaining('npm install --global bullmq@6 ioredis@5'),
+  });
+});
+
 describeWith(['redis-server'], 'the queue', () => {
+  it.each(['cut off from Redis', 'robbed of its lock'])('ends the worker of a machine that is %s', async (fault) => {
+    const box = project({ size: 1, workers: { cheap: `${HANGS_ONCE} ${HONEST}` } });
+    const url = await redis(box);
+    const way = await link(url);
+    const first = await machine(box.env.WAYBILL_POLICY, way.url);
+    const running = box.run('--queue', url, '--json');
+    await hungMachine(box);
+    const [{ pid }] = box.calls();
+    if (fault === 'cut off from Redis') {
+      way.cut();
+      await machine(box.env.WAYBILL_POLICY, url);
+    } else {
+      const unlock = "for _, key in ipairs(redis.call('keys', '*:lock')) do redis.call('del', key) end";
+      await box.exec(['redis-cli', '-u', url, 'eval', unlock, '0']);
+    }
+    await until(() => !isAlive(pid));
+    expect(story((await running).json())).toEqual(['cheap first accepted']);
+    expect([box.read(box.items[0]), box.calls().length, isAlive(first.pid)]).toEqual(['new\n', 2, true]);
+  });
+
   it.each(['SIGKILL', 'SIGTERM'])('gives a clean result when one of two machines gets %s mid-job', async (signal) => {
     const box = project({
       size: 6,

@@ -1,6 +1,9 @@
 import type { Redis } from 'ioredis';
 import { messageOf, WaybillError } from '../../core/errors.js';
+import { oneLine } from '../../core/text.js';
 import type { Environment } from '../../system/home.js';
+
+const PACKAGES = 'bullmq@6 ioredis@5';
 
 export interface Connection {
   bullmq: typeof import('bullmq');
@@ -28,9 +31,9 @@ export async function connect(url: string, env: Environment, patient: boolean): 
   parsed.username = '';
 
   const [bullmq, { Redis }] = await Promise.all([import('bullmq'), import('ioredis')]).catch((cause: unknown) => {
-    throw new WaybillError(`the queue's libraries can't be loaded: ${messageOf(cause)}`, {
+    throw new WaybillError('the queue needs the packages bullmq and ioredis, which do not come with Waybill', {
       code: 'blocked',
-      hint: 'They are optional dependencies, so install Waybill again without --omit=optional.',
+      hint: `Run \`npm install --global ${PACKAGES}\`, without --global where Waybill is a project's dependency. Node said: ${oneLine(messageOf(cause))}`,
     });
   });
   const redis = new Redis(parsed.href, {

@@ -1,4 +1,4 @@
-import { once, setMaxListeners } from 'node:events';
+import { once } from 'node:events';
 import { rmSync, writeFileSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
@@ -16,6 +16,7 @@ import { WorktreePool } from '../tree/pool.js';
 import { commitOf, createEmptyStore, storeAt } from '../tree/store.js';
 import type { Source } from '../tree/worktree.js';
 import { type Connection, connect } from './connection.js';
+import { Locks } from './locks.js';
 import { performJob, vetJob } from './perform.js';
 import { blockedResult, jobSchema, PREFIX, type QueuedJob, queueName, type Reply, treeKey } from './protocol.js';
 import { unpackTree } from './transfer.js';
@@ -56,23 +57,26 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
   const pool = new WorktreePool(env);
   const withSource = sourceCache(connection, pool, dependencies);
   const inSlot = pLimit(limits.parallel ?? Number.POSITIVE_INFINITY);
-  setMaxListeners(0, signal);
 
-  const attempt = async (worker: string, data: unknown): Promise<Omit<Reply, 'lost'>> => {
+  const attempt = async (worker: string, data: unknown, stop: AbortSignal): Promise<Omit<Reply, 'lost'>> => {
+    stop.throwIfAborted();
     const { data: job } = jobSchema.safeParse(data);
     if (!job) throw new WaybillError(`the Waybill on ${hostname()} does not read this job; install the same version`);
     vetJob(inForce, worker, job);
-    return withSource(job, (source) => performJob({ inForce, pool, signal }, worker, job, source));
+    return withSource(job, (source) => performJob({ inForce, pool, signal: stop }, worker, job, source));
   };
-  const take = async (worker: string, job: Job, token?: string): Promise<Reply> => {
+  const take = async (worker: string, job: Job, token: string | undefined, lockLost: AbortSignal): Promise<Reply> => {
     onEvent(`${job.id}: ${worker} starts`);
-    const reply = await inSlot(() => attempt(worker, job.data)).catch((error: unknown) => ({
+    const stop = AbortSignal.any([signal, lockLost]);
+    const reply = await inSlot(() => attempt(worker, job.data, stop)).catch((error: unknown) => ({
       result: blockedResult(hostname(), faultOf(error), null),
       patch: '',
       notes: [],
     }));
-    if (signal.aborted) {
-      await job.moveToWait(token);
+    if (stop.aborted) {
+      if (lockLost.aborted) onEvent(`${job.id}: this machine lost its lock, so its worker was ended`);
+      // Redis refuses this once the lock is gone, and the job then comes back as a stalled one.
+      await job.moveToWait(token).catch(() => {});
       throw new bullmq.WaitingError();
     }
     const { ending } = reply.result;
@@ -90,12 +94,15 @@ export async function serveQueue(request: ServeRequest): Promise<void> {
     maxStalledCount: TAKEOVERS,
   };
   let lastFault = '';
-  const servers = names.map((name) =>
-    new bullmq.Worker(queueName(name), (job, token) => take(name, job, token), options).on('error', (error) => {
+  const servers = names.map((name) => {
+    const locks = new Locks(lease);
+    const serve = (job: Job, token?: string): Promise<Reply> =>
+      locks.holding(String(job.id), (lost) => take(name, job, token, lost));
+    return locks.watch(new bullmq.Worker(queueName(name), serve, options)).on('error', (error) => {
       if (messageOf(error) !== lastFault && !signal.aborted) onEvent(`the queue failed: ${messageOf(error)}`);
       lastFault = messageOf(error);
-    }),
-  );
+    });
+  });
   try {
     await Promise.all(servers.map((server) => server.waitUntilReady()));
     onEvent(`Serving ${count(names.length, 'worker')} from ${address}: ${names.join(', ')}`);
