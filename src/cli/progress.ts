@@ -7,16 +7,19 @@ export interface Progress {
 }
 
 const QUIET_START_MS = 700;
+const BETWEEN_LINES_MS = 5000;
 
-/** A bar on stderr, or a plain line every few seconds off a terminal. Quick work shows nothing. */
+/** A bar on stderr, or off a terminal a plain line when it has changed. Quick work shows nothing. */
 export function startProgress(label: string): Progress {
+  return process.stderr.isTTY ? startBar(label) : startLines(label);
+}
+
+function startBar(label: string): Progress {
   const bar = new cliProgress.SingleBar({
     format: `${label} {bar} {percentage}% {detail}`,
     barsize: 20,
     stream: process.stderr,
     clearOnComplete: true,
-    noTTYOutput: true,
-    notTTYSchedule: 5000,
   });
   const showFrom = Date.now() + QUIET_START_MS;
   let shown = false;
@@ -32,5 +35,26 @@ export function startProgress(label: string): Progress {
       }
     },
     stop: () => bar.stop(),
+  };
+}
+
+function startLines(label: string): Progress {
+  let due = Date.now() + QUIET_START_MS;
+  let latest = '';
+  let printed = '';
+  const print = (): void => {
+    if (latest === printed) return;
+    process.stderr.write(latest);
+    printed = latest;
+    due = Date.now() + BETWEEN_LINES_MS;
+  };
+  return {
+    update(done, total, detail = '') {
+      latest = `${`${label} ${Math.floor((100 * done) / (total || 1))}% ${oneLine(detail)}`.trimEnd()}\n`;
+      if (Date.now() >= due) print();
+    },
+    stop() {
+      if (printed) print();
+    },
   };
 }

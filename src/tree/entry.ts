@@ -2,6 +2,7 @@ import {
   closeSync,
   fchmodSync,
   fchownSync,
+  fsync,
   fsyncSync,
   lstatSync,
   openSync,
@@ -12,6 +13,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { join } from 'node:path';
+import { promisify } from 'node:util';
 import { bytesOf } from '../system/file-names.js';
 
 /** A file or a symbolic link as it is on the disk, with no filter of git's. A link's bytes are where it leads. */
@@ -49,11 +51,29 @@ export function readEntry(root: string, path: string): Entry | null {
   return stat?.isFile() ? { mode: stat.mode & 0o7777, bytes: readFileSync(pathIn(root, path)) } : null;
 }
 
+type Owner = Pick<Stats, 'uid' | 'gid'>;
+
 /** Makes a new file, which is private until it has its own mode. */
-export function writeEntry(file: Buffer, { mode, bytes }: Entry, owner?: Pick<Stats, 'uid' | 'gid'>): void {
+export function writeEntry(file: Buffer, entry: Entry, owner?: Owner): void {
+  const descriptor = createEntry(file, entry, owner);
+  try {
+    if (descriptor !== null) fsyncSync(descriptor);
+  } finally {
+    if (descriptor !== null) closeSync(descriptor);
+  }
+}
+
+/** The same for one of many. Flushes that wait side by side share the disk's commits, and take a fraction of the time. */
+export async function writeEntryAsync(file: Buffer, entry: Entry, owner?: Owner): Promise<void> {
+  const descriptor = createEntry(file, entry, owner);
+  if (descriptor !== null) await promisify(fsync)(descriptor).finally(() => closeSync(descriptor));
+}
+
+/** Returns the file open and not yet flushed, or null for a link. */
+function createEntry(file: Buffer, { mode, bytes }: Entry, owner?: Owner): number | null {
   if (mode === 'link') {
     symlinkSync(bytes, file);
-    return;
+    return null;
   }
   const descriptor = openSync(file, 'wx', 0o600);
   try {
@@ -61,9 +81,10 @@ export function writeEntry(file: Buffer, { mode, bytes }: Entry, owner?: Pick<St
     // Only root may give a file away, and some disks have neither owners nor modes.
     if (owner) unlessRefused(() => fchownSync(descriptor, process.getuid?.() === 0 ? owner.uid : -1, owner.gid));
     unlessRefused(() => fchmodSync(descriptor, mode));
-    fsyncSync(descriptor);
-  } finally {
+    return descriptor;
+  } catch (error) {
     closeSync(descriptor);
+    throw error;
   }
 }
 

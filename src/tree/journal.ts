@@ -76,13 +76,13 @@ export async function makeChange(
   const change = { ...planned, ...standingOf(ledger, planned.dispatchId), token: randomBytes(6).toString('hex') };
   const journal: Journal = { home: ledger.home, change, stage: 'draft' };
   const own = `in ${ledger.home}`;
-  // Nothing here awaits, so a signal that the process handles waits until the change is whole.
+  // Nothing here heeds a signal, so one that the process handles waits until the change is whole.
   try {
     writing(own, () => {
       writeChange(fileOf(journal), change);
       advance(journal, 'staging');
     });
-    stage(change);
+    await stage(change);
     writing('the ledger', () =>
       ledger.transaction(() => {
         record();

@@ -14,6 +14,7 @@ import {
   unlinkSync,
 } from 'node:fs';
 import { join, posix } from 'node:path';
+import pMap from 'p-map';
 import { nameOf } from '../system/file-names.js';
 import type { Change, Step } from './change.js';
 import {
@@ -26,11 +27,11 @@ import {
   sameEntry,
   statIn,
   unlessRefused,
-  writeEntry,
+  writeEntryAsync,
 } from './entry.js';
 import { Refusal, writing } from './refusal.js';
 
-const SPARES = ['new', 'old', 'merged'] as const;
+const FILES_AT_ONCE = 64;
 
 export interface Folders {
   /** Those that may go once they are empty. */
@@ -99,17 +100,28 @@ export interface Pending extends Change {
   token: string;
 }
 
-export function spareOf({ token, steps }: Pending, index: number, side: (typeof SPARES)[number]): string {
+export function spareOf({ token, steps }: Pending, index: number, side: 'new' | 'old' | 'merged'): string {
   return posix.join(steps[index]?.anchor ?? '.', `.waybill-${token}-${index}.${side}`);
 }
 
-export function stage(change: Pending): void {
+/** After a failure it starts no more files, and throws only once those under way have ended. */
+export async function stage(change: Pending): Promise<void> {
   const { root, steps } = change;
-  for (const [index, { path, before, after, anchor }] of steps.entries()) {
-    if (!after) continue;
-    const owner = before ? statIn(root, path) : ownerIn(root, anchor);
-    writing(path, () => writeEntry(pathIn(root, spareOf(change, index, 'new')), after, owner));
-  }
+  const failures: [string, unknown][] = [];
+  const write = async ({ path, before, after, anchor }: Step, index: number): Promise<void> => {
+    if (!after || failures.length > 0) return;
+    try {
+      const owner = before ? statIn(root, path) : ownerIn(root, anchor);
+      await writeEntryAsync(pathIn(root, spareOf(change, index, 'new')), after, owner);
+    } catch (error) {
+      failures.push([path, error]);
+    }
+  };
+  await pMap(steps, write, { concurrency: FILES_AT_ONCE });
+  for (const [path, error] of failures)
+    writing(path, () => {
+      throw error;
+    });
 }
 
 export function swap(change: Pending): void {
@@ -136,10 +148,10 @@ function swapOne(change: Pending, index: number, { path, before, after }: Step):
   if (before && !sameEntry(readEntry(root, old), before)) throw edited();
 }
 
-export function removeSpares(change: Pending): void {
-  for (const index of change.steps.keys()) {
-    for (const spare of SPARES.map((side) => spareOf(change, index, side)))
-      if (statIn(change.root, spare)) unlinkSync(pathIn(change.root, spare));
+export function removeSpares({ root, steps, token }: Pending): void {
+  for (const anchor of new Set(steps.map((step) => step.anchor))) {
+    const names = anchor === '.' || statIn(root, anchor)?.isDirectory() ? readdirSync(pathIn(root, anchor)) : [];
+    for (const name of names) if (name.startsWith(`.waybill-${token}-`)) unlinkSync(pathIn(root, `${anchor}/${name}`));
   }
 }
 

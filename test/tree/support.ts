@@ -88,12 +88,14 @@ export async function withFault({ at, kill, under }, work) {
       }
     };
   }
+  fs.fsync = (descriptor, done) => done(fs.fsyncSync(descriptor));
   syncBuiltinESMExports();
   try {
     const result = await work().catch((error) => ({ error }));
     return { struck, result };
   } finally {
     for (const name of [...WRITES, 'lstat']) fs[`${name}Sync`] = real[`${name}Sync`];
+    fs.fsync = real.fsync;
     syncBuiltinESMExports();
   }
 }

@@ -46,7 +46,8 @@ describeWith(['git-crypt'], 'an unlocked git-crypt repository', () => {
 });
 
 it('keeps mixed line ends under core.safecrlf, set through GIT_CONFIG_GLOBAL', async () => {
-  const box = project({ size: 2, files: { '../config': '[core]\nautocrlf = true\nsafecrlf = true\n' } });
+  const box = project({ size: 2 });
+  box.write({ '../config': `${box.read('../home/.gitconfig')}\n[core]\nautocrlf = true\nsafecrlf = true\n` });
   box.env.GIT_CONFIG_GLOBAL = join(box.root, 'config');
   box.write({ 'src/f000.txt': 'old\r\nmixed\nends\r\n' });
   box.git('-c', 'core.safecrlf=false', 'commit', '--quiet', '--all', '--message', 'Mixed');
@@ -56,7 +57,8 @@ it('keeps mixed line ends under core.safecrlf, set through GIT_CONFIG_GLOBAL', a
 const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
 it('works with reftable', async ({ skip }) => {
   skip(major === 2 && minor < 46, 'it needs git 2.46 or later on PATH');
-  const box = project({ size: 1, files: { '../home/.gitconfig': '[init]\ndefaultRefFormat = reftable\n' } });
+  const box = project({ size: 1 });
+  box.git('config', '--global', 'init.defaultRefFormat', 'reftable');
   symlinkSync(findProgram('git'), join(box.root, 'bin/git'));
   box.git('refs', 'migrate', '--ref-format=reftable');
   await roundTrip(box);
