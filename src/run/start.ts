@@ -129,7 +129,7 @@ async function unconfirmed(
 /** A key alone tells a worker little, so each item from a table travels with its row. */
 function rowsOf({ contract: { items }, root, cwd }: Frozen): Map<string, unknown> | null {
   if (typeof items !== 'object' || Array.isArray(items)) return null;
-  const table = readKeyedTable(resolve(root, cwd, items.file), items.key);
+  const table = readKeyedTable(resolve(root, cwd, items.file), items.key, items.columns);
   if (table.columns.length === 1) return null;
   return new Map(table.rows.map((row) => [itemName(row.key, resolve(root, cwd)), recordOf(table, row)]));
 }
