@@ -39,7 +39,7 @@ const common = {
   platform: 'node',
   target: 'node20.19',
   mainFields: ['module', 'main'],
-  external: Object.keys({ ...manifest.dependencies, ...manifest.optionalDependencies }),
+  external: Object.keys({ ...manifest.dependencies, ...manifest.peerDependencies }),
   define: { WAYBILL_VERSION: JSON.stringify(manifest.version), WAYBILL_BUILD: JSON.stringify(String(Date.now())) },
   plugins: [zodForLibraries, globalProcess, noteBundledPackages],
   logLevel: 'warning',

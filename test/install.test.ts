@@ -52,4 +52,10 @@ it.each([
   const { findings } = (await waybill('doctor', '--json')).json();
   expect(findings).toContainEqual(expect.objectContaining({ host: 'claude-code', check: 'sample', status: 'ok' }));
   expect(existsSync(join(prefix, 'lib/node_modules/waybill/node_modules/@anthropic-ai/claude-code'))).toBe(false);
+
+  // The command that the message gives must be all that it takes. No server listens on this port.
+  const serve = () => waybill('queue', 'serve', 'redis://127.0.0.1:1');
+  const [, packages] = /`npm install --global ([^`]+)`/.exec((await serve()).stderr);
+  await npm(box.root, 'install', '--global', '--prefix', prefix, ...packages.split(' '));
+  expect((await serve()).stderr).toContain("can't reach the queue");
 });
