@@ -5,6 +5,7 @@ import { type AttemptRow, attemptsOf } from '../ledger/attempts.js';
 import { dispatchCost, type Prices } from '../ledger/costs.js';
 import { briefs, type DispatchRow } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
+import { isUnapplied } from '../ledger/unapplied.js';
 import { frozenOf } from './same-work.js';
 
 type Plain =
@@ -42,6 +43,8 @@ export interface Dispatch
   model: { asked: string | null; named: boolean | null; chosen: string | null; ran: string | null };
   why: string | null;
   resolved: { at: string; note: string | null } | null;
+  /** It holds work that is in neither the working tree nor a branch, and that nobody has dismissed. */
+  unapplied: boolean;
   attempts: AttemptSummary[];
   tokens: Tokens | null;
   costUsd: number | null;
@@ -81,6 +84,7 @@ export function describeDispatch(ledger: Ledger, prices: Prices, row: DispatchRo
     next: row.next,
     why: row.reason,
     resolved: row.resolvedAt === null ? null : { at: time(row.resolvedAt) as string, note: row.resolution },
+    unapplied: row.source === 'run' && isUnapplied(ledger, row.id),
     attempts: attemptsOf(ledger, row.id).map((attempt) => {
       const { worker, reason, verdict, next, chunk, falseDone, ending, place, fixedContext, patch } = attempt;
       return {

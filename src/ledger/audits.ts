@@ -1,3 +1,4 @@
+import { type Bounds, EVERYTHING, inScope } from './bounds.js';
 import type { Ledger } from './ledger.js';
 import { defineTable } from './table.js';
 
@@ -53,8 +54,9 @@ export const audits = defineTable<AuditRow>('audits', { key: 'id', json: ['count
 export const auditItems = defineTable<AuditItemRow>('auditItems', { key: 'auditId', boolean: ['sampled'] });
 
 /** Newest first. */
-export function listAudits(ledger: Ledger, most: number): AuditRow[] {
-  return audits.where(ledger, '1 ORDER BY startedAt DESC LIMIT ?', most);
+export function listAudits(ledger: Ledger, most: number, scope: Bounds = EVERYTHING): AuditRow[] {
+  const { where, values } = inScope(scope, 'startedAt', 'project', 'NULL');
+  return audits.where(ledger, `${where} ORDER BY startedAt DESC LIMIT ?`, ...values, most);
 }
 
 /** In input order. */

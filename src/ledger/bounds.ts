@@ -23,6 +23,8 @@ export interface Bounds {
   host?: (typeof HOST_FILTERS)[number] | null;
 }
 
+export const EVERYTHING: Bounds = { since: null, until: null, project: null };
+
 /** SQL that holds for rows in scope, given their time, project and host columns. Bind `values` as the first parameters. */
 export function inScope(
   scope: Bounds,

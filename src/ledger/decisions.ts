@@ -1,3 +1,4 @@
+import { type Bounds, EVERYTHING, inScope } from './bounds.js';
 import type { Ledger } from './ledger.js';
 import { defineTable, newId } from './table.js';
 
@@ -49,6 +50,7 @@ export function recordDecision(
 }
 
 /** Newest first. */
-export function listDecisions(ledger: Ledger, most: number): DecisionRow[] {
-  return decisions.where(ledger, '1 ORDER BY decidedAt DESC LIMIT ?', most);
+export function listDecisions(ledger: Ledger, most: number, scope: Bounds = EVERYTHING): DecisionRow[] {
+  const { where, values } = inScope(scope, 'decidedAt', 'project', 'NULL');
+  return decisions.where(ledger, `${where} ORDER BY decidedAt DESC LIMIT ?`, ...values, most);
 }

@@ -1,36 +1,60 @@
 import { WaybillError } from '../core/errors.js';
+import { DISPATCH_VERDICTS } from '../core/vocabulary.js';
 import { type Bounds, inScope } from './bounds.js';
 import { type DispatchRow, dispatches } from './dispatches.js';
-import type { Ledger, SqlValue } from './ledger.js';
+import type { Ledger } from './ledger.js';
+import { type Condition, joined, searchFor } from './search.js';
+import { UNAPPLIED } from './unapplied.js';
+
+/** What a list says of a dispatch. One that is `not applied` is in another state too. */
+export const STATES = ['waiting', 'not applied', 'resolved', ...DISPATCH_VERDICTS, 'not judged'] as const;
+export type State = (typeof STATES)[number];
 
 export interface DispatchFilter extends Partial<Bounds> {
   /** Only those that wait for a person. */
   waiting?: boolean;
+  state?: State;
+  /** Whether or not it waits, or was resolved. */
   verdict?: string;
   class?: string;
-  /** Text to find in the id, the role, the description or the prompt. */
+  /** Words to find in the id, the role, the description or the prompt. */
   search?: string;
+  /** Further tests of a row of `dispatches`. */
+  conditions?: Condition[];
   limit?: number;
   offset?: number;
 }
 
 const WAITING = "next = 'person' AND resolvedAt IS NULL";
 
-function clauseOf(filter: DispatchFilter): [string, ...SqlValue[]] {
-  const { waiting, verdict, class: workClass, search, since = null, until = null, project = null } = filter;
-  const bounds = inScope({ since, until, project }, 'startedAt', 'project');
-  const pattern = `%${search?.replace(/[\\%_]/g, '\\$&')}%`;
-  const like = "LIKE ? ESCAPE '\\'";
-  const inText = `(id ${like} OR role ${like} OR description ${like} OR id IN (SELECT dispatchId FROM briefs WHERE prompt ${like}))`;
-  const parts: [unknown, string, ...SqlValue[]][] = [
-    [waiting, WAITING],
-    [verdict, 'verdict = ?', verdict ?? ''],
-    [workClass, 'class = ?', workClass ?? ''],
-    [true, bounds.where, ...bounds.values],
-    [search, inText, pattern, pattern, pattern, pattern],
+/** It waits, or its work is not applied. Selected by id, so that each half can use its own index. */
+export const NEEDS_A_PERSON: Condition = [`id IN (SELECT id FROM dispatches WHERE ${WAITING} UNION ALL ${UNAPPLIED})`];
+
+const hasVerdict = (verdict: string): Condition => ['verdict IS ?', verdict === 'not judged' ? null : verdict];
+
+function inState(state: State): Condition {
+  if (state === 'waiting') return [WAITING];
+  if (state === 'not applied') return [`id IN (${UNAPPLIED})`];
+  if (state === 'resolved') return ["resolvedAt IS NOT NULL AND next IS NOT 'person'"];
+  return joined([hasVerdict(state), ["next IS NOT 'person' AND resolvedAt IS NULL"]], 'AND');
+}
+
+function clauseOf(filter: DispatchFilter): Condition {
+  const { waiting, state, verdict, search, conditions = [], since = null, until = null, project = null, host } = filter;
+  const bounds = inScope({ since, until, project, host }, 'startedAt', 'project');
+  const all: (Condition | false | '' | undefined)[] = [
+    [bounds.where, ...bounds.values],
+    waiting && inState('waiting'),
+    state && inState(state),
+    verdict && hasVerdict(verdict),
+    filter.class && ['class = ?', filter.class],
+    ...conditions,
+    search && searchFor(search),
   ];
-  const used = parts.filter(([wanted]) => wanted);
-  return [used.map(([, sql]) => sql).join(' AND '), ...used.flatMap(([, , ...values]) => values)];
+  return joined(
+    all.filter((condition) => Array.isArray(condition)),
+    'AND',
+  );
 }
 
 /** Newest first. */

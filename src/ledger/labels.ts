@@ -1,4 +1,5 @@
 import type { WorkClass } from '../core/vocabulary.js';
+import { type Bounds, EVERYTHING, inScope } from './bounds.js';
 import type { Ledger } from './ledger.js';
 import { defineTable } from './table.js';
 
@@ -32,7 +33,9 @@ export interface LabelRow {
 export const labelChecks = defineTable<LabelCheckRow>('labelChecks', { key: 'id' });
 export const labels = defineTable<LabelRow>('labels', { key: 'checkId', boolean: ['dear'] });
 
-/** Newest first. */
-export function listLabelChecks(ledger: Ledger, most: number): LabelCheckRow[] {
-  return labelChecks.where(ledger, '1 ORDER BY at DESC LIMIT ?', most);
+/** Newest first. A check is of the project that its observer was started in. */
+export function listLabelChecks(ledger: Ledger, most: number, scope: Bounds = EVERYTHING): LabelCheckRow[] {
+  const project = '(SELECT project FROM dispatches WHERE groupId = labelChecks.id)';
+  const { where, values } = inScope(scope, 'at', project, 'NULL');
+  return labelChecks.where(ledger, `${where} ORDER BY at DESC LIMIT ?`, ...values, most);
 }

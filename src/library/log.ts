@@ -1,4 +1,5 @@
 import { type Dispatch, type DispatchDetail, describeDispatch, describeInFull } from '../dispatch/describe.js';
+import type { Prices } from '../ledger/costs.js';
 import type { DispatchRow } from '../ledger/dispatches.js';
 import { type DispatchFilter, findDispatches } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -9,6 +10,7 @@ import type { Options } from './types.js';
 
 export interface Log {
   ledger: Ledger;
+  prices: Prices;
   list(filter: DispatchFilter): Dispatch[];
   inFull(row: DispatchRow): DispatchDetail;
 }
@@ -20,6 +22,7 @@ export function withLog<T>(options: Options, use: (log: Log) => T): Promise<T> {
     await sweepKilledWork(ledger);
     return use({
       ledger,
+      prices,
       list: (filter) => findDispatches(ledger, filter).map((row) => describeDispatch(ledger, prices, row)),
       inFull: (row) => describeInFull(ledger, prices, row),
     });

@@ -93,6 +93,8 @@ export interface RunOutcome {
   blocked?: boolean;
   /** The files of the patch that are still to apply, after a part of it was. Absent otherwise. */
   left?: string[];
+  /** A person has undone or dismissed its work, so it is no longer listed as not applied. */
+  dismissed?: boolean;
   /** The branch for the patch. With no commit, `conflict` says why. `alone`: the commit holds just what was checked. */
   branch?: { name: string; commit: string | null; alone: boolean };
   /** `waybill verify` has judged the patch again, on this tree. `first` is the verdict that the run itself gave. */

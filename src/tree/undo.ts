@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { dirname, join, relative } from 'node:path';
 import { listSome } from '../core/text.js';
 import { undoFolder } from '../ledger/ledger.js';
+import { dismissUnapplied } from '../ledger/unapplied.js';
 import { shownName } from '../system/file-names.js';
 import { isInside } from '../system/project.js';
 import { type Change, readChange, UNDO_DAYS, undoRecordsOf } from './change.js';
@@ -59,9 +60,10 @@ export function undoDispatch(context: TreeContext, dispatchId: string, signal?: 
         ),
       });
       if (signal?.aborted) throw new Refusal('it was stopped', true);
-      await makeChange(context, { dispatchId, kind: 'undo', root, ...layout, undoes }, () =>
-        markApplied(context.ledger, dispatchId, false),
-      );
+      await makeChange(context, { dispatchId, kind: 'undo', root, ...layout, undoes }, () => {
+        markApplied(context.ledger, dispatchId, false);
+        dismissUnapplied(context.ledger, dispatchId);
+      });
       const restored = edits.map(({ path }) => shownName(path)).sort();
       return { ...UNTOUCHED, project: root, undone: true, restored, merged, why: null };
     } catch (error) {

@@ -4,6 +4,7 @@ import { clip, count, dollars, number, oneLine } from '../core/text.js';
 import { describeWeakening } from '../core/verdict/weakened.js';
 import type { Dispatch, DispatchDetail } from '../dispatch/describe.js';
 import { localTime, shortModel, tokenLine, verdictWord } from '../insight/dispatch-text.js';
+import type { WaysForward } from '../insight/ways-forward.js';
 import { formatTable } from './table.js';
 
 const LINES_SHOWN = 12;
@@ -17,7 +18,7 @@ export function formatDispatchList(listed: readonly Dispatch[], total: number): 
       localTime(dispatch.startedAt).slice(5),
       dispatch.description || dispatch.role || dispatch.class,
       shortModel(last?.model.ran ?? last?.worker ?? dispatch.model.ran ?? '-'),
-      wouldHave(dispatch) ?? verdictWord(dispatch),
+      wouldHave(dispatch) ?? `${verdictWord(dispatch)}${dispatch.unapplied ? '*' : ''}`,
       String(dispatch.attempts.length),
       dispatch.attempts.length === 0 ? '-' : dollars(dispatch.costUsd),
     ];
@@ -27,7 +28,8 @@ export function formatDispatchList(listed: readonly Dispatch[], total: number): 
   const observed = listed.some(wouldHave)
     ? '"would" is what the rules would have done. Observe mode changed nothing.\n'
     : '';
-  return `${table}\n\n${observed}${part}Costs are API-equivalent. \`waybill log ID\` shows one.`;
+  const starred = listed.some(({ unapplied }) => unapplied) ? '* Its work is not applied.\n' : '';
+  return `${table}\n\n${starred}${observed}${part}Costs are API-equivalent. \`waybill log ID\` shows one.`;
 }
 
 /** What enforcing would have changed, for a dispatch that was only observed. */
@@ -38,7 +40,13 @@ function wouldHave({ mode, source, action, model }: Dispatch): string | null {
   return model.chosen && model.chosen !== model.asked ? `would use ${shortModel(model.chosen)}` : null;
 }
 
-export function formatDispatch(dispatch: DispatchDetail): string {
+export function formatWays({ unapplied, ways }: WaysForward): string {
+  const width = Math.max(...ways.map(({ command }) => command.length));
+  const lines = ways.map(({ command, does }) => `  ${command.padEnd(width)}  ${does}`);
+  return [unapplied ?? 'What you can do:', ...lines].join('\n');
+}
+
+export function formatDispatch(dispatch: DispatchDetail, forward?: WaysForward): string {
   const { id, model, action, rule, contract, resolved, attempts } = dispatch;
   const would = dispatch.mode === 'observe' ? ' (observed only)' : '';
   const asked = `${model.asked ?? 'unknown'}${model.named === false && dispatch.source !== 'run' ? ' (inherited)' : ''}`;
@@ -49,9 +57,10 @@ export function formatDispatch(dispatch: DispatchDetail): string {
     [
       'Next',
       dispatch.next === 'person'
-        ? `it waits for you: waybill resolve ${id} --note "..."`
+        ? `it waits for you${forward ? '' : `: waybill resolve ${id} --note "..."`}`
         : dispatch.next !== 'none' && dispatch.next,
     ],
+    ['Patch', !forward && dispatch.unapplied && 'not applied'],
     ['Resolved', resolved && `${localTime(resolved.at)}${resolved.note ? `: ${resolved.note}` : ''}`],
     [
       'From',
@@ -85,6 +94,7 @@ export function formatDispatch(dispatch: DispatchDetail): string {
   );
   return [
     [`Dispatch ${id}${dispatch.description ? `: ${dispatch.description}` : ''}`, ...head].join('\n'),
+    forward?.ways.length && formatWays(forward),
     contract
       ? `Contract\n${excerpt(stringify(contract, { lineWidth: 0 }), '  ')}`
       : dispatch.prompt && `Prompt\n${excerpt(dispatch.prompt, '  ')}`,

@@ -1,30 +1,39 @@
-import { Hono } from 'hono';
+import { type Context, Hono } from 'hono';
 import { secureHeaders } from 'hono/secure-headers';
 import { timingSafeEqual } from 'hono/utils/buffer';
-import { describeError, isWaybillError } from '../core/errors.js';
-import { countDispatches } from '../ledger/find-dispatches.js';
+import { choicesIn } from '../insight/choices.js';
+import { countDispatches, NEEDS_A_PERSON } from '../ledger/find-dispatches.js';
+import { duringVisit, type Query, scopeIn } from './address.js';
+import { filterBar } from './filter-bar.js';
 import { asset, dashboardPage } from './layout.js';
 import { type PageData, versionOf } from './page-data.js';
 import { advicePage } from './pages/advice.js';
 import { auditPage } from './pages/audit.js';
+import { billPage } from './pages/bill.js';
+import { conversationPage } from './pages/conversation.js';
 import { decisionPage } from './pages/decision.js';
 import { dispatchPage } from './pages/dispatch.js';
 import { dispatchesPage } from './pages/dispatches.js';
+import { failurePage, NotFound } from './pages/failure.js';
 import { overviewPage } from './pages/overview.js';
 import { savingsPage } from './pages/savings.js';
 import { waitingPage } from './pages/waiting.js';
-import { empty, type Page, type Query } from './parts.js';
+import type { Page, Tab } from './parts.js';
 
-/** All at one depth, so that relative links carry the token. */
-const PAGES: Record<string, (data: PageData, query: Query) => Page> = {
-  '': overviewPage,
-  dispatches: dispatchesPage,
-  dispatch: dispatchPage,
-  savings: savingsPage,
-  advice: advicePage,
-  audit: auditPage,
-  decision: decisionPage,
-  waiting: waitingPage,
+type Maker = (data: PageData, query: Query) => Page | Promise<Page>;
+
+/** Each with the tab that it is under. All are at one depth, so that relative links carry the token. */
+const PAGES: Record<string, [Tab, Maker]> = {
+  '': ['./', overviewPage],
+  bill: ['bill', billPage],
+  conversation: ['bill', conversationPage],
+  dispatches: ['dispatches', dispatchesPage],
+  dispatch: ['dispatches', dispatchPage],
+  savings: ['savings', savingsPage],
+  advice: ['advice', advicePage],
+  audit: ['advice', auditPage],
+  decision: ['advice', decisionPage],
+  waiting: ['waiting', waitingPage],
 };
 
 /** Any port, so that an SSH tunnel works. A page that rebinds its own name to loopback still sends that name. */
@@ -82,25 +91,31 @@ export function dashboardApp(data: PageData, { token, onWatched, beforeReading }
     return context.text(version());
   });
 
-  const frame = (): { version: string; waiting: number } => ({
-    version: version(),
-    waiting: countDispatches(data.ledger, { waiting: true }),
-  });
-  const failure = (title: string, advice: string): Page => ({ title, body: empty('This page can’t be shown', advice) });
-  for (const [name, page] of Object.entries(PAGES)) {
-    app.get(`/:token/${name}`, (context) => {
+  const respond = (context: Context, name: string, tab: Tab, make: Maker): Promise<Response> => {
+    const query = Object.fromEntries(Object.entries(context.req.query()).filter(([, value]) => value.trim()));
+    return duringVisit(query, async () => {
       // The version is read first, so that a write during the queries brings another refresh.
-      const state = frame();
-      return context.html(dashboardPage(page(data, context.req.query()), state));
+      const surroundings = {
+        tab,
+        version: version(),
+        waiting: countDispatches(data.ledger, { conditions: [NEEDS_A_PERSON] }),
+        filters: filterBar(tab, (name || './') === tab, query, choicesIn(data.ledger)),
+      };
+      try {
+        scopeIn(query);
+        return await context.html(dashboardPage(await make(data, query), surroundings));
+      } catch (error) {
+        const { page, status } = failurePage(error, tab);
+        return context.html(dashboardPage(page, surroundings), status);
+      }
     });
-  }
+  };
+  for (const [name, [tab, make]] of Object.entries(PAGES))
+    app.get(`/:token/${name}`, (context) => respond(context, name, tab, make));
   app.notFound((context) =>
-    context.html(dashboardPage(failure('Not found', 'There is no page at this address.'), frame()), 404),
+    respond(context, 'missing', './', () => {
+      throw new NotFound('page');
+    }),
   );
-  app.onError((error, context) => {
-    const status = isWaybillError(error) && error.code === 'bad-input' ? 400 : 500;
-    const page = failure(status === 400 ? 'Not found' : 'Waybill failed', describeError(error).replace('\n ', '.'));
-    return context.html(dashboardPage(page, { version: version(), waiting: 0 }), status);
-  });
   return app;
 }

@@ -3,10 +3,12 @@ import { join } from 'node:path';
 import { html } from 'hono/html';
 import { number } from '../core/text.js';
 import { packageRoot } from '../system/package-root.js';
+import { address } from './address.js';
 import type { Html, Page, Tab } from './parts.js';
 
 const TABS: Record<Tab, string> = {
   './': 'Overview',
+  bill: 'Bill',
   dispatches: 'Dispatches',
   savings: 'Savings',
   advice: 'Audits and decisions',
@@ -21,7 +23,10 @@ export function asset(kind: 'js' | 'css'): string {
   return readFileSync(join(packageRoot, `dist/dashboard.${kind}`), 'utf8');
 }
 
-export function frame(page: Page, parts: { head: Html; bar: Html; end?: Html; version?: string }): Html {
+export function frame(
+  page: Page,
+  parts: { head: Html; bar: Html; filters?: Html; end?: Html; version?: string },
+): Html {
   return html`<!doctype html>
 <html lang="en">
 <head>
@@ -34,8 +39,9 @@ ${parts.head}
 <body data-version="${parts.version}">
 <a class="skip" href="#main">Skip to the content</a>
 <header class="bar"><div><span class="brand"><img src="${LOGO}" alt="" width="22" height="22">Waybill</span>${parts.bar}</div></header>
-<main id="main" tabindex="-1">
-<div class="heading"><div><h1>${page.title}</h1>${page.lead && html`<p>${page.lead}</p>`}</div>${page.controls}</div>
+${parts.filters}
+<main id="main" tabindex="-1" data-part>
+<div class="heading"><h1>${page.title}</h1>${page.lead && html`<p>${page.lead}</p>`}</div>
 ${page.body}
 </main>
 ${parts.end}
@@ -44,16 +50,26 @@ ${parts.end}
 `;
 }
 
-export function dashboardPage(page: Page, { version, waiting }: { version: string; waiting: number }): Html {
+export interface Surroundings {
+  tab: Tab;
+  filters: Html;
+  version: string;
+  /** Whatever the filter. */
+  waiting: number;
+}
+
+export function dashboardPage(page: Page, { tab, filters, version, waiting }: Surroundings): Html {
   const tabs = Object.entries(TABS).map(
     ([href, name]) =>
-      html`<a href="${href}" aria-current="${href === page.tab ? 'page' : 'false'}">${name}${
+      html`<a href="${address(href)}" aria-current="${href === tab ? 'page' : 'false'}">${name}${
         href === 'waiting' && waiting > 0 && html` <span class="count">${number(waiting)}</span>`
       }</a>`,
   );
   return frame(page, {
     version,
+    filters,
+    end: html`<p id="toast" role="status"></p>`,
     head: html`<link rel="stylesheet" href="dashboard.css"><script src="dashboard.js" defer></script>`,
-    bar: html`<nav aria-label="Pages">${tabs}</nav><button type="button" id="live" title="Pause or resume refreshing" aria-live="polite">Live</button>`,
+    bar: html`<nav id="tabs" aria-label="Pages" data-part>${tabs}</nav><button type="button" id="live" title="Pause or resume refreshing" aria-live="polite">Live</button>`,
   });
 }

@@ -1,5 +1,9 @@
+import { statSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Prices } from '../ledger/costs.js';
 import { Ledger } from '../ledger/ledger.js';
+import { loadPrices } from '../ledger/prices/prices.js';
+import { SLOT_MS } from '../ledger/schema/usage-tables.js';
 
 /** What pages are made from. */
 export interface PageData {
@@ -13,7 +17,26 @@ export function openToRead(home: string): Ledger {
   return ledger;
 }
 
-/** It changes whenever another connection writes. */
+function pricesStamp(home: string): string {
+  const stats = statSync(join(home, 'prices.yaml'), { throwIfNoEntry: false });
+  return `${stats?.ctimeMs ?? 0}-${stats?.size ?? 0}`;
+}
+
+/** Its prices follow `prices.yaml`. While that file is faulty, reading them throws. */
+export function currentData(ledger: Ledger): PageData {
+  let loaded: { stamp: string; prices: Prices } | undefined;
+  return {
+    ledger,
+    get prices() {
+      const stamp = pricesStamp(ledger.home);
+      if (loaded?.stamp !== stamp) loaded = { stamp, prices: loadPrices(ledger.home) };
+      return loaded.prices;
+    },
+  };
+}
+
+/** It changes when another connection writes, when prices are edited, and each quarter of an hour, as "today" may. */
 export function versionOf(ledger: Ledger): string {
-  return String(ledger.get<{ data_version: number }>('PRAGMA data_version')?.data_version);
+  const writes = ledger.get<{ data_version: number }>('PRAGMA data_version')?.data_version;
+  return [writes, pricesStamp(ledger.home), Math.floor(Date.now() / SLOT_MS)].join('-');
 }

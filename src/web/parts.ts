@@ -1,27 +1,26 @@
 import { html } from 'hono/html';
 import { printable } from '../core/text.js';
 import { localTime } from '../insight/dispatch-text.js';
+import type { Way } from '../insight/ways-forward.js';
+import { address, type Query } from './address.js';
 import type { ChartData } from './chart-data.js';
 
 // `html` escapes every value that is not itself made by `html`. No page uses `raw`.
 
-export type Tab = './' | 'dispatches' | 'savings' | 'advice' | 'waiting';
+export type Tab = './' | 'bill' | 'dispatches' | 'savings' | 'advice' | 'waiting';
 export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | null | undefined | Content[];
-export type Query = Record<string, string | undefined>;
 
 export interface Page {
   title: string;
-  tab?: Tab;
   lead?: Content;
-  controls?: Content;
   body: Content;
 }
 
 const TONES: Record<string, string[]> = {
   good: ['accepted', 'saves', 'passes', 'done'],
   bad: ['refuted', 'costs more', 'fails', 'denied', 'overwrite', 're-dispatch'],
-  warn: ['incomplete', 'blocked', 'waiting', 'suspected', 'unfinished', 'below break-even'],
+  warn: ['incomplete', 'blocked', 'waiting', 'suspected', 'unfinished', 'not applied', 'below break-even'],
   busy: ['running'],
 };
 
@@ -40,16 +39,36 @@ export function prose(text: string): Html {
 }
 
 export function link(page: string, query: Query, text: Content): Html {
-  return html`<a href="${address(page, query)}">${text}</a>`;
+  const href = address(page, query);
+  return href ? html`<a href="${href}">${text}</a>` : html`${text}`;
 }
 
-function address(page: string, query: Query): string {
-  const search = String(
-    new URLSearchParams(
-      Object.entries(query).flatMap(([key, value]): [string, string][] => (value ? [[key, value]] : [])),
-    ),
+/** A figure that leads to the dispatches behind it. */
+export function behind(query: Query, figure: Content): Html {
+  return link('dispatches', query, figure);
+}
+
+/** A clause as a sentence. */
+export function sentence(text: string): Html {
+  return prose(
+    text
+      .trim()
+      .replace(/^[a-z]+ /, (word) => word[0]?.toUpperCase() + word.slice(1))
+      .replace(/[^.?!]$/, '$&.'),
   );
-  return search ? `${page}?${search}` : page;
+}
+
+/** Commands to copy, each beside what it does. */
+export function commands(ways: readonly Way[]): Content {
+  const rows = ways.map(
+    ({ command, does }) =>
+      html`<li><code>${command}</code><button type="button" aria-label="Copy ${command}">Copy</button><span>${does}</span></li>`,
+  );
+  return rows.length > 0 && html`<ul class="commands">${rows}</ul>`;
+}
+
+export function nothingMatches(what: string): Html {
+  return empty('Nothing matches', `No ${what} passes the filter above. Widen it, or clear it.`);
 }
 
 export function time(at: string | number): Html {
@@ -113,17 +132,11 @@ export function chart<Kind extends keyof ChartData>(
   series: string[] = [],
 ): Html {
   const legend = series.length > 0 && html`<p class="legend">${series.map((name) => html`<span>${name}</span>`)}</p>`;
-  return html`${legend}<div class="chart" role="img" aria-label="${label}" data-chart="${kind}" data-values="${JSON.stringify(data)}"></div>`;
+  return html`${legend}<div class="chart" role="group" aria-label="${label}" data-chart="${kind}" data-values="${JSON.stringify(data)}"></div>`;
 }
 
-export function meter(share: number, tone = 'busy'): Html {
-  return html`<span class="meter ${tone}" aria-hidden="true"><i style="width:${(share * 100).toFixed(1)}%"></i></span>`;
-}
-
-export function periods(page: string, query: Query): Html {
-  const choices = Object.entries({ Today: 'today', '7 days': '6d', '30 days': '29d', 'All time': '' });
-  return html`<nav class="periods" aria-label="Period">${choices.map(
-    ([name, since]) =>
-      html`<a href="${address(page, { ...query, since, until: '' })}" aria-current="${String(since === (query.since ?? ''))}">${name}</a>`,
-  )}</nav>`;
+/** The figure beside it has the same link, so this one is for the pointer alone. */
+export function meter(share: number, tone = 'busy', href?: string): Html {
+  const bar = html`<span class="meter ${tone}" aria-hidden="true"><i style="width:${(share * 100).toFixed(1)}%"></i></span>`;
+  return href ? html`<a href="${href}" tabindex="-1" aria-hidden="true">${bar}</a>` : bar;
 }

@@ -16,7 +16,7 @@ export async function reportPage(report: Report): Promise<string> {
       {
         head: html`<meta http-equiv="Content-Security-Policy" content="${policy}"><style>${raw(asset('css'))}</style>`,
         bar: html`<span class="made">Made ${localTime(new Date().toISOString())}</span>`,
-        end: html`<script>${raw(script)}</script>`,
+        end: html`<p id="toast" role="status"></p><script>${raw(script)}</script>`,
       },
     ),
   );

@@ -4,14 +4,14 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { getRequestListener } from '@hono/node-server';
 import { messageOf, WaybillError } from '../core/errors.js';
+import { choicesIn } from '../insight/choices.js';
 import { buildReport } from '../insight/report/report.js';
 import { buildSavings } from '../insight/savings/savings.js';
 import { scopeOf } from '../insight/scope.js';
 import { Ledger } from '../ledger/ledger.js';
-import { loadPrices } from '../ledger/prices/prices.js';
 import { sweepKilledWork } from '../run/state.js';
 import { dashboardApp } from './app.js';
-import { openToRead } from './page-data.js';
+import { currentData, openToRead } from './page-data.js';
 
 export interface DashboardOptions {
   /** Any free one when it is left out. */
@@ -25,14 +25,15 @@ export async function serveDashboard(
   home: string,
   { port = 0, onWatched }: DashboardOptions = {},
 ): Promise<{ url: string; close(): Promise<void> }> {
-  const prices = loadPrices(home);
   // Only a connection that can write creates or migrates a ledger, and abandons what was killed.
   const sweeper = new Ledger(home);
   const ledger = openToRead(home);
+  const data = currentData(ledger);
   // Sums all history that has no kept sums yet, so that no page has to.
-  for (const build of [buildReport, buildSavings]) build(ledger, prices, scopeOf({}));
+  for (const build of [buildReport, buildSavings]) build(ledger, data.prices, scopeOf({}));
+  choicesIn(ledger);
   const token = randomBytes(24).toString('base64url');
-  const app = dashboardApp({ ledger, prices }, { token, onWatched, beforeReading: () => sweepKilledWork(sweeper) });
+  const app = dashboardApp(data, { token, onWatched, beforeReading: () => sweepKilledWork(sweeper) });
   const server = createServer(getRequestListener(app.fetch, { overrideGlobalObjects: false }));
   try {
     await once(server.listen(port, '127.0.0.1'), 'listening');

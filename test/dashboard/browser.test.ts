@@ -1,41 +1,22 @@
+import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
-import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, it, onTestFinished } from 'vitest';
+import { expect, it } from 'vitest';
 import { fillLedger } from '../../bench/sample-ledger.mjs';
 import { auditItems, audits } from '../../src/ledger/audits.js';
+import { recordQuota } from '../../src/ledger/quota.js';
 import { attempts, recordDispatch } from '../../src/ledger/writable.js';
-import { agentCall, agentResult, history, workerLines } from '../support/claude-logs.js';
-import { describeWith, findProgram } from '../support/programs.js';
+import { HONEST, project } from '../run/support.js';
+import { agentCall, agentResult, assistant, history, OPUS, START, user, workerLines } from '../support/claude-logs.js';
+import { describeWith } from '../support/programs.js';
 import { checkout, scratch } from '../support/scratch.js';
-import { serve } from './support.js';
+import { countsBehindLinks, listed, PHONE, serve, useBrowser } from './support.js';
 
 const HOSTILE = '"><script>window.ran = 1</script><img src=x onerror="window.ran = 1">';
-const TABS = ['Overview', 'Dispatches', 'Savings', 'Audits and decisions', 'Waiting'];
+const TABS = ['Overview', 'Dispatches', 'Bill', 'Savings', 'Audits and decisions', 'Waiting'];
 
 describeWith(['chromium'], 'the dashboard in Chromium', () => {
-  let browser = null;
-  beforeAll(async () => {
-    browser = await chromium.launch({ executablePath: findProgram('chromium') });
-  });
-  afterAll(() => browser.close());
-
-  /** `faults` gathers script errors, policy violations and requests to anywhere else. */
-  async function visit(url, options = {}) {
-    const page = await browser.newPage(options);
-    onTestFinished(() => page.close());
-    const faults = [];
-    page.on('pageerror', (error) => faults.push(error.message));
-    page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
-    page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
-    await page.goto(url);
-    const follow = async (name) => {
-      await Promise.all([page.waitForEvent('load'), page.getByRole('link', { name }).first().click()]);
-      expect(await page.evaluate(() => document.documentElement.scrollWidth - innerWidth), `${name} fits`).toBe(0);
-      return page.innerText('main');
-    };
-    return { page, faults, follow };
-  }
+  const visit = useBrowser();
 
   async function filled() {
     const box = history();
@@ -65,7 +46,7 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
 
   it.each([
     { colorScheme: 'light', viewport: { width: 1280, height: 800 }, background: 'rgb(245, 246, 248)' },
-    { colorScheme: 'dark', viewport: { width: 360, height: 700 }, background: 'rgb(15, 19, 26)' },
+    { colorScheme: 'dark', ...PHONE, background: 'rgb(15, 19, 26)' },
   ])('shows every page, $colorScheme and $viewport.width wide', async ({ background, ...options }) => {
     const box = await filled();
     const report = (await box.waybill(['report', '--json'])).json();
@@ -77,7 +58,9 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     expect(await page.locator('.chart > svg').count()).toBe(3);
     expect(await page.locator('[data-chart=shares] rect').count()).toBe(report.dispatches.byModel.length * 2);
     expect(await follow('7 days')).not.toContain(`$${report.usage.costUsd.toFixed(2)}`);
-    expect(await follow('Dispatches')).toContain('1 to 50 of 900');
+    await follow('All time');
+    expect(await follow('Bill')).toContain(`$${report.bill.totalUsd.toFixed(2)}`);
+    expect(await follow(/^Dispatches$/)).toContain('1 to 50 of 900');
     expect(await follow('Older')).toContain('51 to 100 of 900');
     expect(await follow('Savings')).toContain(
       `Routing saves ${Math.round(rule.saving.estimate * 100)}% per accepted dispatch`,
@@ -86,7 +69,7 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     expect(await follow('Rename')).toMatch(/Afterwards[\s\S]*took out 4 of the 6 lines/);
     expect(await follow('Waiting')).toMatch(/waybill resolve d\w+/);
     expect(await follow('Rename')).toMatch(
-      /checked-goes-cheapest[\s\S]*First try[\s\S]*said done[\s\S]*Sent back[\s\S]*Waits for you[\s\S]*step: Replace/,
+      /Waits for you[\s\S]*checked-goes-cheapest[\s\S]*&& dispatch.checkable[\s\S]*First try[\s\S]*said done[\s\S]*Sent back[\s\S]*step: Replace/,
     );
     await follow('Audits and decisions');
     expect(await follow('billing anomaly')).toContain(HOSTILE);
@@ -95,19 +78,142 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     expect(faults).toEqual([]);
   });
 
-  it('filters and searches by keyboard alone', async () => {
+  it('keeps one filter in the address, across pages and through Back', async () => {
     const box = await filled();
-    recordDispatch(box.ledger, { source: 'hook', description: 'The one', verdict: 'blocked' }, 'a needle, 100% of it');
-    const { page } = await visit(`${(await serve(box)).url}dispatches`);
-    const press = async (...keys) => {
-      for (const key of keys) await page.keyboard.press(key);
+    const ofCodex = { source: 'hook', host: 'codex', project: '/home/dev/shop/billing', startedAt: START };
+    recordDispatch(box.ledger, { ...ofCodex, description: 'The one', verdict: 'blocked' }, 'a needle, 100% of it');
+    recordDispatch(box.ledger, { ...ofCodex, description: 'The other' }, 'a needle in hay');
+    const logged = async (...flags) => (await box.waybill(['log', '--json', ...flags])).json().length;
+    const { page, follow, filter, choose, search, faults } = await visit(`${(await serve(box)).url}dispatches`);
+    const names = () => page.locator('tbody a').allInnerTexts();
+
+    expect(listed(await choose('Project', 'billing'))).toBe(await logged('--project', 'billing'));
+    await choose('Model', 'haiku-4-5');
+    await choose('Rule', 'checked-goes-cheapest');
+    await choose('Role', 'general-purpose');
+    const narrow = listed(await choose('State', 'accepted'));
+    expect(narrow).toBeGreaterThan(0);
+    expect(narrow).toBe(await logged('--project', 'billing', '--model', 'haiku', '--state', 'accepted'));
+    await follow('Clear');
+
+    await choose('Host', 'Codex');
+    await filter(() => page.getByLabel('From').fill('2026-09-01'));
+    await filter(() => page.getByLabel('To', { exact: true }).fill('2026-09-30'));
+    expect(await follow('Savings')).toContain('Nothing matches');
+    expect(await follow('Waiting')).toMatch(/\d+ dispatches wait outside this filter/);
+    expect(await follow('Overview')).toMatch(/Dispatches\s+2\s/);
+    expect(listed(await follow(/^Dispatches$/))).toBe(2);
+    expect(page.url()).toMatch(/since=2026-09-01&until=2026-09-30&host=codex$/);
+
+    await search('100% NEEDLE');
+    expect(await names()).toEqual(['The one']);
+    await search('hay needle');
+    expect(await names()).toEqual(['The other']);
+    await follow('The other');
+    await page.goBack();
+    expect([await page.getByRole('searchbox').inputValue(), await names()]).toEqual(['hay needle', ['The other']]);
+    await filter(() => page.goBack());
+    expect([await page.getByRole('searchbox').inputValue(), await names()]).toEqual(['100% NEEDLE', ['The one']]);
+    expect(faults).toEqual([]);
+  });
+
+  it('can be filtered by keyboard alone', async () => {
+    const { page, filter } = await visit(`${(await serve(await filled())).url}dispatches`);
+    await page.getByRole('searchbox').focus();
+    await page.keyboard.press('Tab');
+    for (const state of ['waiting', 'not+applied']) {
+      await filter(() => page.keyboard.press('ArrowDown'));
+      expect(page.url()).toContain(`state=${state}`);
+    }
+  });
+
+  it('leads from each figure, bar and finding to the dispatches behind it', async () => {
+    const box = await filled();
+    const denied = { source: 'hook', role: 'Explore', verdict: 'denied', project: '/home/dev/shop/search' };
+    recordDispatch(box.ledger, denied, null);
+    const { page, follow } = await visit(`${(await serve(box)).url}?project=search`);
+    const { counted, lists } = await countsBehindLinks(page);
+    expect(counted.length).toBeGreaterThan(12);
+    expect(lists).toEqual(counted);
+
+    const { dispatches } = (await box.waybill(['report', '--json', '--project', 'search'])).json();
+    const opus = dispatches.byModel.find(({ model }) => model === OPUS);
+    expect(listed(await follow(page.locator('rect[aria-label$="began on opus-4-8"]')))).toBe(opus.count);
+    expect(listed(await follow('Remove the filter: Began on'))).toBe(dispatches.ran.count);
+    await follow('Overview');
+    expect(listed(await follow(page.locator('rect[aria-label^=Workers]').last()))).toBeGreaterThan(0);
+    expect(await page.getByLabel('From').inputValue()).toBe(new URL(page.url()).searchParams.get('until'));
+  });
+
+  it('offers every way forward for 29 of 30 items, and goes on refreshing while they are copied', async () => {
+    const cheap = HONEST.replace('items.', "items.filter((item) => !item.includes('017')).");
+    const box = project({ size: 30, workers: { cheap } });
+    const { id } = (await box.run('--json')).json();
+    const options = { ...PHONE, permissions: ['clipboard-read', 'clipboard-write'] };
+    const { page, follow, faults } = await visit((await serve(box)).url, options);
+    expect(await follow('Waiting 1')).toContain('29 of 30 items accepted (29 files), and not applied.');
+    const copied = async (target) => {
+      await target.click();
+      await page.getByRole('status').getByText('Copied').waitFor();
+      return (await page.evaluate(() => navigator.clipboard.readText())).split(' ').slice(1);
     };
-    await press('Tab', 'Enter', 'Tab');
-    await page.keyboard.type('NEEDLE, 100%');
-    await press('Tab', 'b', 'Tab', 'Tab');
-    await Promise.all([page.waitForEvent('load'), press('Enter')]);
-    expect(page.url()).toContain('verdict=blocked');
-    expect(await page.locator('tbody a').allInnerTexts()).toEqual(['The one']);
+
+    await box.waybill(await copied(page.getByText('waybill resolve')));
+    await page.getByText('--dismiss').waitFor();
+    expect(await page.innerText('#live')).toBe('Live');
+    expect(await follow(page.locator('h2 a'))).toMatch(/29 files, \+29 −29[\s\S]*src\/f000.txt[\s\S]*-old\s+\+new/);
+    await box.waybill(await copied(page.getByRole('button', { name: 'Copy waybill apply' })));
+    await page.getByRole('button', { name: `Copy waybill undo ${id}` }).waitFor();
+    expect(box.done()).toHaveLength(29);
+    expect(await follow(/^Waiting$/)).toContain('Nothing waits for you');
+    expect(faults).toEqual([]);
+  });
+
+  it('refreshes under a cursor in the search box, and says that it is paused while text is selected', async () => {
+    const box = history();
+    const add = (description) => recordDispatch(box.ledger, { source: 'hook', description }, null);
+    add('First');
+    const { page } = await visit(`${(await serve(box)).url}dispatches`);
+    await page.getByRole('searchbox').pressSequentially('half a wo');
+    add('Second');
+    await page.getByRole('link', { name: 'Second' }).waitFor();
+    await page.keyboard.type('rd');
+    expect(await page.getByRole('searchbox').inputValue()).toBe('half a word');
+
+    await page.getByRole('searchbox').clear();
+    await page.getByRole('heading', { name: 'Dispatches' }).selectText();
+    add('Third');
+    await page.getByRole('button', { name: 'Paused while text is selected' }).waitFor();
+    expect(await page.evaluate(() => String(getSelection()))).toBe('Dispatches');
+    await page.click('#live');
+    await page.getByRole('link', { name: 'Third' }).waitFor();
+  });
+
+  it('draws a conversation turn by turn and quota over time, at the prices in force', async () => {
+    const box = history();
+    const turn = (index) => assistant(`m${index}`, { input: 1e5 * index, at: START + index * 60_000 });
+    box.log('s1.jsonl', [user('Go'), ...[1, 2, 3].map(turn)]);
+    for (const [hours, usedPercent] of [
+      [0, 12],
+      [1, 57.5],
+    ]) {
+      const reading = { window: 'five_hour', usedPercent, resetsAt: null, readAt: START + hours * 3_600_000 };
+      recordQuota(box.ledger, { host: 'claude-code', account: '/a' }, [reading]);
+    }
+    const price = (input) =>
+      writeFileSync(join(box.state, 'prices.yaml'), `models: { ${OPUS}: { input: ${input}, output: 1 } }`);
+    price(10);
+    const { page, follow } = await visit((await serve(box)).url);
+    expect(await page.innerText('main')).toMatch(/Claude Code quota[\s\S]*Five hours.*57\.5%/);
+    expect(await page.locator('[data-chart=quota] circle').count()).toBe(2);
+    await follow('Bill');
+    expect(await follow('shop')).toMatch(/\$6\.00[\s\S]*Turn 3[\s\S]*300\.0k\s+\$3\.00[\s\S]*Base context/);
+    expect(await page.locator('.chart > svg').count()).toBe(2);
+
+    price('ten');
+    await page.getByText('prices.yaml:1').waitFor();
+    price(20);
+    await page.getByText('$12.00').first().waitFor();
   });
 
   it('keeps a prompt that holds <script> as text, on the pages and in the saved report', async () => {
@@ -176,7 +282,7 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     const { page, faults, follow } = await visit(url);
     for (const tab of TABS.toReversed().slice(0, -1)) await follow(tab);
     expect(await follow(await page.innerText('tbody a'))).toMatch(
-      /accepted Waybill's own check passes on all 30 items, and[\s\S]*refuted[\s\S]*Escalated[\s\S]*accepted/,
+      /accepted\s+Waybill's own check passes on all 30 items, and[\s\S]*refuted[\s\S]*Escalated[\s\S]*accepted/,
     );
     expect(faults).toEqual([]);
     expect((await stop()).code).toBe(0);

@@ -40,7 +40,7 @@ it('shows a prompt only to a GET with the token and a loopback Host', async () =
     [403, url + page, { headers: { host: 'localhost.example' } }],
     [405, url + page, { method: 'POST' }],
     [404, `${url}ledger.db`],
-    [400, `${url}dispatch?id=nothing`],
+    [404, `${url}dispatch?id=nothing`],
     [400, `${url}?since=soon`],
   ]) {
     expect(await ask(address, options), address).toMatchObject({
@@ -57,6 +57,25 @@ it('shows a prompt only to a GET with the token and a loopback Host', async () =
   expect((await stop()).code).toBe(0);
   await serve(box, ['ui', '--port', port]);
   expect((await ask(url)).status).toBe(401);
+});
+
+it('speaks of the page, and not of flags, when an address is at fault', async () => {
+  const { url } = await serve(history());
+  for (const [path, status, words] of [
+    ['?since=soon', 400, 'The start date <code>soon</code> is not a date.'],
+    ['savings?since=2026-09-09&until=2026-09-01', 400, 'The start date is later than the end date.'],
+    ['bill?host=cursor', 400, 'is not a host'],
+    ['waiting?timezone=Mars', 400, 'is not a time zone'],
+    ['dispatches?state=fine', 400, 'is not a state'],
+    ['conversation?id=x', 404, 'No conversation is at this address'],
+    ['dispatch', 404, 'No dispatch is at this address'],
+    ['dispatches?since=&state=&page=-3', 200, 'No dispatches yet'],
+  ]) {
+    const { text, ...answer } = await ask(url + path);
+    expect([answer.status, text], path).toEqual([status, expect.stringContaining(words)]);
+    expect(text, path).toContain('id="filters"');
+    expect(text, path).not.toMatch(/--(since|until)|waybill log/);
+  }
 });
 
 it('reads over a connection that can not write', () => {

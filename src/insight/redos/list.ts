@@ -23,10 +23,11 @@ export interface RedoFigures extends RedoCounts {
   latest: Redo[];
 }
 
-const listed = (kinds: readonly string[]): string => `kind != 'none' AND kind IN (${kinds.map((kind) => `'${kind}'`)})`;
+export const ofKinds = (kinds: readonly string[]): string =>
+  `kind != 'none' AND kind IN (${kinds.map((kind) => `'${kind}'`)})`;
 
 export const REDO_COUNTS = summedBy<RedoCounts>(
-  `SELECT project, host, count(*) AS observed, total(${listed(REDO_KINDS)}) AS found, total(${listed(SUSPECTED_KINDS)}) AS suspected
+  `SELECT project, host, count(*) AS observed, total(${ofKinds(REDO_KINDS)}) AS found, total(${ofKinds(SUSPECTED_KINDS)}) AS suspected
    FROM dispatches CROSS JOIN aftermaths ON dispatchId = id WHERE ${BEGAN_THEN} GROUP BY project, host`,
   ['observed', 'found', 'suspected'],
 );
@@ -36,9 +37,9 @@ export function latestRedos(ledger: Ledger, scope: Bounds, most: number): Redo[]
   const rows = ledger.all<
     Omit<Redo, 'at' | 'quotes' | 'suspected'> & { at: number; quotes: string | null; suspected: number }
   >(
-    `SELECT dispatchId, description, kind, ${listed(SUSPECTED_KINDS)} AS suspected, at, byDispatch, evidence, quotes
+    `SELECT dispatchId, description, kind, ${ofKinds(SUSPECTED_KINDS)} AS suspected, at, byDispatch, evidence, quotes
      FROM aftermaths CROSS JOIN dispatches ON id = dispatchId
-     WHERE ${listed([...REDO_KINDS, ...SUSPECTED_KINDS])} AND ${where} ORDER BY suspected, at DESC LIMIT ?`,
+     WHERE ${ofKinds([...REDO_KINDS, ...SUSPECTED_KINDS])} AND ${where} ORDER BY suspected, at DESC LIMIT ?`,
     ...values,
     most,
   );

@@ -1,36 +1,24 @@
 import * as Plot from '@observablehq/plot';
 import type { ChartData } from '../chart-data.js';
+import { AXIS, COLOURS, compact, date, dollars, onDays, percent } from './chart-style.js';
+import { quota, turnContexts, turnCosts } from './time-charts.js';
 
-const [FIRST, SECOND] = ['var(--first)', 'var(--second)'];
+const [FIRST, SECOND] = COLOURS;
 const DAY_MS = 86_400_000;
 const BASE = {
   style: { fontSize: '12px', fontFamily: 'inherit', overflow: 'visible' },
   marginTop: 12,
   marginRight: 12,
 };
-const AXIS = { label: null, tickSize: 0, tickPadding: 8 };
-
-const format = (options: Intl.NumberFormatOptions): ((value: number) => string) =>
-  new Intl.NumberFormat('en-US', options).format;
-const percent = format({ style: 'percent' });
-const compact = format({ notation: 'compact' });
-const dollars = format({
-  style: 'currency',
-  currency: 'USD',
-  notation: 'compact',
-  minimumSignificantDigits: 1,
-  maximumSignificantDigits: 3,
-});
-const date = new Intl.DateTimeFormat('en-US', { month: 'short', day: 'numeric', timeZone: 'UTC' }).format;
 
 function shares(rows: ChartData['shares'], width: number): Plot.PlotOptions {
-  const bars = rows.flatMap(({ model, share, costShare }) => [
-    { model, fill: FIRST, value: share },
-    { model, fill: SECOND, value: costShare },
+  const bars = rows.flatMap(({ model, share, costShare, began, paid }) => [
+    { model, fill: FIRST, value: share, href: began, name: `Dispatches that began on ${model}` },
+    { model, fill: SECOND, value: costShare, href: paid, name: `Dispatches that ran on ${model}` },
   ]);
   const label = (model: string): string => (model.length > 18 ? `${model.slice(0, 17)}…` : model);
   const marginLeft = Math.min(width / 2.6, 14 + 7 * Math.max(...rows.map(({ model }) => label(model).length)));
-  const place = { fy: 'model', y: 'fill' };
+  const place = { fy: 'model', y: 'fill', href: 'href' };
   return {
     height: Math.min(rows.length * 76, Math.max(220, rows.length * 42)),
     marginLeft,
@@ -41,7 +29,7 @@ function shares(rows: ChartData['shares'], width: number): Plot.PlotOptions {
     y: { axis: null, domain: [FIRST, SECOND], padding: 0.12 },
     fy: { ...AXIS, domain: rows.map(({ model }) => model), tickFormat: label, padding: 0.28 },
     marks: [
-      Plot.barX(bars, { ...place, x: 'value', fill: 'fill', rx: 3 }),
+      Plot.barX(bars, { ...place, x: 'value', fill: 'fill', rx: 3, ariaLabel: 'name' }),
       Plot.text(bars, {
         ...place,
         x: ({ value }) => value ?? 0,
@@ -55,16 +43,16 @@ function shares(rows: ChartData['shares'], width: number): Plot.PlotOptions {
 }
 
 /** By day, or by week or month where days would be too thin to see. */
-function days(rows: ChartData['days'], width: number): Plot.PlotOptions {
+function days({ days: rows, controllers, workers }: ChartData['days'], width: number): Plot.PlotOptions {
   const [first, last] = [rows[0], rows.at(-1)].map((row) => Date.parse(row?.day ?? '')) as [number, number];
   const span = (last - first) / DAY_MS + 1;
   const unit = span <= width / 6 ? 'day' : span <= width ? 'week' : 'month';
   const interval = Plot.utcInterval(unit);
-  const sums = new Map<number, { at: Date; controllers: number; workers: number }>();
+  const sums = new Map<number, { at: Date; from: string; to: string; controllers: number; workers: number }>();
   for (const { day, controllerUsd, workersUsd } of rows) {
     const at = interval.floor(new Date(day));
-    const { controllers = 0, workers = 0 } = sums.get(+at) ?? {};
-    sums.set(+at, { at, controllers: controllers + controllerUsd, workers: workers + workersUsd });
+    const sum = sums.get(+at) ?? { at, from: day, to: day, controllers: 0, workers: 0 };
+    sums.set(+at, { ...sum, to: day, controllers: sum.controllers + controllerUsd, workers: sum.workers + workersUsd });
   }
   const bars = [...sums.values()].map((bar) => ({ ...bar, total: bar.controllers + bar.workers }));
   const domain = interval.range(interval.floor(new Date(Math.min(first, last - 6 * DAY_MS))), new Date(last + 1));
@@ -72,6 +60,10 @@ function days(rows: ChartData['days'], width: number): Plot.PlotOptions {
   const name = (at: Date): string => (unit === 'month' ? at.toISOString().slice(0, 7) : date(at));
   const title = (bar: (typeof bars)[number]): string =>
     `${unit === 'week' ? 'Week of ' : ''}${name(bar.at)}\nControllers ${dollars(bar.controllers)}\nWorkers ${dollars(bar.workers)}`;
+  const leadingTo = (page: string | undefined, who: string): Plot.BarYOptions => ({
+    href: ({ from, to }) => onDays(page, from, to),
+    ariaLabel: ({ at }) => `${who}, ${name(at)}`,
+  });
   return {
     height: 220,
     marginLeft: 52,
@@ -87,9 +79,9 @@ function days(rows: ChartData['days'], width: number): Plot.PlotOptions {
     },
     y: { ...AXIS, grid: true, ticks: 4, nice: true, tickFormat: dollars },
     marks: [
-      Plot.barY(bars, { x: 'at', y1: 0, y2: 'controllers', fill: FIRST }),
-      Plot.barY(bars, { x: 'at', y1: 'controllers', y2: 'total', fill: SECOND }),
-      Plot.tip(bars, Plot.pointerX({ x: 'at', y: 'total', title })),
+      Plot.barY(bars, { x: 'at', y1: 0, y2: 'controllers', fill: FIRST, ...leadingTo(controllers, 'Controllers') }),
+      Plot.barY(bars, { x: 'at', y1: 'controllers', y2: 'total', fill: SECOND, ...leadingTo(workers, 'Workers') }),
+      Plot.tip(bars, Plot.pointerX({ x: 'at', y: 'total', title, pointerEvents: 'none' })),
     ],
   };
 }
@@ -145,7 +137,7 @@ function saving({ estimate, low, high, tone }: ChartData['saving']): Plot.PlotOp
   };
 }
 
-const CHARTS = { shares, days, context, saving };
+const CHARTS = { shares, days, context, saving, turnContexts, turnCosts, quota };
 
 export function drawCharts(): void {
   for (const holder of document.querySelectorAll<HTMLElement>('[data-chart]')) {

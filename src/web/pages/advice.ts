@@ -6,23 +6,25 @@ import { withInterval } from '../../insight/savings/describe.js';
 import { listAudits } from '../../ledger/audits.js';
 import { listDecisions } from '../../ledger/decisions.js';
 import { listLabelChecks } from '../../ledger/labels.js';
+import { isFiltered, type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
-import { badge, card, empty, link, type Page, table, time } from '../parts.js';
+import { badge, card, empty, link, nothingMatches, type Page, table, time } from '../parts.js';
 
 const [MOST, MOST_LABEL_CHECKS] = [100, 10];
 const known = (value: number | null | undefined): string => (typeof value === 'number' ? number(value) : 'unknown');
 const newest = (rows: readonly unknown[]): { note?: string } =>
   rows.length === MOST ? { note: `The newest ${MOST}.` } : {};
 
-export function advicePage(data: PageData): Page {
-  const audits = listAudits(data.ledger, MOST).map(
+export function advicePage(data: PageData, query: Query): Page {
+  const scope = scopeIn(query);
+  const audits = listAudits(data.ledger, MOST, scope).map(
     ({ id, question, screen, judge, status, startedAt, counts, missedAtMost }) => [
       html`${link('audit', { id }, clip(question, 140))} ${status !== 'done' && badge('unfinished')}<small>${screen} screens, ${judge} judges</small>`,
       time(startedAt),
       ...[counts?.items, counts?.findings, missedAtMost].map(known),
     ],
   );
-  const decisions = listDecisions(data.ledger, MOST).map(
+  const decisions = listDecisions(data.ledger, MOST, scope).map(
     ({ id, question, file, decidedAt, pick, tied, candidates, gaps }) => [
       link('decision', { id }, clip(question ?? basename(file), 140)),
       time(decidedAt),
@@ -30,7 +32,7 @@ export function advicePage(data: PageData): Page {
       ...[candidates, gaps].map(known),
     ],
   );
-  const checks = listLabelChecks(data.ledger, MOST_LABEL_CHECKS).flatMap(({ id, at, worker }) => {
+  const checks = listLabelChecks(data.ledger, MOST_LABEL_CHECKS, scope).flatMap(({ id, at, worker }) => {
     const result = labelResult(data, id);
     return result
       ? [
@@ -46,7 +48,6 @@ export function advicePage(data: PageData): Page {
   });
   return {
     title: 'Audits and decisions',
-    tab: 'advice',
     body: html`<div class="stack">${[
       audits.length > 0
         ? card(
@@ -54,16 +55,20 @@ export function advicePage(data: PageData): Page {
             table(['Question', 'When?', '#Items?', '#Findings', '#Missed at most'], audits),
             newest(audits),
           )
-        : empty(
-            'No audits yet',
-            'Run `waybill audit FILE`. A cheap model screens every item, a dear one judges, and a blind sample bounds what was missed.',
-          ),
+        : isFiltered(query)
+          ? nothingMatches('audit')
+          : empty(
+              'No audits yet',
+              'Run `waybill audit FILE`. A cheap model screens every item, a dear one judges, and a blind sample bounds what was missed.',
+            ),
       decisions.length > 0
         ? card('Decisions', table(['Question', 'When?', 'Pick', '#Candidates?', '#Gaps'], decisions), newest(decisions))
-        : empty(
-            'No decisions yet',
-            'Run `waybill decide FILE` to have written rules pick from a table, with every gap named.',
-          ),
+        : isFiltered(query)
+          ? nothingMatches('decision')
+          : empty(
+              'No decisions yet',
+              'Run `waybill decide FILE` to have written rules pick from a table, with every gap named.',
+            ),
       checks.length > 0 &&
         card(
           'Checks of the class labels',

@@ -2,16 +2,17 @@ import { html } from 'hono/html';
 import { describeCost } from '../../ask/cost.js';
 import { describeBound, headline } from '../../audit/describe.js';
 import { type AuditedItem, auditResult } from '../../audit/result.js';
-import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
+import type { Query } from '../address.js';
 import type { PageData } from '../page-data.js';
-import { badge, bullets, type Content, card, type Page, type Query, stats, table } from '../parts.js';
+import { badge, behind, bullets, type Content, card, type Page, stats, table } from '../parts.js';
+import { NotFound } from './failure.js';
 
 const MOST_ITEMS = 500;
 
 export function auditPage(data: PageData, { id = '' }: Query): Page {
   const result = auditResult(data, id);
-  if (!result) throw new WaybillError(`no audit is named \`${id}\``);
+  if (!result) throw new NotFound('audit');
   const { counts, stages, gaps } = result;
   const items = (title: string, rows: readonly AuditedItem[]): Content =>
     rows.length > 0 &&
@@ -32,12 +33,11 @@ export function auditPage(data: PageData, { id = '' }: Query): Page {
     name,
     stage.worker,
     number(stage.items),
-    describeCost(stage),
+    behind({ partOf: id }, describeCost(stage)),
   ]);
   const [opening = '', ...details] = clip(result.question, 1000).split(/(?<=\?)\s/);
   return {
     title: clip(opening, 300),
-    tab: 'advice',
     lead: html`${details.length > 0 && html`${details.join(' ')}<br>`}${!result.finished && badge('unfinished')} <b>${headline(result)}</b>`,
     body: [
       stats([

@@ -1,10 +1,11 @@
 import { html } from 'hono/html';
-import { WaybillError } from '../../core/errors.js';
 import { clip, number } from '../../core/text.js';
 import { storedDecision } from '../../decide/decide.js';
 import { describeGap, formatFigure, headline, reasonsOf } from '../../decide/describe.js';
+import type { Query } from '../address.js';
 import type { PageData } from '../page-data.js';
-import { bullets, card, type Page, type Query, table, time, verbatim } from '../parts.js';
+import { bullets, card, type Page, table, time, verbatim } from '../parts.js';
+import { NotFound } from './failure.js';
 
 const MOST_ROWS = 100;
 const first = (rows: readonly unknown[]): { note?: string } =>
@@ -12,7 +13,7 @@ const first = (rows: readonly unknown[]): { note?: string } =>
 
 export function decisionPage({ ledger }: PageData, { id = '' }: Query): Page {
   const decision = storedDecision(ledger, id);
-  if (!decision) throw new WaybillError(`no decision is named \`${id}\``);
+  if (!decision) throw new NotFound('decision');
   const { question, ranking, rankedBy, excluded, gaps, assumptions, note } = decision;
   const ranked = ranking
     .slice(0, MOST_ROWS)
@@ -23,7 +24,6 @@ export function decisionPage({ ledger }: PageData, { id = '' }: Query): Page {
   const ruledOut = excluded.slice(0, MOST_ROWS).map((each) => [html`<code>${each.key}</code>`, reasonsOf(each)]);
   return {
     title: clip(question ?? 'Decision', 300),
-    tab: 'advice',
     lead: html`As of ${time(decision.now)}, by the rules <code>${decision.ruleHash.slice(0, 12)}</code>`,
     body: html`<div class="grid">${[
       card(headline(decision), [bullets(gaps.map(describeGap), 'cautions'), bullets(assumptions)], { wide: true }),

@@ -1,29 +1,42 @@
 import { html } from 'hono/html';
 import { stringify } from 'yaml';
+import { isWaybillError } from '../../core/errors.js';
 import { count, dollars, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
+import { placeOf, type Weakened } from '../../core/verdict/weakened.js';
 import { type DispatchDetail, describeInFull } from '../../dispatch/describe.js';
-import { shortModel, tokenLine, verdictWord } from '../../insight/dispatch-text.js';
+import { shortModel, tokenLine } from '../../insight/dispatch-text.js';
+import { waysForward } from '../../insight/ways-forward.js';
 import { aftermaths } from '../../ledger/aftermaths.js';
+import type { DispatchRow } from '../../ledger/dispatches.js';
 import { dispatchNamed } from '../../ledger/find-dispatches.js';
+import type { Ledger } from '../../ledger/ledger.js';
+import { threads } from '../../ledger/threads.js';
+import { address, type Query } from '../address.js';
+import { hostTitle } from '../filter-bar.js';
 import type { PageData } from '../page-data.js';
 import {
   badge,
+  behind,
   bullets,
   type Content,
   card,
+  commands,
   facts,
   fold,
   type Html,
   link,
   type Page,
   prose,
-  type Query,
+  sentence,
   time,
   toneOf,
   verbatim,
 } from '../parts.js';
-import { nameOf } from './dispatches.js';
+import { badges, nameOf } from './dispatches.js';
+import { NotFound } from './failure.js';
+import { patchCard } from './patch.js';
+import { conditionOf } from './rule-text.js';
 import { redoEvidence } from './savings.js';
 
 const [MOST_PROBLEMS, MOST_ATTEMPTS] = [100, 200];
@@ -35,15 +48,6 @@ const REASONS = {
   escalation: 'Escalated',
 };
 
-export function sentence(text: string): Html {
-  return prose(
-    text
-      .trim()
-      .replace(/^[a-z]+ /, (word) => word[0]?.toUpperCase() + word.slice(1))
-      .replace(/[^.?!]$/, '$&.'),
-  );
-}
-
 function duration(from: string, to: string): string {
   const seconds = Math.max(0, (Date.parse(to) - Date.parse(from)) / 1000);
   return seconds < 90 ? `${seconds.toFixed(seconds < 10 ? 1 : 0)} s` : `${number(Math.round(seconds / 60))} min`;
@@ -53,7 +57,8 @@ function step(word: string, title: Content, aside: Content, body: Content): Html
   return html`<li class="${toneOf(word)}"><div class="card"><header><h2>${title}</h2>${word && badge(word)}<span class="note">${aside}</span></header>${body}</div></li>`;
 }
 
-function gateStep({ gated, action, rule, mode, arm, model, source, startedAt, fault, verdict }: DispatchDetail): Html {
+function gateStep(dispatch: DispatchDetail, condition: Content): Html {
+  const { gated, action, rule, mode, arm, model, source, startedAt, fault, verdict } = dispatch;
   const asked =
     model.asked && `${shortModel(model.asked)}${model.named === false && source !== 'run' ? ' (inherited)' : ''}`;
   if (!gated)
@@ -71,9 +76,10 @@ function gateStep({ gated, action, rule, mode, arm, model, source, startedAt, fa
       [
         'Rule',
         rule
-          ? html`<code>${rule}</code> (${action})${mode === 'observe' && ', observed only'}`
+          ? html`${behind({ rule }, html`<code>${rule}</code>`)} (${action})${mode === 'observe' && ', observed only'}`
           : 'None matched, so it was allowed',
       ],
+      ['When', condition],
       [
         'Model',
         model.chosen &&
@@ -85,7 +91,20 @@ function gateStep({ gated, action, rule, mode, arm, model, source, startedAt, fa
   );
 }
 
-function evidenceOf({ ran, problems, citations, questions, notes }: Judgement, id: string): Content {
+function findingsOf(weakened: readonly Weakened[]): Content {
+  const rows = weakened
+    .slice(0, MOST_PROBLEMS)
+    .map(
+      (finding) =>
+        html`<li><span class="badge ${finding.refutes ? 'bad' : 'warn'}">${finding.kind}</span> <code>${placeOf(finding)}</code> ${prose(finding.detail)}${!finding.refutes && html` <span class="note">Noted, and no ground for the verdict.</span>`}</li>`,
+    );
+  const more = weakened.length > MOST_PROBLEMS && html`<li>and ${number(weakened.length - MOST_PROBLEMS)} more</li>`;
+  return rows.length > 0 && html`<h3>Findings in the change</h3><ul class="findings">${rows}${more}</ul>`;
+}
+
+function evidenceOf(judgement: Judgement, id: string): Content {
+  const { ran, citations, questions, notes, weakened = [] } = judgement;
+  const problems = judgement.problems.filter(({ weakening }) => !weakening);
   const named = new Set(problems.map(({ text }) => text));
   const listed = problems
     .slice(0, MOST_PROBLEMS)
@@ -99,6 +118,7 @@ function evidenceOf({ ran, problems, citations, questions, notes }: Judgement, i
       ({ kind, command, failed, error }) =>
         html`<p class="run"><span>${kind}</span><code>${command}</code>${error ?? badge(failed > 0 ? 'fails' : 'passes')}</p>`,
     ),
+    findingsOf(weakened),
     bullets(
       [...questions.map((text) => `Question: ${text}`), ...citations.filter((text) => !named.has(text))],
       'cautions',
@@ -109,7 +129,9 @@ function evidenceOf({ ran, problems, citations, questions, notes }: Judgement, i
   ];
 }
 
-function attemptStep(attempt: DispatchDetail['attempts'][number], index: number, isLast: boolean): Html {
+function attemptStep(dispatch: DispatchDetail, index: number): Html {
+  const attempt = dispatch.attempts[index] as DispatchDetail['attempts'][number];
+  const isLast = index === dispatch.attempts.length - 1;
   const { worker, model, reason, chunk, items, evidence, report, patch, startedAt, endedAt, ending, why } = attempt;
   const id = `attempt-${index + 1}`;
   const aside = [
@@ -123,21 +145,44 @@ function attemptStep(attempt: DispatchDetail['attempts'][number], index: number,
   return step(attempt.verdict ?? (endedAt ? 'not judged' : 'running'), title, aside.filter(Boolean).join(' · '), [
     explained && html`<p>${sentence(explained)}${attempt.falseDone && html` <b>The worker had said done.</b>`}</p>`,
     evidence && evidenceOf(evidence, id),
-    patch && html`<p class="run"><span>patch</span><code>${patch}</code></p>`,
+    patch &&
+      html`<p><a href="${address('dispatch', { id: dispatch.id, attempt: String(index + 1) })}#patch">Show this attempt’s patch</a></p>`,
     report && fold(`${id}-report`, 'The worker’s report', verbatim(report), isLast),
   ]);
 }
 
-export function dispatchPage({ ledger, prices }: PageData, query: Query): Page {
-  const row = dispatchNamed(ledger, query.id ?? '');
+function rowNamed(ledger: Ledger, id = ''): DispatchRow {
+  try {
+    return dispatchNamed(ledger, id);
+  } catch (error) {
+    throw isWaybillError(error) ? new NotFound('dispatch') : error;
+  }
+}
+
+function hasConversation(ledger: Ledger, session: string): boolean {
+  return threads.where(ledger, "session = ? AND kind = 'main'", session).length > 0;
+}
+
+function changeOf(ledger: Ledger, dispatch: DispatchDetail, query: Query): Promise<Html> | Content {
+  const { id, source, attempts, contract } = dispatch;
+  if (attempts.some(({ patch }) => patch))
+    return patchCard(ledger, id, Number.parseInt(query.attempt ?? '', 10) || undefined);
+  const mayHaveEdited =
+    attempts.length > 0 && (contract || attempts.some(({ evidence }) => evidence?.weakened?.length));
+  const note =
+    'A host’s subagent edits your files in place, so Waybill keeps no patch. `git diff` shows what is there now.';
+  return source === 'hook' && mayHaveEdited ? card('The patch', null, { note }) : null;
+}
+
+export async function dispatchPage({ ledger, prices }: PageData, query: Query): Promise<Page> {
+  const row = rowNamed(ledger, query.id);
   const dispatch = describeInFull(ledger, prices, row);
   const { id, attempts, contract, prompt, resolved, why } = dispatch;
   const after = aftermaths.get(ledger, id);
+  const { unapplied, ways } = waysForward(ledger, dispatch);
   const steps = [
-    gateStep(dispatch),
-    attempts
-      .slice(0, MOST_ATTEMPTS)
-      .map((attempt, index) => attemptStep(attempt, index, index === attempts.length - 1)),
+    gateStep(dispatch, await conditionOf(dispatch, ledger.home)),
+    attempts.slice(0, MOST_ATTEMPTS).map((_, index) => attemptStep(dispatch, index)),
     attempts.length > MOST_ATTEMPTS &&
       step(
         '',
@@ -146,15 +191,9 @@ export function dispatchPage({ ledger, prices }: PageData, query: Query): Page {
         prose(`\`waybill log ${id}\` shows them all.`),
       ),
     after?.at && step(after.kind, 'Afterwards', time(after.at), redoEvidence(after)),
-    dispatch.next === 'person' &&
-      step(
-        'waiting',
-        'Waits for you',
-        '',
-        html`<p>When you have dealt with it, run ${prose(`\`waybill resolve ${id} --note "…"\``)}</p>`,
-      ),
     resolved && step('', 'Resolved by a person', time(resolved.at), resolved.note && html`<p>${resolved.note}</p>`),
   ];
+  const contractText = contract && stringify(contract, { lineWidth: 0 });
   const about = facts([
     ['Id', html`<code>${id}</code>`],
     [
@@ -163,24 +202,33 @@ export function dispatchPage({ ledger, prices }: PageData, query: Query): Page {
         .filter(Boolean)
         .join(', '),
     ],
-    ['Role', dispatch.role],
-    ['From', [dispatch.source, dispatch.host, dispatch.route].filter(Boolean).join(', ')],
+    ['Role', dispatch.role && behind({ role: dispatch.role }, dispatch.role)],
+    ['From', [dispatch.source, dispatch.host && hostTitle(dispatch.host), dispatch.route].filter(Boolean).join(', ')],
     ['Part of', row.source === 'audit' && row.groupId && link('audit', { id: row.groupId }, 'an audit')],
+    [
+      'Sent by',
+      row.session &&
+        hasConversation(ledger, row.session) &&
+        link('conversation', { id: row.session }, 'this conversation'),
+    ],
     ['Project', dispatch.project],
     ['Cost', attempts.length > 0 && dollars(dispatch.costUsd)],
     ['Tokens', dispatch.tokens && tokenLine(dispatch.tokens)],
   ]);
   return {
     title: nameOf(dispatch),
-    tab: 'dispatches',
-    lead: html`${badge(verdictWord(dispatch))} ${why && sentence(why)}`,
-    body: html`<div class="split"><ol class="timeline" aria-label="Timeline">${steps}</ol><aside>${[
+    lead: html`${badges(dispatch)} ${why && sentence(why)}`,
+    body: html`${
+      ways.length > 0 &&
+      html`<div class="grid">${card(dispatch.next === 'person' ? 'Waits for you' : 'What you can do', [unapplied && html`<p>${prose(unapplied)}</p>`, commands(ways)])}</div>`
+    }<div class="split"><div><ol class="timeline" aria-label="Timeline">${steps}</ol>${await changeOf(ledger, dispatch, query)}</div><aside>${[
       card('About', [about, bullets(dispatch.gaps, 'cautions')]),
-      contract && card('Contract', verbatim(stringify(contract, { lineWidth: 0 }))),
-      card(
-        'Prompt',
-        prompt ? verbatim(prompt) : html`<p class="note">It was not recorded, or the host encrypted it.</p>`,
-      ),
+      contractText && card('Contract', verbatim(contractText)),
+      (!prompt || prompt.trim() !== contractText?.trim()) &&
+        card(
+          'Prompt',
+          prompt ? verbatim(prompt) : html`<p class="note">It was not recorded, or the host encrypted it.</p>`,
+        ),
     ]}</aside></div>`,
   };
 }

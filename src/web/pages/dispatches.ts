@@ -1,12 +1,14 @@
+import { basename } from 'node:path';
 import { html } from 'hono/html';
-import { clip, dollars, number, oneLine } from '../../core/text.js';
-import { CLASSES, DISPATCH_VERDICTS } from '../../core/vocabulary.js';
+import { clip, count, dollars, number, oneLine } from '../../core/text.js';
 import { type Dispatch, describeDispatch } from '../../dispatch/describe.js';
-import { shortModel, verdictWord } from '../../insight/dispatch-text.js';
+import { filterOf, modelLabel } from '../../insight/dispatch-query.js';
+import { verdictWord } from '../../insight/dispatch-text.js';
 import { dispatches } from '../../ledger/dispatches.js';
 import { countDispatches, findDispatches, matchingIds } from '../../ledger/find-dispatches.js';
+import { type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
-import { badge, type Content, empty, type Html, link, type Page, type Query, table, time } from '../parts.js';
+import { badge, type Content, empty, type Html, link, nothingMatches, type Page, table, time } from '../parts.js';
 
 const PAGE_SIZE = 50;
 
@@ -29,41 +31,36 @@ export function paging(page: string, query: Query, total: number): { limit: numb
   };
 }
 
-function choice(name: string, label: string, values: readonly string[], query: Query): Html {
-  const options = values.map((value) => html`<option ${value === query[name] && 'selected'}>${value}</option>`);
-  return html`<select id="${name}" name="${name}" aria-label="${label}"><option value="">Any ${label.toLowerCase()}</option>${options}</select>`;
+export function badges(dispatch: Dispatch): Html {
+  return html`<span class="badges">${badge(verdictWord(dispatch))}${dispatch.unapplied && badge('not applied')}</span>`;
 }
 
 function rowOf(dispatch: Dispatch): Content[] {
-  const { id, role, attempts, model, arm } = dispatch;
+  const { id, role, attempts, model, arm, project, startedAt } = dispatch;
   const ran = new Set(
-    attempts.map((attempt) => shortModel(attempt.model.ran ?? attempt.worker ?? model.ran ?? 'unknown')),
+    attempts.map((attempt) => modelLabel(attempt.model.ran ?? attempt.worker ?? model.ran ?? 'unknown')),
   );
-  const about = [role, dispatch.class, arm === 'holdout' && 'held out'].filter(Boolean).join(' · ');
+  const models = [...ran].join(' → ') || '–';
+  const about = [project && basename(project), role, dispatch.class, arm === 'holdout' && 'held out'];
   return [
-    html`${link('dispatch', { id }, nameOf(dispatch))}<small>${about}</small>`,
-    time(dispatch.startedAt),
-    [...ran].join(' → ') || '–',
-    badge(verdictWord(dispatch)),
+    html`${link('dispatch', { id }, nameOf(dispatch))}<small>${about.filter(Boolean).join(' · ')}</small><small class="phone">${time(startedAt)} · ${models}</small>`,
+    time(startedAt),
+    models,
+    badges(dispatch),
     String(attempts.length),
     attempts.length === 0 ? '–' : dollars(dispatch.costUsd),
   ];
 }
 
 export function dispatchesPage({ ledger, prices }: PageData, query: Query): Page {
-  const filter = { search: query.search?.trim().slice(0, 200), verdict: query.verdict, class: query.class };
-  const isFiltered = Object.values(filter).some(Boolean);
-  const ids = filter.search ? matchingIds(ledger, filter) : null;
+  const title = 'Dispatches';
+  const filter = filterOf(ledger, prices, scopeIn(query), query);
+  const ids = filter.search || filter.conditions?.length ? matchingIds(ledger, filter) : null;
   const total = ids?.length ?? countDispatches(ledger, filter);
-  const page = { title: 'Dispatches', tab: 'dispatches' } as const;
-  if (total === 0 && !isFiltered) {
-    return {
-      ...page,
-      body: empty(
-        'No dispatches yet',
-        'Run `waybill init` and let your agent start a subagent, or hand out a contract with `waybill run`.',
-      ),
-    };
+  if (total === 0) {
+    const advice = 'Run `waybill init` and let your agent start a subagent, or hand out a contract with `waybill run`.';
+    const body = countDispatches(ledger) > 0 ? nothingMatches('dispatch') : empty('No dispatches yet', advice);
+    return { title, body };
   }
   const { pager, ...window } = paging('dispatches', query, total);
   const found =
@@ -71,14 +68,8 @@ export function dispatchesPage({ ledger, prices }: PageData, query: Query): Page
     findDispatches(ledger, { ...filter, ...window });
   const rows = found.map((row) => rowOf(describeDispatch(ledger, prices, row)));
   return {
-    ...page,
-    controls: html`<form action="dispatches" role="search">
-<input type="search" id="search" name="search" value="${filter.search}" placeholder="Search prompts and roles" aria-label="Search">
-${choice('verdict', 'Verdict', DISPATCH_VERDICTS, query)}${choice('class', 'Class', CLASSES, query)}
-<button>Filter</button>${isFiltered && link('dispatches', {}, 'Clear')}</form>`,
-    body:
-      total === 0
-        ? empty('No dispatch matches', 'Try fewer words, or clear the filter.')
-        : html`<section class="card list">${table(['Dispatch', 'When?', 'Ran on?', 'Verdict', '#Tries?', '#Cost'], rows)}</section>${pager}`,
+    title,
+    lead: `${count(total, 'dispatch', 'dispatches')}, newest first`,
+    body: html`<section class="card list">${table(['Dispatch', 'When?', 'Ran on?', 'State', '#Tries?', '#Cost'], rows)}</section>${pager}`,
   };
 }

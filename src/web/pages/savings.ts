@@ -17,11 +17,12 @@ import {
 import { WINDOW_BASIS, windowConclusion, windowRows, windowSetting } from '../../insight/savings/describe-window.js';
 import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
 import type { WindowSaving } from '../../insight/savings/window.js';
-import { scopeOf } from '../../insight/scope.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
+import { isFiltered, type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
 import {
   badge,
+  behind,
   bullets,
   type Content,
   card,
@@ -31,10 +32,9 @@ import {
   type Html,
   link,
   meter,
+  nothingMatches,
   type Page,
-  periods,
   prose,
-  type Query,
   table,
   time,
   toneOf,
@@ -63,15 +63,19 @@ function ruleCard(rule: RuleSaving, index: number): Html {
     outcomeName(share.outcome, rule),
     ...[share, holdout?.outcomes[place]].flatMap((each) => (each ? [number(each.count), withInterval(each)] : [])),
   ]);
+  const arms = armRows(rule).map(([label, ...cells]) => [
+    label,
+    ...cells.map((cell, arm) => behind({ rule: rule.rule, only: arm === 0 ? 'routed' : 'held-out' }, cell)),
+  ]);
   return html`<section class="card rule">
-<header><h2>${rule.rule}</h2>${badge(verdict)}<span class="note">${settingOf(rule)}</span></header>
+<header><h2>${behind({ rule: rule.rule }, rule.rule)}</h2>${badge(verdict)}<span class="note">${settingOf(rule)}</span></header>
 <div class="halves"><div>
 <p class="conclusion">${prose(conclusion)}</p>
 ${saving && chart('saving', { ...saving, tone: toneOf(verdict) }, conclusion)}
 ${holdout && held < LEAST_HELD_OUT && meter(held / LEAST_HELD_OUT)}
 ${bullets([...cautionsOf(rule), ...(holdout ? [] : [HOW_TO_MEASURE])], 'cautions')}
 </div><div>
-${table(['Arm', '#Routed', ...(holdout ? ['#Held out'] : [])], armRows(rule))}
+${table(['Arm', '#Routed', ...(holdout ? ['#Held out'] : [])], arms)}
 ${rule.rungs.length > 0 && fold(`rungs-${index}`, 'Rungs', table(['Rung', '#Tries', '#Passed', '#Cost of a try'], rungRows(rule)), rule.rungs.length > 1)}
 ${fold(`outcomes-${index}`, 'Outcomes', table(['Outcome', '#Routed', '#Share', ...(holdout?.dispatches ? ['#Held out', '#Share'] : [])], outcomes))}
 </div></div></section>`;
@@ -100,6 +104,7 @@ function redosCard(redos: RedoFigures): Html {
     [
       redos.latest.slice(0, REDOS_IN_VIEW).map(entry),
       rest.length > 0 && fold('redos', `${rest.length} more`, rest.map(entry)),
+      redos.found > 0 && html`<p>${behind({ only: 'redone' }, 'See all that were found')}</p>`,
     ],
     {
       note: `Work that was done again with no send-back or escalation to say so. ${redoSummary(redos)}`,
@@ -108,12 +113,18 @@ function redosCard(redos: RedoFigures): Html {
 }
 
 export function savingsPage({ ledger, prices }: PageData, query: Query): Page {
-  const { rules, windows, redos } = buildSavings(ledger, prices, scopeOf(query));
+  const { rules, windows, redos } = buildSavings(ledger, prices, scopeIn(query));
+  const isNarrowed = isFiltered(query);
+  const none = isNarrowed
+    ? nothingMatches('dispatch that a rule sent to a cheaper model')
+    : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE);
   return {
     title: 'Savings',
-    tab: 'savings',
     lead: 'Each rule against a random holdout, with all rework charged. Brackets hold 95% intervals.',
-    controls: periods('savings', query),
-    body: html`<div class="stack">${rules.length > 0 ? rules.map(ruleCard) : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE)}${windows.map(windowCard)}${redosCard(redos)}</div>`,
+    body: html`<div class="stack">${[
+      rules.length > 0 ? rules.map(ruleCard) : none,
+      windows.map(windowCard),
+      (!isNarrowed || redos.observed > 0) && redosCard(redos),
+    ]}</div>`,
   };
 }
