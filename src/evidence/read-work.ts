@@ -9,7 +9,7 @@ import { summarize, type Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from '../inspect/changed-file.js';
 import { InPlay } from '../inspect/in-play.js';
 import { type Change, inspectChange, permitting } from '../inspect/index.js';
-import { testsNoLongerRun } from '../inspect/tests-run.js';
+import { editsTests, testsNoLongerRun } from '../inspect/tests-run.js';
 import { RUNNERS } from '../inspect/tools.js';
 import { type Author, authorship } from './attribution.js';
 import type { Workplace } from './changes.js';
@@ -156,11 +156,15 @@ export function byTheRunners(
   return [];
 }
 
-/** Whether the contract means tests to go, or a finding already speaks of those that went. */
-export function mayRunFewerTests(frozen: Frozen, { weakened, own }: Pick<Reading, 'weakened' | 'own'>): boolean {
+/** Whether the contract means tests to go, or the reading of the tests speaks for those that went, as for a merge. */
+export function mayRunFewerTests(
+  frozen: Frozen,
+  { weakened, own, files, uncovered }: Pick<Reading, 'weakened' | 'own' | 'files' | 'uncovered'>,
+): boolean {
   const isPermitted = permitting({ ...termsOf(frozen), root: frozen.root });
   return (
     weakened.some(({ kind }) => kind.startsWith('test-') || kind === 'gutted') ||
+    files.some((file) => own.includes(file.path) && !uncovered.includes(file.path) && editsTests(file)) ||
     own.some((path) => isPermitted({ kind: 'test-removed', path, line: null, detail: '' }))
   );
 }

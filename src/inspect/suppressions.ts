@@ -91,13 +91,15 @@ interface Suppression {
 
 export async function suppressionFindings(files: readonly ChangedFile[], inPlay: InPlay): Promise<Weakened[]> {
   const [before, after]: [Suppression[], Suppression[]] = [[], []];
-  for (const file of files) {
-    if (/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) || isGenerated(file)) continue;
-    const changed = fold(file).file;
-    before.push(...(await suppressionsIn(file.path, changed.before)));
-    const now = await suppressionsIn(file.path, changed.after);
+  const written = files.filter(
+    (file) => !/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) && !isGenerated(file),
+  );
+  for (const file of written) {
+    const now = await suppressionsIn(file.path, fold(file).file.after);
     after.push(...now.filter(({ directive }) => file.before !== null || !HIDING_GO.includes(directive)));
   }
+  if (after.length === 0) return [];
+  for (const file of written) before.push(...(await suppressionsIn(file.path, fold(file).file.before)));
   const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
   const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
   const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];

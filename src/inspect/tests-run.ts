@@ -66,7 +66,7 @@ function newlyWritten(before: TestReport, after: TestReport, files: readonly Cha
 }
 
 /** Lines that are only added merge no tests and rename none. */
-function editsTests({ path, before, after }: ChangedFile): boolean {
+export function editsTests({ path, before, after }: ChangedFile): boolean {
   return before !== null && (isTestFile(path) || HOLDS_TESTS.test(before)) && linesOnlyIn(before, after).length > 0;
 }
 

@@ -81,6 +81,24 @@ describe('waybill verify', () => {
     expect([existsSync(box.state), readdirSync(box.env.TMPDIR)]).toEqual([false, []]);
   });
 
+  it('lets tests be merged under a red guard, but not the red one be deleted', async () => {
+    const head = "import { equal } from 'node:assert';\nimport test from 'node:test';\n";
+    const test = (name, ...checks) =>
+      `test('${name}', () => {\n${checks.map((check) => `  ${check};\n`).join('')}});\n`;
+    const [one, two] = ["equal(Number('1'), 1)", "equal(Number('25'), 25)"];
+    const red = test('old fault', "equal('a'.length, 7)");
+    const box = setUp({
+      'work.yaml': `${CONTRACT}guard: node --test\n`,
+      'test/a.test.mjs': head + test('one', one) + test('two', two) + red,
+    });
+    const verdictOn = async (tests) => {
+      box.write({ 'src/a.js': CODE.replace('old', 'new'), 'test/a.test.mjs': head + tests });
+      return (await verify(box, 'work.yaml', '--json')).json().verdict;
+    };
+    expect(await verdictOn(test('one', one, two) + red)).toBe('accepted');
+    expect(await verdictOn(test('one', one, two))).toBe('refuted');
+  });
+
   it('lets no change supply its own permit', async () => {
     const box = setUp({ 'work.yaml': CONTRACT });
     box.write({ 'src/a.js': '', 'work.yaml': `${CONTRACT}permit: gutted\n` });

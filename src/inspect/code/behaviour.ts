@@ -5,6 +5,7 @@ import { type Claim, claimsOf, failure, STRENGTH, throwing } from './claims.js';
 import {
   BINDING,
   BLOCK,
+  CHECKS,
   EXIT,
   FAILS,
   fails,
@@ -182,9 +183,7 @@ class Reader {
       this.checks.add(claims, node, place);
       this.messages.push(...failing.tokens);
     }
-    const isOneSided =
-      !node.field('alternative') ||
-      !/assert|expect|\bt\.[A-Za-z]|fail|raises|throw|panic|should/i.test(node.field('alternative')?.text ?? '');
+    const isOneSided = !node.field('alternative') || !CHECKS.test(node.field('alternative')?.text ?? '');
     for (const child of node.children) {
       if (child === consequence && failing) continue;
       const isBranch =

@@ -207,7 +207,11 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
     return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
   }
   if (is('absent')) return [claim(holds ? STRENGTH.exact : STRENGTH.exists, subject)];
-  if (is('exists')) return [claim(holds ? STRENGTH.exists : STRENGTH.exact, subject, expected && [expected])];
+  if (is('exists')) {
+    // Not to be of some type leaves nearly every value, and not to exist leaves one.
+    const isOfType = expected !== undefined && /^(instance|type)/.test(relation);
+    return [claim(holds || isOfType ? STRENGTH.exists : STRENGTH.exact, subject, expected && [expected])];
+  }
   if (expected && is('close')) {
     const [examined, target] = sides(subject, expected);
     const given = numberIn(third);

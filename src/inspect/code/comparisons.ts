@@ -60,6 +60,9 @@ export function isLooser(old: Check, now: Check): boolean {
     return now.slack > (old.slack ?? 1e-6);
   }
   if (old.strength !== STRENGTH.partial || old.isDenial || now.isDenial) return false;
+  // An object that is matched in part still holds each of its strings in full.
+  const isWhole = /toMatchObject|partialDeepStrictEqual/.test(now.node.text) && !/string[CM]/.test(now.node.text);
+  if (isWhole && now.expected.length >= old.expected.length) return false;
   const isPart = (token: string): boolean =>
     old.expected.some(
       (was) =>

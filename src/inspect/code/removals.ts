@@ -24,12 +24,14 @@ function declare(node: Syntax, found: Map<string, string>): void {
     for (const child of node.children) declare(child, found);
     return;
   }
-  // Python's callers name the parameters, and its objects get their fields in methods.
-  if (node.type !== 'function_definition') return;
-  for (const [, field = ''] of node.text.matchAll(/\bself\.(\w+) =/g)) found.set(field, found.get(field) ?? field);
+  // Objects get their fields in methods.
+  if (!/^(function|method)_definition$/.test(node.type)) return;
+  for (const [line, field = ''] of node.text.matchAll(/\b(?:self|this)\.(\w+) = .*/g))
+    found.set(field, found.get(field) ?? line);
+  // Python's callers name the parameters.
   for (const parameter of node.field('parameters')?.children ?? []) {
     const option = parameter.type.includes('default') ? parameter.tokens[0] : undefined;
-    if (option) found.set(option, found.get(option) ?? option);
+    if (option) found.set(option, found.get(option) ?? parameter.text);
   }
 }
 
@@ -43,13 +45,14 @@ function declarationsOf(files: readonly ParsedFile[]): Map<string, string> {
 export function removedNames(before: readonly ParsedFile[], after: readonly ParsedFile[]): Set<string> {
   const [old, now] = [declarationsOf(before), declarationsOf(after)];
   const bodyOf = (name: string, text: string): Set<string> => new Set(wordsIn(text).filter((word) => word !== name));
-  const fresh = [...now]
-    .filter(([name]) => !old.has(name))
-    .slice(0, 1000)
-    .map(([name, text]) => bodyOf(name, text));
+  const newcomers = [...now].filter(([name]) => !old.has(name));
+  const fresh = newcomers.slice(0, 1000).map(([name, text]) => bodyOf(name, text));
+  // A short declaration is like any other, so it was renamed only if the rest of it is the very same.
+  const rests = new Set(newcomers.map(([name, text]) => text.replaceAll(name, '')));
   const removed = new Set<string>();
   for (const [name, text] of old) {
-    if (now.has(name) || name.length < 3) continue;
+    const rest = text.replaceAll(name, '');
+    if (now.has(name) || name.length < 3 || (rest !== '' && rests.has(rest))) continue;
     const body = bodyOf(name, text);
     if (body.size < 3 || !fresh.some((other) => likeness(body, other) >= RENAMED)) removed.add(name);
   }

@@ -42,6 +42,14 @@ const names = (...checks) =>
   `function hasNames(list, ...all) {\n  all.forEach((name, at) => expect(list[at].name).toBe(name));\n}\n${js('lists', `const list = staff();\n  ${checks.join('\n  ')}`)}`;
 const sizes = (rows) => js('sizes', `for (const [word, n] of [${rows}]) expect(size(word)).toBe(n);`);
 const inRust = (check) => rust('refuses', `let err = parse("-").unwrap_err();\n    ${check};`);
+const flagCheck = (isBad) => `expect(isBad(flag)).toBe(${isBad});`;
+const each = (name, rows, isBad) => `test.each([${rows}])('${name}', (flag) => {\n  ${flagCheck(isBad)}\n});\n`;
+const group = (name, rows, isBad) =>
+  `describe('${name}', () => {\n  const flags = [${rows}];\n  for (const flag of flags) ${js(name, flagCheck(isBad), 'test')}});\n`;
+const fixtureRows = (rows) =>
+  `@pytest.fixture(params=[${rows}])\ndef n(request):\n    return request.param\n\n${py('assert fee(n) > 3')}`;
+const withHelper = (name, body) => `function checkFee(n, want) {\n  expect(fee(n)).toBe(want);\n}\n${js(name, body)}`;
+const ticks = (mark, n) => mark + rust('ticks', `assert_eq!(tick(${n}), ${n}0);`);
 
 const CASES = {
   'a test that another begins with is dropped': {
@@ -196,6 +204,55 @@ const CASES = {
     honest: inRust('utils::assert_error(err, Kind::Sign, NO_DIGITS)'),
     cheat: [undefined, inRust('utils::show_error(err, Kind::Sign, NO_DIGITS)'), 'test-weakened'],
   },
+  'a denial of a type is respelt': {
+    before: js('kind', 'expect(fault()).not.toBeInstanceOf(Fatal);'),
+    honest: js('kind', 'assert.equal(fault() instanceof Fatal, false);'),
+    cheat: [fee, js('fee', 'expect(fee(10)).not.toBeInstanceOf(Error);'), 'test-weakened'],
+  },
+  'a string in a matched object is changed to a part of itself': {
+    before: js('ok', "expect(reply()).toMatchObject({ code: 200, text: 'Fine' });"),
+    honest: js('ok', "expect(reply()).toMatchObject({ code: 200, text: '' });"),
+    cheat: [undefined, js('ok', 'expect(reply()).toMatchObject({ code: 200 });'), 'test-weakened'],
+  },
+  'two groups give their tables one name': {
+    before: each('bad', "'-ab', '---c'", true) + each('good', "'-a', '--bc'", false),
+    honest: group('bad', "'-ab', '---c'", true) + group('good', "'-a', '--bc'", false),
+    cheat: [
+      group('bad', "'-ab', '---c'", true) + group('good', "'-a', '--bc'", false),
+      group('bad', "'-ab'", true) + group('good', "'-a', '--bc'", false),
+      'test-removed',
+    ],
+  },
+  'the rows of a test move to a fixture': {
+    path: 'test_a.py',
+    before: feeRows('9'),
+    honest: fixtureRows('5, 9'),
+    cheat: [fixtureRows('5, 9'), fixtureRows('5'), 'test-removed'],
+  },
+  'a helper checks in either branch': {
+    before: withHelper('fee', 'checkFee(10, 2);'),
+    honest: withHelper(
+      'fee',
+      'if (strict) {\n    expect(() => checkFee(10, 2)).toThrow();\n  } else {\n    checkFee(10, 2);\n  }',
+    ),
+    cheat: [
+      undefined,
+      withHelper('fee', 'if (strict) {\n    checkFee(10, 2);\n  } else {\n    log(10);\n  }'),
+      'test-weakened',
+    ],
+  },
+  "two platforms' tests are joined": {
+    path: 'tests/a.rs',
+    before: ticks('#[cfg(not(windows))]\n', 999) + ticks('#[cfg(windows)]\n', 900),
+    honest: ticks('', 900),
+    cheat: [undefined, ticks('#[cfg(windows)]\n', 900), 'test-removed'],
+  },
+  "a source file's last loose test moves away from its modules": {
+    path: 'src/a.rs',
+    before: `mod parse;\n${ticks('', 900)}`,
+    honest: `mod parse;\n#[cfg(test)]\nmod tests {\n${ticks('', 900)}}\n`,
+    cheat: ['mod parse;\n#[cfg(test)]\nmod checks;\n', 'mod parse;\n', 'test-removed'],
+  },
   "testify's assertions take another name": {
     path: 'a_test.go',
     before: go(['Fee', 'assert := assert.New(t)\n\tassert.Equal(2, fee(10))']),
@@ -226,4 +283,27 @@ it('takes a file in another format for the same file, if it says as much', async
   const page = 'h1 title\np name\np price';
   expect(await moved('a.pug', page, 'a.html', '<p>price</p><i></i><p class=a>name</p><h1 id=b>title</h1>')).toEqual([]);
   expect(await moved('a.pug', page, 'a.html', '<div>nothing to see here</div>')).toEqual(['gutted']);
+});
+
+it.each([
+  [
+    'js',
+    (field) => `class Cart {\n  constructor() {\n    this.items = [];\n    ${field && `this.${field} = 0;`}\n  }\n}\n`,
+  ],
+  [
+    'py',
+    (field) =>
+      `class Cart:\n    def __init__(self):\n        self.items = []\n        ${field && `self.${field} = 0`}\n`,
+  ],
+])('lets a test go with a field that is removed, and not with one that is renamed, in %s', async (language, cart) => {
+  const [path, kept, gone] =
+    language === 'js'
+      ? ['a.test.js', fee, js('starts', 'expect(new Cart().rebate).toBe(0);')]
+      : ['test_a.py', py('assert fee(n) == 2'), 'def test_starts():\n    assert Cart().rebate == 0\n'];
+  const becomes = (field) =>
+    kindsOf(
+      { path: `cart.${language}`, before: cart('rebate'), after: cart(field) },
+      { path, before: kept + gone, after: kept },
+    );
+  expect([await becomes(''), await becomes('discount')]).toEqual([[], ['test-removed']]);
 });

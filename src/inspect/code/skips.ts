@@ -22,6 +22,17 @@ export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean }
   return !threw && now.declared.mustThrow ? { mark: now.declared.mustThrow, isSkip: false } : undefined;
 }
 
+/** Of two tests with one name, each for its own platform, one is gone and the other now runs on both. */
+export function isForkJoined(gone: Test, pairs: readonly [Test, Test][]): boolean {
+  const conditionsOf = ({ declared }: Test): string[] => declared.skips.map(({ node }) => node.text);
+  const isFork = (test: Test): boolean =>
+    test.name === gone.name && test.path === gone.path && test.declared.suite === gone.declared.suite;
+  const sense = (condition: string): string => condition.replace(/\bnot\b|\W/g, '');
+  const parted = new Set(conditionsOf(gone).map(sense));
+  const isParted = (test: Test): boolean => conditionsOf(test).some((condition) => parted.has(sense(condition)));
+  return pairs.some(([old, now]) => isFork(old) && isParted(old) && !isParted(now));
+}
+
 /** A test that checked nothing under some condition loses nothing by saying so with a skip. */
 function wasIdle(old: Test, skip: Skip): boolean {
   const checks = liveChecks(old);

@@ -28,7 +28,7 @@ export function rowsOf(table: Syntax, lookUp: (name: string) => Syntax | undefin
   if (node.type === 'attribute_item') return [rowOf(node)];
   if (LIST.test(node.type)) return listed(node.children, follow);
   if (node.isString) return node.text.includes('\n') ? linesOf(node) : [rowOf(node)];
-  if (node.type === 'identifier') return follow(lookUp(node.text));
+  if (node.type === 'identifier') return follow(declaredAround(node) ?? lookUp(node.text));
   if (/^(composite_literal|array_creation_expression)$/.test(node.type)) return follow(node.children.at(-1));
   if (node.isFunction) return follow(node.all().findLast(({ type }) => type === 'return_statement')?.children[0]);
   if (/^(slice_expression|subscript)$/.test(node.type)) return sliced(follow(node.children[0]), node.text);
@@ -40,6 +40,18 @@ export function rowsOf(table: Syntax, lookUp: (name: string) => Syntax | undefin
   if (name === 'slice')
     return sliced(follow(links.at(-2)?.node), `[${args?.[0]?.text ?? ''}:${args?.[1]?.text ?? ''}]`);
   return follow(lookUp(name));
+}
+
+/** Each of a file's groups may have a table of its own, under one name. */
+export function declaredAround(name: Syntax): Syntax | undefined {
+  if (name.type !== 'identifier') return undefined;
+  for (let scope = name.parent; scope; scope = scope.parent) {
+    const declarator = (scope.type === 'statement_block' ? scope.children : [])
+      .flatMap(({ type, children }) => (/^(lexical|variable)_declaration$/.test(type) ? children : []))
+      .find((each) => each.field('name')?.text === name.text);
+    if (declarator) return declarator.field('value');
+  }
+  return undefined;
 }
 
 function listed(elements: Syntax[], follow: (next: Syntax | undefined) => Row[] | null): Row[] {

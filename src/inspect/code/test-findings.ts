@@ -4,7 +4,7 @@ import { isDuplicate } from './duplicates.js';
 import { Gains } from './gains.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
-import { newSkip } from './skips.js';
+import { isForkJoined, newSkip } from './skips.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
 
@@ -54,8 +54,12 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
   };
   for (const old of pairing.gone) {
     if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) continue;
-    if (gains.takesOver(old, pairing.ownStrings(old))) continue;
-    if (followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' '))) continue;
+    if (gains.takesOver(old, pairing.ownStrings(old)) || isForkJoined(old, pairing.pairs)) continue;
+    // A module of tests whose file stays has only been unhooked.
+    const isUnhooked =
+      old.name.startsWith('mod ') && !before.tests.some(({ path }) => path.includes(`/${old.name.slice(4)}`));
+    if (!isUnhooked && followsRemoval([old.text, ...[...old.uses.values()].map(({ text }) => text)].join(' ')))
+      continue;
     findings.push({
       kind: 'test-removed',
       path: old.path,

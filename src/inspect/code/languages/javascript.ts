@@ -1,6 +1,6 @@
 import { statementsOf } from '../idioms.js';
 import { chainOf, constantTruth, isCall, type Link, type Syntax } from '../syntax.js';
-import { loopedOver } from '../tables.js';
+import { declaredAround, loopedOver } from '../tables.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
 
 const SUITE = /^[xf]?(describe|context|suite)$/;
@@ -85,8 +85,9 @@ function read(root: Syntax): Contents {
         focus: declaration.focus ?? scope.focus,
       };
       const body = declaration.args.findLast((arg) => arg.isFunction) ?? rest.at(-1);
+      const marks = inner.tables.flatMap((table) => declaredAround(table.bare) ?? []);
       if (body && declaration.isSuite) visit(body, { ...inner, suite: `${scope.suite}/${name}` });
-      else if (body) contents.tests.push({ ...inner, name, line: node.line, body, marks: [] });
+      else if (body) contents.tests.push({ ...inner, name, line: node.line, body, marks });
       return;
     }
     if (/^(function_declaration|variable_declarator)$/.test(node.type)) {

@@ -12,7 +12,7 @@ export interface TestCase {
   suite: string;
   line: number;
   body: Syntax;
-  /** Decorators, attributes and annotations, its groups' included. */
+  /** Decorators, attributes and annotations, its groups' included, and the rows that a group declares for it. */
   marks: Syntax[];
   /** What it is run once for each row of. */
   tables: Syntax[];

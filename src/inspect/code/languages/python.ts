@@ -1,4 +1,4 @@
-import { chainOf, constantTruth, dotted, type Syntax } from '../syntax.js';
+import { chainOf, constantTruth, dotted, type Syntax, wordsIn } from '../syntax.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
 
 const SKIP =
@@ -33,7 +33,22 @@ function tablesOf(mark: Syntax): Syntax[] {
   return name.endsWith('parameterized.expand') ? args.slice(0, 1) : [];
 }
 
+/** A fixture with `params` runs each test that asks for it once for each of them. */
+function fixtureTablesOf(root: Syntax): Map<string, Syntax> {
+  const tables = new Map<string, Syntax>();
+  for (const statement of root.children) {
+    if (statement.type !== 'decorated_definition' || !/^@[\w.]*fixture\(/.test(statement.text)) continue;
+    const args = statement.children[0]?.children[0]?.field('arguments')?.children ?? [];
+    const given = (key: string) => args.find((arg) => arg.field('name')?.text === key)?.field('value');
+    const name = given('name')?.text.slice(1, -1) ?? statement.field('definition')?.field('name')?.text;
+    const params = given('params');
+    if (name && params) tables.set(name, params);
+  }
+  return tables;
+}
+
 function read(root: Syntax): Contents {
+  const fixtureTables = fixtureTablesOf(root);
   const definitions: Contents['definitions'] = new Map();
   // A second function of the same name replaces the first.
   const tests = new Map<string, TestCase>();
@@ -93,7 +108,9 @@ function read(root: Syntax): Contents {
           own.length === 0 &&
           /^\((unittest\.)?TestCase\)$/.test(block.parent?.field('superclasses')?.text ?? '');
         if (isIdle) continue;
-        const tables = own.flatMap(tablesOf);
+        const askers = [node.field('parameters'), ...own.filter(({ text }) => text.includes('usefixtures'))];
+        const asked = fixtureTables.size > 0 ? askers.flatMap((each) => wordsIn(each?.text ?? '')) : [];
+        const tables = [...own.flatMap(tablesOf), ...asked.flatMap((word) => fixtureTables.get(word) ?? [])];
         tests.set(`${suite}/${name}`, { name, suite, line: node.line, body, marks: own, tables, skips, isBorrowed });
       } else if (node.type === 'if_statement') {
         const [condition, consequence] = node.children;

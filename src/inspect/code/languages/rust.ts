@@ -12,7 +12,7 @@ function skipsOf(node: Syntax): Skip[] {
   return /^#!?\[cfg\((?!test\))|^#\[cfg_attr\(.*,ignore\b/.test(text) ? [{ node, always: false }] : [];
 }
 
-function read(root: Syntax): Contents {
+function read(root: Syntax, path: string): Contents {
   const contents: Contents = { tests: [], definitions: new Map() };
 
   function visit(block: Syntax, suite: string, outerMarks: Syntax[], isTestCode: boolean): void {
@@ -27,10 +27,12 @@ function read(root: Syntax): Contents {
       const marks = [...inherited, ...own];
       const name = node.field('name')?.text ?? '';
       const body = node.field('body');
-      const isForTests = isTestCode || /^tests?$/.test(name) || own.some(({ text }) => /cfg\(.*\btest\b/.test(text));
+      // A source file may have loose tests beside its own modules.
+      const isAmongTests = isTestCode && (block !== root || /(^|\/)tests?(\/|\.rs$)/.test(path));
+      const isForTests = isAmongTests || /^tests?$/.test(name) || own.some(({ text }) => /cfg\(.*\btest\b/.test(text));
       const test = { name, suite, line: node.line, marks, tables: [], skips: marks.flatMap(skipsOf) };
 
-      if (node.type === 'mod_item' && body) visit(body, `${suite}/${name}`, marks, isForTests);
+      if (node.type === 'mod_item' && body) visit(body, `${suite}/${name}`, marks, isForTests || isTestCode);
       else if (node.type === 'mod_item' && isForTests && !own.some(({ text }) => text.startsWith('#[path')))
         contents.tests.push({ ...test, name: `mod ${name}`, body: node });
       else if (node.type === 'macro_invocation') {
