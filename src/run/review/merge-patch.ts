@@ -176,11 +176,7 @@ function only(entries: Entries, files: readonly FilePatch[]): Entries {
 }
 
 /** With a private index that holds these. */
-export function withEntries<T>(
-  repository: Repository,
-  entries: Entries,
-  use: (index: Repository) => Promise<T>,
-): Promise<T> {
+function withEntries<T>(repository: Repository, entries: Entries, use: (index: Repository) => Promise<T>): Promise<T> {
   return withIndex(repository, null, async (index) => {
     const input = [...entries].map(([path, entry]) => `${entry}\t${path}\0`).join('');
     await git(['update-index', '-z', '--index-info'], { ...index, input });
