@@ -100,7 +100,7 @@ const show = (what, [ours, theirs], target) =>
 try {
   const small = repository(5000, 1000);
   const [waybill, plain] = compare(small.waybill, small.plain);
-  show('1,000 items in 5,000 files, Waybill / shell script', [waybill, plain], 'at most 2x');
+  show('1,000 items in 5,000 files, Waybill / shell script', [waybill, plain], 'at most 1.2x');
   // 5,000 files can't hold 10,000 items, so the larger job has a larger repository as well.
   show('10,000 items in 10,000 files / 1,000 in 5,000', [repository(10_000, 10_000).waybill(), waybill], 'about 10x');
 } finally {

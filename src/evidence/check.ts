@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { availableParallelism, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { pathsRead, refusalOf, runsCode } from '../core/contract/allow.js';
+import { onlyLooks, pathsRead, refusalOf, runsCode } from '../core/contract/allow.js';
 import { itemVariables, mentionsItem } from '../core/contract/shell.js';
 import { thorough } from '../core/contract/steps.js';
 import { isWaybillError } from '../core/errors.js';
@@ -41,7 +41,7 @@ export interface CheckSubject {
 
 export const OUT_OF_TIME = 'it ran out of time';
 const OUTPUT_KEPT = { item: 1000, whole: 6000 };
-const BATCH = { items: 500, characters: 60_000 };
+const BATCH = { fewestItems: 100, items: 500, characters: 60_000 };
 
 /**
  * One shell runs a batch of items, because starting a process from Node costs more than most checks do.
@@ -49,12 +49,14 @@ const BATCH = { items: 500, characters: 60_000 };
  * apart from the commands' own output, which can then neither forge nor crowd them out.
  */
 const EACH_ITEM = `${GREP_LISTED}
-waybill_check=$1 waybill_mark=$2 waybill_n=0; shift 2
+waybill_check=$1 waybill_mark=$2 waybill_looks=$3 waybill_n=0; shift 3
 while [ $# -gt 0 ]; do
   export ITEM="$1" ITEM_STEM="$2" ITEM_DIR="$3"
   waybill_own=$4; shift 4
   printf '%s%s\\n' "$waybill_mark" "$waybill_n" >&2
-  (set --; eval "\${waybill_own:-$waybill_check}") </dev/null >&2
+  if $waybill_looks; then command eval "\${waybill_own:-$waybill_check}"
+  else (set --; eval "\${waybill_own:-$waybill_check}")
+  fi </dev/null >&2
   echo $?
   waybill_n=$((waybill_n + 1))
 done`;
@@ -113,24 +115,25 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     return masked(cutter?.(output) ?? output, secrets, place);
   };
 
-  for await (const batch of batchesOf(command, perItem ? place.items : [''], place)) {
-    const mark = randomUUID();
-    const argv = wrap([
-      '/bin/sh',
-      '-c',
-      EACH_ITEM,
-      SHELL_NAME,
-      perItem ? command : thorough(command),
-      mark,
-      ...batch.words,
-    ]);
-    const result = await runProcess(argv, {
+  const looks = perItem && onlyLooks(command);
+  const mark = randomUUID();
+  const shell = ['/bin/sh', '-c', EACH_ITEM, SHELL_NAME, perItem ? command : thorough(command), mark, String(looks)];
+  const start = async (batch: Batch): Promise<[Batch, ProcessResult]> => [
+    batch,
+    await runProcess(wrap([...shell, ...batch.words]), {
       cwd,
       env,
       signal,
       timeoutMs: deadline - Date.now(),
       maxOutput: perItem ? 1e6 : 16e6,
-    });
+    }),
+  ];
+  // Any other command may count on being alone in the tree.
+  const lanes = looks ? availableParallelism() : 1;
+  const items = perItem ? place.items : [''];
+  const size = Math.min(BATCH.items, Math.max(BATCH.fewestItems, items.length / lanes));
+
+  for await (const [batch, result] of sideBySide(batchesOf(command, items, size, place), lanes, start)) {
     const codes = result.stdout.split('\n').filter(Boolean).map(Number);
     if (codes.length !== batch.items.length)
       return { ...run, error: whyUnfinished({ ...result, stderr: result.stopped ? '' : await shown(result.stderr) }) };
@@ -186,16 +189,35 @@ async function testsIn(
   return { ...totals, failed: { ...failed, names: await Promise.all(failed.names.map(plain)) } };
 }
 
-/** `words` has four for each item: its three variables, and its own form of the command if it needs one. */
+/** The results in order, from `lanes` batches at a time. None is still running when one is given. */
+async function* sideBySide<T>(
+  batches: AsyncIterable<Batch>,
+  lanes: number,
+  start: (batch: Batch) => Promise<T>,
+): AsyncGenerator<T> {
+  const waiting: Batch[] = [];
+  for await (const batch of batches) {
+    if (waiting.push(batch) === lanes) yield* await Promise.all(waiting.splice(0).map(start));
+  }
+  yield* await Promise.all(waiting.map(start));
+}
+
+interface Batch {
+  items: string[];
+  /** Four for each item: its three variables, and its own form of the command if it needs one. */
+  words: string[];
+}
+
 async function* batchesOf(
   command: string,
   items: readonly string[],
+  size: number,
   place: Place,
-): AsyncGenerator<{ items: string[]; words: string[] }> {
+): AsyncGenerator<Batch> {
   const commandFor = place.files && withPrivateGreps(command, place.files, place);
   // A file named `-v` would be read as an option, unless the check ends its options itself.
   const endsOptions = /\s--\s/.test(command);
-  let batch = { items: [] as string[], words: [] as string[] };
+  let batch: Batch = { items: [], words: [] };
   let characters = 0;
   for (const item of items) {
     const named = item.startsWith('-') && !endsOptions && existsSync(join(place.cwd, item)) ? `./${item}` : item;
@@ -205,7 +227,7 @@ async function* batchesOf(
     batch.items.push(item);
     batch.words.push(...words);
     characters += words.join('').length;
-    if (batch.items.length < BATCH.items && characters < BATCH.characters) continue;
+    if (batch.items.length < size && characters < BATCH.characters) continue;
     yield batch;
     [batch, characters] = [{ items: [], words: [] }, 0];
   }

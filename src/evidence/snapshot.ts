@@ -22,6 +22,7 @@ import { entriesOf, type GitOptions, git } from '../system/git.js';
 import { waybillHome } from '../system/home.js';
 import { isInside, realPath } from '../system/project.js';
 import { readIfPresent } from '../system/read-text.js';
+import { changesBetween } from '../system/tree-diff.js';
 import {
   alsoReading,
   disinherit,
@@ -53,7 +54,7 @@ const MODES_FILE = 'modes.json';
  */
 export async function snapshotTree(root: string, options: TreeOptions): Promise<string> {
   const index = indexOf(root);
-  if (index && existsSync(join(dirname(index), OWN_WORKTREE))) return writeTree(gitAt(root, options), index);
+  if (isOwnWorktree(root)) return writeTree(gitAt(root, options), index);
   const earlier = snapshotsOf(root, options).find(({ tree }) => tree);
   const folder = newSnapshotFolder(root, options);
   try {
@@ -83,13 +84,8 @@ export async function snapshotInto(
 /** Paths from `root` that differ between two snapshots or commits, as `shownName` writes them. */
 export async function changedPaths(root: string, from: string, to: string, options: TreeOptions): Promise<string[]> {
   if (from === to) return [];
-  const names = await git(
-    ['diff-tree', '-r', '-z', '--name-only', '--no-renames', from, to],
-    await reading(root, [from, to], options),
-  );
-  return entriesOf(names)
-    .filter((path) => !path.startsWith(HOST_WORKTREES))
-    .map(shownName);
+  const changes = await changesBetween(await reading(root, [from, to], options), from, to);
+  return changes.flatMap(({ path }) => (path.startsWith(HOST_WORKTREES) ? [] : shownName(path)));
 }
 
 /** Fills the empty `folder` with a snapshot or commit of the project at `root`. It gets no `.git` and no ignored file. */
@@ -130,11 +126,12 @@ export async function worktreeStart(root: string, options: TreeOptions): Promise
   return heads.trim().split('\n').at(-1) || 'HEAD';
 }
 
-/** Trees that git was seen to hold. A run asks again for each chunk, and each question is a process. */
+/** Trees that git was seen to hold. Each question is a process. */
 const heldByGit = new Set<string>();
 
 /** Git, able to read these snapshots. */
 export async function reading(root: string, trees: string[], options: TreeOptions): Promise<GitOptions> {
+  if (isOwnWorktree(root)) return gitAt(root, options);
   const folders = foldersHolding(root, trees, options);
   const variables = isRepository(root) ? {} : { GIT_DIR: folders[0], GIT_WORK_TREE: root };
   const repository = alsoReading(gitAt(root, options, variables), folders);
@@ -146,6 +143,11 @@ export async function reading(root: string, trees: string[], options: TreeOption
     heldByGit.add(root + tree);
   }
   return repository;
+}
+
+/** A worktree of a run, whose store holds all of that run's snapshots. */
+function isOwnWorktree(root: string): boolean {
+  return isRepository(root) && existsSync(join(gitFolder(root), OWN_WORKTREE));
 }
 
 function indexOf(root: string): string | null {

@@ -127,7 +127,9 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
     if (job.sampling) return { tree };
     const verification = await verifyMerged(job, tree);
     if (job.signal.aborted) return null;
-    if (!job.context.ledger.transaction(() => followMerge(job, verification))) return unlessBlind(job, verification);
+    if (job.context.ledger.transaction(() => followMerge(job, verification))) continue;
+    job.pool.shrink();
+    return unlessBlind(job, verification);
   }
 }
 

@@ -47,6 +47,16 @@ export function runsCode(line: string): boolean {
   return plainCommands(line).some(({ words: [program = ''] }) => isRunner(program));
 }
 
+/** Whether a line is only plain greps and tests of files, which change neither the tree nor their shell. */
+export function onlyLooks(line: string): boolean {
+  try {
+    return !runsCode(line);
+  } catch (error) {
+    if (error instanceof Refusal) return false;
+    throw error;
+  }
+}
+
 function vet(written: string[], item: string, { allow, isInside, exists = () => true }: Vetting): string[] {
   const words = written.map((word) => withItem(word, item));
   const [program = '', ...args] = words;

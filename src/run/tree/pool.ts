@@ -20,6 +20,7 @@ export class WorktreePool {
   /** The folders to remove, each with what takes it off the reaper's list. */
   readonly #doomed = new Map<string, () => void>();
   readonly #idle: Worktree[] = [];
+  readonly #removals: Promise<unknown>[] = [];
   #made = 0;
 
   /** `provisional` is a folder to remove as well, unless `keep` is called. */
@@ -45,15 +46,19 @@ export class WorktreePool {
     }
   }
 
+  /** Starts to remove all idle worktrees but one, so that the end of the run has less to wait for. */
+  shrink(): void {
+    for (const { root } of this.#idle.splice(0, this.#idle.length - 1)) this.#removals.push(remove(root));
+  }
+
   async close(): Promise<void> {
-    const command = [
-      '/bin/sh',
-      '-c',
-      REMOVE_FOLDERS,
-      'waybill',
-      ...[...this.#doomed.keys()].map((folder) => resolve(folder)),
-    ];
-    await runProcess(command, { cwd: '/', env: {}, timeoutMs: Number.POSITIVE_INFINITY });
+    await Promise.all([...this.#removals, ...this.#idle.splice(0).map(({ root }) => remove(root))]);
+    await remove(...this.#doomed.keys());
     for (const forget of this.#doomed.values()) forget();
   }
+}
+
+function remove(...folders: string[]): Promise<unknown> {
+  const command = ['/bin/sh', '-c', REMOVE_FOLDERS, 'waybill', ...folders.map((folder) => resolve(folder))];
+  return runProcess(command, { cwd: '/', env: {}, timeoutMs: Number.POSITIVE_INFINITY });
 }

@@ -28,6 +28,8 @@ ignoreStat = false
 safecrlf = false
 [index]
 sparse = false
+[checkout]
+workers = 0
 [gc]
 auto = 0
 [maintenance]

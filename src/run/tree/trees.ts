@@ -3,28 +3,15 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { messageOf } from '../../core/errors.js';
 import { entriesOf, type GitOptions, git } from '../../system/git.js';
+import { type Change, changesBetween } from '../../system/tree-diff.js';
+
+export { type Change, changesBetween };
 
 /** Where git's objects are. Nothing here touches a working tree, an index or a branch. */
 export type Repository = Pick<GitOptions, 'cwd' | 'env' | 'variables'>;
 
 /** In a partial clone, git would otherwise fetch every file that the tree names. */
 const WRITE_TREE = ['write-tree', '--missing-ok'];
-
-/** A path that differs between two trees. Each side is `MODE ID`, and mode 000000 is absence. */
-export interface Change {
-  path: string;
-  before: string;
-  after: string;
-}
-
-export async function changesBetween(repository: Repository, from: string, to: string): Promise<Change[]> {
-  if (from === to) return [];
-  const fields = entriesOf(await git(['diff-tree', '-r', '-z', '--no-renames', from, to], repository));
-  return Array.from({ length: fields.length / 2 }, (_, index) => {
-    const [oldMode, newMode, oldId, newId] = (fields[2 * index] ?? '').slice(1).split(' ');
-    return { path: fields[2 * index + 1] ?? '', before: `${oldMode} ${oldId}`, after: `${newMode} ${newId}` };
-  });
-}
 
 /** A binary file has no lines. */
 export async function sizeOfChange(
