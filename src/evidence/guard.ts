@@ -7,6 +7,8 @@ import type { TestReport } from '../core/verdict/test-report.js';
 import type { ChangedFile } from '../inspect/changed-file.js';
 import { type CheckOptions, type CheckSubject, runCheck } from './check.js';
 
+type Failure = CheckRun['failures'][number];
+
 /**
  * Runs each step of the guard, and goes on past one that fails only by tests that it names. A step with a failure that
  * is not from before the work is run once more, and only what fails both times stands.
@@ -25,10 +27,16 @@ export async function runGuard(command: string, subject: CheckSubject, options: 
   const flaky = runs.flatMap((run) => run.flaky ?? []);
   const red = runs.findLast((run) => !passed(run));
   const output = runs.flatMap(({ failures }) => failures.map((failure) => failure.output)).join('\n');
+  const { names = [] } = tests?.failed ?? {};
+  const named = (failure: Failure): Failure => ({
+    ...failure,
+    output,
+    how: `exits ${failure.exitCode}, with ${count(names.length, 'failure')}: ${listSome(names, 2)}`,
+  });
   return {
     ...(red ?? (runs.at(-1) as CheckRun)),
     command,
-    failures: red?.failures.map((failure) => (isUnexplained(red) ? failure : { ...failure, output })) ?? [],
+    failures: red?.failures.map((failure) => (isUnexplained(red) ? failure : named(failure))) ?? [],
     tests,
     ...(flaky.length > 0 && { flaky }),
   };

@@ -38,6 +38,7 @@ export async function causesOfRed(run: CheckRun, scene: Scene): Promise<{ seen: 
     (basename(path) === 'dist' && /failed to resolve entry/i.test(text));
   const named = lacking.filter(isNamed);
   const inSource = variables.length + named.length > 0 ? [] : await readByProject(scene);
+  const missingModule = /No module named '?([\w.]+)/.exec(text)?.[1];
   return {
     seen: [variables.length > 0 && passVariables(variables), named.length > 0 && bringFiles(named)].filter(
       (cause) => cause !== false,
@@ -45,7 +46,9 @@ export async function causesOfRed(run: CheckRun, scene: Scene): Promise<{ seen: 
     guessed: [
       inSource.length > 0 && passVariables(inSource),
       lacking.length > 0 && bringFiles(lacking),
+      missingModule && pythonLacks(missingModule, scene),
       run.tests?.failed?.cutShort &&
+        !missingModule &&
         'To use a red suite, have the runner go on after a failure: no -x or --bail, and --no-fail-fast or --no-bail where it has them.',
       'If it is red in your own tree too, mend it first, or give a narrower one. If the work is to turn it green, make it the `check`.',
     ].filter((cause) => typeof cause === 'string'),
@@ -107,6 +110,13 @@ async function readByProject(scene: Scene): Promise<string[]> {
 
 function passVariables(names: readonly string[]): string {
   return `Checks do not get ${listSome(names, 5)} from your environment unless the contract says \`env: [${names.slice(0, 5).join(', ')}]\`.`;
+}
+
+function pythonLacks(module: string, { dependencies: { root, loans }, env }: Scene): string {
+  const idle = !env.VIRTUAL_ENV && loans.find((path) => existsSync(join(root, path, 'pyvenv.cfg')));
+  return idle
+    ? `Python can't import ${module}, and ${idle} is not active. Activate it, or begin the command with \`${idle}/bin/python -m\`.`
+    : `Python can't import ${module}. Install it in your virtual environment, or in \`setup\`.`;
 }
 
 function bringFiles(paths: readonly string[]): string {
