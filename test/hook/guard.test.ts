@@ -58,6 +58,23 @@ describe('the guard', () => {
     },
   );
 
+  it.each([
+    ['1', 'accepted'],
+    ['2', 'refuted'],
+  ])('whose suite has an old failure holds the work only to new ones (a value of %s is %s)', async (value, verdict) => {
+    const suite = `const { test } = require('node:test');
+      test('long red', () => { throw new Error('as ever'); });
+      test('is one', () => require('node:assert').match(require('fs').readFileSync('${FILES[0]}', 'utf8'), /= 1/));`;
+    const files = { 'suite.cjs': suite, [FILES[0]]: 'export const oldName = 1;\n' };
+    const { box, host } = await setUp('node suite.cjs', { files });
+    const worker = await host.dispatch(GUARDED);
+    worker.edit({ ...renamed, [FILES[0]]: `export const newName = ${value};\n` });
+    const { sendBack = '' } = await worker.stop(reportOn(FILES));
+    expect(sendBack.includes('has 1 new failure: is one')).toBe(verdict === 'refuted');
+    if (sendBack) await worker.stop(reportOn(FILES));
+    expect(await box.log()).toMatchObject([{ verdict }]);
+  });
+
   it("that can't run, before or after, leaves the work unverified and is not sent round again", async () => {
     const { box, host } = await setUp('no-such-program');
     const worker = await host.dispatch(GUARDED);

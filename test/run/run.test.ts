@@ -45,10 +45,7 @@ describe('one run', () => {
     expect([repository(), existsSync(join(box.project, 'litter'))]).toEqual([before, false]);
   });
 
-  it.each([
-    ['copied', 0],
-    ['linked', 2100],
-  ])('lets `npm test` work on %s dependencies and workspaces', async (how, filler) => {
+  it("lets `npm test` work on a copy of the user's packages and workspaces", async () => {
     const box = project({
       size: 0,
       contract: { items: undefined, check: 'npm test' },
@@ -62,11 +59,11 @@ describe('one run', () => {
         'app.js': "module.exports = require('@shop/lib');",
         'packages/lib/index.js': "module.exports = 'old' + require('inner');",
         'packages/lib/node_modules/inner/index.js': "module.exports = '!';",
-        ...Object.fromEntries(Array.from({ length: filler }, (_, index) => [`node_modules/big/${index}`, ''])),
+        'node_modules/big/0': '',
       },
       workers: {
         cheap: `fix('packages/lib/index.js'); fs.writeFileSync('node_modules/installed', ''); fs.rmSync('node_modules/big', { recursive: true, force: true });
-          ${how === 'copied' ? "fs.appendFileSync('node_modules/tester/cli.js', '// edited');" : ''} console.log('Done.');`,
+          fs.appendFileSync('node_modules/tester/cli.js', '// edited'); console.log('Done.');`,
       },
     });
     for (const [link, goal] of [
@@ -83,7 +80,7 @@ describe('one run', () => {
     expect(box.read('node_modules/tester/cli.js')).not.toContain('edited');
     expect(['installed', 'big/0'].map((name) => existsSync(join(box.project, 'node_modules', name)))).toEqual([
       false,
-      filler > 0,
+      true,
     ]);
   });
 
