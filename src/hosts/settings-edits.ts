@@ -32,7 +32,7 @@ export function settingsEdits(
 }
 
 /** All the hooks that a policy needs in a host, each group with its event. */
-export function wantedHooks(host: HostName, settings: HostSettings, policy: Policy): [string, HookGroup][] {
+function wantedHooks(host: HostName, settings: HostSettings, policy: Policy): [string, HookGroup][] {
   return [...Object.entries(settings.hooks(policy)), ...controllerHooks(host, settings, policy)];
 }
 
