@@ -1,5 +1,4 @@
 // Apply, undo and a branch in repositories that are set up otherwise than most.
-import { execFileSync } from 'node:child_process';
 import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
@@ -8,7 +7,7 @@ import { editsOfUntouched } from '../../src/run/review/untouched.js';
 import { readEntry } from '../../src/tree/entry.js';
 import { readPatch } from '../../src/tree/patch-file.js';
 import { project } from '../run/support.js';
-import { describeWith, findProgram } from '../support/programs.js';
+import { describeWith, newGit } from '../support/programs.js';
 import { treeAt } from '../support/tree.js';
 import { patched } from './support.js';
 
@@ -54,15 +53,15 @@ it('keeps mixed line ends under core.safecrlf, set through GIT_CONFIG_GLOBAL', a
   await roundTrip(box);
 });
 
-const [major, minor] = execFileSync('git', ['--version'], { encoding: 'utf8' }).match(/\d+/g).map(Number);
-it('works with reftable', async ({ skip }) => {
-  skip(major === 2 && minor < 46, 'it needs git 2.46 or later on PATH');
-  const box = project({ size: 1 });
-  box.git('config', '--global', 'init.defaultRefFormat', 'reftable');
-  symlinkSync(findProgram('git'), join(box.root, 'bin/git'));
-  box.git('refs', 'migrate', '--ref-format=reftable');
-  await roundTrip(box);
-  expect(box.read('.git/config')).toContain('reftable');
+describeWith(newGit ? [] : ['git 2.46'], 'with reftable', () => {
+  it('works', async () => {
+    const box = project({ size: 1 });
+    box.git('config', '--global', 'init.defaultRefFormat', 'reftable');
+    symlinkSync(newGit, join(box.root, 'bin/git'));
+    box.git('refs', 'migrate', '--ref-format=reftable');
+    await roundTrip(box);
+    expect(box.read('.git/config')).toContain('reftable');
+  });
 });
 
 it('patches in memory just the files that git would not convert, and as git would', async () => {
