@@ -9,12 +9,13 @@ import type { WorkResult } from '../core/worker.js';
 import { assessWork } from '../evidence/assess.js';
 import type { Inspected } from '../evidence/inspect.js';
 import { shownName } from '../system/file-names.js';
+import { type Change, changesBetween } from '../system/tree-diff.js';
 import type { Chunk, Judged } from './chunk.js';
 import { attemptOptions, type Job } from './job.js';
 import { tryBeforeTheWork } from './merge.js';
 import { straysAmong } from './strays.js';
 import type { Lease } from './tree/pool.js';
-import { type Change, changesBetween, undone, withChanges } from './tree/trees.js';
+import { undone, withChanges } from './tree/trees.js';
 
 export interface AssessedAttempt extends Pick<Judged, 'judgement' | 'deferred' | 'tree' | 'proven' | 'strays'> {
   /** The judgement that goes on the ledger, which excuses what may be waiting for other chunks. */

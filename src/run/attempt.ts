@@ -12,6 +12,7 @@ import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import { runFolder } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { workerNamed } from '../policy/load.js';
+import { changesBetween } from '../system/tree-diff.js';
 import { runWorker } from '../workers/run-worker.js';
 import { assessAttempt } from './assess-attempt.js';
 import { followUp, freshBrief } from './brief.js';
@@ -28,7 +29,7 @@ import {
 } from './job.js';
 import { saveChunk } from './state.js';
 import type { Lease } from './tree/pool.js';
-import { changesBetween, writePatch } from './tree/trees.js';
+import { writePatch } from './tree/trees.js';
 import { CONTEXT_FULL, unfitEnding } from './unfit.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */

@@ -122,7 +122,7 @@ function unresolvedLines(
   const rest = unresolved.length - shown.length;
   return [
     `Unresolved${common && common !== cause ? ` (${short(common)})` : ''}:`,
-    ...shown.map(({ item, why }) => `  ${short(item)}${common ? '' : `: ${short(why, 0.6)}`}`),
+    ...shown.map(({ item, why }) => `  ${short(item)}${common || why === cause ? '' : `: ${short(why, 0.6)}`}`),
     ...(rest > 0 ? [`  and ${number(rest)} more, in ${shellQuote(unresolvedFile ?? '')}`] : []),
   ];
 }

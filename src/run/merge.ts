@@ -10,11 +10,12 @@ import { runGuard } from '../evidence/guard.js';
 import type { Inspected } from '../evidence/inspect.js';
 import { type Moves, runFollowing } from '../evidence/moved-items.js';
 import { attempts } from '../ledger/attempts.js';
+import { type Change, changesBetween } from '../system/tree-diff.js';
 import { foldersOf } from '../tree/entry.js';
 import { type Chunk, redoneOn } from './chunk.js';
 import { checkOptions, type Job, setUp, storeChunk } from './job.js';
 import type { Lease } from './tree/pool.js';
-import { type Change, changesBetween, mergeTrees, withChanges } from './tree/trees.js';
+import { mergeTrees, withChanges } from './tree/trees.js';
 
 /**
  * One tree with every chunk's standing work. Chunks that share a file are merged line by line. One that conflicts all the

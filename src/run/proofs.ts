@@ -11,10 +11,11 @@ import type { Judgement } from '../core/verdict/judge.js';
 import { runCheck } from '../evidence/check.js';
 import { isAmongTests } from '../inspect/tools.js';
 import { shownName } from '../system/file-names.js';
+import { changesBetween } from '../system/tree-diff.js';
 import { builtOutputs, causeOfBlindness } from './causes.js';
 import { type Job, setUp } from './job.js';
 import { checkAll, type MergedResult, optionsFor } from './merge.js';
-import { changesBetween, undone, withChanges } from './tree/trees.js';
+import { undone, withChanges } from './tree/trees.js';
 
 const SOURCE = /(?<!\.d)\.([cm]?[jt]sx?|py|go|rs|java|kt|scala|rb|php|cs|swift|c|cc|cpp|vue|svelte|ex)$/;
 /** No language takes this for code. PHP needs its tag to try. */

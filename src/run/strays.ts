@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { bytesOf } from '../system/file-names.js';
-import type { Change } from './tree/trees.js';
+import type { Change } from '../system/tree-diff.js';
 
 /** The last is what GNU-style `sed -i -e` leaves on macOS. */
 const BACKUP = /(\.(bak\d*|backup|orig|old|rej|tmp|temp|sw[op])|~|\.\w+-e)$/i;

@@ -37,7 +37,7 @@ describe('a worker with no contract', () => {
     });
     expect(told).toMatch(/test-removed at test\/a\.test\.js:2.*sum/);
     expect(told).not.toContain('src/a.js');
-    expect(shown).toMatch(/^Waybill: unverified on opus, its change has test-removed in test\/a\.test\.js/);
+    expect(shown).toMatch(/^Waybill: unverified on opus, its change has a removed test in test\/a\.test\.js/);
     expect(await box.log()).toMatchObject([{ verdict: 'unverified', next: 'none' }]);
     expect(readdirSync(join(box.state, 'baselines'))).toEqual([]);
   });
@@ -109,7 +109,7 @@ it('a worker that is stopped is inspected, once', async () => {
   const prompt = `<task-notification>\n<task-id>${worker.agentId}</task-id>\n<tool-use-id>${worker.callId}</tool-use-id>\n<status>killed</status>\n<summary>Stopped</summary>\n</task-notification>`;
   const { told, shown } = await host.fire('UserPromptSubmit', { prompt });
   expect(told).toMatch(/was stopped, and its edits have these.\n- test-removed at test\/a.test.js/);
-  expect(shown).toBe('Waybill: a worker was stopped, and left test-removed in test/a.test.js.');
+  expect(shown).toBe('Waybill: a worker was stopped, and left a removed test in test/a.test.js.');
   expect((await host.fire('UserPromptSubmit', { prompt })).stdout).toBe('');
   expect(await box.log()).toMatchObject([{ verdict: 'abandoned' }]);
 });

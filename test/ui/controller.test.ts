@@ -57,7 +57,7 @@ describeWith(['tmux'], 'edits with no contract, in the interactive UI', () => {
     await ui.say('Go.');
     const screen = await ui.until((shown) => shown.includes('Noted.') && !shown.includes('esc to interrupt'));
     expect(linesOn(screen)).toEqual([
-      expect.stringMatching(/unverified on opus, its change has test-skipped in test_a\.py \(/),
+      expect.stringMatching(/unverified on opus, its change has a skipped test in test_a\.py \(/),
     ]);
   });
 });

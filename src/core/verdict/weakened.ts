@@ -21,9 +21,19 @@ export function describeWeakening(finding: Weakening): string {
   return `${finding.kind} at ${placeOf(finding)}: ${finding.detail}`;
 }
 
-/** `test-removed in a.test.js, gutted in b.js and 3 more`. */
+const IN_WORDS: Record<Weakening['kind'], string> = {
+  'test-removed': 'a removed test in',
+  'test-skipped': 'a skipped test in',
+  'test-weakened': 'a weakened test in',
+  suppression: 'a suppression in',
+  'checker-config': 'changed checker settings in',
+  gutted: 'gutted code in',
+  'work-lost': 'lost work in',
+};
+
+/** `a removed test in a.test.js, gutted code in b.js and 3 more`. */
 export function summarize(findings: readonly Weakening[]): string {
-  return listSome([...new Set(findings.map(({ kind, path }) => `${kind} in ${path}`))], 3);
+  return listSome([...new Set(findings.map(({ kind, path }) => `${IN_WORDS[kind]} ${path}`))], 3);
 }
 
 /** What a contract that means these findings would say. */

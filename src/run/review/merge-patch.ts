@@ -1,19 +1,12 @@
 // Merges a kept patch into a tree, file by file, so that one that collides holds up no other.
 import { writeFileSync } from 'node:fs';
 import { entriesOf, git, gitExitCode } from '../../system/git.js';
+import { type Change, changesBetween } from '../../system/tree-diff.js';
 import { type Edit, type Entry, readEntry, statIn } from '../../tree/entry.js';
 import { editsOf, likeOnDisk, SUBMODULE } from '../../tree/git-edits.js';
 import { type FilePatch, joinPatch, type Side } from '../../tree/patch-file.js';
 import { Refusal } from '../../tree/refusal.js';
-import {
-  APPLY,
-  type Change,
-  changesBetween,
-  type Repository,
-  withIndex,
-  withPatch,
-  withScratchFile,
-} from '../tree/trees.js';
+import { APPLY, type Repository, withIndex, withPatch, withScratchFile } from '../tree/trees.js';
 import { editsOfUntouched } from './untouched.js';
 
 /** `MODE ID` for each path that is present. */

@@ -16,8 +16,9 @@ import { bytesOf, nameOf } from '../../system/file-names.js';
 import { entriesOf, git } from '../../system/git.js';
 import type { Environment } from '../../system/home.js';
 import { isInside, realPath } from '../../system/project.js';
+import type { Change } from '../../system/tree-diff.js';
 import { type Dependencies, exclusionsOf, patternsFor } from '../../tree/dependencies.js';
-import { type Change, type Repository, withChanges } from './trees.js';
+import { type Repository, withChanges } from './trees.js';
 
 const IDENTITY = ['-c', 'user.name=Waybill', '-c', 'user.email=waybill@localhost'];
 const OWN_SETTINGS = `[core]

@@ -5,8 +5,6 @@ import { messageOf } from '../../core/errors.js';
 import { entriesOf, type GitOptions, git } from '../../system/git.js';
 import { type Change, changesBetween } from '../../system/tree-diff.js';
 
-export { type Change, changesBetween };
-
 /** Where git's objects are. Nothing here touches a working tree, an index or a branch. */
 export type Repository = Pick<GitOptions, 'cwd' | 'env' | 'variables'>;
 

@@ -4,10 +4,11 @@ import { snapshotTree } from '../../evidence/snapshot.js';
 import { OWN_WORKTREE } from '../../evidence/snapshot-store.js';
 import { git } from '../../system/git.js';
 import type { Environment } from '../../system/home.js';
+import type { Change } from '../../system/tree-diff.js';
 import { type Dependencies, keptPaths, patternsFor } from '../../tree/dependencies.js';
 import { copyDependencies } from '../../tree/dependency-copy.js';
 import { environmentFor } from '../../tree/relocation.js';
-import type { Change, Repository } from './trees.js';
+import type { Repository } from './trees.js';
 
 /** What worktrees are made from. */
 export interface Source {
