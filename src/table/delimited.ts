@@ -16,8 +16,8 @@ import {
 const SEPARATORS = [',', ';', '\t', '|'];
 /** Separates nothing, so that a comma in a one-column table is part of its cell. */
 const NO_SEPARATOR = '\u0001';
-/** Markdown and databases draw one under the header. */
-const RULE = /^[-=+:| ]*(?:--|==)[-=+:| ]*$/;
+/** Markdown and databases draw one under the header, and people put dashes for no units. */
+const RULE = /^[+:| ]*[-=][-=+:| ]*$/;
 const SPACES = ' ';
 const HEADER_WITHIN = { rows: 50, characters: 200_000 };
 
@@ -53,11 +53,7 @@ export function parseDelimited(source: string, request: TableRequest): Table {
       if (error) throw quoteProblem(file, number, error);
       const cells = isSpaced ? splitAtSpaces(data.join(''), columns.length) : data.map((cell) => cell.trim());
       if (!cells.some(Boolean)) return;
-      if (
-        rows.length === 0 &&
-        (cells.every((cell) => !cell || RULE.test(cell)) || (request.columns && isHeader(cells)))
-      )
-        return;
+      if (rows.length === 0 && (isRule(cells) || (request.columns && isHeader(cells)))) return;
       if (cells.findLastIndex(Boolean) >= columns.length) {
         const names = request.columns ? '`columns`' : 'the header';
         throw new WaybillError(`row ${number} has ${cells.length} cells, and ${names} has ${columns.length}`, {
@@ -117,6 +113,10 @@ function splitAtSpaces(line: string, width: number): string[] {
   const words = line.trim().split(/(\s+)/);
   const cells = words.slice(0, 2 * (width - 1)).filter((_, index) => index % 2 === 0);
   return words.length > 2 * (width - 1) ? [...cells, words.slice(2 * (width - 1)).join('')] : cells;
+}
+
+function isRule(cells: string[]): boolean {
+  return (cells.length > 1 || String(cells[0]).length > 1) && cells.every((cell) => !cell || RULE.test(cell));
 }
 
 function findHeader(text: string, separators: readonly string[], request: TableRequest): Header {

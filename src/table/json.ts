@@ -1,10 +1,11 @@
-import { type ParseError, printParseErrorCode, visit } from 'jsonc-parser';
+import { type ParseError, parse, printParseErrorCode, visit } from 'jsonc-parser';
 import { WaybillError } from '../core/errors.js';
 import { count, number } from '../core/text.js';
 import { withoutAsides } from './asides.js';
 import { cutOff, foldName, type Row, type Table, type TableRequest, tooManyRows } from './table.js';
 
 const MAX_COLUMNS = 2000;
+const LENIENT = { allowTrailingComma: true };
 
 type Numbered = [number: number, value: unknown];
 
@@ -42,8 +43,8 @@ export function parseJsonTable(text: string, request: TableRequest): Table {
 
 function valuesOf(text: string, request: TableRequest): Numbered[] {
   const whole = parseOrUndefined(text);
-  if (whole !== undefined) return rowsIn(whole, request.key).map((value, index) => [index + 1, value]);
-  const lines = text.split(/\r\n?|\n/);
+  if (whole !== undefined) return rowsIn(whole, request).map((value, index) => [index + 1, value]);
+  const lines = text.split(/\r\n?|\n/).map((line) => (/^\s*\/\//.test(line) ? '' : line));
   const isJsonLines = parseOrUndefined(lines.find((line) => line.trim()) ?? '') !== undefined;
   if (!isJsonLines) throw syntaxProblem(text, request.file, 0, true);
 
@@ -58,8 +59,9 @@ function valuesOf(text: string, request: TableRequest): Numbered[] {
   return values;
 }
 
-function rowsIn(whole: unknown, key: string): unknown[] {
-  if (Array.isArray(whole)) return whole;
+function rowsIn(whole: unknown, { key, columns = [] }: TableRequest): unknown[] {
+  // JSON Lines with one row is an array of cells.
+  if (Array.isArray(whole)) return columns.length > 1 && whole.length > 0 && !whole.some(isObject) ? [whole] : whole;
   const hasKey = (value: unknown): boolean =>
     isObject(value) && Object.keys(value).some((name) => foldName(name) === foldName(key));
   if (!isObject(whole) || hasKey(whole)) return [whole];
@@ -72,7 +74,10 @@ function parseOrUndefined(text: string): unknown {
   try {
     return JSON.parse(text);
   } catch {
-    return undefined;
+    // People who edit JSON leave comments and last commas. The parser that takes those is much the slower.
+    const errors: ParseError[] = [];
+    const value: unknown = parse(text, errors, LENIENT);
+    return errors.length === 0 ? value : undefined;
   }
 }
 
@@ -90,7 +95,7 @@ function syntaxProblem(text: string, file: string, linesAbove: number, endsTheFi
         first ??= { error, offset, length, line, column };
       },
     },
-    { disallowComments: true },
+    LENIENT,
   );
   const line = linesAbove + (first?.line ?? 0) + 1;
   const atTheEnd =
@@ -99,6 +104,6 @@ function syntaxProblem(text: string, file: string, linesAbove: number, endsTheFi
   const why = first ? printParseErrorCode(first.error).replace(/\B[A-Z]/g, ' $&') : 'a syntax error';
   return new WaybillError(`not valid JSON: ${why.toLowerCase()}`, {
     location: { file, line, column: (first?.column ?? 0) + 1 },
-    hint: 'JSON takes double quotes, no comments, and no comma before a closing bracket.',
+    hint: 'JSON takes double quotes around names and text, and a comma between values.',
   });
 }

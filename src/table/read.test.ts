@@ -26,6 +26,9 @@ describe('a table as people save it', () => {
       Markdown: '| id | due_date |\n|---|:--:|\n| 1 | a, b |\n| 2 | c |\n',
       'a code fence': '```csv\nid,due_date\n1,"a, b"\n2,c\n```\n',
       JSON: '[{"id":1,"due_date":"a, b"},{"due_date":"c","id":"2"}]',
+      'edited JSON': '// Week 4\n[{"id":1,"due_date":"a, b",},{"id":2,"due_date":"c"},]',
+      'edited JSON Lines': '// Week 4\n{"id":1,"due_date":"a, b"}\n{"id":2,"due_date":"c",}\n',
+      'a dash for units': 'id,due_date\n,-\n1,"a, b"\n2,c\n',
       'wrapped JSON': '{"errors":[],"rows":[{"id":1,"dueDate":"a, b"},{"id":2,"dueDate":"c"}]}',
       'JSON Lines': '{"id":1,"due_date":"a, b"}\r\n\r\n{"id":2,"due_date":"c"}\r\n',
     }),
@@ -83,6 +86,7 @@ describe('a table as people save it', () => {
   it.each([
     ['a,1,x\nb,2,y\n', ['id', 'n'], 'row 1 has 3 cells, and `columns` has 2'],
     ['name,size\na,1\nb,2\n', ['id', 'n'], 'row 1 looks like units or a second header'],
+    ['["a", 1, 2]\n', ['id', 'n'], 'row 1 is an array of 3 cells'],
     ['a,1\n', ['name', 'n'], '`columns` does not name the key `id`'],
   ])('refuses %j as %j', (text, columns, message) => {
     expect(() => parseTable(text, { file: 'rows', key: 'id', columns, maxRows: 9 })).toThrow(message);
@@ -113,7 +117,7 @@ describe('a table that is refused', () => {
     ['[{"id":1},\n{"id":', 'cut off: the JSON stops in line 2'],
     ['{"id":1}\n{"id":2,"a":"x', 'cut off: the JSON stops in line 2'],
     ['{"id":1}\n{"id":\n{"id":3}', 'not valid JSON'],
-    ['[{"id":1},]', 'not valid JSON'],
+    ['[{"id":1} {"id":2}]', 'not valid JSON'],
     ['id,a\n1,2,5\n', 'row 2 has 3 cells, and the header has 2'],
     ['id,a\n1,"x"y\n2,"z"\n', 'row 2 has a stray double quote'],
     ['id,a\n1,x\n,y\n', 'row 3 has no `id`'],

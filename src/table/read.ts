@@ -24,7 +24,8 @@ export function parseTable(source: string, request: TableRequest): KeyedTable {
   if (!request.columns && !/\S/.test(text))
     throw new WaybillError('the table is empty: it has no header', { location: { file } });
   const isJson =
-    /\.(jsonl?|ndjson)$/i.test(file) || /^\s*(\{\s*["}]|\[\s*([{"\]]|\[\s*["\d-]|-?\d+\s*[,\]]|$))/.test(text);
+    /\.(jsonl?|ndjson)$/i.test(file) ||
+    /^\s*(\/\/ .*\s+)?(\{\s*["}]|\[\s*([{"\]]|\[\s*["\d-]|-?\d+\s*[,\]]|$))/.test(text);
   const table = isJson ? parseJsonTable(text, request) : parseDelimited(text, request);
   const place = findColumn(table, key);
   if (place < 0) throw noKeyColumn(request, table.columns);

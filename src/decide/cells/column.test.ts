@@ -99,7 +99,10 @@ it('reads bools, listed values and lists', () => {
     unknown('empty'),
     unknown('not true'),
   ]);
-  expect(read(['Director Flagged', 'rush'], ['director_flagged'])).toEqual(['director_flagged', unknown('not one of')]);
+  expect(read(['Director Flagged.', 'rush'], ['director_flagged'])).toEqual([
+    'director_flagged',
+    unknown('not one of'),
+  ]);
   expect(read(['', '1; 2', "['1', '2']", [1, 2], null, '#REF!', '[1,'], 'list')).toEqual([
     [],
     ['1', '2'],

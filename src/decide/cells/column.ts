@@ -86,7 +86,11 @@ export function readColumn(
       const outside = new Unreadable(`is not one of ${type.join(', ')}`);
       const loosely = new Map<string, string | Unreadable>();
       for (const value of type) loosely.set(foldName(value), loosely.has(foldName(value)) ? outside : value);
-      return each((text) => (type.includes(text) ? text : (loosely.get(foldName(text)) ?? outside)));
+      return each((text) =>
+        type.includes(text)
+          ? text
+          : (loosely.get(foldName(text)) ?? loosely.get(foldName(text.replace(/\.$/, ''))) ?? outside),
+      );
     }
   }
 }
