@@ -9,5 +9,5 @@ it('works on a file that a table with no header names in NFD, and hands the work
     contract: { items: { file: 'rows.tsv', key: 'path', columns: ['path', 'owner'] }, check: '! grep -q old "$ITEM"' },
   });
   expect([(await box.run()).code, box.read(file)]).toEqual([0, 'new\n']);
-  expect(box.calls()).toMatchObject([{ items: [file], brief: expect.stringContaining('"owner":"Ada"') }]);
+  expect(box.calls()).toMatchObject([{ items: [file], brief: expect.stringContaining('owner: Ada') }]);
 });

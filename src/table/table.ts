@@ -70,7 +70,7 @@ export function noKeyColumn({ file, key }: Pick<TableRequest, 'file' | 'key'>, c
   return new WaybillError(`no column is named \`${key}\``, {
     location: { file },
     hint: near?.startsWith('Use')
-      ? `${near} If those are values, name the columns beside \`key\`: \`columns: [${key}${names.length > 1 ? ', …' : ''}]\`.`
+      ? `${near} If those are values, name the columns beside its \`file\` or \`command\`: \`columns: [${key}${names.length > 1 ? ', …' : ''}]\`.`
       : near,
   });
 }
