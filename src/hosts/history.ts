@@ -102,8 +102,10 @@ export interface HostHistory {
   conversationOf(file: string, list: ListFolder): string[];
   /** `modifiedAt` dates what the log itself does not. */
   read(file: string, modifiedAt: number): LogFile;
-  /** What the agents of one conversation did. Silent redos are looked for only on a host that can tell. */
-  timeline?(files: readonly string[]): Timeline;
+  /** Where one of `find`'s lists holds several conversations: a way to the log of a session or a worker, by its id. */
+  index?(found: readonly string[][]): (id: string) => string[];
+  /** What the agents of one conversation did, for the search for silent redos. Its main file is first. */
+  timeline(files: readonly string[]): Timeline;
 }
 
 export type ListFolder = (folder: string) => Dirent[];

@@ -1,3 +1,5 @@
+import { appendFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { inTurn } from '../support/scripted-api.js';
 import { CIPHERTEXT, collaborate, gatedHost, HOSTS, handOut } from './hosts.js';
@@ -93,5 +95,20 @@ describe('Codex as a host', () => {
     await session('Go.', ['--model', 'gpt-5.6-luna']);
     expect(recorded()).toMatchObject([{ gated: true, verdict: 'refuted', modelRan: 'gpt-5.6-luna' }]);
     expect(controllerRead()).toContain('is refuted');
+  });
+
+  it.each([
+    ['its config', 'gpt-6-luna'],
+    ['a flag', 'gpt-6-luna'],
+    ['its config', 'gpt-5.5'],
+  ])('never lets `atMost` raise the `default_subagent_model` that %s sets to %s', async (way, model) => {
+    const { box, session, workerRequests } = await gatedHost('codex', {
+      policy: { rules: [{ id: 'capped', when: 'true', atMost: 'dear' }] },
+      script: handOut('codex', [CIPHERTEXT]),
+    });
+    const setting = `default_subagent_model="${model}"`;
+    if (way === 'its config') appendFileSync(join(box.env.CODEX_HOME, 'config.toml'), `\n[agents]\n${setting}\n`);
+    await session('Go.', way === 'a flag' ? ['-c', `agents.${setting}`] : []);
+    expect(workerRequests()).toMatchObject([{ model }]);
   });
 });

@@ -23,6 +23,11 @@ export const collaborate = (name, input) => ({ name, namespace: 'collaboration',
 
 /** What a hook sees of a message on OpenAI's own servers. */
 export const CIPHERTEXT = `gAAAAAB${'pQ3x_Zk-9'.repeat(20)}==`;
+const added = (path, text) => `*** Add File: ${path}\n${text.replace(/^/gm, '+')}\n`;
+function patch(body) {
+  const whole = `*** Begin Patch\n${body}*** End Patch`;
+  return { name: 'exec', input: `text(await tools.apply_patch(${JSON.stringify(whole)}))` };
+}
 export const fenced = (yaml) => `\`\`\`waybill\n${yaml}\n\`\`\``;
 export const contractFolderIn = ({ text }) => /write this to (.*)\/NAME\.yaml/.exec(text)[1];
 
@@ -55,20 +60,21 @@ export const HOSTS = {
         ? { tools: [collaborate('wait_agent', { timeout_ms: 10_000 })] }
         : null,
     answer: (text) => ({ text }),
-    contract: (yamls) => [
+    contract: (yamls, first = 0) => [
       (request) => {
-        const added = (yaml, index) =>
-          `*** Add File: ${contractFolderIn(request)}/task_${index}.yaml\n${yaml.replace(/^/gm, '+')}\n`;
-        const patch = `*** Begin Patch\n${yamls.map(added).join('')}*** End Patch`;
-        return { tools: [{ name: 'exec', input: `text(await tools.apply_patch(${JSON.stringify(patch)}))` }] };
+        const file = (yaml, index) => added(`${contractFolderIn(request)}/task_${first + index}.yaml`, yaml);
+        return { tools: [patch(yamls.map(file).join(''))] };
       },
-      { tools: yamls.map((_, index) => HOSTS.codex.dispatch(CIPHERTEXT, index)) },
+      { tools: yamls.map((_, index) => HOSTS.codex.dispatch(CIPHERTEXT, first + index)) },
     ],
     escalate: (told) =>
       told
         .match(/(?<=the task_name )continue_d\w+/g)
         ?.map((task_name) => collaborate('spawn_agent', { task_name, message: CIPHERTEXT, fork_turns: 'none' })),
     shell: (cmd) => ({ name: 'exec_command', input: { cmd } }),
+    create: (path, text) => patch(added(path, text)),
+    replace: (path, from, to) =>
+      patch(`*** Update File: ${path}\n@@\n${from.replace(/^/gm, '-')}\n${to.replace(/^/gm, '+')}\n`),
     writes: ['-s', 'workspace-write'],
   },
   gemini: {
@@ -82,6 +88,11 @@ export const HOSTS = {
     },
     contract: (yamls) => [{ tools: yamls.map((yaml) => HOSTS.gemini.dispatch(fenced(yaml))) }],
     shell: (command) => ({ name: 'run_shell_command', input: { command } }),
+    create: (file_path, content) => ({ name: 'write_file', input: { file_path, content } }),
+    replace: (file_path, old_string, new_string) => ({
+      name: 'replace',
+      input: { file_path, old_string, new_string, instruction: 'Replace it.' },
+    }),
     writes: ['--yolo'],
   },
 };

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { Ledger } from '../../src/ledger/ledger.js';
 import { inTurn } from '../support/scripted-api.js';
 import { controlling, gatedHost, HOSTS, renamer, renaming, withOldName } from './hosts.js';
 
@@ -90,5 +91,28 @@ describe.each(Object.keys(HOSTS))('the loop on the real %s, with the policy that
     });
     expect(recorded().map(steps)).toEqual([['first unverified none']]);
     expect(controllerRead()).toMatch(/Keep only what you meant:\n- .*a\.test\.js/);
+  });
+});
+
+describe.each(['codex', 'gemini'])('the logs of the real %s', (name) => {
+  const { answer, create, dispatch, replace, wait, writes } = HOSTS[name];
+
+  it("show a controller that silently redoes a worker's edit", async () => {
+    const lines = ['const net = 1;', 'const tax = 2;', 'const total = 3;'];
+    const worker = inTurn({ tools: [create('cart.js', lines.join('\n'))], delayMs: 500 }, (request) =>
+      answer('Wrote it.', request),
+    );
+    const redo = { tools: [replace('cart.js', lines.slice(0, 2).join('\n'), 'const prices = table();')] };
+    const controller = inTurn({ tools: [dispatch('Write the cart.')] }, ...(wait ? [wait] : []), redo, 'Finished.');
+    const script = (request) => (request.agentId ? worker(request) : controller(request));
+    const { box, session } = await gatedHost(name, { policy: null, script });
+    await session('Go.', writes);
+    const { redos } = (await box.waybill(['savings', '--json'])).json();
+    expect(redos.latest).toMatchObject([{ kind: 'overwrite', quotes: lines.slice(0, 2) }]);
+    const ledger = new Ledger(box.state);
+    const charged =
+      'SELECT key FROM responses WHERE key IN (SELECT value FROM aftermaths, json_each(aftermaths.responses))';
+    expect(ledger.all(charged)).toHaveLength(1);
+    ledger.close();
   });
 });

@@ -33,7 +33,10 @@ export async function openUi(box, { controller, worker, args = [], env = {}, app
   writeFileSync(join(box.env.CLAUDE_CONFIG_DIR, '.claude.json'), JSON.stringify(onboarded));
 
   const command = ['claude', '--model', 'opus', '--allowedTools', 'Bash', ...args];
-  const { screen, press, until, say } = await openTerminal(box, command, { env, ...(approves && { meanwhile: approve }) });
+  const { screen, press, until, say } = await openTerminal(box, command, {
+    env,
+    ...(approves && { meanwhile: approve }),
+  });
   await until(/shift\+tab to cycle|\? for shortcuts/);
   const own = () => api.requests.filter(({ agentId, tools }) => !agentId && tools.length > 0);
   return { screen, press, until, say, controller: own, workers: () => api.requests.filter(({ agentId }) => agentId) };

@@ -31,7 +31,7 @@ export async function openTerminal(box, command, { env = {}, meanwhile = async (
 
   async function say(text) {
     await press('-l', text);
-    await until((shown) => [...'❯›>'].some((mark) => shown.replaceAll('\u00a0', ' ').includes(`${mark} ${text}`)));
+    await until((shown) => [...'❯›>*'].some((mark) => shown.replaceAll('\u00a0', ' ').includes(`${mark} ${text}`)));
     await sleep(2 * POLL_MS);
     await press('Enter');
   }

@@ -1,7 +1,10 @@
 import { basename, dirname, join } from 'node:path';
+import type { Timeline } from '../../core/activity.js';
+import { groupsOf } from '../../core/groups.js';
 import type { ReadBytes } from '../../system/lines.js';
 import { unpacked } from '../../system/zstd.js';
 import { filesUnder, folderLister, type HostHistory, note, type Problems, readRecords } from '../history.js';
+import { activityReader } from './activity.js';
 import { codexHome } from './config.js';
 import { Rollout, type RolloutRecord } from './rollout.js';
 
@@ -13,6 +16,12 @@ function nameOf(file: string): string {
   return basename(file).replace(/\.jsonl(\.zst)?$/, '');
 }
 
+function visitRollout<Shape>(file: string, problems: Problems, visit: (record: Shape) => void): void {
+  const unpack = (read: ReadBytes): ReadBytes =>
+    file.endsWith('.zst') ? unpacked(read, () => note(problems, 'junk')) : read;
+  readRecords(file, problems, visit, undefined, unpack);
+}
+
 function readRollout(
   file: string,
   modifiedAt: number,
@@ -20,9 +29,7 @@ function readRollout(
   totalsOf: (threadId: string) => Set<number>,
 ): Rollout {
   const rollout = new Rollout(nameOf(file), problems, modifiedAt, totalsOf);
-  const unpack = (read: ReadBytes): ReadBytes =>
-    file.endsWith('.zst') ? unpacked(read, () => note(problems, 'junk')) : read;
-  readRecords<RolloutRecord>(file, problems, (record) => rollout.add(record), undefined, unpack);
+  visitRollout<RolloutRecord>(file, problems, (record) => rollout.add(record));
   return rollout;
 }
 
@@ -45,6 +52,18 @@ export const codexHistory: HostHistory = {
     filesUnder(dirname(file), ROLLOUT, list)
       .filter((path) => basename(path).slice(0, 27) >= basename(file).slice(0, 27))
       .sort(),
+
+  index(found) {
+    const byId = groupsOf(found.flat(), (file) => nameOf(file).replace(/^rollout-[\dT-]{20}/, ''));
+    return (id) => byId.get(id)?.slice(0, 1) ?? [];
+  },
+
+  timeline(files) {
+    const timeline: Timeline = { activities: [], agents: new Set() };
+    for (const file of files) visitRollout(file, {}, activityReader(timeline));
+    timeline.activities.sort((a, b) => a.at - b.at);
+    return timeline;
+  },
 
   read(file, modifiedAt) {
     const problems: Problems = {};

@@ -1,11 +1,10 @@
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
-import { sweep, withdrawAttempt } from '../../dispatch/lifecycle.js';
+import { sweep } from '../../dispatch/lifecycle.js';
 import { recordBaseline } from '../../dispatch/subagent/baselines.js';
 import { attemptsIn, type Conversation, latestAttempt, UNTOLD } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { gateResume } from '../../dispatch/subagent/other-gates.js';
-import { show } from '../../dispatch/subagent/screen.js';
 import { endConversation } from '../../dispatch/subagent/session.js';
 import { workerLaunched } from '../../dispatch/subagent/starts.js';
 import { attemptsOf } from '../../ledger/attempts.js';
@@ -13,6 +12,7 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { projectRoot } from '../../system/project.js';
 import { type HookOutput, type HostHook, SHELL_CHECKS_MS } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
+import { refuseUnasked } from '../unasked.js';
 import { spawnSettings } from './asked-model.js';
 import { closeRefused, linkByResponse, linkByTaskName, targetOf } from './children.js';
 import {
@@ -153,7 +153,7 @@ async function beforeSpawn(payload: Payload, context: Context, conversation: Con
   // A rule's own words may speak of a prompt, where no block can be read.
   const isHidden = name && (brief.blockOnly || brief.prompt === null) && answer.deny?.includes('block');
   if (answer.deny) return deny(isHidden ? `${answer.deny}\nHere a block goes in ${folder}/${name}.yaml.` : answer.deny);
-  if (answer.ask) return deny(refuseUnasked(context, conversation, callId, answer.ask));
+  if (answer.ask) return deny(refuseUnasked(context, conversation, callId, answer.ask, "Codex's hooks can't ask"));
 
   const effort = inputText(payload, 'reasoning_effort') ?? settings.effort ?? '';
   const changes = {
@@ -171,18 +171,6 @@ async function beforeSpawn(payload: Payload, context: Context, conversation: Con
       additionalContext: answer.tell,
     },
   };
-}
-
-/** Turns an `ask` that the gate has admitted into a denial, since Codex would run the call unasked. Returns its text. */
-function refuseUnasked(context: Context, { session }: Conversation, callId: string, question: string): string {
-  const { ledger } = context;
-  const reason = "it needs the user's approval, which this host's hooks can't ask for";
-  ledger.transaction(() => {
-    const attempt = latestAttempt(ledger, session, { callId });
-    if (attempt) withdrawAttempt(ledger, attempt, reason);
-  });
-  show(context, 'problem', `denied, since Codex can't ask you. ${question}`);
-  return `${question}\nIt is denied: ${reason}. Tell the user, and do not send it again.`;
 }
 
 async function beforeWaking(

@@ -6,7 +6,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { readAgents, restrictsGeneralist, standIn } from './agents.js';
-import { rungModels } from './own-agents.js';
+import { rungModels } from './own-files.js';
 import { geminiFolder, readSettings } from './settings.js';
 
 export const geminiDiagnosis: HostDiagnosis = {

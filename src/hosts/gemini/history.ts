@@ -1,5 +1,7 @@
-import { readFileSync, statSync } from 'node:fs';
+import { existsSync, readFileSync, statSync } from 'node:fs';
 import { basename, dirname, resolve } from 'node:path';
+import type { Timeline } from '../../core/activity.js';
+import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import type { Ending } from '../../core/worker.js';
 import { userHome } from '../../system/home.js';
@@ -19,7 +21,8 @@ import {
   readRecords,
   text,
 } from '../history.js';
-import { type Message, responseOf, resultOf, SHELL_TOOL, type ToolCall } from './worker-log.js';
+import { activitiesOf } from './activity.js';
+import { cutOffBy, GRACE_WORDS, type Message, responseOf, resultOf, SHELL_TOOL, type ToolCall } from './worker-log.js';
 
 interface ChatRecord extends Message {
   sessionId?: string;
@@ -46,7 +49,7 @@ function readChat(file: string, problems: Problems): { sessionId?: string; messa
     const { id, type, $set } = record;
     sessionId ??= text(record.sessionId);
     for (const message of record.messages ?? $set?.messages ?? []) add(message);
-    if (type === 'gemini' && typeof id === 'string') {
+    if ((type === 'gemini' || type === 'user') && typeof id === 'string') {
       const earlier = messages.get(id);
       messages.set(id, { ...earlier, ...record, tokens: record.tokens ?? earlier?.tokens });
     } else if (type !== undefined && !IDLE.includes(type)) noteUnknownType(problems, type);
@@ -68,7 +71,19 @@ function endingOf({ status }: ToolCall, reason: string | undefined, report: stri
   return { kind: reason === 'ERROR' ? 'blocked' : 'cut-off', why: `the worker stopped with ${reason}` };
 }
 
-function callOf(call: ToolCall, at: number, by: ModelResponse | undefined): LoggedCall {
+/** Only a subagent's own log shows that its answer came from the grace turn after a limit. */
+function cutOffIn(file: string): Ending | null {
+  let ending: Ending | null = null;
+  const skim = (bytes: Buffer, start: number, end: number): boolean =>
+    !bytes.subarray(start, end).includes(GRACE_WORDS);
+  const visit = (message: Message): void => {
+    ending ??= cutOffBy(message);
+  };
+  if (existsSync(file)) readRecords(file, {}, visit, { skim });
+  return ending;
+}
+
+function callOf(call: ToolCall, at: number, by: ModelResponse | undefined, subagents: string): LoggedCall {
   const { id, name, args, agentId, status = '', timestamp = '' } = call;
   const result = resultOf(call);
   const [head = '', reason] = /^.*\nTermination Reason: (\w+)\nResult:\n?/.exec(result) ?? [];
@@ -82,13 +97,19 @@ function callOf(call: ToolCall, at: number, by: ModelResponse | undefined): Logg
     prompt: text(args?.prompt),
   };
   if (!FINISHED.includes(status)) return started;
-  const ending = endingOf(call, reason, report);
+  const ending = (reason === 'GOAL' && cutOffIn(`${subagents}/${agentId}.jsonl`)) || endingOf(call, reason, report);
   return {
     ...started,
     endedAt: Date.parse(timestamp) || at,
     ending,
     report: status === 'success' ? report : undefined,
   };
+}
+
+/** What a chat's path says: its project, and for a subagent's, the session that it is part of. */
+function placeOf(file: string): { project: string; parent: string | undefined } {
+  const [, folder = dirname(file), parent] = /^(.*)\/chats\/(?:.*?([^/]+)\/)?[^/]+$/.exec(file) ?? [];
+  return { project: readIfPresent(`${folder}/.project_root`)?.trim() || basename(folder), parent };
 }
 
 export const geminiHistory: HostHistory = {
@@ -104,12 +125,30 @@ export const geminiHistory: HostHistory = {
     return [file, ...chatFiles(dirname(file), list).filter((path) => dirname(path).startsWith(subagents))];
   },
 
+  index(found) {
+    const byId = groupsOf(found.flat(), (file) => basename(file).replace(/^session-.*-(?=\w{8}\.)|\.jsonl?$/g, ''));
+    return (id) => byId.get(id) ?? byId.get(id.slice(0, 8)) ?? [];
+  },
+
+  timeline(files) {
+    const timeline: Timeline = { activities: [], agents: new Set() };
+    for (const file of files) {
+      const { project, parent } = placeOf(file);
+      const { sessionId = '', messages } = readChat(file, {});
+      const agentId = parent ? sessionId : '';
+      timeline.agents.add(agentId);
+      for (const message of messages) timeline.activities.push(...activitiesOf(message, agentId, project));
+    }
+    timeline.activities.sort((a, b) => a.at - b.at);
+    return timeline;
+  },
+
   read(file, modifiedAt) {
     const problems: Problems = {};
     const { sessionId = basename(file).replace(CHAT, ''), messages } = readChat(file, problems);
-    const [, folder = dirname(file), parent] = /^(.*)\/chats\/(?:.*?([^/]+)\/)?[^/]+$/.exec(file) ?? [];
+    const { project, parent } = placeOf(file);
     const thread = parent ? newThread('worker', parent, sessionId, 1) : newThread('main', sessionId);
-    thread.project = readIfPresent(`${folder}/.project_root`)?.trim() || basename(folder);
+    thread.project = project;
 
     let at = modifiedAt;
     for (const message of messages) {
@@ -121,7 +160,8 @@ export const geminiHistory: HostHistory = {
         if (!name) continue;
         const command = name === SHELL_TOOL ? text(call.args?.command) : undefined;
         thread.tools.push({ name, at, by, outputBytes: loggedBytes(resultOf(call)), command });
-        if (call.agentId || AGENT_TOOLS.includes(name)) thread.calls.push(callOf(call, at, by));
+        if (call.agentId || AGENT_TOOLS.includes(name))
+          thread.calls.push(callOf(call, at, by, `${dirname(file)}/${sessionId}`));
       }
     }
     return { threads: [thread], problems };

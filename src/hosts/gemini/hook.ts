@@ -12,8 +12,10 @@ import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { parseLine, readLines } from '../../system/lines.js';
 import type { HookOutput, HostHook } from '../hook.js';
 import { addContext } from '../hook-output.js';
+import { refuseUnasked } from '../unasked.js';
+import { ASK_SIGN, askRuleFile } from './ask-rule.js';
 import { conversationOf } from './conversation.js';
-import { callOf, deny, type Payload } from './hook-payload.js';
+import { callOf, deny, type Payload, withFirstId } from './hook-payload.js';
 import type { Message } from './worker-log.js';
 
 /** An escalation takes the place of the controller's call, and has its id with this added. */
@@ -27,7 +29,8 @@ export const geminiHook: HostHook<Payload> = {
   projectFolder: ({ cwd }) => cwd,
   deny,
   gates: ({ tool_name: tool }) => tool !== 'complete_task',
-  async handle(payload, context) {
+  async handle(given, context) {
+    const payload = withFirstId(given);
     const { hook_event_name: event, tool_name: tool, session_id: session } = payload;
     const { ledger } = context;
     if (tool === 'invoke_agent')
@@ -82,15 +85,20 @@ async function beforeAgent(payload: Payload, context: Context): Promise<HookOutp
   const before =
     replaced && `Waybill: dispatch ${replaced.dispatchId} is ${replaced.verdict}: ${replaced.judgement?.reason}.`;
   if (answer.deny) return deny(before ? `${before} It could not be escalated.\n${answer.deny}` : answer.deny);
+  if (answer.ask && !existsSync(askRuleFile(context.env))) {
+    const obstacle = 'Gemini CLI is not sure to ask until `waybill init --host gemini` is run again';
+    return deny(refuseUnasked(context, conversation, callId, answer.ask, obstacle));
+  }
   // No event says that a subagent has started.
   workerLaunched(context, conversation, { callId, agentId: null }, null);
   await recordBaseline(context, conversation, { callId });
 
   const attempt = latestAttempt(ledger, session, { callId });
   const agent = answer.worker && conversation.agentFor(answer.worker);
+  const given = answer.ask ? `${answer.prompt ?? prompt}\n\n(${ASK_SIGN}.)` : answer.prompt;
   const changes = {
     ...(agent && { agent_name: agent }),
-    ...(answer.prompt && attempt && { prompt: (await import('./subagents.js')).marked(answer.prompt, attempt) }),
+    ...(given && attempt && { prompt: (await import('./subagents.js')).marked(given, attempt) }),
   };
   const output = {
     ...(answer.ask && { decision: 'ask', systemMessage: answer.ask }),

@@ -2,7 +2,7 @@ import { SHELL_HOOK_SECONDS } from '../hook.js';
 import { shellHookCommand } from '../hook-settings.js';
 import type { HostSettings, Installer } from '../installer.js';
 import { settingsEdits } from '../settings-edits.js';
-import { ownAgentEdits } from './own-agents.js';
+import { ownFileEdits } from './own-files.js';
 import { geminiServer, settingsFile } from './server.js';
 
 const MATCHERS: Record<string, string | undefined> = {
@@ -13,7 +13,7 @@ const MATCHERS: Record<string, string | undefined> = {
   SessionEnd: undefined,
 };
 const AGENTS_STAY =
-  "Waybill's agents stay in Gemini CLI, for your other projects. `waybill uninstall --host gemini --user` removes them.";
+  "Waybill's agents and its rule that asks stay in Gemini CLI, for your other projects. `waybill uninstall --host gemini --user` removes them.";
 
 const settings: HostSettings = {
   hookFile: settingsFile,
@@ -41,8 +41,8 @@ export const geminiInstaller: Installer = {
   ...settings,
   edits: (setup, policy, options) => [
     ...settingsEdits('gemini', settings, setup, policy, options),
-    ...ownAgentEdits(setup, policy),
+    ...ownFileEdits(setup, policy),
   ],
-  leftBehind: (setup) => (ownAgentEdits({ ...setup, scope: 'user' }, null).length > 0 ? [AGENTS_STAY] : []),
+  leftBehind: (setup) => (ownFileEdits({ ...setup, scope: 'user' }, null).length > 0 ? [AGENTS_STAY] : []),
   nextSteps: ['Start a new Gemini CLI session, and trust the folder if it asks.'],
 };

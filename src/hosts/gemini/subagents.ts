@@ -38,8 +38,8 @@ function writtenSince(files: readonly string[], time: number): string[] {
   return files.filter((file) => (statSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= time - CLOCK_SLACK_MS);
 }
 
-function logFiles({ transcript_path: transcript, session_id: session }: Payload): string[] {
-  return transcript ? listFolder(join(dirname(transcript), session)) : [];
+function logFiles({ transcript_path: transcript, session_id: session, laterId }: Payload): string[] {
+  return [session, laterId].flatMap((id) => (transcript && id ? listFolder(join(dirname(transcript), id)) : []));
 }
 
 function subagentsSince(payload: Payload, time: number): Subagent[] {

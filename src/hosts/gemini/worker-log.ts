@@ -11,6 +11,7 @@ export interface ToolCall {
   name?: string;
   args?: Record<string, unknown>;
   status?: string;
+  resultDisplay?: { originalContent?: unknown } | null;
   result?: { functionResponse?: { response?: { output?: string; error?: string } } }[];
 }
 
@@ -43,8 +44,8 @@ export const EDIT_TOOLS = ['write_file', 'replace'];
 export const SHELL_TOOL = 'run_shell_command';
 export const REPORT_TOOL = 'complete_task';
 
-const GRACE_TURN =
-  /^You have (exceeded the [a-z ]+|stopped calling tools without finishing)\. You have one final chance/;
+export const GRACE_WORDS = 'You have one final chance';
+const GRACE_TURN = RegExp(`^You have (exceeded the [a-z ]+|stopped calling tools without finishing)\\. ${GRACE_WORDS}`);
 
 export function textOf({ content }: Message): string {
   return Array.isArray(content) ? content.map((part) => part?.text ?? '').join('') : String(content ?? '');

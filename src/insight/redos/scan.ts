@@ -2,10 +2,12 @@ import { statSync } from 'node:fs';
 import { basename } from 'node:path';
 import { setImmediate as breathe } from 'node:timers/promises';
 import type { Timeline } from '../../core/activity.js';
+import { HOSTS, type HostName } from '../../core/vocabulary.js';
 import { HISTORY } from '../../hosts/histories.js';
 import { folderLister } from '../../hosts/history.js';
 import { recordAftermath } from '../../ledger/aftermaths.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import type { Environment } from '../../system/home.js';
 import type { ImportOptions } from '../import/import-history.js';
 import { aftermathsOf, type Handed } from './detect.js';
 
@@ -34,19 +36,35 @@ function readIfAble(read: () => Timeline): Timeline | null {
   }
 }
 
+function conversationsOf(
+  ledger: Ledger,
+  host: HostName,
+  env: Environment,
+): { session: string; files: string[]; read(): Timeline }[] {
+  const { folders, find, index, timeline } = HISTORY[host];
+  const list = folderLister();
+  const found = folders(env).flatMap((folder) => find(folder, list));
+  const conversation = (session: string, files: string[]) => ({ session, files, read: () => timeline(files) });
+  if (!index) return found.map((files) => conversation(basename(files[0] ?? '', '.jsonl'), files));
+  const logsOf = index(found);
+  return ledger
+    .all<{ session: string; workers: string }>(
+      `SELECT session, json_group_array(DISTINCT agentId) FILTER (WHERE agentId IS NOT NULL) AS workers
+       FROM dispatches JOIN attempts ON dispatchId = dispatches.id
+       WHERE host = ? AND source IN ('hook', 'log') AND session IS NOT NULL GROUP BY session`,
+      host,
+    )
+    .filter(({ session }) => logsOf(session).length > 0)
+    .map(({ session, workers }) => conversation(session, [session, ...JSON.parse(workers)].flatMap(logsOf)));
+}
+
 /** Looks for silent redos in the conversations that changed since the last look. Import the logs first. */
 export async function scanForRedos(
   ledger: Ledger,
   { env = process.env, signal, onProgress }: ImportOptions = {},
 ): Promise<void> {
-  const list = folderLister();
-  const conversations = Object.values(HISTORY).flatMap(({ folders, find, timeline }) =>
-    timeline
-      ? folders(env).flatMap((folder) => find(folder, list).map((files) => ({ files, read: () => timeline(files) })))
-      : [],
-  );
-  const pending = conversations.flatMap(({ files, read }) => {
-    const session = basename(files[0] ?? '', '.jsonl');
+  const conversations = HOSTS.flatMap((host) => conversationsOf(ledger, host, env));
+  const pending = conversations.flatMap(({ session, files, read }) => {
     const known = ledger.get<{ dispatches: number; ended: number; state: string | null }>(
       `SELECT count(*) AS dispatches, count(endedAt) AS ended, (SELECT state FROM aftermathScans WHERE session = ?1) AS state
        FROM dispatches WHERE session = ?1`,

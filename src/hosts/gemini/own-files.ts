@@ -1,4 +1,4 @@
-// A call names an agent and no model, so `init` writes an agent for each rung.
+// What `init` adds to the user's folder: the rule that asks, and an agent for each rung, since a call names no model.
 import { join } from 'node:path';
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Policy } from '../../core/policy/policy.js';
@@ -7,6 +7,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { readAgentFile } from '../agent-file.js';
 import type { FileEdit, Setup } from '../installer.js';
 import { ownAgentName } from './agents.js';
+import { ASK_RULE, askRuleFile } from './ask-rule.js';
 import { geminiFolder } from './settings.js';
 
 const agentText = (model: string): string => `---
@@ -31,7 +32,15 @@ export function rungModels({ ladder, workers }: Policy): { rung: string; model: 
  * They go in the user's folder, since Gemini CLI loads a project's agents only after asking. All projects share them,
  * so only an uninstall for the user removes them. A copy that the user has edited is theirs.
  */
-export function ownAgentEdits({ scope, env }: Setup, policy: Policy | null): FileEdit[] {
+export function ownFileEdits(setup: Setup, policy: Policy | null): FileEdit[] {
+  const file = askRuleFile(setup.env);
+  const text = readIfPresent(file);
+  const isRemoved = !policy && setup.scope === 'user' && text === ASK_RULE;
+  const rule = { file, text: policy && (text ?? ASK_RULE), what: 'the rule that asks' };
+  return [...agentEdits(setup, policy), ...(policy || isRemoved ? [rule] : [])];
+}
+
+function agentEdits({ scope, env }: Setup, policy: Policy | null): FileEdit[] {
   const folder = join(geminiFolder(env), 'agents');
   if (policy) {
     return rungModels(policy).map(({ rung, model }) => {
