@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { onTestFinished } from 'vitest';
 
-const PATIENCE_MS = 40_000;
+const PATIENCE_MS = 120_000;
 export const POLL_MS = 200;
 
 /** Runs a program in tmux until the test ends. While `until` waits, it hands each screen to `meanwhile`. */

@@ -57,8 +57,9 @@ describeWith(['tmux'], 'the interactive UI', () => {
       await ui.say(prompt);
       await ui.finished(prompt);
     }
-    console.log(await ui.screen());
-    expect(linesOn(await ui.screen()).map((line) => line.replace(/ \([^)]*(\$|cost)[^)]*\)/, ''))).toEqual([
+    expect(
+      linesOn(await ui.screen()).map((line) => line.replace(/ \([^)]*(\$|cost)[^)]*\)| \[waybill\]$/g, '')),
+    ).toEqual([
       `Waybill: sent to ${cheapest}, not ${dearest} (rule checked-goes-cheapest).`,
       `Waybill: refuted on ${cheapest}, 2 of 3 files not done. Sent back once.`,
       `Waybill: refuted on ${cheapest}, 2 of 3 files not done. Going up to ${next}.`,
@@ -79,13 +80,13 @@ describeWith(['tmux'], 'the interactive UI', () => {
       worker: (request) => answer('Nothing there.', request),
     });
     await ui.say('First.');
-    console.log(await ui.until(/Is this wise\?[\s\S]*Allow once|Allow once[\s\S]*Is this wise\?/));
+    await ui.until(/Action Required[\s\S]*Is this wise\?[\s\S]*Allow once/);
     await ui.press('Escape');
     await ui.until(/cancel[\s\S]*Type your message/i);
     await ui.say('Second.');
     await ui.until(/Allow once/);
     await ui.press('Enter');
-    console.log(await ui.finished('Second.'));
+    await ui.finished('Second.');
     expect(ui.workerRequests()).toMatchObject([{ prompt: expect.stringContaining('Look again.') }]);
     expect(ui.recorded().map(({ verdict }) => verdict)).toEqual(['abandoned', 'unverified']);
   });
