@@ -61,7 +61,7 @@ export function activityReader({ activities, agents }: Timeline): (record: Activ
   return ({ type, timestamp = '', ordinal = Infinity, payload = {} }) => {
     if (type === 'session_meta' && !own) {
       const isChild = payload.parent_thread_id || payload.source?.subagent;
-      own = { agentId: (isChild && payload.id) || '', from: payload.subagent_history_start_ordinal ?? 0 };
+      own = { agentId: isChild ? (payload.id ?? '') : '', from: payload.subagent_history_start_ordinal ?? 0 };
       agents.add(own.agentId);
     }
     const at = Date.parse(timestamp);
