@@ -3,8 +3,10 @@ import { spawnSync } from 'node:child_process';
 
 const ALL = [
   'hook',
+  'status',
   'import',
   'run',
+  'worktrees',
   'decide',
   'dashboard',
   'worker-context',

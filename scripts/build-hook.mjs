@@ -3,7 +3,7 @@ import { build } from 'esbuild';
 import { noteBundledPackages } from './licences.mjs';
 
 /**
- * Builds the hook, `verify` and the import's threads as CommonJS, which starts faster than ES modules. Each `import()`
+ * Builds the hook, `status`, `verify` and the import's threads as CommonJS, which starts faster than ES modules. Each `import()`
  * becomes a bundle of its own, so an event loads only what it needs.
  */
 export async function buildHook(common) {
@@ -13,6 +13,7 @@ export async function buildHook(common) {
     ['src/hook/main.ts', 'hook.main.cjs'],
     ['src/hook/controller.ts', 'hook.controller.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
+    ['src/cli/commands/status/bundle.ts', 'status.cjs'],
     ['src/library/verify-tree.ts', 'verify.cjs'],
   ]);
   const splitAtDynamicImports = {

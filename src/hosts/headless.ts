@@ -1,3 +1,4 @@
+import type { QuotaReading } from '../core/quota.js';
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending, ToolLog, WorkOrder } from '../core/worker.js';
 import type { AgentSpec } from '../core/worker-spec.js';
@@ -66,6 +67,8 @@ export interface Turn {
   /** Of the whole conversation. */
   responses: ModelResponse[] | null;
   conversation: string | null;
+  /** What the server said of the account's plan. */
+  quota?: QuotaReading[];
   /** The files in which the CLI logged the conversation. */
   logs: string[];
   /** What it was refused in this turn, when it then did nothing else of use. */

@@ -10,7 +10,7 @@ export interface QuotaRow extends Account, QuotaReading {
 }
 
 /** Other machines and apps use the same plan unseen, so an older figure says little. */
-const FRESH_MS = 30 * 60_000;
+export const FRESH_MS = 30 * 60_000;
 /** Servers give the same reset a second earlier or later from one response to the next. */
 const RESET_JITTER_MS = 60_000;
 
@@ -56,6 +56,12 @@ export function freshWindows(ledger: Ledger, { host, account }: Account, now = D
   return [...new Map(recent.map((row) => [row.window, row])).values()]
     .filter(({ resetsAt }) => resetsAt === null || resetsAt > now)
     .sort((one, other) => other.usedPercent - one.usedPercent || (other.resetsAt ?? 0) - (one.resetsAt ?? 0));
+}
+
+/** The accounts that have a reading which is not stale. */
+export function accountsRead(ledger: Ledger, now = Date.now()): Account[] {
+  const recent = 'quotaReadings INDEXED BY quotaByTime WHERE readAt > ?';
+  return ledger.all(`SELECT DISTINCT host, account FROM ${recent} ORDER BY host, account`, now - FRESH_MS);
 }
 
 /** The window that will stop an account first. Null is unknown. */

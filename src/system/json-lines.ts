@@ -1,4 +1,7 @@
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { parseLine, readLines } from './lines.js';
+
+const TAIL_BYTES = 1_000_000;
 
 /** The JSON objects among the lines that a program printed. */
 export function recordsIn<Shape>(text: string): Shape[] {
@@ -24,4 +27,30 @@ export function visitRecords<Shape>(file: string, visit: (record: Shape) => void
     if ((error as NodeJS.ErrnoException).syscall) return false;
     throw error;
   }
+}
+
+/** Those of a log's last records that hold `text`, oldest first. */
+export function lastRecordsWith<Shape>(file: string | null | undefined, text: string): Shape[] {
+  let descriptor: number;
+  try {
+    descriptor = openSync(file ?? '', 'r');
+  } catch {
+    return []; // The host keeps no log.
+  }
+  const { size } = fstatSync(descriptor);
+  const tail = Buffer.allocUnsafe(Math.min(size, TAIL_BYTES));
+  const length = readSync(descriptor, tail, 0, tail.length, size - tail.length);
+  closeSync(descriptor);
+  const records: Shape[] = [];
+  for (let at = tail.indexOf(text); at >= 0 && at < length; ) {
+    const end = tail.indexOf('\n', at);
+    if (end < 0) break;
+    try {
+      records.push(JSON.parse(tail.toString('utf8', tail.lastIndexOf('\n', at) + 1, end)));
+    } catch {
+      // The first line may be cut.
+    }
+    at = tail.indexOf(text, end);
+  }
+  return records;
 }

@@ -1,12 +1,15 @@
 import { existsSync, mkdirSync, realpathSync } from 'node:fs';
 import { join } from 'node:path';
 import { WaybillError } from '../core/errors.js';
+import type { Account } from '../core/quota.js';
 import { listedSecrets, secretsAmong, secretsOfAddress, secretsOfProxies } from '../core/secrets.js';
 import { listSome } from '../core/text.js';
 import type { Ending, WorkOrder } from '../core/worker.js';
 import type { AgentSpec, NamedWorker } from '../core/worker-spec.js';
 import type { AgentJob, HeadlessAgent, Turn } from '../hosts/headless.js';
 import { HOST } from '../hosts/index.js';
+import { Ledger } from '../ledger/ledger.js';
+import { recordQuota } from '../ledger/quota.js';
 import { allowedEnvironment } from '../system/environment.js';
 import { type Environment, resolveUserPath, waybillHome } from '../system/home.js';
 import { isInside } from '../system/project.js';
@@ -41,6 +44,7 @@ export async function runAgent(
     return { ending: { kind: 'blocked', why }, responses: [], place };
   }
   const turn = read(output);
+  noteQuota({ host: spec.kind, account: job.account }, turn, parent);
   const secrets = [
     ...secretsAmong({ ...env, ...accountEnv }),
     ...secretsOfAddress(baseUrl),
@@ -58,6 +62,20 @@ export async function runAgent(
     secrets,
     place,
   };
+}
+
+/** The turn's result is worth more than a reading, and its caller reports a ledger that can't be written. */
+function noteQuota(account: Account, { quota = [] }: Turn, env: Environment): void {
+  if (quota.length === 0) return;
+  let ledger: Ledger | undefined;
+  try {
+    ledger = new Ledger(waybillHome(env));
+    recordQuota(ledger, account, quota);
+  } catch {
+    // Quota is then unknown.
+  } finally {
+    ledger?.close();
+  }
 }
 
 function jobOf(

@@ -28,7 +28,8 @@ const USAGE = { input: 100, output: 20, cacheRead: 0, cacheWrite5m: 0, cacheWrit
  * It returns a string, or an object with any of:
  *   text, tools: [{ name, input }], stop: 'length' | 'refusal'
  *   usage        { input, output, cacheRead, cacheWrite5m, cacheWrite1h }, as Waybill counts them
- *   status       an HTTP error, with `message` and `headers`
+ *   status       an HTTP error, with `message`
+ *   headers      more of them, on an error or a stream
  *   cut          'inside' | 'after': the socket drops inside the first block, or after the last whole one
  *   delayMs, hang
  */
@@ -85,7 +86,7 @@ async function serve(incoming, outgoing, script, requests) {
     .events(request, reply)
     .map((event) => `${event.type ? `event: ${event.type}\n` : ''}data: ${JSON.stringify(event)}\n\n`)
     .join('');
-  outgoing.writeHead(200, { ...json, 'content-type': 'text/event-stream' });
+  outgoing.writeHead(200, { ...json, ...reply.headers, 'content-type': 'text/event-stream' });
   if (!reply.cut) return outgoing.end(stream);
   outgoing.write(stream);
   // The client must read what was sent before it sees the socket drop.

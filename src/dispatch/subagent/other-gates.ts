@@ -25,7 +25,7 @@ export async function gateResume(context: Context, conversation: Conversation, i
 
 /** Gates a script that starts workers which no hook sees before they run. Returns the denial, or null. */
 export async function gateSwarm(context: Context, depth: number | undefined): Promise<string | null> {
-  const spend = { dayUsd: (await spendOf(context, '')).dayUsd };
+  const spend = { dayUsd: (await spendOf(context, 'none')).dayUsd };
   const limits = enforcedLimits(context.inForce.policy);
   const limit = limitOnStart(context.ledger, { limits, spend, depth, needsSlot: false });
   return limit && denied(context, 'this', limit);

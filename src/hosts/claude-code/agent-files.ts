@@ -15,18 +15,33 @@ export interface AgentMeta {
   finished?: boolean;
 }
 
-function folderOf({ transcript_path }: Payload): string {
+type Place = Pick<Payload, 'transcript_path'>;
+
+function folderOf({ transcript_path }: Place): string {
   return join((transcript_path ?? '').replace(/\.jsonl$/, ''), 'subagents');
 }
 
+/** Each run of a workflow keeps its agents' logs in a folder of its own. */
+function workflowFolders(place: Place): string[] {
+  return listFolder(join(folderOf(place), 'workflows'));
+}
+
 export function logFileOf(payload: Payload, agentId: string): string {
-  const named = payload.agent_id === agentId ? payload.agent_transcript_path : undefined;
-  return named ?? join(folderOf(payload), `agent-${agentId.replace(/[^\w@.-]/g, '')}.jsonl`);
+  if (payload.agent_id === agentId && payload.agent_transcript_path) return payload.agent_transcript_path;
+  const name = `agent-${agentId.replace(/[^\w@.-]/g, '')}.jsonl`;
+  const usual = join(folderOf(payload), name);
+  if (existsSync(usual)) return usual;
+  return (
+    workflowFolders(payload)
+      .map((folder) => join(folder, name))
+      .find(existsSync) ?? usual
+  );
 }
 
 /** The controller's log, and those of its workers. */
-export function logsOf(payload: Payload): string[] {
-  return [payload.transcript_path ?? '', ...listFolder(folderOf(payload))].filter((file) => file.endsWith('.jsonl'));
+export function logsOf(place: Place): string[] {
+  const ofWorkers = [folderOf(place), ...workflowFolders(place)].flatMap(listFolder);
+  return [place.transcript_path ?? '', ...ofWorkers].filter((file) => /(?<!\/journal)\.jsonl$/.test(file));
 }
 
 /** A worker's log in the folder of each conversation that it ran under. */

@@ -2,6 +2,7 @@ import type { Ending, WorkOrder } from '../../core/worker.js';
 import { recordsIn } from '../../system/json-lines.js';
 import type { ProcessResult } from '../../system/process.js';
 import { crashOf, endingOf, type Turn } from '../headless.js';
+import { quotaOfStream, type RateLimitInfo } from './quota.js';
 import { blocksOf, type Message, SYNTHETIC, textOf } from './records.js';
 
 interface StreamEvent {
@@ -9,6 +10,7 @@ interface StreamEvent {
   session_id?: string;
   message?: Message;
   parent_tool_use_id?: string | null;
+  rate_limit_info?: RateLimitInfo;
 }
 
 /** The last event. Its `subtype` says "success" even after an API error. */
@@ -36,6 +38,7 @@ export function readStream(
   return {
     ending: result ? endingOfResult(result, answer) : crashOf({ ...output, stdout: '' }),
     answer,
+    quota: quotaOfStream(events.findLast((event) => event.rate_limit_info?.unifiedWindows)?.rate_limit_info),
     conversation: events.find((event) => event.session_id)?.session_id ?? null,
     stoppedBy: denials.map(({ tool_name, tool_input }) =>
       tool_input?.command ? `\`${tool_input.command}\`` : tool_name,

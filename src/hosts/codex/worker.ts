@@ -16,6 +16,7 @@ import {
   type Turn,
 } from '../headless.js';
 import { codexHome } from './config.js';
+import { quotaOfLog } from './quota.js';
 import { endingOfFailure, readWorkerLog, rolloutOf } from './worker-log.js';
 import { loginOf } from './worker-login.js';
 
@@ -155,6 +156,7 @@ function readTurn(output: ProcessResult, { account, order }: AgentJob): Turn {
     ending,
     answer,
     logs: file ? [file] : [],
+    quota: file ? quotaOfLog(file) : [],
     toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     conversation: log && thread ? thread : null,
