@@ -1,5 +1,6 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import type { Timeline } from '../core/activity.js';
+import type { QuotaReading } from '../core/quota.js';
 import type { ModelResponse } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
 import type { BasePiece } from '../ledger/traces.js';
@@ -90,6 +91,8 @@ export interface LogFile {
   /** Parents before their workers. */
   threads: LoggedThread[];
   problems: Problems;
+  /** Of a host that logs it, with the folder of the account that wrote the log. */
+  quota?: { account: string; readings: QuotaReading[] };
 }
 
 /** How to read one host's logs after the fact. */

@@ -6,6 +6,7 @@ import { unpacked } from '../../system/zstd.js';
 import { filesUnder, folderLister, type HostHistory, note, type Problems, readRecords } from '../history.js';
 import { activityReader } from './activity.js';
 import { codexHome } from './config.js';
+import { type CountRecord, quotaHistory } from './quota.js';
 import { Rollout, type RolloutRecord } from './rollout.js';
 
 /** Codex can pack the logs that have lain idle. */
@@ -27,14 +28,22 @@ function readRollout(
   modifiedAt: number,
   problems: Problems,
   totalsOf: (threadId: string) => Set<number>,
+  visit?: (record: CountRecord) => void,
 ): Rollout {
   const rollout = new Rollout(nameOf(file), problems, modifiedAt, totalsOf);
-  visitRollout<RolloutRecord>(file, problems, (record) => rollout.add(record));
+  visitRollout<RolloutRecord>(file, problems, (record) => {
+    rollout.add(record);
+    visit?.(record);
+  });
   return rollout;
 }
 
+function accountOf(file: string): string {
+  return file.replace(/^(.*)\/(archived_)?sessions\/.*$/, '$1');
+}
+
 function totalsOfThread(besideFile: string, threadId: string): Set<number> {
-  const home = besideFile.replace(/^(.*)\/(archived_)?sessions\/.*$/, '$1');
+  const home = accountOf(besideFile);
   const file = FOLDERS.flatMap((folder) => filesUnder(join(home, folder), ROLLOUT, folderLister())).find((path) =>
     nameOf(path).endsWith(threadId),
   );
@@ -67,9 +76,8 @@ export const codexHistory: HostHistory = {
 
   read(file, modifiedAt) {
     const problems: Problems = {};
-    return {
-      threads: [readRollout(file, modifiedAt, problems, (threadId) => totalsOfThread(file, threadId)).thread],
-      problems,
-    };
+    const { readings, add } = quotaHistory();
+    const { thread } = readRollout(file, modifiedAt, problems, (threadId) => totalsOfThread(file, threadId), add);
+    return { threads: [thread], problems, quota: { account: accountOf(file), readings } };
   },
 };

@@ -4,6 +4,7 @@ import { declarationOrBlock } from '../../core/contract/declaration.js';
 import { HISTORY } from '../../hosts/histories.js';
 import { type LogFile, note } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { recordQuota } from '../../ledger/quota.js';
 import { claimWorkers, settleSession } from './attribution.js';
 import type { PendingFile } from './plan.js';
 import type { Store } from './store-calls.js';
@@ -62,7 +63,8 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
     const sessions = new Set<string>();
     for (const { file, log, ending } of logs) {
       const { host, path, size, modifiedAt } = file;
-      const { threads, problems } = log;
+      const { threads, problems, quota } = log;
+      if (quota) recordQuota(ledger, { host, account: quota.account }, quota.readings);
       for (const thread of threads) {
         storeThread({ ledger, host, readBrief, prunedUntil }, thread);
         sessions.add(thread.session);
