@@ -1,8 +1,20 @@
-import { appendFileSync } from 'node:fs';
+import { appendFileSync, existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { inTurn } from '../support/scripted-api.js';
-import { CIPHERTEXT, collaborate, gatedHost, HOSTS, handOut } from './hosts.js';
+import {
+  CIPHERTEXT,
+  collaborate,
+  contractFolderIn,
+  controlling,
+  fenced,
+  gatedHost,
+  HOSTS,
+  handOut,
+  renamer,
+  renaming,
+  withOldName,
+} from './hosts.js';
 
 const calls = (...tools) => ({ tools });
 const wait = calls(collaborate('wait_agent', { timeout_ms: 10_000 }));
@@ -110,5 +122,26 @@ describe('Codex as a host', () => {
     if (way === 'its config') appendFileSync(join(box.env.CODEX_HOME, 'config.toml'), `\n[agents]\n${setting}\n`);
     await session('Go.', way === 'a flag' ? ['-c', `agents.${setting}`] : []);
     expect(workerRequests()).toMatchObject([{ model }]);
+  });
+
+  it('denies a broken contract file, and takes it once mended, for a child that forks the conversation', async () => {
+    const { create, writes } = HOSTS.codex;
+    const save = (text) => (request) => calls(create(`${contractFolderIn(request)}/rename.yml`, text));
+    const spawn = calls(collaborate('spawn_agent', { task_name: 'rename', message: CIPHERTEXT }));
+    const controller = controlling('codex', [save('items: [a.js]'), spawn, save(fenced(renaming('[a.js]'))), spawn]);
+    const honest = renamer('codex', (items) => items);
+    let turn = 0;
+    const script = (request) =>
+      request.agentId ? honest({ ...request, prompt: request.text, turn: turn++ }) : controller(request);
+    const { api, session, recorded, controllerRead } = await gatedHost('codex', {
+      policy: null,
+      files: withOldName('a.js'),
+      script,
+    });
+    await session('Go.', writes);
+    const folder = contractFolderIn(api.requests[0]);
+    expect(controllerRead()).toContain('`step` is missing');
+    expect(recorded()).toMatchObject([{ rule: 'broken-contract' }, { verdict: 'accepted', modelRan: 'gpt-6-luna' }]);
+    expect(existsSync(folder)).toBe(false);
   });
 });

@@ -75,7 +75,8 @@ export const HOSTS = {
     create: (path, text) => patch(added(path, text)),
     replace: (path, from, to) =>
       patch(`*** Update File: ${path}\n@@\n${from.replace(/^/gm, '-')}\n${to.replace(/^/gm, '+')}\n`),
-    writes: ['-s', 'workspace-write'],
+    // The sandbox puts a `.git` in each writable folder while a command runs, and other tests would find one in /tmp.
+    writes: ['-s', 'workspace-write', '-c', 'sandbox_workspace_write.exclude_slash_tmp=true'],
   },
   gemini: {
     use: useGemini,
