@@ -1,4 +1,4 @@
-// `waybill report` beside ccusage on generated logs. Usage: node bench/import.mjs [megabytes] [rounds]
+// `waybill report` and `waybill tune` beside ccusage on generated logs. Usage: node bench/import.mjs [megabytes] [rounds]
 import { execFileSync, spawnSync } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
@@ -42,6 +42,13 @@ function report({ logs, truth }, { fresh }) {
   return { ...run, peak: Number(readFileSync(peakFile, 'utf8')), usd: usage.costUsd };
 }
 
+function firstTune({ logs }) {
+  rmSync(state, { recursive: true, force: true });
+  warm(logs);
+  const run = measure([resolve('dist/cli.js'), 'tune', '--user', '--json'], logs);
+  return { ...run, usd: JSON.parse(run.stdout).fit.loggedUsd };
+}
+
 function peerReport({ logs }) {
   warm(logs);
   const run = measure([join(root, 'peer/node_modules/ccusage/src/cli.js'), 'daily', '--json', '--offline'], logs);
@@ -67,7 +74,10 @@ try {
     peer: peerReport(large),
     first: report(large, { fresh: true }),
     repeat: report(large, { fresh: false }),
+    tune: firstTune(large),
   }));
+  if (runs.some(({ tune, first }) => Math.abs(tune.usd / first.usd - 1) > 1e-6))
+    throw new Error('tune missed some usage');
   const medianOf = (pick) => median(runs.map(pick));
   const line = (name, base, target) => {
     const [wall, cpu] = ['wall', 'cpu'].map((kind) => medianOf((run) => run[name][kind] / run[base][kind]).toFixed(2));
@@ -79,6 +89,7 @@ try {
 ${PEER} daily:        ${medianOf((run) => run.peer.wall).toFixed(2)} s
 first import and report:      ${line('first', 'peer', 'under 1, toward 0.6')}
 repeat with nothing new:      ${line('repeat', 'peer', 'at most 0.15')}
+first import and tune:        ${line('tune', 'first', 'at most 1.5 of a first report')}
 against a tenth of the logs:  ${line('first', 'tenth', 'at most 10')}
 peak memory:                  ${Math.round(Math.max(...runs.map((run) => run.first.peak)))} MB (target under 400)
 cost:                         $${first.usd.toFixed(2)}, and ccusage says $${peer.usd.toFixed(2)}`);

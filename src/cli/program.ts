@@ -96,6 +96,11 @@ const COMMANDS: Record<string, Listing> = {
     'Measure what routing saved against a random holdout, and find silent redos',
     () => import('./commands/savings.js'),
   ],
+  tune: [
+    '[options] [levers...]',
+    'Replay your history under other settings, and apply those that would pay',
+    () => import('./commands/tune.js'),
+  ],
   ui: ['[options]', 'Open a local, read-only dashboard that follows the ledger', () => import('./commands/ui.js')],
   prune: [
     '[options]',

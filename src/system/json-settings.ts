@@ -50,7 +50,8 @@ export function setJson(text: string, file: string, path: JSONPath, value: unkno
     // The library would format the neighbour's whole line too, so only the new text is laid out.
     const lead = /[ \t]*/.exec(source.slice(source.lastIndexOf('\n', plain.offset - 1) + 1))?.[0] ?? '';
     const fresh = plain.content.slice(1);
-    const added = JSON.stringify(JSON.parse(fresh.startsWith('"') ? `{${fresh}}` : `[${fresh}]`), null, indent);
+    const isProperty = /^"(?:[^"\\]|\\.)*"\s*:/.test(fresh);
+    const added = JSON.stringify(JSON.parse(isProperty ? `{${fresh}}` : `[${fresh}]`), null, indent);
     const lines = added
       .split('\n')
       .slice(1, -1)

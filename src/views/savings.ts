@@ -14,6 +14,7 @@ import { WINDOW_BASIS, windowConclusion, windowRows, windowSetting } from '../in
 import type { RuleSaving, Savings } from '../insight/savings/savings.js';
 import type { WindowSaving } from '../insight/savings/window.js';
 import { type Section, table } from './document.js';
+import { observedSections } from './tune.js';
 
 const MOST_REDOS = 5;
 
@@ -41,7 +42,7 @@ function windowSection(window: WindowSaving): Section {
   };
 }
 
-export function savingsSections({ rules, windows, redos }: Savings): Section[] {
+export function savingsSections({ rules, windows, tunings, redos }: Savings): Section[] {
   const shown = redos.latest
     .slice(0, MOST_REDOS)
     .map(({ dispatchId, description, suspected, kind, evidence, quotes, byDispatch }) => {
@@ -57,6 +58,6 @@ export function savingsSections({ rules, windows, redos }: Savings): Section[] {
       "Costs are API-equivalent, with every send-back, escalation and linked redo, and the controller's turns on escalations. Brackets hold 95% intervals.",
   ].filter((line) => typeof line === 'string');
   const redone = { title: 'Silent redos', blocks: [redoSummary(redos), ...(shown.length > 0 ? [shown] : []), ...more] };
-  const compared = [...rules.map(ruleSection), ...windows.map(windowSection)];
+  const compared = [...rules.map(ruleSection), ...windows.map(windowSection), ...observedSections(tunings)];
   return rules.length === 0 ? [...compared, { blocks: closing }, redone] : [...compared, redone, { blocks: closing }];
 }

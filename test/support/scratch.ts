@@ -8,7 +8,7 @@ import { callCli, hereOrSpawned } from './in-process.js';
 export const checkout = resolve(import.meta.dirname, '../..');
 export const cliFile = join(checkout, 'dist/cli.js');
 /** Commands that start no worker, serve nothing and wait for no signal. */
-const BRIEF_COMMAND = /^(init|uninstall|trust|policy|doctor|log|resolve|report|savings|replay|prune)$/;
+const BRIEF_COMMAND = /^(init|uninstall|trust|policy|doctor|log|resolve|report|savings|tune|replay|prune)$/;
 
 /**
  * A temporary home, state folder and project, with an environment built from nothing. It goes when the test ends.

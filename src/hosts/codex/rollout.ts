@@ -27,6 +27,7 @@ interface Payload {
   cwd?: string;
   model?: string;
   turn_id?: string;
+  message?: string;
   response_id?: string;
   usage?: Usage;
   thread_settings?: { service_tier?: string | null };
@@ -48,7 +49,7 @@ export interface RolloutRecord {
   payload?: Payload;
 }
 
-const IDLE = new Set(['world_state', 'compacted', 'inter_agent_communication_metadata']);
+const IDLE = new Set(['world_state', 'inter_agent_communication_metadata']);
 const COMMAND_IN_SCRIPT = /\bcmd"?:\s*("(?:[^"\\]|\\.){0,2000}")/;
 
 function objectIn(json: unknown): Record<string, unknown> {
@@ -95,6 +96,7 @@ export class Rollout {
     if (ordinal < (this.#meta?.subagent_history_start_ordinal ?? 0) || IDLE.has(type)) return;
     if (type === 'session_meta') this.#meta ??= this.#identify(payload);
     else if (type === 'turn_context') this.#turn = payload;
+    else if (type === 'compacted') this.#onCompacted(payload);
     else if (type === 'event_msg') this.#onEvent(payload);
     else if (type === 'response_item') this.#onItem(payload);
     else if (type !== 'token_usage_record') noteUnknownType(this.#problems, type || undefined);
@@ -128,6 +130,13 @@ export class Rollout {
     this.thread.responses.push(by);
     for (const made of this.#unbilled) made.by = by;
     this.#unbilled = [];
+  }
+
+  /** Where Codex had the model write a summary, that request is logged as a response just before. */
+  #onCompacted({ message }: Payload): void {
+    const last = this.thread.responses.at(-1);
+    if (last && message && this.#hasUsageRecords && this.thread.tools.at(-1)?.by !== last)
+      Object.assign(last, { context: null, compacts: true });
   }
 
   /** Before `token_usage_record`, usage came only in events that repeat, and that a fork replays. */

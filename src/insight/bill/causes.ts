@@ -10,7 +10,7 @@ export const BASE_BYTES_PER_TOKEN = 3.1;
 /** A result is given the context's growth, within what its size allows. */
 const [DENSEST, SPARSEST] = [2.5, 4];
 /** For a result with no text. */
-const IMAGE_BYTES = 4000;
+export const IMAGE_BYTES = 4000;
 export const DEAREST_CALLS = 5;
 
 export interface Tariffs {
@@ -120,8 +120,11 @@ export function addCauses(
       continue;
     }
     let before = place - Turn.Length;
-    while (before >= 0 && (turns[before + Turn.Context] as number) <= 0) before -= Turn.Length;
-    let [start, bytes, isCompacted] = [end, 0, false];
+    let start = end;
+    let bytes = 0;
+    let isCompacted = false;
+    for (; before >= 0 && (turns[before + Turn.Context] as number) <= 0; before -= Turn.Length)
+      isCompacted ||= turns[before + Turn.Context] === Inner.Compaction;
     for (; start > 0 && (arrivals[start - Arrival.Length] as number) * Turn.Length > before; ) {
       start -= Arrival.Length;
       const source = arrivals[start + Arrival.Source] as number;
@@ -130,12 +133,14 @@ export function addCauses(
     }
 
     const last = before < 0 ? 0 : (turns[before + Turn.Context] as number);
-    const [baseNow, baseThen] = [Math.min(base, context), Math.min(base, last)];
+    const baseNow = Math.min(base, context);
+    const baseThen = Math.min(base, last);
     const baseCarried = Math.min(baseNow, baseThen);
     const restCarried = isCompacted ? 0 : Math.min(context - baseNow, last - baseThen);
     const growth = context - baseNow - restCarried;
     cost.read(turns, place, baseCarried + restCarried, price, caches);
-    const [carryUsd, freshUsd] = isCounted ? [cost.carryUsd, cost.freshUsd] : [0, 0];
+    const carryUsd = isCounted ? cost.carryUsd : 0;
+    const freshUsd = isCounted ? cost.freshUsd : 0;
 
     const results = before < 0 ? 0 : resultTokens(bytes, growth, turns[before + Turn.Output] as number);
     for (let index = start; index < end && results > 0; index += Arrival.Length) {

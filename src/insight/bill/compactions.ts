@@ -14,7 +14,10 @@ export interface Compaction {
 }
 
 /** By how many turns came before each. Its request is in no log, so its tokens are what the boundary implies. */
-export function compactionsOf({ turns, arrivals, loggedCompactions }: StoredTrace): Map<number, Compaction> {
+export function compactionsOf(
+  trace: Pick<StoredTrace, 'turns' | 'arrivals' | 'loggedCompactions'>,
+): Map<number, Compaction> {
+  const { turns, arrivals, loggedCompactions } = trace;
   const found = new Map<number, Compaction>();
   for (let index = 0; index < arrivals.length; index += Arrival.Length) {
     const turn = arrivals[index + Arrival.Turn] as number;

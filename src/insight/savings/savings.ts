@@ -8,6 +8,7 @@ import { latestRedos, REDO_COUNTS, type RedoCounts, type RedoFigures } from '../
 import { groupBy } from '../report/sums.js';
 import type { Scope } from '../scope.js';
 import { Snapshot, type Summary } from '../snapshot.js';
+import { type Observation, observations } from '../tune/observed.js';
 import { type ArmFigures, armFigures, sumsOf } from './arms.js';
 import { openEscalationTurns } from './escalation-turns.js';
 import { openRedoCosts } from './redo-costs.js';
@@ -36,6 +37,7 @@ export interface RuleSaving extends Omit<SavingEstimate, 'verdict'> {
 export interface Savings {
   rules: RuleSaving[];
   windows: WindowSaving[];
+  tunings: Observation[];
   redos: RedoFigures;
 }
 
@@ -106,6 +108,7 @@ export function buildSavings(ledger: Ledger, prices: Prices, scope: Scope, now =
     return {
       rules: rules.sort((a, b) => a.basis.localeCompare(b.basis) || (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),
       windows: windowSavings(ledger, prices, scope),
+      tunings: observations(ledger, scope),
       redos: { observed: 0, found: 0, suspected: 0, ...redos[0], latest: latestRedos(ledger, scope, MOST_REDOS) },
     };
   });
