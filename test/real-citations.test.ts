@@ -1,16 +1,13 @@
-import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
-import { describe, expect, it } from 'vitest';
+import { expect, it } from 'vitest';
 import { readCitations } from '../src/core/report/citations.js';
 import { checkCitations } from '../src/evidence/citations.js';
 import { readWorkerLog } from '../src/hosts/claude-code/worker-log.js';
-import { checkout, scratch } from './support/scratch.js';
+import { describeWithTranscripts, transcripts } from './support/real-logs.js';
+import { scratch } from './support/scratch.js';
 
-// Other projects' public transcripts. They are not part of this one, and their trees are not at hand.
-const transcripts = join(checkout, '../shared/transcripts');
-
-describe.runIf(existsSync(transcripts))('citations in real reports', () => {
+// The projects' trees are not at hand, so each citation is held against its worker's log alone.
+describeWithTranscripts('citations in real reports', () => {
   const reports = () => {
     const { project } = scratch();
     return globSync('**/agent-*.jsonl', { cwd: transcripts, absolute: true }).map((file) => {

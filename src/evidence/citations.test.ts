@@ -50,6 +50,15 @@ describe('true citations', () => {
     ['a remedy', `Change cart.ts:6 to:${block('return Math.max(floorPrice, rebate);')}`],
     ['a remedy under a heading', `## Fixes\ncart.ts:6${block('return Math.max(floorPrice, rebate);')}`],
     ['a diff', `cart.ts:6${block('+return Math.max(floorPrice, rebate);', 'diff')}`],
+    ['pseudo-code', `cart.ts (line 2-6):${block('price(basket) → grandTotal\nrebate(coupon)', '')}`],
+    ['pseudo-code that names a language', `cart.ts:2${block('for each product in the basket\n  accumulate(price)')}`],
+    ['numbered steps', `cart.ts:2${block('1. accumulate(prices)\n2. deduct(rebate)')}`],
+    ['a call tree', `cart.ts:1${block('checkout()\n├─ accumulate()  [adds prices]\n└─ deductRebate()')}`],
+    ['a call tree in ASCII', `cart.ts:1${block('checkout()\n|-- accumulate()\n  -> deductRebate()')}`],
+    ['a chain of calls', 'cart.ts:1 - `checkout() → accumulate()`'],
+    ['sample JSON', `**Shape:** cart.ts:1${block('{\n  "basket_id": "2026-01-13",\n  "charged": false\n}', 'json')}`],
+    ['sample JSON as a script', `cart.ts:1${block('[{ "basket_id": "2026-01-13" }]')}`],
+    ['a command and its output', `cart.ts:1${block('$ checkout --basket\nTotal: 120 euros', 'console')}`],
     ['code as the subject of a sentence', 'cart.ts:6 - `Math.max(floorPrice)` is never called'],
   ])('%s', (_, answer, checked = 1) => {
     expect(check(answer)).toEqual({ checked, wrong: [] });
@@ -69,6 +78,14 @@ describe('true citations', () => {
 });
 
 it.each([
+  '### lib/index.ts\n- Embeds it through `//go:embed src/shop/cart.ts` (line 47)',
+  'lib/index.ts writes `out/state.json` at line 47.',
+  'See shop.cart.ts:6.',
+])('lets pass what is true in another reading: %j', (answer) => {
+  expect(check(answer)).toEqual({ checked: 0, wrong: [] });
+});
+
+it.each([
   'Listening on 127.0.0.1:1100, db.internal:5432 and https://example.com/app.js:80, since 10:30.',
   'The image is ghcr.io/acme/app.js:3 on Node.js:20, with user.id:7.',
   'Create src/shop/tax.ts:1 with the rates.',
@@ -85,6 +102,10 @@ describe('false citations', () => {
   it.each([
     ['src/auth/login.ts:42 skips the check', '`src/auth/login.ts:42` names a file that is not in the project'],
     ['src/billing/cart.ts:2', '`src/billing/cart.ts:2` names a file that is not in the project'],
+    ['lib/index.ts calls cart.ts (line 120)', '`cart.ts:120` is past the end'],
+    ['lib/index.ts calls cart.ts:47', '`cart.ts:47` is past the end'],
+    ['billing.cart.ts:6', '`billing.cart.ts:6` names a file'],
+    [`cart.ts:6${block('warn("a → b is not allowed here"); // ← the fault', 'JavaScript')}`, 'quotes code'],
     ['cart.ts:120', '`cart.ts:120` is past the end of the file, which has 7 lines'],
     [
       'cart.ts:6 - `return applyCoupon(subtotal)`',

@@ -23,18 +23,31 @@ export function checkCitations(
   if (citations.length === 0) return result;
   const tree = new Tree(where.root, where.cwd);
   const shown = new Shown(where.toolLog);
+  const look = (citation: Citation): Examined => {
+    const exact = tree.at(citation.path);
+    const finding = examine(citation, exact, shown);
+    const unplaced = exact?.length === 0 && !shown.hasPlace(citation.path, citation.line);
+    // The search of the whole tree is for the few that neither their exact path nor the log bears out.
+    return isWrong(finding) || unplaced ? examine(citation, tree.like(citation.path), shown) : finding;
+  };
   for (const citation of citations) {
     const { path, line } = citation;
-    const exact = tree.at(path);
-    let finding = examine(citation, exact, shown);
-    const unplaced = exact?.length === 0 && !shown.hasPlace(path, line);
-    // The search of the whole tree is for the few that neither their exact path nor the log bears out.
-    if (finding !== 'unknown' && (finding.wrong || unplaced)) finding = examine(citation, tree.like(path), shown);
+    const finding = look(citation);
     if (finding === 'unknown' || (!where.toolLog && tree.isOutside(path))) continue;
+    if (finding.wrong && otherReadings(citation).some((other) => !isWrong(look({ ...citation, path: other }))))
+      continue;
     result.checked++;
     if (finding.wrong) result.wrong.push(`\`${path}:${line}\` ${finding.wrong}`);
   }
   return result;
+}
+
+const isWrong = (finding: Examined): boolean => finding !== 'unknown' && finding.wrong !== null;
+
+/** Other files that it may mean: one named earlier, or `store/read.go` for `store.read.go`. */
+function otherReadings({ path, orOf }: Citation): string[] {
+  const asModule = path.replace(/(?<=\w)\.(?=[\w.]+\.\w+$)/g, '/');
+  return asModule === path ? orOf : [asModule, ...orOf];
 }
 
 function examine({ path, line, quote }: Citation, files: CitedFile[] | null, shown: Shown): Examined {

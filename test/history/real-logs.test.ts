@@ -1,15 +1,13 @@
-import { existsSync, readFileSync, symlinkSync } from 'node:fs';
+import { readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { expect, it, onTestFinished, vi } from 'vitest';
 import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
 import { TranscriptSkimmer } from '../../src/hosts/claude-code/skim.js';
 import { folderLister } from '../../src/hosts/history.js';
-import { checkout, scratch } from '../support/scratch.js';
+import { describeWithTranscripts, transcripts } from '../support/real-logs.js';
+import { scratch } from '../support/scratch.js';
 
-// Other projects' public transcripts, with their true totals. They are not part of this one.
-const transcripts = join(checkout, '../shared/transcripts');
-
-describe.runIf(existsSync(transcripts))('real transcripts', () => {
+describeWithTranscripts('real transcripts', () => {
   const folders = ['claude-1.0', 'claude-2.1-early', 'claude-2.1-progress', 'claude-2.1-recent', 'codex', 'gemini'];
   it.each(folders)('%s gives its true totals, twice in a row', async (name) => {
     const box = scratch();

@@ -1,5 +1,4 @@
-import { existsSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
+import { rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { importHistory } from '../../src/insight/import/import-history.js';
 import { scanForRedos } from '../../src/insight/redos/scan.js';
@@ -7,7 +6,8 @@ import { aftermaths } from '../../src/ledger/aftermaths.js';
 import { attempts } from '../../src/ledger/writable.js';
 import { agentCall, agentResult, assistant, history, result, START, toolUse, user } from '../support/claude-logs.js';
 import { renameContract } from '../support/claude-project.js';
-import { checkout, scratch } from '../support/scratch.js';
+import { describeWithTranscripts, transcripts } from '../support/real-logs.js';
+import { scratch } from '../support/scratch.js';
 
 const FILE = '/code/shop/src/cart.ts';
 const LINES = Array.from({ length: 10 }, (_, index) => `const price${index} = rate * ${index};`);
@@ -132,14 +132,13 @@ describe('work that is asked for again', () => {
   });
 });
 
-// Other projects' public transcripts. They are not part of this one.
-const transcripts = join(checkout, '../shared/transcripts');
-
-it.runIf(existsSync(transcripts))('raises no alarm on real transcripts', async () => {
-  const box = scratch();
-  box.env.CLAUDE_CONFIG_DIR = ['1.0', '2.1-early', '2.1-progress', '2.1-recent']
-    .map((name) => `${transcripts}/claude-${name}`)
-    .join();
-  const { redos } = (await box.waybill(['savings', '--json'])).json();
-  expect(redos).toEqual({ observed: 31, found: 0, suspected: 0, latest: [] });
+describeWithTranscripts('real transcripts', () => {
+  it('raise no redo alarm', async () => {
+    const box = scratch();
+    box.env.CLAUDE_CONFIG_DIR = ['1.0', '2.1-early', '2.1-progress', '2.1-recent']
+      .map((name) => `${transcripts}/claude-${name}`)
+      .join();
+    const { redos } = (await box.waybill(['savings', '--json'])).json();
+    expect(redos).toEqual({ observed: 31, found: 0, suspected: 0, latest: [] });
+  });
 });

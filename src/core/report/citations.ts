@@ -1,3 +1,5 @@
+import { isLanguageOf, readsAsSource } from './quotation.js';
+
 /** A place in a file that a report points to. */
 export interface Citation {
   path: string;
@@ -5,6 +7,8 @@ export interface Citation {
   line: number;
   /** Lines that the report gives as the code at that place. Empty when it quotes none. */
   quote: string[];
+  /** The files named before it, whose line it may be: "main.go embeds `help.md` (line 47)". */
+  orOf: string[];
 }
 
 /** One character of a path, or a route segment such as `[id]` or `/(shop)`. Prose in other scripts may touch a path. */
@@ -12,6 +16,8 @@ const PATH_PART = String.raw`(?:[\w\u00c0-\u024f.@$+~/\\…-]|\[{1,2}[\w.]{1,40}
 const PATH = new RegExp(`${PATH_PART}+`, 'g');
 const LINE_AFTER = /(?::L?|#L|[`*]{0,3},? \(?(?:at |on )?lines? )(\d{1,6})(?!\.?\d|[a-zA-Z/])(?:[:,–-]L?\d+)*/y;
 const LINE_BEFORE = /\blines? (\d{1,6})(?:[–-]\d+)? (?:of|in) [`*]{0,3}$/i;
+const LINE_APART = /\(lines? |(?:at|on) lines? /;
+const MOST_EARLIER_FILES = 12;
 const MAY_CITE = /[\w*`]:L?\d|#L\d|\blines? \d/i;
 
 /** Known endings only: `db.internal:5432` and `user.id:7` have the shape of a citation too. */
@@ -35,13 +41,12 @@ const COMMENT = /^\s*(?:\/\/|#|--|\/\*|<!--)/;
 /** Code that is all that the line has left to say. With words after it, it is the subject of a sentence. */
 const INLINE_QUOTE = /^[`*_)\]]*\s*[-–—:|]?\**\s*`([^`]{1,400})`[\s.|]*$/;
 
-interface Place {
-  path: string;
-  line: number;
+interface Place extends Omit<Citation, 'quote'> {
   end: number;
 }
 
-function placesIn(text: string): Place[] {
+/** Adds each file that the text names to `named`. */
+function placesIn(text: string, named: string[]): Place[] {
   const places: Place[] = [];
   for (const { 0: word, index: start } of text.matchAll(PATH)) {
     const written = word.length > 300 ? '' : word.replace(/\.+$/, '');
@@ -51,7 +56,10 @@ function placesIn(text: string): Place[] {
     const line = Number((after ?? LINE_BEFORE.exec(text.slice(Math.max(0, start - 40), start)))?.[1]);
     const end = start + written.length + (after?.[0].length ?? 0);
     const unescaped = written.replaceAll('\\_', '_').replaceAll('\\', '/');
-    if (line > 0) places.push({ path: text[end] === '_' ? unescaped.replace(/^_+/, '') : unescaped, line, end });
+    const path = text[end] === '_' ? unescaped.replace(/^_+/, '') : unescaped;
+    const orOf = LINE_APART.test(after?.[0] ?? '') ? named.filter((other) => other !== path) : [];
+    if (line > 0) places.push({ path, line, orOf, end });
+    if (!named.includes(path) && named.push(path) > MOST_EARLIER_FILES) named.shift();
   }
   return places;
 }
@@ -65,6 +73,7 @@ function proseOf(text: string): string {
 export function readCitations(report: string): Citation[] {
   if (!MAY_CITE.test(report)) return [];
   const found: Citation[] = [];
+  const named: string[] = [];
   let heading = '';
   let fence: string | null = null;
   /** The citation that the next lines of code would belong to. */
@@ -73,15 +82,15 @@ export function readCitations(report: string): Citation[] {
   for (const text of report.split(/\r?\n/)) {
     const language = FENCE.exec(text)?.[1];
     if (language !== undefined) {
-      if (fence !== null || language === 'diff') quoting = undefined;
+      if (fence !== null) quoting = undefined;
       fence = fence === null ? language : null;
       continue;
     }
     if (!text.trim()) continue;
-    const places = MAY_CITE.test(text) ? placesIn(text) : [];
+    const places = fence === null || MAY_CITE.test(text) ? placesIn(text, named) : [];
     // In a block only a comment cites. Anything else is a string in the code or a program's output.
     if (fence !== null && !(places.length > 0 && COMMENT.test(text))) {
-      if (!COMMENT.test(text)) quoting?.quote.push(text.trim());
+      if (quoting && !COMMENT.test(text) && isLanguageOf(fence, quoting.path)) quoting.quote.push(text.trim());
       continue;
     }
     quoting = undefined;
@@ -92,9 +101,9 @@ export function readCitations(report: string): Citation[] {
     if (IMAGINED.test(own) || (fence === null && IMAGINED.test(heading))) continue;
 
     const mayQuote = !WANTED.test(own) && !WANTED.test(heading);
-    for (const { path, line, end } of places) {
+    for (const { path, line, orOf, end } of places) {
       const inline = mayQuote ? INLINE_QUOTE.exec(text.slice(end, end + 450))?.[1] : undefined;
-      const citation = { path, line, quote: inline ? [inline] : [] };
+      const citation = { path, line, orOf, quote: inline ? [inline] : [] };
       found.push(citation);
       // A label introduces a quotation. After a whole sentence, a block may as well be the remedy.
       if (mayQuote && !inline && places.length === 1 && (own.match(/[a-z]+/gi) ?? []).length <= 6) quoting = citation;
@@ -102,6 +111,7 @@ export function readCitations(report: string): Citation[] {
   }
   const distinct = new Map<string, Citation>();
   for (const citation of found) {
+    if (!readsAsSource(citation.quote, citation.path)) citation.quote = [];
     const key = `${citation.path}:${citation.line}`;
     if (!distinct.get(key)?.quote.length) distinct.set(key, citation);
   }
