@@ -1,7 +1,7 @@
 // Replays `waybill verify` over commits of public projects: node bench/replay.mjs [--flags] [--time N] CLONE...
 // docs/inspection-figures.md has the method, and replay.json the commits and their labels.
 import { execFileSync } from 'node:child_process';
-import { mkdirSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
@@ -56,26 +56,18 @@ function cpuOf(cwd, ...command) {
   return user + system;
 }
 
-/** `verify` keeps compiled code in Waybill's folder if there is one, as there is after `init` and is not in a CI job. */
+/** Waybill has no state folder here, as in a CI job. */
 function time({ root, commits }, count) {
   const node = (...args) => median([1, 2, 3].map(() => cpuOf(root, process.execPath, ...args)));
   return Array.from({ length: count }, (_, at) => {
     git(root, 'checkout', '-q', '--force', commits[Math.floor((at * commits.length) / count)]);
-    const verify = () => node(resolve('dist/cli.js'), 'verify', '--base', 'HEAD^', '--json');
-    rmSync(env.WAYBILL_HOME, { recursive: true, force: true });
-    const [fresh, bare] = [verify(), node('-e', '')];
-    mkdirSync(env.WAYBILL_HOME);
-    return { fresh: fresh / bare, installed: verify() / bare };
+    return node(resolve('dist/cli.js'), 'verify', '--base', 'HEAD^', '--json') / node('-e', '');
   });
 }
 
 function summaryOf(samples) {
-  const ratios = (key) => samples.map((sample) => Number(sample[key].toFixed(1)));
-  return {
-    fresh: median(ratios('fresh')),
-    installed: median(ratios('installed')),
-    slowest: Math.max(...ratios('fresh')),
-  };
+  const ratios = samples.map((sample) => Number(sample.toFixed(1)));
+  return { median: median(ratios), slowest: Math.max(...ratios) };
 }
 
 try {
