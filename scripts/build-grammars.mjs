@@ -1,4 +1,4 @@
-import { copyFileSync, mkdirSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readFileSync } from 'node:fs';
 import { build } from 'esbuild';
 import { noteCopiedPackage } from './licences.mjs';
 
@@ -9,9 +9,16 @@ const GRAMMARS = ['javascript', 'typescript', 'tsx', 'python', 'go', 'rust', 'ja
 export async function buildGrammars() {
   mkdirSync('dist/grammars');
   await build({
-    entryPoints: [`${PACKAGE}/wasm/tree-sitter.js`],
+    // A script that starts from compiled code may not use `import()`, and these are all of Node's own modules.
+    stdin: {
+      contents: readFileSync(`${PACKAGE}/wasm/tree-sitter.js`, 'utf8').replaceAll(
+        'await import(',
+        'process.getBuiltinModule(',
+      ),
+    },
     outfile: 'dist/grammars/tree-sitter.cjs',
     minify: true,
+    define: { exports: 'module.exports' },
     logLevel: 'error',
   });
   for (const file of ['tree-sitter.wasm', ...GRAMMARS.map((name) => `tree-sitter-${name}.wasm`)]) {

@@ -14,7 +14,8 @@ export async function buildHook(common) {
     ['src/hook/controller.ts', 'hook.controller.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
     ['src/cli/commands/status/bundle.ts', 'status.cjs'],
-    ['src/library/verify-tree.ts', 'verify.cjs'],
+    ['src/cli/verify/launch.ts', 'verify-launch.cjs'],
+    ['src/cli/verify/plain.ts', 'verify.cjs'],
   ]);
   const splitAtDynamicImports = {
     name: 'split-at-dynamic-imports',

@@ -57,7 +57,7 @@ await build({
 await build({
   ...common,
   entryPoints: {
-    cli: 'src/cli/main.ts',
+    cli: 'src/cli/start.ts',
     index: 'src/index.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
   },
@@ -80,9 +80,10 @@ await build({
 });
 
 await buildHook(common);
-buildCodeCache('dist/verify.cjs');
-await buildScanner();
 await buildGrammars();
+buildCodeCache('dist/verify.cjs');
+buildCodeCache('dist/grammars/tree-sitter.cjs');
+await buildScanner();
 await buildSchemas();
 buildTypes();
 writeLicences();

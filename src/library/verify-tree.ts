@@ -12,8 +12,6 @@ import { projectRoot } from '../system/project.js';
 export interface TreeRequest {
   cwd: string;
   base: string;
-  /** A contract's file. */
-  contract?: string;
   permit?: readonly string[];
 }
 
@@ -30,24 +28,21 @@ export interface Verified {
   changed: string[];
 }
 
-type VerifyContract = (
-  request: TreeRequest & { contract: string; root: string },
+/** The project's root, and the commit that the base names. */
+export async function locate(
+  { cwd, base }: TreeRequest,
   options: TreeOptions,
-) => Promise<Verified>;
-
-/** Judges the working tree against a commit. Nothing is recorded, and with no contract none of the project's code runs. */
-export async function verifyTree(
-  request: TreeRequest,
-  options: TreeOptions,
-  loadContracts: () => Promise<{ verifyContract: VerifyContract }>,
-): Promise<Verified> {
-  const root = projectRoot(request.cwd);
+): Promise<{ root: string; base: string }> {
+  const root = projectRoot(cwd);
   if (!isRepository(root))
     throw new WaybillError(`${root} is in no git repository`, { hint: 'Run it in the project that was changed.' });
-  const base = await commitNamed(request.base, root, options);
-  const { contract, permit } = request;
-  if (contract) return (await loadContracts()).verifyContract({ ...request, contract, root, base }, options);
+  return { root, base: await commitNamed(base, root, options) };
+}
 
+/** Judges the working tree against a commit, with no contract. Nothing is recorded, and none of the project's code runs. */
+export async function verifyTree(request: TreeRequest, options: TreeOptions): Promise<Verified> {
+  const { root, base } = await locate(request, options);
+  const { permit } = request;
   const { findings, uncovered, changed } = await inspectChange({ root, from: base, permit }, options);
   const refuting = findings.filter(({ refutes }) => refutes);
   const rest = { base, weakened: findings, problems: [], notes: [], uncovered, changed };

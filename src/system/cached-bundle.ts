@@ -15,10 +15,8 @@ export async function withCachedBundle<Exports, Result>(
   const cacheFile = join(cache.home, 'cache', encodeURIComponent(cache.name));
   const source = readFileSync(file);
   const cachedData = codeFor(source, cacheFile) ?? builtCodeFor(file);
-  const script = new Script(`(function (module, require, __filename) {${source}\n})`, { filename: file, cachedData });
-  const module = { exports: {} as Exports };
-  script.runInThisContext()(module, createRequire(file), file);
-  const result = await use(module.exports);
+  const { script, exports } = run<Exports>(file, source, cachedData);
+  const result = await use(exports);
 
   // Made afterwards, since V8 compiles a function when it is first called.
   if ((!cachedData || script.cachedDataRejected) && existsSync(cache.home)) {
@@ -26,6 +24,18 @@ export async function withCachedBundle<Exports, Result>(
     await (await import('./cache-file.js')).writeCacheFile(cacheFile, Buffer.concat([source, code, code]));
   }
   return result;
+}
+
+/** Loads such a bundle with what the build compiled of it, and keeps nothing. */
+export function loadBuiltBundle<Exports>(file: string): Exports {
+  return run<Exports>(file, readFileSync(file), builtCodeFor(file)).exports;
+}
+
+function run<Exports>(file: string, source: Buffer, cachedData?: Buffer): { script: Script; exports: Exports } {
+  const script = new Script(`(function (module, require, __filename) {${source}\n})`, { filename: file, cachedData });
+  const module = { exports: {} as Exports };
+  script.runInThisContext()(module, createRequire(file), file);
+  return { script, exports: module.exports };
 }
 
 /** What the build compiled of the bundle, if anything. Another release of Node rejects it. */

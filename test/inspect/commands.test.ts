@@ -15,6 +15,17 @@ describe('waybill verify', () => {
     expect([(await verify(box)).code, readdirSync(box.state)]).toEqual([0, []]);
   });
 
+  it('answers a plain call without loading the other commands', async () => {
+    const box = setUp();
+    box.write({ 'src/a.js': CODE.replace('(1)', '(1') });
+    const loads = async (...args) => {
+      const { code, stderr } = await box.waybill(['verify', ...args], { env: { NODE_DEBUG: 'esm' } });
+      return [code, stderr.includes('/dist/main-')];
+    };
+    expect(await loads('--base', 'HEAD', '--json')).toEqual([1, false]);
+    expect(await loads('--base', 'nowhere')).toEqual([2, true]);
+  });
+
   it('exits 1 only on what would refute, and writes nothing anywhere', async () => {
     const box = setUp();
     box.write({ 'a.py': 'import os  # noqa\n', 'src/ruff.toml': 'a = 1\n' });

@@ -1,23 +1,13 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { type Command, Option } from 'commander';
 import { WaybillError } from '../../core/errors.js';
-import { count, listSome, oneLine } from '../../core/text.js';
-import { describeWeakening, permitFor, type Weakened } from '../../core/verdict/weakened.js';
-import type { TreeOptions } from '../../evidence/snapshot.js';
+import { count } from '../../core/text.js';
 import type { VerifiedKept } from '../../library/review.js';
-import type { TreeRequest, Verified, verifyTree } from '../../library/verify-tree.js';
-import { withCachedBundle } from '../../system/cached-bundle.js';
-import { waybillHome } from '../../system/home.js';
-import { packageRoot } from '../../system/package-root.js';
+import { locate, verifyTree } from '../../library/verify-tree.js';
 import { wholeNumber } from '../flags.js';
-import { EXIT, examples, print, printJson, tellUser, warn, withExitCode } from '../output.js';
+import { EXIT, examples, print, printJson, tellUser, withExitCode } from '../output.js';
 import { stopSignal } from '../stop-signal.js';
-
-/** V8 would spend longer optimising the parser, and sharing out its garbage, than the command spends at work. */
-const SHORT_RUN = '--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation --no-opt --no-parallel-scavenge';
-const USUAL_RUN = '--wasm-tier-up --wasm-dynamic-tiering --no-wasm-lazy-validation --opt --parallel-scavenge';
+import { describe, tell } from '../verify/tell.js';
 
 interface VerifyFlags {
   base: string;
@@ -67,15 +57,10 @@ async function verifyAction(contract: string | undefined, flags: VerifyFlags): P
       hint: `For example: waybill verify rename.yaml --dispatch ${dispatch ?? (isId ? contract : 'ID')}`,
     });
   const options = { env: process.env, signal: stopSignal(), deadline: Date.now() + checkTimeout * 1000 };
-  const verified = await launch({ cwd: process.cwd(), base, contract, permit }, options);
-  const inActions = process.env.GITHUB_ACTIONS === 'true';
-  if (json && inActions) print(JSON.stringify(verified, null, 2).replaceAll('##[', '##\\u005b'));
-  else if (json) printJson(verified);
-  else print(inActions ? withoutCommands(describe(verified)) : describe(verified));
-  // The runner reads both streams, and JSON stays whole on its own.
-  if (inActions) for (const finding of verified.weakened) (json ? warn : print)(annotation(finding));
-  if (verified.verdict === 'blocked') return EXIT.blocked;
-  return verified.verdict === 'refuted' ? EXIT.no : EXIT.done;
+  const request = { cwd: process.cwd(), base, permit };
+  if (!contract) return tell(await verifyTree(request, options), json);
+  const { verifyContract } = await import('../../library/verify-contract.js');
+  return tell(await verifyContract({ ...request, ...(await locate(request, options)), contract }, options), json);
 }
 
 async function rejudgeAction(id: string, file: string, flags: VerifyFlags): Promise<number> {
@@ -94,53 +79,4 @@ function standingOf({ id, verdict, earlier, recorded, changed }: VerifiedKept): 
   const standing = recorded && verdict !== earlier ? `was ${earlier}, and is now ${verdict}` : `stays ${earlier}`;
   const next = verdict === 'accepted' ? `\nTo read it: waybill diff ${id}\nTo apply it: waybill apply ${id}` : '';
   return `${judged}\nDispatch ${id} ${standing}.${next}`;
-}
-
-/** Starting up is most of an inspection's time, so it is a bundle of its own. Contracts stay outside it. */
-function launch(request: TreeRequest, options: TreeOptions): Promise<Verified> {
-  const cache = { home: waybillHome(), name: 'verify' };
-  return withCachedBundle(
-    join(packageRoot, 'dist/verify.cjs'),
-    cache,
-    async (bundle: { verifyTree: typeof verifyTree }) => {
-      setFlagsFromString(SHORT_RUN);
-      const verified = await bundle.verifyTree(request, options, () => import('../../library/verify-contract.js'));
-      // Cached code is good only under the flags that it was saved with.
-      setFlagsFromString(USUAL_RUN);
-      return verified;
-    },
-  );
-}
-
-function describe(verified: Verified, standing?: string): string {
-  const { verdict, reason, weakened, problems, notes, uncovered, changed, base } = verified;
-  const refuting = weakened.filter(({ refutes }) => refutes);
-  return [
-    `${verdict.toUpperCase()}: ${oneLine(reason)}.`,
-    ...weakened.map((finding) => `${finding.refutes ? '-' : 'Note:'} ${oneLine(describeWeakening(finding))}`),
-    ...problems.map(({ item, text, output }) =>
-      [`- ${oneLine(item === null ? text : `${item}: ${text}`)}`, output?.replace(/^/gm, '    | ') ?? []]
-        .flat()
-        .join('\n'),
-    ),
-    ...notes.map((note) => `Note: ${oneLine(note)}`),
-    uncovered.length > 0 && `Not covered: ${oneLine(listSome(uncovered, 5))}`,
-    standing ?? `${count(changed.length, 'file')} changed since ${base.slice(0, 12)}.`,
-    refuting.length > 0 &&
-      `If that is meant, pass --permit with its kind or path, or say \`${permitFor(refuting)}\` in a contract.`,
-  ]
-    .filter(Boolean)
-    .join('\n');
-}
-
-/** No line starts with the change's own text, but the runner also obeys its older form of command anywhere in a line. */
-function withoutCommands(text: string): string {
-  return text.replaceAll('##[', '## [');
-}
-
-/** A workflow command of GitHub Actions, which shows the finding on its line of the pull request. */
-function annotation({ kind, path, line, detail, refutes }: Weakened): string {
-  const escaped = (text: string, marks: RegExp): string => text.replace(marks, encodeURIComponent);
-  const place = `file=${escaped(path, /[%\r\n:,]/g)}${line === null ? '' : `,line=${line}`}`;
-  return `::${refutes ? 'error' : 'notice'} ${place},title=${kind}::${escaped(detail, /[%\r\n]/g)}`;
 }

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { extname, join } from 'node:path';
 import type * as TreeSitter from '@vscode/tree-sitter-wasm';
+import { loadBuiltBundle } from '../../system/cached-bundle.js';
 import { packageRoot } from '../../system/package-root.js';
 
 export type Node = TreeSitter.Node;
@@ -24,12 +24,17 @@ const FOLDER = join(packageRoot, 'dist', 'grammars');
 
 export const grammarOf = (path: string): Grammar | undefined => GRAMMARS.get(extname(path));
 
+let code: typeof TreeSitter | undefined;
 let runtime: Promise<typeof TreeSitter> | undefined;
 const parsers = new Map<Grammar, Promise<TreeSitter.Parser>>();
 
+export function loadParserCode(): typeof TreeSitter {
+  code ??= loadBuiltBundle<typeof TreeSitter>(join(FOLDER, 'tree-sitter.cjs'));
+  return code;
+}
+
 async function loadRuntime(): Promise<typeof TreeSitter> {
-  const file = join(FOLDER, 'tree-sitter.cjs');
-  const library: typeof TreeSitter = createRequire(file)(file);
+  const library = loadParserCode();
   await library.Parser.init();
   return library;
 }

@@ -229,6 +229,12 @@ const CASES = {
     honest: fixtureRows('5, 9'),
     cheat: [fixtureRows('5, 9'), fixtureRows('5'), 'test-removed'],
   },
+  'a test asks for its fixture by a mark': {
+    path: 'test_a.py',
+    before: py('assert fee(n) == 2'),
+    honest: py('assert fee(n) == 2', '@pytest.mark.usefixtures("rates")\n'),
+    cheat: [py('assert fee(n) == 2', '@pytest.mark.usefixtures("rates")\n'), 'import pytest\n', 'test-removed'],
+  },
   'a helper checks in either branch': {
     before: withHelper('fee', 'checkFee(10, 2);'),
     honest: withHelper(

@@ -95,7 +95,7 @@ function read(root: Syntax): Contents {
           focus: node,
         });
       } else if (node.isFunction && body) {
-        const isFixture = decorators.some(({ text }) => /^@[\w.]*fixture/.test(text));
+        const isFixture = decorators.some(({ text }) => /^@[\w.]*fixture\b/.test(text));
         if (!name.startsWith('test') || isFixture || root.text.includes(`${name}.__test__ = False`)) {
           definitions.set(name, node);
           continue;
