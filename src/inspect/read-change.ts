@@ -5,6 +5,7 @@ import { HOST_WORKTREES, reading, type TreeOptions } from '../evidence/snapshot.
 import { gitAt } from '../evidence/snapshot-store.js';
 import { bytesOf, shownName } from '../system/file-names.js';
 import { entriesOf, type GitOptions, git, gitBytes } from '../system/git.js';
+import { rawDiff } from '../system/tree-diff.js';
 import type { ChangedFile } from './changed-file.js';
 
 export interface ReadChange {
@@ -34,9 +35,10 @@ export async function readChange(
   isWanted: (path: string) => boolean = () => true,
 ): Promise<ReadChange> {
   const repository = to ? await reading(root, [from, to], options) : gitAt(root, options);
-  const raw = ['-r', '-z', '--raw', '--no-renames', '--no-abbrev', from];
   const [differences, untracked] = await Promise.all([
-    git(to ? ['diff-tree', ...raw, to, '--'] : ['diff-index', ...raw, '--'], repository),
+    to
+      ? rawDiff(repository, from, to)
+      : git(['diff-index', '-r', '-z', '--raw', '--no-renames', '--no-abbrev', from, '--'], repository),
     to ? '' : git(['ls-files', '-z', '--others', '--exclude-standard'], repository),
   ]);
 
