@@ -186,14 +186,13 @@ describe('waybill doctor', () => {
 
   it('asks the real Codex about the project, each hook, and a hook that has changed', async () => {
     const box = await installed('--host', 'codex');
-    const routing = /warning routing/;
-    expect(await complaints(box)).toEqual(only(/does not trust this project/, routing));
+    expect(await complaints(box)).toEqual(only(/does not trust this project/));
     box.write({
       [join(box.env.CODEX_HOME, 'config.toml')]: `[projects.${JSON.stringify(box.project)}]\ntrust_level = "trusted"\n`,
     });
-    expect(await complaints(box)).toEqual(only(/skips 7 hooks.*untrusted.*\/hooks/, routing));
+    expect(await complaints(box)).toEqual(only(/skips 8 hooks.*untrusted.*\/hooks/));
     await trustCodexHooks(box);
-    expect(await complaints(box)).toEqual(only(routing));
+    expect(await complaints(box)).toEqual([]);
     box.write({ '.codex/hooks.json': box.read('.codex/hooks.json').replace('codex Stop', 'codex  Stop') });
     expect(await complaints(box)).toContainEqual(expect.stringMatching(/skips 1 hook.*modified/));
   });
@@ -203,10 +202,12 @@ describe('waybill doctor', () => {
     await box.waybill(['uninstall', '--user']);
     await box.waybill(['init', '--host', 'gemini']);
     await session('Go.');
-    expect(await complaints(box)).toEqual(only(/problem trust/, /warning routing/));
+    expect(await complaints(box)).toEqual(only(/problem trust/));
     box.write({ [join(box.home, '.gemini/trustedFolders.json')]: JSON.stringify({ [box.root]: 'TRUST_FOLDER' }) });
     await session('Go.');
-    expect(await complaints(box)).toEqual(only(/warning routing/));
+    expect(await complaints(box)).toEqual([]);
+    box.write({ [join(box.home, '.gemini/agents/waybill-flash.md')]: '' });
+    expect(await complaints(box)).toEqual(only(/warning routing: No agent runs the model of/));
     expect(api.requests.map(({ text }) => text.includes('Waybill'))).toEqual([false, true]);
   });
 
