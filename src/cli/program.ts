@@ -80,6 +80,11 @@ const COMMANDS: Record<string, Listing> = {
   ],
 
   // Look back
+  status: [
+    '[options]',
+    "Print one line: what runs, what waits, today's cost and plan quota",
+    () => import('./commands/status/index.js'),
+  ],
   log: [
     '[options] [id]',
     'List dispatches, newest first, or show one with its evidence',
