@@ -21,10 +21,11 @@ function ledgerOf(rows) {
 
 describe('waybill log', () => {
   it('finds words in any order, case and form, across the role, the description and the prompt', async () => {
-    const { log } = ledgerOf({
+    const { log, ledger } = ledgerOf({
       d1: { role: 'Explore', description: 'Find the cache', prompt: 'Prüfe die Änderung: 100% of a_b [x]*' },
       d2: { description: 'Cache the find', prompt: 'ПРОВЕРЬ ΟΔΟΣ 重命名函数 cafe\u0301 axb' },
     });
+    ledger.exec("UPDATE briefs SET rowid = 9 WHERE dispatchId = 'd2'");
     for (const [words, found] of [
       ['CACHE find', ['d1', 'd2']],
       ['die\u3000explore  cache', ['d1']],
