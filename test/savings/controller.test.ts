@@ -63,6 +63,18 @@ it.each([
   expect(rungs).toMatchObject([{ meanUsd: expect.closeTo(1 + usd) }, { meanUsd: expect.closeTo(1) }]);
 });
 
+it('follows a log that grows, and a price that changes, on one connection', async () => {
+  const box = books();
+  const charged = async () => (await box.savings()).rules[0].routed.escalationTurnsUsd;
+  escalated(box, 's1');
+  box.converse('s1', { 0: 8, 20: 2 });
+  expect(await charged()).toBeCloseTo(2);
+  box.converse('s1', { 0: 8, 20: 2, 22: 4 });
+  expect(await charged()).toBeCloseTo(6);
+  box.write({ [`${box.state}/prices.yaml`]: `models: { ${OPUS}: { input: 1, output: 50 } }` });
+  expect(await charged()).toBeCloseTo(12);
+});
+
 it('shares a turn among the dispatches that it sent up, and names those with no log', async () => {
   const box = books();
   box.converse('s1', { 0: 8, 20: 2, 31: 16 });

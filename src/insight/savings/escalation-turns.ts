@@ -1,5 +1,6 @@
 // An escalation costs the controller turns that work which passed at once would not have.
 import type { Ledger } from '../../ledger/ledger.js';
+import { HOUR_MS } from '../../ledger/schema/change-tables.js';
 
 const TABLE = `CREATE TEMP TABLE IF NOT EXISTS escalationTurns (
   taskId TEXT, failedRung TEXT, turnsUsd REAL, isSeen INTEGER NOT NULL, taskStartedAt INTEGER NOT NULL
@@ -49,27 +50,66 @@ function turnsOf(
   return next && next.at < (endedAt ?? Number.POSITIVE_INFINITY) ? [call, next] : [call];
 }
 
-/** Fills `escalationTurns` for this connection, and returns its rows. Needs the priced views. */
-export function openEscalationTurns(ledger: Ledger): { startedAt: number }[] {
-  ledger.exec(TABLE);
+/** What a connection found last time, by all that it rested on. The dashboard asks at each refresh, and logs are long. */
+const FOUND = new WeakMap<Ledger, { rates: string; turns: Map<string, ControllerTurn[]> }>();
+
+function turnsOfEach(ledger: Ledger, escalations: readonly Escalation[]): (ControllerTurn[] | null)[] {
+  const stamps = new Map(
+    ledger
+      .all<{ hour: number; stamp: number }>('SELECT hour, stamp FROM changes')
+      .map(({ hour, stamp }) => [hour, stamp]),
+  );
+  const rates = ledger
+    .all('SELECT * FROM rates')
+    .map((row) => JSON.stringify(row))
+    .join();
+  const before = FOUND.get(ledger);
+  // A new tariff is added at the end, and concerns no older turn.
+  const known = before && rates.startsWith(before.rates) ? before.turns : undefined;
+  const found = new Map<string, ControllerTurn[]>();
+  FOUND.set(ledger, { rates, turns: found });
+
   const logs = new Map<string, ControllerTurn[]>();
-  const shares = new Map<string, number>();
-  const charged = ledger.all<Escalation>(ESCALATIONS).map((escalation) => {
+  const read = (escalation: Escalation): ControllerTurn[] | null => {
     const { threadIds } = escalation;
     const log = logs.get(threadIds) ?? ledger.all<ControllerTurn>(TURNS, threadIds);
     logs.set(threadIds, log);
-    const turns = turnsOf(escalation, log);
-    for (const { key } of turns ?? []) shares.set(key, (shares.get(key) ?? 0) + 1);
-    return { ...escalation, turns };
+    return turnsOf(escalation, log);
+  };
+  return escalations.map((escalation) => {
+    const { threadIds, failedAt, startedAt, endedAt } = escalation;
+    if (endedAt === null) return read(escalation);
+    // Only a write in these hours can change which turns are its own.
+    const basis = [threadIds, failedAt, startedAt, endedAt];
+    for (let hour = Math.floor(failedAt / HOUR_MS); hour * HOUR_MS <= endedAt; hour++)
+      basis.push(stamps.get(hour) ?? 0);
+    const key = basis.join();
+    const turns = known?.get(key) ?? read(escalation);
+    if (turns) found.set(key, turns);
+    return turns;
   });
-  return charged.map(({ taskId, failedRung, taskStartedAt, turns }) => {
+}
+
+/** Fills `escalationTurns` for this connection, and returns its rows. Needs the priced views. */
+export function openEscalationTurns(ledger: Ledger): { startedAt: number }[] {
+  ledger.exec(TABLE);
+  const escalations = ledger.all<Escalation>(ESCALATIONS);
+  const charged = turnsOfEach(ledger, escalations);
+  const shares = new Map<string, number>();
+  for (const turns of charged) for (const { key } of turns ?? []) shares.set(key, (shares.get(key) ?? 0) + 1);
+  const rows = escalations.map(({ taskId, failedRung, taskStartedAt }, index) => {
+    const turns = charged[index] ?? null;
     // One turn may send several up.
     const usd = (turns ?? []).reduce(
       (total, turn) => total + (turn.usd ?? Number.NaN) / (shares.get(turn.key) ?? 1),
       0,
     );
     const values = [taskId, failedRung, Number.isNaN(usd) ? null : usd, Number(turns !== null), taskStartedAt];
-    ledger.run('INSERT INTO escalationTurns VALUES (?, ?, ?, ?, ?)', ...values);
     return { startedAt: taskStartedAt, values };
   });
+  ledger.run(
+    `INSERT INTO escalationTurns SELECT ${[0, 1, 2, 3, 4].map((place) => `value ->> ${place}`)} FROM jsonb_each(?)`,
+    JSON.stringify(rows.map(({ values }) => values)),
+  );
+  return rows;
 }

@@ -45,6 +45,7 @@ const REASONS = {
   'send-back': 'Sent back',
   retry: 'Tried afresh',
   resume: 'Resumed',
+  fallback: 'Fell back',
   escalation: 'Escalated',
 };
 
@@ -141,7 +142,7 @@ function attemptStep(dispatch: DispatchDetail, index: number): Html {
     endedAt && `${attempt.costUsd === null ? 'cost ' : ''}${dollars(attempt.costUsd)}`,
   ];
   const explained = why ?? (ending && ending.kind !== 'whole' && ending.why);
-  const title = `${REASONS[reason]} ${reason === 'escalation' || reason === 'send-back' ? 'to' : 'on'} ${shortModel(model.ran ?? worker ?? 'an unknown model')}`;
+  const title = `${REASONS[reason]} ${['escalation', 'send-back', 'fallback'].includes(reason) ? 'to' : 'on'} ${shortModel(model.ran ?? worker ?? 'an unknown model')}`;
   return step(attempt.verdict ?? (endedAt ? 'not judged' : 'running'), title, aside.filter(Boolean).join(' · '), [
     explained && html`<p>${sentence(explained)}${attempt.falseDone && html` <b>The worker had said done.</b>`}</p>`,
     evidence && evidenceOf(evidence, id),
