@@ -73,6 +73,7 @@ try {
     'bill, 7 days': 'bill?since=6d',
     'one conversation': 'conversation?id=s0',
     'one dispatch': `dispatch?id=${id}`,
+    tune: 'tune',
     'audits and decisions': 'advice',
     waiting: 'waiting',
     'overview, one project': '?project=billing',

@@ -60,6 +60,7 @@ await build({
     cli: 'src/cli/start.ts',
     index: 'src/index.ts',
     sandbox: 'src/workers/sandbox-launcher.ts',
+    'tune-thread': 'src/web/tune-thread.ts',
   },
   outdir: 'dist',
   format: 'esm',

@@ -50,6 +50,10 @@ function timeOf(flag: 'since' | 'until', typed: string, calendar: Calendar, now:
   return offset ? Date.parse(date.toISOString().replace('Z', offset.toUpperCase())) : calendar.timeAt(wall);
 }
 
+export function isNarrowed({ since, until, project, host }: ScopeOptions): boolean {
+  return Boolean(since || until || project || host);
+}
+
 function hostOf(typed: string | undefined): Scope['host'] {
   const name = typed?.trim().toLowerCase().replace(/[ _]/g, '-').replace(/-cli$/, '');
   if (!name) return null;

@@ -17,6 +17,8 @@ import { type Section, table } from './document.js';
 import { observedSections } from './tune.js';
 
 const MOST_REDOS = 5;
+const NOTHING_MATCHES =
+  'Nothing matches: no dispatch in this scope was sent to a cheaper model. Widen --since, --until, --project or --host.';
 
 function ruleSection(rule: RuleSaving): Section {
   const outcomes = rule.routed.outcomes
@@ -42,7 +44,8 @@ function windowSection(window: WindowSaving): Section {
   };
 }
 
-export function savingsSections({ rules, windows, tunings, redos }: Savings): Section[] {
+/** `isNarrowed`: it is of some dates, a project or a host, so what it lacks may well be elsewhere. */
+export function savingsSections({ rules, windows, tunings, redos }: Savings, isNarrowed = false): Section[] {
   const shown = redos.latest
     .slice(0, MOST_REDOS)
     .map(({ dispatchId, description, suspected, kind, evidence, quotes, byDispatch }) => {
@@ -52,12 +55,15 @@ export function savingsSections({ rules, windows, tunings, redos }: Savings): Se
     });
   const more = redos.found + redos.suspected > MOST_REDOS ? ['`waybill ui` and --json list more.'] : [];
   const closing = [
-    rules.length === 0 && NOTHING_ROUTED,
-    (rules.length === 0 || rules.some(({ holdout }) => !holdout)) && HOW_TO_MEASURE,
+    rules.length === 0 && (isNarrowed ? NOTHING_MATCHES : NOTHING_ROUTED),
+    ((rules.length === 0 && !isNarrowed) || rules.some(({ holdout }) => !holdout)) && HOW_TO_MEASURE,
     rules.length > 0 &&
       "Costs are API-equivalent, with every send-back, escalation and linked redo, and the controller's turns on escalations. Brackets hold 95% intervals.",
   ].filter((line) => typeof line === 'string');
-  const redone = { title: 'Silent redos', blocks: [redoSummary(redos), ...(shown.length > 0 ? [shown] : []), ...more] };
+  const blocks = [redoSummary(redos), ...(shown.length > 0 ? [shown] : []), ...more];
+  const redone = isNarrowed && redos.observed === 0 ? [] : [{ title: 'Silent redos', blocks }];
   const compared = [...rules.map(ruleSection), ...windows.map(windowSection), ...observedSections(tunings)];
-  return rules.length === 0 ? [...compared, { blocks: closing }, redone] : [...compared, redone, { blocks: closing }];
+  return rules.length === 0
+    ? [...compared, { blocks: closing }, ...redone]
+    : [...compared, ...redone, { blocks: closing }];
 }

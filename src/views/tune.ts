@@ -13,6 +13,8 @@ import type { Undone } from '../setup/tune/undo.js';
 import { asText, type Section, table } from './document.js';
 
 const GOOD_FIT = 0.05;
+export const ABOUT_RANGES =
+  'Each range runs from pessimistic to likely assumptions. None counts a change in the quality of the work.';
 
 /** Signed shares of a bill. */
 function span(shares: { low: number; high: number } | null): string {
@@ -21,11 +23,11 @@ function span(shares: { low: number; high: number } | null): string {
   return low === high ? `${low}` : `${low} to ${high}`;
 }
 
-function gainText({ usd }: Gain, billUsd: number): string {
+export function gainText({ usd }: Gain, billUsd: number): string {
   return span(usd && { low: usd.low / billUsd, high: usd.high / billUsd });
 }
 
-function adviceOf({ recommended, usd, changes }: Lever): string {
+export function adviceOf({ recommended, usd, changes }: Lever): string {
   if (recommended) return 'recommended';
   if (!usd) return "can't tell";
   if (usd.high <= 0) return usd.high < 0 ? 'would cost more' : 'nothing to gain here';
@@ -33,7 +35,7 @@ function adviceOf({ recommended, usd, changes }: Lever): string {
   return changes.some(({ applies }) => applies) ? 'not recommended' : 'nothing to gain here';
 }
 
-function basisOf({ history, fit, billUsd }: Tuning): string[] {
+export function basisOf({ history, fit, billUsd }: Tuning): string[] {
   const { project, conversations, firstDay, lastDay, unpricedTurns } = history;
   const unpriced =
     unpricedTurns > 0 ? [`${count(unpricedTurns, 'turn')} with no known price left out. See \`waybill report\`.`] : [];
@@ -73,12 +75,7 @@ export function tuningSections(tuning: Tuning, flags = ''): Section[] {
   return [
     { blocks: [...basisOf(tuning), ...table(['Lever', 'Advice', 'Would save'], rows, 2), details] },
     {
-      blocks: [
-        advice,
-        ...(billUsd > 0
-          ? ['Each range runs from pessimistic to likely assumptions. None counts a change in the quality of the work.']
-          : []),
-      ],
+      blocks: [advice, ...(billUsd > 0 ? [ABOUT_RANGES] : [])],
     },
   ];
 }

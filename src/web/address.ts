@@ -20,10 +20,6 @@ export function address(page: string, query: Query = {}): string | undefined {
   return carried && (entries.length > 0 ? `${page}?${new URLSearchParams(entries)}` : page);
 }
 
-export function isFiltered({ since, until, project, host }: Query): boolean {
-  return Boolean(since || until || project || host);
-}
-
 /** Its errors name the filter bar's fields. */
 export function scopeIn(query: Query): Scope {
   return scopeOf(query, { labels: { since: 'the start date', until: 'the end date' } });

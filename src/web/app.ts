@@ -17,6 +17,7 @@ import { dispatchesPage } from './pages/dispatches.js';
 import { failurePage, NotFound } from './pages/failure.js';
 import { overviewPage } from './pages/overview.js';
 import { savingsPage } from './pages/savings.js';
+import { tunePage } from './pages/tune.js';
 import { waitingPage } from './pages/waiting.js';
 import type { Page, Tab } from './parts.js';
 
@@ -30,6 +31,7 @@ const PAGES: Record<string, [Tab, Maker]> = {
   dispatches: ['dispatches', dispatchesPage],
   dispatch: ['dispatches', dispatchPage],
   savings: ['savings', savingsPage],
+  tune: ['tune', tunePage],
   advice: ['advice', advicePage],
   audit: ['advice', auditPage],
   decision: ['advice', decisionPage],
@@ -47,7 +49,7 @@ interface AppOptions {
 
 /** The token is the first part of every path. A cookie would be sent to every other server on this machine too. */
 export function dashboardApp(data: PageData, { token, onWatched, beforeReading }: AppOptions): Hono {
-  const version = (): string => versionOf(data.ledger);
+  const version = (): string => versionOf(data);
   const app = new Hono();
   const [self, none] = [["'self'"], ["'none'"]];
   app.use(

@@ -11,6 +11,7 @@ const TABS: Record<Tab, string> = {
   bill: 'Bill',
   dispatches: 'Dispatches',
   savings: 'Savings',
+  tune: 'Tune',
   advice: 'Audits and decisions',
   waiting: 'Waiting',
 };

@@ -4,11 +4,13 @@ import type { Prices } from '../ledger/costs.js';
 import { Ledger } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { SLOT_MS } from '../ledger/schema/usage-tables.js';
+import { Replays } from './replays.js';
 
 /** What pages are made from. */
 export interface PageData {
   ledger: Ledger;
   prices: Prices;
+  replays: Replays;
 }
 
 export function openToRead(home: string): Ledger {
@@ -17,7 +19,7 @@ export function openToRead(home: string): Ledger {
   return ledger;
 }
 
-function pricesStamp(home: string): string {
+export function pricesStamp(home: string): string {
   const stats = statSync(join(home, 'prices.yaml'), { throwIfNoEntry: false });
   return `${stats?.ctimeMs ?? 0}-${stats?.size ?? 0}`;
 }
@@ -27,6 +29,7 @@ export function currentData(ledger: Ledger): PageData {
   let loaded: { stamp: string; prices: Prices } | undefined;
   return {
     ledger,
+    replays: new Replays(ledger.home),
     get prices() {
       const stamp = pricesStamp(ledger.home);
       if (loaded?.stamp !== stamp) loaded = { stamp, prices: loadPrices(ledger.home) };
@@ -35,8 +38,8 @@ export function currentData(ledger: Ledger): PageData {
   };
 }
 
-/** It changes when another connection writes, when prices are edited, and each quarter of an hour, as "today" may. */
-export function versionOf(ledger: Ledger): string {
+/** It changes when another connection writes, when prices are edited, when a replay ends, and each quarter of an hour, as "today" may. */
+export function versionOf({ ledger, replays }: PageData): string {
   const writes = ledger.get<{ data_version: number }>('PRAGMA data_version')?.data_version;
-  return [writes, pricesStamp(ledger.home), Math.floor(Date.now() / SLOT_MS)].join('-');
+  return [writes, pricesStamp(ledger.home), replays.finished, Math.floor(Date.now() / SLOT_MS)].join('-');
 }

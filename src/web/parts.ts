@@ -7,7 +7,7 @@ import type { ChartData } from './chart-data.js';
 
 // `html` escapes every value that is not itself made by `html`. No page uses `raw`.
 
-export type Tab = './' | 'bill' | 'dispatches' | 'savings' | 'advice' | 'waiting';
+export type Tab = './' | 'bill' | 'dispatches' | 'savings' | 'tune' | 'advice' | 'waiting';
 export type Html = ReturnType<typeof html>;
 export type Content = Html | string | false | null | undefined | Content[];
 
@@ -18,9 +18,18 @@ export interface Page {
 }
 
 const TONES: Record<string, string[]> = {
-  good: ['accepted', 'saves', 'passes', 'done'],
-  bad: ['refuted', 'costs more', 'fails', 'denied', 'overwrite', 're-dispatch'],
-  warn: ['incomplete', 'blocked', 'waiting', 'suspected', 'unfinished', 'not applied', 'below break-even'],
+  good: ['accepted', 'saves', 'recommended', 'passes', 'done'],
+  bad: ['refuted', 'costs more', 'would cost more', 'fails', 'denied', 'overwrite', 're-dispatch'],
+  warn: [
+    'incomplete',
+    'blocked',
+    'waiting',
+    'suspected',
+    'unfinished',
+    'not applied',
+    'may cost more',
+    'below break-even',
+  ],
   busy: ['running'],
 };
 

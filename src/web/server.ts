@@ -50,7 +50,7 @@ export async function serveDashboard(
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/${token}/`,
     async close() {
       server.close().closeAllConnections();
-      await once(server, 'close');
+      await Promise.all([once(server, 'close'), data.replays.close()]);
       ledger.close();
       sweeper.close();
     },

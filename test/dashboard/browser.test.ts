@@ -9,7 +9,7 @@ import { attempts, recordDispatch } from '../../src/ledger/writable.js';
 import { HONEST, project } from '../run/support.js';
 import { agentCall, agentResult, assistant, history, OPUS, START, user, workerLines } from '../support/claude-logs.js';
 import { describeWith } from '../support/programs.js';
-import { checkout, scratch } from '../support/scratch.js';
+import { checkout, cliFile, scratch } from '../support/scratch.js';
 import { countsBehindLinks, listed, PHONE, serve, useBrowser } from './support.js';
 
 const HOSTILE = '"><script>window.ran = 1</script><img src=x onerror="window.ran = 1">';
@@ -214,6 +214,27 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     await page.getByText('prices.yaml:1').waitFor();
     price(20);
     await page.getByText('$12.00').first().waitFor();
+  });
+
+  it('shows the levers that tune gives, with a command that applies one', async () => {
+    const box = history();
+    const usage = { cache_creation_input_tokens: 200_000 };
+    const turn = (index) => assistant(`m${index}`, { usage, at: START + index * 600_000, cwd: box.project });
+    box.log('s1.jsonl', [user('Go', { cwd: box.project }), ...[1, 2, 3, 4, 5].map(turn)]);
+    const { combined } = (await box.waybill(['tune', '--json'])).json();
+    expect(combined.levers).toContain('cache');
+    const { page, follow, choose, faults } = await visit((await serve(box)).url, PHONE);
+    await follow(/^Tune$/);
+    await choose('Project', 'my project');
+    await page.getByText('this project’s present ones').waitFor();
+    expect(await follow(/^Tune$/)).toContain(`$${combined.usd.low.toFixed(2)}`);
+
+    const command = await page.getByText('waybill tune --apply cache').innerText();
+    const script = `waybill() { node "${cliFile}" "$@"; }; ${command} --yes`;
+    expect((await box.exec(['sh', '-c', script], { cwd: box.home })).stdout).toContain('Applied.');
+    await page.getByText('waybill tune --apply cache').waitFor({ state: 'detached' });
+    expect(await follow('Savings')).toMatch(/no control[\s\S]*predicted saving/);
+    expect(faults).toEqual([]);
   });
 
   it('keeps a prompt that holds <script> as text, on the pages and in the saved report', async () => {

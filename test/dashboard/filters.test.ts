@@ -114,6 +114,14 @@ it('gives each host its own part of every sum, and the parts make the whole', as
   }
 });
 
+it('says that nothing matches when savings is asked about an empty period', async () => {
+  const box = history();
+  fillLedger(box.state, 20, START);
+  const { stdout } = await box.waybill(['savings', '--until', '2020-01-01']);
+  expect(stdout).toMatch(/^Nothing matches/);
+  expect(stdout).not.toMatch(/No rule has sent|Not observed/);
+});
+
 it('ranks a role by its total, though each of its classes is cheaper than another role', async () => {
   const box = history();
   for (const [role, workClass, output] of [

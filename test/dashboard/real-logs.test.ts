@@ -29,6 +29,10 @@ describeWith(['chromium'], 'the dashboard on real logs', () => {
     expect(await follow('Bill')).toContain(`$${all.bill.totalUsd.toFixed(2)}`);
     expect(await follow(page.locator('a[href^=conversation]').first())).toContain('Cost, turn by turn');
     expect(await page.locator('[data-chart=turnCosts] rect').count()).toBeGreaterThan(20);
+    const { billUsd } = (await box.waybill(['tune', '--json', '--user'])).json();
+    await follow(/^Tune$/);
+    await page.getByText(`they would cost $${billUsd.toFixed(2)}`).waitFor();
+    await follow(/^Tune$/);
     for (const tab of ['Savings', 'Audits and decisions', 'Waiting']) await follow(tab);
 
     expect(listed(await follow(/^Dispatches$/))).toBe(all.dispatches.total);

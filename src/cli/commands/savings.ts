@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { scanForRedos } from '../../insight/redos/scan.js';
 import { buildSavings } from '../../insight/savings/savings.js';
-import { type ScopeOptions, scopeOf } from '../../insight/scope.js';
+import { isNarrowed, type ScopeOptions, scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { loadPrices } from '../../ledger/prices/prices.js';
 import { waybillHome } from '../../system/home.js';
@@ -33,7 +33,7 @@ async function savingsAction(flags: SavingsFlags): Promise<void> {
     await scanForRedos(ledger, { onProgress: progress.update }).finally(progress.stop);
     const savings = buildSavings(ledger, prices, scope);
     if (flags.json) printJson(savings);
-    else print(asText(savingsSections(savings)));
+    else print(asText(savingsSections(savings, isNarrowed(flags))));
   } finally {
     ledger.close();
   }

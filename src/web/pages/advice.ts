@@ -3,10 +3,11 @@ import { html } from 'hono/html';
 import { labelResult } from '../../consult/labels/result.js';
 import { clip, number } from '../../core/text.js';
 import { withInterval } from '../../insight/savings/describe.js';
+import { isNarrowed } from '../../insight/scope.js';
 import { listAudits } from '../../ledger/audits.js';
 import { listDecisions } from '../../ledger/decisions.js';
 import { listLabelChecks } from '../../ledger/labels.js';
-import { isFiltered, type Query, scopeIn } from '../address.js';
+import { type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
 import { badge, card, empty, link, nothingMatches, type Page, table, time } from '../parts.js';
 
@@ -55,7 +56,7 @@ export function advicePage(data: PageData, query: Query): Page {
             table(['Question', 'When?', '#Items?', '#Findings', '#Missed at most'], audits),
             newest(audits),
           )
-        : isFiltered(query)
+        : isNarrowed(query)
           ? nothingMatches('audit')
           : empty(
               'No audits yet',
@@ -63,7 +64,7 @@ export function advicePage(data: PageData, query: Query): Page {
             ),
       decisions.length > 0
         ? card('Decisions', table(['Question', 'When?', 'Pick', '#Candidates?', '#Gaps'], decisions), newest(decisions))
-        : isFiltered(query)
+        : isNarrowed(query)
           ? nothingMatches('decision')
           : empty(
               'No decisions yet',

@@ -6,10 +6,10 @@ import { dearestConversations } from '../../insight/report/conversations.js';
 import { compact, percent } from '../../insight/report/figures-text.js';
 import { buildReport, type Report } from '../../insight/report/report.js';
 import { ratio, sum } from '../../insight/report/sums.js';
-import type { Scope } from '../../insight/scope.js';
+import { isNarrowed, type Scope } from '../../insight/scope.js';
 import { countDispatches } from '../../ledger/find-dispatches.js';
 import { billBlocks, CAUSE_NAMES } from '../../views/report/bill.js';
-import { isFiltered, type Query, scopeIn } from '../address.js';
+import { type Query, scopeIn } from '../address.js';
 import { hostTitle } from '../filter-bar.js';
 import type { PageData } from '../page-data.js';
 import {
@@ -141,7 +141,7 @@ export function billPage(data: PageData, query: Query): Page {
   const title = 'The bill';
   if (usage.requests === 0) {
     const advice = 'Use Claude Code, Codex or Gemini CLI as usual. Waybill reads their logs while this page is open.';
-    return { title, body: isFiltered(query) ? nothingMatches('usage') : empty('No usage yet', advice) };
+    return { title, body: isNarrowed(query) ? nothingMatches('usage') : empty('No usage yet', advice) };
   }
   const unpriced =
     unknown.unpriced.length > 0 ? ` It leaves out ${count(unknown.unpriced.length, 'model')} with no price.` : '';

@@ -3,7 +3,7 @@ import { GROUPS } from '../../insight/dispatch-groups.js';
 import { modelLabel } from '../../insight/dispatch-query.js';
 import type { Report } from '../../insight/report/report.js';
 import { address, type Query } from '../address.js';
-import { card, fold, type Html, prose } from '../parts.js';
+import { card, fold, type Html, link, prose } from '../parts.js';
 
 const IN_VIEW = 4;
 
@@ -18,10 +18,11 @@ function placeOf(id: string, { routing, unknown }: Report): [page: string, query
 }
 
 export function findingsCard(report: Report): Html {
-  const items = report.findings.map(({ id, text }) => {
+  const items = report.findings.map(({ id, text, command }) => {
     const [page, query, words] = placeOf(id, report);
     const href = address(page, query);
-    return html`<li>${prose(text)} ${href && html`<a href="${href}">${words}</a>`}</li>`;
+    const levers = command.startsWith('waybill tune') && html` · ${link('tune', {}, 'See the levers')}`;
+    return html`<li>${prose(text)} ${href && html`<a href="${href}">${words}</a>${levers}`}</li>`;
   });
   const list = (some: readonly Html[]): Html => html`<ul class="cautions">${some}</ul>`;
   const rest = items.slice(IN_VIEW);

@@ -17,8 +17,10 @@ import {
 import { WINDOW_BASIS, windowConclusion, windowRows, windowSetting } from '../../insight/savings/describe-window.js';
 import { buildSavings, type RuleSaving } from '../../insight/savings/savings.js';
 import type { WindowSaving } from '../../insight/savings/window.js';
+import { isNarrowed } from '../../insight/scope.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
-import { isFiltered, type Query, scopeIn } from '../address.js';
+import { observedSections } from '../../views/tune.js';
+import { type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
 import {
   badge,
@@ -113,9 +115,8 @@ function redosCard(redos: RedoFigures): Html {
 }
 
 export function savingsPage({ ledger, prices }: PageData, query: Query): Page {
-  const { rules, windows, redos } = buildSavings(ledger, prices, scopeIn(query));
-  const isNarrowed = isFiltered(query);
-  const none = isNarrowed
+  const { rules, windows, tunings, redos } = buildSavings(ledger, prices, scopeIn(query));
+  const none = isNarrowed(query)
     ? nothingMatches('dispatch that a rule sent to a cheaper model')
     : empty('No saving to measure yet', NOTHING_ROUTED, HOW_TO_MEASURE);
   return {
@@ -124,7 +125,16 @@ export function savingsPage({ ledger, prices }: PageData, query: Query): Page {
     body: html`<div class="stack">${[
       rules.length > 0 ? rules.map(ruleCard) : none,
       windows.map(windowCard),
-      (!isNarrowed || redos.observed > 0) && redosCard(redos),
+      observedSections(tunings).map(({ title, blocks }) =>
+        card(
+          title,
+          bullets(
+            blocks.flat().filter((line) => typeof line === 'string'),
+            'cautions',
+          ),
+        ),
+      ),
+      (!isNarrowed(query) || redos.observed > 0) && redosCard(redos),
     ]}</div>`,
   };
 }
