@@ -51,6 +51,8 @@ export interface Conversation {
   dispatchId: string | null;
   startedAt: number;
   baseTokens: number;
+  /** Its largest prompt. */
+  peak: number;
   base: BasePiece[];
   /** It wrote to a cache that has a lifetime and a price. */
   writesCache: boolean;
@@ -81,6 +83,7 @@ function conversationOf(
     startedAt: timeOf(turns, 0),
     baseTokens: baseTokensOf(trace),
     base,
+    peak: 0,
     writesCache: false,
     steps: [],
     turns,
@@ -119,6 +122,7 @@ function conversationOf(
     const tariff = turns[place + Turn.Tariff] as number;
     const short = turns[place + Turn.CacheWrite5m] as number;
     const long = turns[place + Turn.CacheWrite1h] as number;
+    conversation.peak = Math.max(conversation.peak, context);
     conversation.writesCache ||= short + long > 0;
     last = {
       tariff,

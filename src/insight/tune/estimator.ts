@@ -40,9 +40,9 @@ function removedTokens(conversation: Conversation, removed: ReadonlySet<string>)
 }
 
 /** Whether a change can alter a conversation's cost at all. Most can't, and are not replayed. */
-function reaches(change: Settings, { side, dispatchId }: Conversation): boolean {
+function reaches(change: Settings, { host, side, dispatchId, peak }: Conversation): boolean {
   if (side === null) return false;
-  if (change.window !== undefined || change[side] !== undefined) return true;
+  if (peak > (change.window ?? Infinity) - HOST[host].controls.window.margin || change[side] !== undefined) return true;
   return side === 'worker' ? change.moved?.to.has(dispatchId ?? '') === true : Boolean(change.cap ?? change.removed);
 }
 
