@@ -29,6 +29,7 @@ it('knows nothing with no history, and says so', async () => {
     ['window', 'cache', 'tools', 'output', 'inherited', 'rung'].map((id) => [id, false, null]),
   );
   expect(combined.levers).toEqual([]);
+  expect((await box.waybill(['tune', '--undo', '--host', 'waybill'])).code).toBe(2);
   expect(await box.text('tune')).toContain('nothing can be estimated');
   expect(await box.waybill(['tune', 'windows'])).toMatchObject({
     code: 2,

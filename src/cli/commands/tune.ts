@@ -63,6 +63,8 @@ function narrowed(ledger: Ledger, scope: Scope, { project }: Situation): Scope {
 async function tuneAction(typed: string[], flags: TuneFlags): Promise<number> {
   const named = leversOf(typed);
   const scope = scopeOf(flags);
+  if (scope.host === 'waybill')
+    throw new WaybillError("Waybill's own runs have no settings to tune", { hint: `Use one of ${HOSTS.join(', ')}.` });
   const setup: Setup = { scope: flags.user ? 'user' : 'project', root: projectRoot(process.cwd()), env: process.env };
   const ledger = new Ledger(waybillHome());
   try {

@@ -67,6 +67,7 @@ function inherited({ ledger, scope, situation, hosts, estimator }: PolicyCase): 
   const cautions = [
     estimator.conversations.length > 0 &&
       `It would have matched ${count(to.size, 'dispatch', 'dispatches')}${logged.size < to.size ? `, and the cost of ${number(to.size - logged.size)} is unknown` : ''}.`,
+    policy.holdout === 0 && 'The holdout then counts for your other rules and the window too.',
     logged.size > 0 &&
       "Their work is not checked, and an agent whose own file names a model stays on it, which a log doesn't show.",
   ];
