@@ -11,7 +11,7 @@ if (folders.length === 0) {
   process.exit(2);
 }
 const source = await loadSource(
-  ...['tune/tune', 'tune/replay', 'scope', 'import/import-history'].map((file) => `insight/${file}`),
+  ...['tune/tune', 'tune/proposal', 'tune/replay', 'scope', 'import/import-history'].map((file) => `insight/${file}`),
   ...['ledger/ledger', 'ledger/prices/prices', 'setup/tune/situation'],
 );
 

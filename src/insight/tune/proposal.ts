@@ -1,6 +1,7 @@
-import type { HostName } from '../../core/vocabulary.js';
+import { HOSTS, type HostName } from '../../core/vocabulary.js';
 import type { SettingEdit } from '../../hosts/tuning.js';
-import type { ByHost, Range } from './estimator.js';
+import { sum } from '../report/sums.js';
+import type { ByHost, Estimator, Range } from './estimator.js';
 
 export const LEVERS = ['window', 'cache', 'tools', 'output', 'inherited', 'rung'] as const;
 export type LeverId = (typeof LEVERS)[number];
@@ -28,3 +29,18 @@ export interface Proposal {
 }
 
 export const NO_GAIN: Range = { low: 0, high: 0 };
+
+export function together(gains: readonly (Range | null)[]): Range | null {
+  const known = gains.filter((gain) => gain !== null);
+  return known.length > 0 ? { low: sum(known, ({ low }) => low), high: sum(known, ({ high }) => high) } : null;
+}
+
+/** Levers overlap, as a smaller context makes a lost cache cheaper, so their gains don't add up. */
+export function gainTogether(estimator: Estimator, proposals: readonly Proposal[]): Range {
+  const merged = HOSTS.map((host) => [
+    host,
+    Object.assign({}, ...proposals.map(({ change }) => change?.settings?.[host])),
+  ]);
+  const apart = proposals.filter(({ change }) => !change?.settings).map(({ gain }) => gain);
+  return together([estimator.gainOf(Object.fromEntries(merged)), ...apart]) ?? NO_GAIN;
+}

@@ -12,7 +12,7 @@ import { type Conversation, conversationsIn } from './conversations.js';
 import { type ByHost, Estimator, type Range } from './estimator.js';
 import { hostProposals } from './host-levers.js';
 import { policyProposals } from './policy-levers.js';
-import { LEVERS, type LeverId, NO_GAIN, type Proposal } from './proposal.js';
+import { gainTogether, LEVERS, type LeverId, type Proposal, together } from './proposal.js';
 import { RateCard } from './rates.js';
 import { LIKELY, loggedUsd, replay } from './replay.js';
 
@@ -122,21 +122,6 @@ function unloggedUsd(ledger: Ledger, scope: Scope, card: RateCard): number {
     ...values,
   );
   return sum(rows, (row) => sum(BILLED, (kind) => row[kind] * (card.asLogged(row.tariffId, 0)?.[kind] ?? 0)) / 1e6);
-}
-
-function together(gains: readonly (Range | null)[]): Range | null {
-  const known = gains.filter((gain) => gain !== null);
-  return known.length > 0 ? { low: sum(known, ({ low }) => low), high: sum(known, ({ high }) => high) } : null;
-}
-
-/** Levers overlap, as a smaller context makes a lost cache cheaper, so their gains don't add up. */
-export function gainTogether(estimator: Estimator, proposals: readonly Proposal[]): Range {
-  const merged = HOSTS.map((host) => [
-    host,
-    Object.assign({}, ...proposals.map(({ change }) => change?.settings?.[host])),
-  ]);
-  const apart = proposals.filter(({ change }) => !change?.settings).map(({ gain }) => gain);
-  return together([estimator.gainOf(Object.fromEntries(merged)), ...apart]) ?? NO_GAIN;
 }
 
 function historyOf(
