@@ -113,7 +113,7 @@ it.each([
     args: ['--allowedTools', tool],
   });
   expect(callNamedIn(controller[1].latest).name).toBe(tool);
-  expect(toolsShown(controller[0])).toContain(tool);
+  expect(toolsShown(controller[0]).filter((name) => name.endsWith('__run'))).toEqual([tool]);
   expect(told).toContain('3 of 3 accepted');
   expect((await waybill('log', '--json')).json()).toMatchObject([{ verdict: 'accepted', route: 'offsite' }]);
 });
@@ -126,7 +126,32 @@ it('counts as an install for doctor and uninstall, until it is turned off', asyn
     ok: true,
     findings: expect.arrayContaining([expect.objectContaining({ check: 'plugin', status: 'ok' })]),
   });
-  expect((await waybill('uninstall')).stderr).toContain('claude plugin uninstall waybill');
+  expect((await waybill('uninstall')).stderr).toContain('waybill uninstall --user --plugin');
   await box.exec(['claude', 'plugin', 'disable', 'waybill@waybill']);
   expect((await doctor()).ok).toBe(false);
+});
+
+it('is offered, added and removed by `init` and `uninstall`, and doctor says whether its mod is live', async () => {
+  const { box, folder, waybill } = await withPackage();
+  const mod = async () => (await waybill('doctor', '--json')).json().findings.find(({ check }) => check === 'mod');
+  expect((await waybill('init')).stdout).toContain('To add it: waybill init --plugin');
+  expect(await mod()).toMatchObject({ status: 'ok', message: expect.stringContaining('The mod is off') });
+  expect((await waybill('init', '--plugin')).stdout).toContain('Wrote the plugin: .claude/settings.local.json');
+  expect((await waybill('init', '--plugin')).stdout).not.toMatch(/Wrote|To add it/);
+  expect(await mod()).toMatchObject({ status: 'warning', message: 'The mod has not run yet.' });
+
+  const api = await scriptedApi(() => 'Hello.');
+  const claude = useClaudeCode(box, api);
+  expect((await claude('/waybill')).json().result).toContain('Dispatches have cost $0.00 today');
+  expect(api.requests).toEqual([]);
+  expect(await mod()).toMatchObject({ status: 'ok', message: expect.stringContaining('The mod is live') });
+
+  // As on a host that can't load it.
+  box.write({ [join(folder, 'plugin/hooks/mod.ts')]: 'not a module {' });
+  await claude('Go.');
+  expect(api.requests[0].text).toContain('Waybill checks agent work');
+  expect(await mod()).toMatchObject({ status: 'warning', message: expect.stringContaining('The mod is not live') });
+
+  expect(await waybill('uninstall', '--plugin')).toMatchObject({ code: 0, stderr: '' });
+  expect((await box.exec(['claude', 'plugin', 'list', '--json'])).stdout).not.toContain('waybill@waybill');
 });

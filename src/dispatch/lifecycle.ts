@@ -155,6 +155,11 @@ export function withdrawAttempt(ledger: Ledger, { id, dispatchId }: AttemptRow, 
   });
 }
 
+/** Removes an attempt that no worker began, as if it had never been asked for. */
+export function discardAttempt(ledger: Ledger, attemptId: number): void {
+  ledger.run('DELETE FROM attempts WHERE id = ?', attemptId);
+}
+
 // End
 
 /** Runs a hook's check of an attempt. If this process dies meanwhile, the attempt is abandoned, but `awaitsVerdict`. */

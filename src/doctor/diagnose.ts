@@ -12,7 +12,7 @@ import { examineControllerHooks } from './controller-hooks.js';
 import { failure } from './failure.js';
 import { examineInstall } from './installs.js';
 import { examineLedger } from './ledger.js';
-import { examinePlugin } from './plugin.js';
+import { examinePlugin, noteNoPlugin } from './plugin.js';
 import { examinePolicy } from './policy.js';
 import { examineServer } from './server.js';
 import { examineLogs, type Watch } from './unseen.js';
@@ -89,6 +89,7 @@ async function examineHost(
     ...all.flatMap((install) => install.findings),
     ...(await examineDelivery(watch, diagnosis, widest, env)),
   ];
+  if (diagnosis.plugin && !plugin) findings.push(noteNoPlugin());
   // The plugin brings a server of its own. A project's entry hides the user's.
   if (installs.length > 0) findings.push(examineServer(host, setups.toReversed(), widest.scope, policy));
   if (installs.length > 1) {

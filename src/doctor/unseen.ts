@@ -45,9 +45,9 @@ export function examineLogs(ledger: Ledger, { host, since, project }: Watch): Fi
   }
   if (ungateable.length > 0) {
     const message = `Workflows, forked skills or the like started ${some(ungateable)}, which no hook can gate.`;
-    findings.push(
-      warning('ungated', message, 'Choose their models in their own files. `waybill report` shows their spend.'),
-    );
+    const byMod = host === 'claude-code' ? " The plugin's mod gates a workflow's agents." : '';
+    const fix = `Choose their models in their own files.${byMod} \`waybill report\` shows their spend.`;
+    findings.push(warning('ungated', message, fix));
   }
   if (ignored.length > 0) {
     const fix = 'Look for another hook that overrides the answer, and for a hook timeout that is too short.';

@@ -23,6 +23,8 @@ export interface Plugin {
   scope: 'project' | 'user';
   /** The command that it runs before a dispatch. */
   gate: string[];
+  /** Whether the last conversation that ran its hooks loaded its mod too. Null when there has been none. */
+  modWasLoaded: boolean | null;
 }
 
 export interface Surroundings {

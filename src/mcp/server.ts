@@ -9,11 +9,11 @@ import { runTool } from './tools/run.js';
 declare const WAYBILL_VERSION: string;
 
 /** Serves the project around `cwd` on stdin and stdout. Closing it, as the end of stdin does, stops every call's workers. */
-export function serveMcp(cwd: string, onerror: (error: Error) => void): StdioServerHandle {
+export function serveMcp(cwd: string, onerror: (error: Error) => void, { listsTools = true } = {}): StdioServerHandle {
   return serveStdio(
     () => {
       const server = new McpServer({ name: 'waybill', version: WAYBILL_VERSION });
-      for (const add of [runTool, auditTool, consultTool, decideTool, logTool]) add(server, cwd);
+      if (listsTools) for (const add of [runTool, auditTool, consultTool, decideTool, logTool]) add(server, cwd);
       return server;
     },
     { onerror },

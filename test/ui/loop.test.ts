@@ -14,8 +14,9 @@ const SCREEN = [
   'Waybill: accepted on sonnet, 3 files done ($0.22).',
 ];
 
-async function expectOneAcceptedDispatch(box, ui) {
-  expect(verdictsIn(ui.controller().at(-1))).toEqual(['refuted', 'accepted']);
+async function expectOneAcceptedDispatch(box, ui, install) {
+  // The plugin's mod escalates by itself.
+  expect(verdictsIn(ui.controller().at(-1))).toEqual(install === 'init' ? ['refuted', 'accepted'] : ['accepted']);
   expect(ui.controller().some(({ text }) => /Sent back once|Going up to/.test(text))).toBe(false);
   expect(box.git('grep', '-c', 'newName').trim().split('\n')).toHaveLength(3);
   // This imports the logs, which must not make a second dispatch of it.
@@ -43,7 +44,8 @@ describeWith(['tmux'], 'a lying worker in the interactive UI', () => {
       await ui.say('Go.');
       expect(linesOn(await ui.until(/The rename is done/))).toEqual(SCREEN);
       expect(ui.workers()[0].tools.includes('SubagentHandback')).toBe(mode === 'auto');
-      await expectOneAcceptedDispatch(box, ui);
+      if (install !== 'init') expect(ui.controller()).toHaveLength(3);
+      await expectOneAcceptedDispatch(box, ui, install);
     });
 
     it('is still the same dispatch after /clear', async () => {
@@ -58,7 +60,7 @@ describeWith(['tmux'], 'a lying worker in the interactive UI', () => {
       cleared.give();
       expect(linesOn(await ui.until(/The rename is done/))).toEqual(SCREEN.slice(1));
       expect(ui.controller().at(-1).text).not.toMatch(/^Go\.$/m);
-      await expectOneAcceptedDispatch(box, ui);
+      await expectOneAcceptedDispatch(box, ui, install);
     });
   });
 });

@@ -1,3 +1,4 @@
+import { cpSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   agentCall,
@@ -26,7 +27,15 @@ export async function projectWith(install) {
   const box = scratch({ files, git: true });
   box.write({ [join(box.state, 'policy.yaml')]: 'version: 1\nchecks: { allow: ["grep *"] }\n' });
   const log = async () => (await box.waybill(['log', '--json'])).json().reverse();
-  return { box: { ...box, log }, flags: ['--plugin-dir', join(checkout, 'plugin')] };
+  return { box: { ...box, log }, flags: pluginFlags(box) };
+}
+
+/** The UI writes its types into a plugin's folder, so it gets a copy. */
+export function pluginFlags(box) {
+  const folder = join(box.root, 'package');
+  cpSync(join(checkout, 'plugin'), join(folder, 'plugin'), { recursive: true });
+  symlinkSync(join(checkout, 'dist'), join(folder, 'dist'));
+  return ['--plugin-dir', join(folder, 'plugin')];
 }
 
 /** Hands the rename out when it reads "Go.", and makes each call that a verdict offers. */
@@ -54,7 +63,8 @@ export const liar =
   };
 
 /** Waybill's lines on a screen, without the host's frame around them. */
-export const linesOn = (screen) => [...screen.matchAll(/Waybill: .*\S/g)].map(([line]) => line);
+export const linesOn = (screen) =>
+  [...screen.matchAll(/(?:Waybill|∷ waybill): (.*\S)/g)].map(([, line]) => `Waybill: ${line}`);
 
 /** The verdicts that a request of the controller's holds, in order. */
 export const verdictsIn = ({ text }) =>

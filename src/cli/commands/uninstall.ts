@@ -4,6 +4,7 @@ import { describeError } from '../../core/errors.js';
 import { HOSTS, type HostName } from '../../core/vocabulary.js';
 import type { Setup } from '../../hosts/installer.js';
 import { Ledger, ledgerFile } from '../../ledger/ledger.js';
+import { removePlugin } from '../../setup/plugin.js';
 import { appliedTunings, type Undone, undoTunings } from '../../setup/tune/undo.js';
 import { uninstall } from '../../setup/uninstall.js';
 import { waybillHome } from '../../system/home.js';
@@ -16,6 +17,7 @@ import { setupOf } from './init.js';
 interface UninstallFlags {
   host?: HostName;
   user?: boolean;
+  plugin?: boolean;
   json?: boolean;
 }
 
@@ -23,6 +25,7 @@ export function define(command: Command): void {
   command
     .addOption(new Option('--host <host>', 'from this agent only').choices(HOSTS))
     .option('--user', 'undo `init --user`')
+    .option('--plugin', "remove Claude Code's plugin too")
     .option('--json', 'print JSON')
     .addHelpText('after', examples('waybill uninstall', 'waybill uninstall --user --host codex'))
     .action(uninstallAction);
@@ -63,8 +66,11 @@ async function offerUndo(
 
 async function uninstallAction(flags: UninstallFlags): Promise<void> {
   const setup = setupOf(flags);
+  // First, since Claude Code writes to the settings that hold the hooks.
+  const ofPlugin = flags.plugin ? await removePlugin(setup) : [];
   const { changes, notices } = await uninstall(setup, flags.host);
   const tuned = await offerUndo(setup, flags);
+  changes.push(...ofPlugin);
   notices.push(...tuned.notices);
   if (flags.json) printJson({ changes, notices });
   else print(formatUninstall(changes, flags.user));

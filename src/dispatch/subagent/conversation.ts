@@ -24,7 +24,8 @@ export interface Conversation {
   lookUps?: LookUps;
   /** When this hook's checks must be over, lest the host take the worker that waits for them to have stalled. */
   mustEndBy?: number;
-  verifies?: true;
+  /** Whether Waybill made a call itself, in the controller's place. */
+  isOwnCall?(callId: string | null): boolean;
   /** The call that takes a dispatch up again, as a clause, where a prompt with a `continue` block will not do. */
   callToContinue?(dispatchId: string): string;
   /** The MCP tool `run`, as the host names it to its model. */

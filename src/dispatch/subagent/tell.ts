@@ -4,12 +4,13 @@ import { describeProblems } from '../../core/report/instructions.js';
 import { clip, listSome, number } from '../../core/text.js';
 import type { Judgement } from '../../core/verdict/judge.js';
 import { describeWeakening } from '../../core/verdict/weakened.js';
-import type { AttemptRow } from '../../ledger/attempts.js';
+import { type AttemptRow, attemptsOf } from '../../ledger/attempts.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import { amendAttempt } from '../lifecycle.js';
 import { continueBlock } from './call.js';
 import { attemptsIn, type Conversation, latestAttempt, UNTOLD, type WorkerIds } from './conversation.js';
+import { roleToContinue, whyNotSentUp } from './next-call.js';
 import { nextRung } from './rungs.js';
 
 export interface Delivery extends WorkerIds {
@@ -64,7 +65,9 @@ export async function tellVerdicts(
       return attempt.next === 'send-back' ? [] : told;
     }),
   );
-  lines.push(...arrived.flatMap(({ attempt, delivered }) => recoveredLines(attempt, delivered)));
+  // After an escalation of Waybill's own, the first worker's call returns the last worker's report.
+  const lastWords = arrived.filter(({ attempt }) => attemptsOf(ledger, attempt.dispatchId).at(-1)?.id === attempt.id);
+  lines.push(...lastWords.flatMap(({ attempt, delivered }) => recoveredLines(attempt, delivered)));
   return lines.length > 0 && context.inForce.policy.mode === 'enforce' ? lines.join('\n') : null;
 }
 
@@ -96,6 +99,7 @@ function linesFor(context: Context, conversation: Conversation, attempt: Attempt
     ...(citations.length > 0 ? [`Do not rely on these citations:\n${bullets(citations)}`] : []),
     ...(questions.length > 0 ? [`The worker asks:\n${bullets(questions, 30)}`] : []),
     ...notes.map((note) => `Note: ${note}.`),
+    ...(conversation.isOwnCall?.(attempt.callId) ? [sentUpLine(attempt)] : []),
     ...modelLines(attempt, dispatch),
   ];
   const quiet = !hasContract && verdict === 'unverified';
@@ -123,6 +127,10 @@ function problemLines({ problems, verdict }: Judgement): string[] {
   ];
 }
 
+function sentUpLine({ worker, modelChosen }: AttemptRow): string {
+  return `Note: its first worker failed, and Waybill sent what was left up to ${worker ?? modelChosen}. No other result will come.`;
+}
+
 function modelLines({ modelChosen, modelRan, reason }: AttemptRow, dispatch: DispatchRow): string[] {
   const gateChose = dispatch.mode === 'enforce' && (reason === 'escalation' || modelChosen !== dispatch.modelAsked);
   if (!gateChose || !modelChosen || !modelRan || isModel(modelRan, modelChosen)) return [];
@@ -143,14 +151,10 @@ function recoveredLines({ report, ending, dispatchId }: AttemptRow, delivered: s
   return [`Waybill: the answer above is not whole. This is the worker's own text, from its log:\n${report}`];
 }
 
-function nextLines(
-  context: Context,
-  conversation: Conversation,
-  attempt: AttemptRow,
-  { id, role, gaps }: DispatchRow,
-): string[] {
-  // A fork can't be given another model.
-  const agent = role === 'fork' ? 'general-purpose' : `${role ?? 'the same agent'} again`;
+function nextLines(context: Context, conversation: Conversation, attempt: AttemptRow, dispatch: DispatchRow): string[] {
+  const { id, gaps } = dispatch;
+  const role = roleToContinue(dispatch);
+  const agent = role === dispatch.role ? `${role ?? 'the same agent'} again` : role;
   const ownCall = conversation.callToContinue?.(id);
   const call = ownCall ?? `call ${agent} with this as its prompt:\n${continueBlock(id)}`;
   const above = nextRung(context, conversation, attempt);
@@ -158,6 +162,9 @@ function nextLines(
     attempt.ending?.kind === 'blocked' && attempt.ending.unfit
       ? `${attempt.worker ?? attempt.modelRan} is passed over. `
       : '';
+  const refusal = attempt.next === 'escalate' && whyNotSentUp(dispatch, attempt);
+  if (refusal)
+    return [`Waybill tried to send it up, and was refused: ${refusal}. Only if that no longer holds, ${call}`];
   if (attempt.next === 'escalate')
     return [`${passed}To send what is left up to ${above.worker ?? 'the next rung'}, ${call}`];
   if (attempt.next === 'person') {

@@ -9,12 +9,19 @@ import { loadPrices } from '../../ledger/prices/prices.js';
 import type { Context } from '../context.js';
 import { frozenOf } from '../same-work.js';
 import { type Conversation, HELD_DISPATCHES } from './conversation.js';
+import { whyNotSentUp } from './next-call.js';
 import { nextRung } from './rungs.js';
 import { shortName, show } from './screen.js';
 
 /** Such as `refuted on haiku, 2 of 3 files not done ($0.02). Going up to sonnet.` */
 export function showVerdict(context: Context, conversation: Conversation, attempt: AttemptRow): void {
   const dispatch = dispatches.get(context.ledger, attempt.dispatchId) as DispatchRow;
+  const refusal = attempt.next === 'escalate' && whyNotSentUp(dispatch, attempt);
+  // The verdict itself was shown before Waybill made its call.
+  if (refusal) {
+    show(context, 'problem', `not sent up, and left to the controller: ${refusal}.`);
+    return;
+  }
   const judgement = attempt.judgement as Judgement;
   const { verdict, alarms = [], weakened = [] } = judgement;
   const isNoted = verdict !== 'unverified' && weakened.length > 0 && !weakened.some(({ refutes }) => refutes);

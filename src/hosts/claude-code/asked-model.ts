@@ -15,6 +15,7 @@ const INHERITING = [
   'Explore',
   'Plan',
   'claude',
+  'workflow-subagent',
   'waybill:waybill-executor',
   'waybill:waybill-reviewer',
 ];

@@ -12,7 +12,7 @@ import type { HookOutput } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
 import { agentOfCall, logFileOf, logPiecesOf, metaOf } from './agent-files.js';
 import { endingOfError, endingOfLog, TURN_LIMIT } from './endings.js';
-import { type Payload, textField } from './hook-payload.js';
+import { isModCall, isWorkflowCall, type Payload, textField } from './hook-payload.js';
 import { hasQueuedPrompt } from './log-tail.js';
 import { handbacksIn, notificationsIn } from './notifications.js';
 import { readWorkerLog, type WorkerLog } from './worker-log.js';
@@ -48,6 +48,10 @@ export async function handleEnding(payload: Payload, context: Context, base: Con
       return tellOwed(payload, context, base, [await returned(event)]);
     case 'UserPromptSubmit':
       return tellOwed(payload, context, base, await notified(event));
+    case 'ModEnd':
+    case 'ModReport':
+      await seenByMod(event);
+      return null;
     default:
       return null;
   }
@@ -61,7 +65,8 @@ export async function tellOwed(
   deliveries: Delivery[] = [],
 ): Promise<HookOutput | null> {
   const { hook_event_name: event, agent_id: listener = null } = payload;
-  const canWait = event === 'Stop' ? awaitsPrompt(payload) : undefined;
+  if (isModCall(payload.tool_use_id)) return null;
+  const canWait = event === 'Stop' ? awaitsPrompt(payload) : goesUpByMod(context);
   const verdicts = await tellVerdicts(context, conversation, { listener, deliveries, canWait });
   return addContext(event, [verdicts, ...deliveries.map(({ note }) => note)].filter(Boolean).join('\n\n') || null);
 }
@@ -69,7 +74,14 @@ export async function tellOwed(
 /** Text added at a turn's end costs the controller another turn. So it is kept for results that no prompt brings, as a teammate's. */
 function awaitsPrompt({ transcript_path, background_tasks: running = [] }: Payload): (attempt: AttemptRow) => boolean {
   const promptIsDue = hasQueuedPrompt(transcript_path);
-  return ({ agentId }) => promptIsDue || running.some(({ id }) => id === agentId);
+  return ({ agentId, callId }) =>
+    promptIsDue || running.some(({ id, type }) => id === agentId || (type === 'workflow' && isWorkflowCall(callId)));
+}
+
+/** The mod takes a failed worker's report as it comes, unless some other event has told the controller to send it up. */
+function goesUpByMod({ env }: Context): (attempt: AttemptRow) => boolean {
+  const isLive = env.WAYBILL_MOD !== undefined && env.WAYBILL_MOD === env.CLAUDE_PID;
+  return ({ next, callId }) => isLive && next === 'escalate' && !isWorkflowCall(callId);
 }
 
 /** A worker that outlives its conversation goes on in a new log, in the folder of the next. */
@@ -146,6 +158,22 @@ async function giveUp({ context, conversation }: Event, attempt: AttemptRow, why
   if (attempt.endedAt !== null) return undefined;
   abandon(context.ledger, attempt, why);
   return (await import('../../dispatch/subagent/stopped.js')).inspectStopped(context, conversation, attempt);
+}
+
+/** The mod has seen a worker end, for which the host may fire no event, or none in time. */
+async function seenByMod(event: Event): Promise<void> {
+  const { payload, context, conversation } = event;
+  const { worker: agentId = '', failed, is_interrupt: stopped } = payload;
+  followWorker(context, conversation, { agentId });
+  const attempt = latestAttempt(context.ledger, conversation.session, { agentId });
+  if (!attempt || !awaitsVerdict(attempt)) return;
+  if (stopped) {
+    await giveUp(event, attempt, 'it was stopped');
+    return;
+  }
+  // Where the log does not hold the error yet, the event that follows the report does.
+  if (failed && logOf(payload, context, agentId, attempt)?.end.kind !== 'api-error') return;
+  await conclude(event, agentId, () => ({}));
 }
 
 /** A foreground worker's call has returned to the controller. */

@@ -34,7 +34,23 @@ export interface Payload extends HookPayload {
   /** Why a conversation starts, and why it ends. */
   source?: string;
   reason?: string;
-  background_tasks?: { id?: string }[];
+  background_tasks?: { id?: string; type?: string }[];
+  /** In the mod's events: the agent that it is about, and whether that ended in an error. */
+  worker?: string;
+  failed?: boolean;
+}
+
+/** How the host starts the id of a call that a mod makes. */
+export const MOD_CALL = 'toolu_plugin_';
+
+/** No model reads what a hook adds to such a call, and the screen shows nothing of it. */
+export function isModCall(callId: string | null | undefined): boolean {
+  return callId?.startsWith(MOD_CALL) === true;
+}
+
+/** The mod names each agent of a workflow after its run. */
+export function isWorkflowCall(callId: string | null | undefined): boolean {
+  return callId?.startsWith('wf_') === true;
 }
 
 export function textField(payload: Payload, key: string): string | undefined {

@@ -1,10 +1,8 @@
 import type { Context } from '../../dispatch/context.js';
-import { recallDispatches } from '../../dispatch/controller/recall.js';
 import { sweep } from '../../dispatch/lifecycle.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
-import { lesson } from '../../dispatch/subagent/lesson.js';
-import { endConversation, inheritWorkers, waitingWork } from '../../dispatch/subagent/session.js';
-import { tellVerdicts } from '../../dispatch/subagent/tell.js';
+import { openingWords } from '../../dispatch/subagent/opening.js';
+import { endConversation, inheritWorkers } from '../../dispatch/subagent/session.js';
 import { dropBaselines } from '../../tree/baseline-store.js';
 import type { HookOutput } from '../hook.js';
 import { addContext } from '../hook-output.js';
@@ -19,7 +17,6 @@ export async function handleSession(
   conversation: Conversation,
 ): Promise<HookOutput | null> {
   const { hook_event_name: event, source = 'startup', reason } = payload;
-  const { policy } = context.inForce;
   if (event === 'SessionEnd') {
     closeUnstarted(payload, context, true);
     if (reason !== 'clear' && reason !== 'resume') endConversation(context, conversation);
@@ -30,11 +27,5 @@ export async function handleSession(
   if (!context.env.CLAUDE_PLUGIN_ROOT) markPresent(context.env);
   sweep(context.ledger);
   if (source !== 'startup' && source !== 'compact') inheritWorkers(context, conversation);
-  const verdicts = await tellVerdicts(context, conversation, { listener: payload.agent_id ?? null });
-  if (policy.mode === 'observe') return null;
-  // A resumed conversation remembers.
-  const waiting = source === 'resume' ? null : waitingWork(context, conversation, verdicts ?? '');
-  const recalled =
-    source === 'compact' && recallDispatches(context, conversation, payload.agent_id ?? null, `${verdicts} ${waiting}`);
-  return addContext(event, [lesson(policy.checks.allow), verdicts, waiting, recalled].filter(Boolean).join('\n\n'));
+  return addContext(event, await openingWords(context, conversation, { source, listener: payload.agent_id }));
 }

@@ -9,8 +9,9 @@ import type { HookOutput, HostHook } from '../hook.js';
 import { deny } from '../hook-output.js';
 import { logsOf, metaOf } from './agent-files.js';
 import { askedModel } from './asked-model.js';
-import { type Payload, textField } from './hook-payload.js';
+import { isModCall, isWorkflowCall, type Payload, textField } from './hook-payload.js';
 import { bringsResult } from './notifications.js';
+import { ownServerRuns } from './presence.js';
 import { forcedModel, ruleDenying, secondsForChecks } from './settings.js';
 import { closeUnstarted, unstartedIn } from './unstarted.js';
 
@@ -25,8 +26,9 @@ export const claudeCodeHook: HostHook<Payload> = {
   projectFolder,
   deny,
   screen: {
-    shows({ hook_event_name: event, agent_id: worker }) {
-      if (worker || event === 'PostToolUseFailure' || event === 'PreCompact') return 'later';
+    shows({ hook_event_name: event, agent_id: worker, tool_use_id: callId }) {
+      if (event.startsWith('Mod')) return 'all';
+      if (worker || isModCall(callId) || event === 'PostToolUseFailure' || event === 'PreCompact') return 'later';
       // The gate's lines appear only if the person lets the call go ahead.
       return ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop'].includes(event) ? 'all' : 'own';
     },
@@ -40,8 +42,10 @@ export const claudeCodeHook: HostHook<Payload> = {
     const conversation = conversationOf(payload, context.env);
     const { hook_event_name: event, tool_name: tool, tool_use_id: callId, tool_response: response } = payload;
 
-    if (event === 'PreToolUse' && (tool === 'Agent' || tool === 'Task'))
-      return beforeAgent(payload, context, conversation);
+    const startsAgent = event === 'PreToolUse' && (tool === 'Agent' || tool === 'Task');
+    if (event.startsWith('Mod') || (startsAgent && isModCall(callId)))
+      return (await import('./hook-mod.js')).handleMod(payload, context, conversation, beforeAgent);
+    if (startsAgent) return beforeAgent(payload, context, conversation);
     if (event === 'PreToolUse' && tool !== 'SubagentHandback') {
       const { gateResume, gateSwarm } = await import('../../dispatch/subagent/other-gates.js');
       const woken =
@@ -95,8 +99,11 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
     },
     mustEndBy: Date.now() + secondsForChecks(env) * 1000,
     toolLogsSince: async (time) => (await import('./worker-log.js')).toolLogsSince(logsOf(payload), time),
-    verifies: true,
-    runTool: env.CLAUDE_PLUGIN_ROOT ? 'mcp__plugin_waybill_waybill__run' : 'mcp__waybill__run',
+    isOwnCall: isModCall,
+    runTool:
+      env.CLAUDE_PLUGIN_ROOT && !ownServerRuns(env, Number(env.CLAUDE_PID))
+        ? 'mcp__plugin_waybill_waybill__run'
+        : 'mcp__waybill__run',
   };
 }
 
@@ -108,7 +115,9 @@ function depthOf(payload: Payload): number | undefined {
 async function beforeAgent(payload: Payload, context: Context, conversation: Conversation): Promise<HookOutput | null> {
   const role = textField(payload, 'subagent_type') ?? 'general-purpose';
   closeUnstarted(payload, context, false);
-  const answer = await gateCall(context, conversation, {
+  const isScripted = isWorkflowCall(payload.tool_use_id) || isModCall(payload.tool_use_id);
+  const gate = isScripted ? (await import('../../dispatch/subagent/gate-in-turn.js')).gateInTurn : gateCall;
+  const answer = await gate(context, conversation, {
     callId: payload.tool_use_id ?? null,
     parentAgent: payload.agent_id ?? null,
     depth: depthOf(payload),

@@ -25,7 +25,6 @@ const MATCHERS: Record<string, string | undefined> = {
   SessionEnd: undefined,
 };
 const SESSION_END_SECONDS = 60;
-const PLUGIN_STAYS = "Waybill's plugin is still on in Claude Code. Remove it with `claude plugin uninstall waybill`.";
 const REVIEWER = 'agents/waybill-reviewer.md';
 
 const folderOf = ({ scope, root, env }: Setup): string =>
@@ -48,7 +47,11 @@ export const claudeCodeInstaller: Installer = {
     ...settingsEdits('claude-code', settings, setup, policy, options),
     ...reviewerEdits(setup, policy),
   ],
-  leftBehind: ({ root, env }) => (enabledPlugin(root, env) ? [PLUGIN_STAYS] : []),
+  leftBehind({ root, env }) {
+    const scope = enabledPlugin(root, env)?.scope;
+    const command = `waybill uninstall${scope === 'user' ? ' --user' : ''} --plugin`;
+    return scope ? [`Waybill's plugin is still on in Claude Code. Remove it with \`${command}\`.`] : [];
+  },
   nextSteps: ['Start a new Claude Code session.'],
 };
 

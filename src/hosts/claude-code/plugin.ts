@@ -4,6 +4,7 @@ import { claudeConfigFolder } from '../../system/claude-settings.js';
 import type { Environment } from '../../system/home.js';
 import { readIfPresent } from '../../system/read-text.js';
 import type { Plugin } from '../diagnosis.js';
+import { modWasLoaded } from './presence.js';
 
 const ID = 'waybill@waybill';
 
@@ -16,5 +17,5 @@ export function enabledPlugin(project: string, env: Environment): Plugin | null 
   const folder = read(join(claudeConfigFolder(env), 'plugins/known_marketplaces.json'))?.waybill?.installLocation;
   if (!file || !read(file).enabledPlugins[ID] || typeof folder !== 'string') return null;
   const gate = ['node', join(folder, 'dist/plugin-hook.cjs'), 'claude-code', 'PreToolUse'];
-  return { file, scope: file === user ? 'user' : 'project', gate };
+  return { file, scope: file === user ? 'user' : 'project', gate, modWasLoaded: modWasLoaded(env) };
 }

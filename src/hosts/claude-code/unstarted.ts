@@ -6,7 +6,7 @@ import { HELD_DISPATCHES } from '../../dispatch/subagent/conversation.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { agentOfCall, logFileOf } from './agent-files.js';
-import type { Payload } from './hook-payload.js';
+import { isModCall, isWorkflowCall, type Payload } from './hook-payload.js';
 import { failedCalls } from './log-tail.js';
 
 type Unstarted = Pick<AttemptRow, 'id' | 'dispatchId' | 'callId' | 'agentId'> & {
@@ -31,7 +31,9 @@ export function closeUnstarted(payload: Payload, { ledger }: Context, betweenCal
     if (!failures.has(parentAgent))
       failures.set(parentAgent, failedCalls(parentAgent ? logFileOf(payload, parentAgent) : payload.transcript_path));
     const failure = failures.get(parentAgent)?.get(callId);
-    const isOver = failure !== undefined || (betweenCalls && !parentAgent && !agentId && !workerStarted);
+    // The mod's calls are made between the controller's, and the mod says what became of them.
+    const isControllers = !parentAgent && !isModCall(callId) && !isWorkflowCall(callId);
+    const isOver = failure !== undefined || (betweenCalls && isControllers && !agentId && !workerStarted);
     if (!isOver || agentOfCall(payload, callId ?? '')) continue;
     ledger.transaction(() => {
       abandon(ledger, attempt, whyUnstarted(failure));
