@@ -20,16 +20,23 @@ execFileSync('git', ['init', '--quiet'], { cwd: project, env: envOf('new') });
 waybill('new', 'init');
 fillLedger(join(root, 'full'), 100_000);
 waybill('full', 'trust', '--yes');
+const quota = { rate_limits: { five_hour: { used_percentage: 40, resets_at: Date.now() / 1000 + 3600 } } };
+for (const state of ['new', 'full'])
+  execFileSync(process.execPath, [resolve('dist/cli.js'), 'status'], {
+    env: envOf(state),
+    input: JSON.stringify(quota),
+  });
 
 const LOOKUP = { id: 'lookup', when: 'dispatch.role == "Explore"', atMost: 'sonnet' };
 const POLICIES = {
   budget: { limits: { dayUsd: 1e6 }, rules: [LOOKUP] },
   // Each key that adds to the gate's work. The holdout draws for every dispatch, and keeps next to none back.
   everything: {
-    limits: { parallel: 1e6, depth: 2, dispatchUsd: 5, dayUsd: 1e6 },
+    limits: { parallel: 1e6, depth: 2, dispatchUsd: 5, dayUsd: 1e6, quotaPercent: 90 },
     holdout: 1e-9,
     rules: [
       { id: 'spent', when: 'spend.dayUsd > 1000000.0', deny: 'Too dear.' },
+      { id: 'tight', when: 'quota.usedPercent > 80 && dispatch.effort == "max"', deny: 'Not now.' },
       { id: 'pattern', when: 'dispatch.prompt.matches("drop +table")', deny: 'Not that.' },
       LOOKUP,
     ],
@@ -102,7 +109,7 @@ const cases = [
   { ...gate, name: 'the same with 100,000 dispatches', state: 'full' },
   withPolicy('budget', 'new', 'with limits.dayUsd'),
   withPolicy('budget', 'full', 'the same with 100,000 dispatches'),
-  withPolicy('everything', 'new', 'with every limit, a holdout, and rules on spend and a pattern'),
+  withPolicy('everything', 'new', 'with every limit, a holdout, and rules on spend, quota and a pattern'),
   withPolicy('everything', 'full', 'the same with 100,000 dispatches'),
   {
     ...onOwnCall,

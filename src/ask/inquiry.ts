@@ -1,3 +1,5 @@
+import { effortOf } from '../core/effort.js';
+import { reserveReached } from '../core/policy/quota.js';
 import { clip, oneLine } from '../core/text.js';
 import type { AttemptReason, Source, Stage, Verdict } from '../core/vocabulary.js';
 import type { Ending, WorkResult } from '../core/worker.js';
@@ -9,6 +11,7 @@ import type { BudgetHolder } from '../dispatch/unpriced.js';
 import { dispatchCost, type Prices } from '../ledger/costs.js';
 import type { Environment } from '../system/home.js';
 import { withTemporaryFolder } from '../system/reaper.js';
+import { windowsOf } from '../workers/quota.js';
 import { runWorker } from '../workers/run-worker.js';
 
 const TIMEOUT_MS = 600_000;
@@ -63,30 +66,42 @@ export class Inquiry {
     const { source, stage, groupId, project, items, worker, prompt } = topic;
     const description = clip(oneLine(topic.description), 200);
     const model = worker.spec.model ?? null;
-    const models = { modelAsked: model, modelChosen: model, modelNamed: true };
+    const effort = effortOf(worker.spec);
+    const models = {
+      modelAsked: model,
+      modelChosen: model,
+      modelNamed: true,
+      effortAsked: effort,
+      effortChosen: effort,
+    };
     const facts = { source, stage, groupId, project, description, items, ...models };
     this.id = openDispatch(asker.ledger, { ...facts, class: 'judgment', route: 'offsite', verdict: 'running' }, prompt);
   }
 
   /** One call. `read` runs in the transaction that records it, so what it stores is never lost or stored twice. */
   async ask<T extends Reading>(question: Question, read: (answer: Answer) => T): Promise<T> {
-    const { ledger, limits, signal } = this.#asker;
+    const { ledger, limits, signal, env } = this.#asker;
     const { worker, groupId } = this.#topic;
+    const windows = limits.quotaPercent ? windowsOf(ledger, worker, env) : [];
+    const reserve = reserveReached(windows, limits.quotaPercent, Date.now());
     const budget = budgetOf(this.#asker, worker, this.id, groupId);
-    const slot = await takeSlot(ledger, {
-      limits,
-      attempt: {
-        dispatchId: this.id,
-        chunk: question.chunk,
-        worker: worker.name,
-        reason: question.reason ?? 'first',
-        modelChosen: worker.spec.model,
-        items: question.items && [...question.items],
-      },
-      ...budget,
-      spokenFor: (budgetUsd) => this.#underWayMayCost(budgetUsd),
-      givenUp: () => signal?.aborted ?? false,
-    });
+    const slot =
+      reserve ??
+      (await takeSlot(ledger, {
+        limits,
+        attempt: {
+          dispatchId: this.id,
+          chunk: question.chunk,
+          worker: worker.name,
+          reason: question.reason ?? 'first',
+          modelChosen: worker.spec.model,
+          effortChosen: effortOf(worker.spec),
+          items: question.items && [...question.items],
+        },
+        ...budget,
+        spokenFor: (budgetUsd) => this.#underWayMayCost(budgetUsd),
+        givenUp: () => signal?.aborted ?? false,
+      }));
     if (!slot) throw signal?.reason;
     if ('rule' in slot) return read({ answer: '', model: null, ending: { kind: 'blocked', why: slot.message } });
 
@@ -98,7 +113,15 @@ export class Inquiry {
     const reading = ledger.transaction(() => {
       const reading = signal?.aborted && ending.kind === 'blocked' ? null : read(result);
       const verdict = reading ? verdictOf(ending, reading.lack) : 'abandoned';
-      const seen = { ending, place, fixedContext, modelRan: model, agentId: conversation, report: answer };
+      const seen = {
+        ending,
+        place,
+        fixedContext,
+        modelRan: model,
+        effortRan: result.effort,
+        agentId: conversation,
+        report: answer,
+      };
       endAttempt(ledger, slot.attempt, { ...seen, verdict, next: 'none', told: true, responses });
       for (const note of result.notes ?? [])
         if (this.#notes++ < MOST_NOTES) addGap(ledger, this.id, `Worker ${worker.name}: ${note}`);

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { effortOf } from '../core/effort.js';
 import { WaybillError } from '../core/errors.js';
 import { abandonDispatch } from '../dispatch/lifecycle.js';
 import { type AuditRow, auditItems, audits } from '../ledger/audits.js';
@@ -14,7 +15,8 @@ export function claimAudit(ledger: Ledger, plan: AuditPlan, fresh: boolean): { a
   const { question, sample } = spec;
   // The default repeats, so that running an audit again is no way to shop for a kinder sample.
   const seed = spec.seed ?? hashOf([question, ...items.map(({ name }) => name)]).slice(0, 8);
-  const fingerprint = hashOf([project, question, sample, seed, screen.name, screen.spec.model, ...items]);
+  const screener = [screen.name, screen.spec.model, ...[effortOf(screen.spec) ?? []].flat()];
+  const fingerprint = hashOf([project, question, sample, seed, ...screener, ...items]);
 
   return ledger.transaction(() => {
     const [last] = audits.where(ledger, 'fingerprint = ? ORDER BY startedAt DESC LIMIT 1', fingerprint);

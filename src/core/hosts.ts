@@ -8,6 +8,8 @@ export interface HostFacts {
   homeVariable: string;
   /** The variable that sends its requests to another server, if it has one. */
   addressVariable?: string;
+  /** The variables with which it pays by the token, and so uses no plan's quota. */
+  offPlanVariables: readonly string[];
   /** Its settings in a project, which no worker may change. */
   settings: readonly string[];
   /** Folders of a project that hold the scripts of its hooks. */
@@ -25,6 +27,11 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
     title: 'Claude Code',
     homeVariable: 'CLAUDE_CONFIG_DIR',
     addressVariable: 'ANTHROPIC_BASE_URL',
+    offPlanVariables: [
+      'ANTHROPIC_API_KEY',
+      'ANTHROPIC_AUTH_TOKEN',
+      ...['BEDROCK', 'VERTEX', 'FOUNDRY'].map((cloud) => `CLAUDE_CODE_USE_${cloud}`),
+    ],
     settings: ['.claude/settings.json', '.claude/settings.local.json', '.mcp.json'],
     scripts: ['.claude/hooks'],
     lookupRoles: ['Explore', 'claude-code-guide'],
@@ -34,6 +41,7 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
   codex: {
     title: 'Codex',
     homeVariable: 'CODEX_HOME',
+    offPlanVariables: ['CODEX_API_KEY'],
     settings: ['.codex/config.toml', '.codex/hooks.json'],
     scripts: [],
     lookupRoles: ['explorer'],
@@ -43,6 +51,7 @@ export const HOST_FACTS: Record<HostName, HostFacts> = {
     title: 'Gemini CLI',
     homeVariable: 'GEMINI_CLI_HOME',
     addressVariable: 'GOOGLE_GEMINI_BASE_URL',
+    offPlanVariables: ['GEMINI_API_KEY'],
     settings: ['.gemini/settings.json'],
     scripts: [],
     lookupRoles: ['codebase_investigator'],
@@ -56,6 +65,11 @@ export function ofEveryHost(
   key: 'homeVariable' | 'addressVariable' | 'settings' | 'scripts' | 'lookupRoles',
 ): string[] {
   return Object.values(HOST_FACTS).flatMap((facts) => facts[key] ?? []);
+}
+
+/** Whether a host that is started with these variables pays by the token. */
+export function isOffPlan(host: HostName, env: Readonly<Record<string, string | undefined>>): boolean {
+  return HOST_FACTS[host].offPlanVariables.some((name) => !/^(0|false|no|off|)$/i.test(env[name] ?? ''));
 }
 
 /** The rung of Codex's or Gemini CLI's ladder that a model of any generation is named for. */

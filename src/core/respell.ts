@@ -47,6 +47,7 @@ function withUnit(typed: string, key: string, isShare: boolean): number | undefi
     const percent = numberIn(PERCENT.exec(typed)?.[1]);
     return percent === undefined ? undefined : Number(`${percent}e-2`);
   }
+  if (/percent$/i.test(key)) return numberIn(PERCENT.exec(typed)?.[1]);
   if (/usd$/i.test(key)) {
     const [, after, before] = MONEY.exec(typed) ?? [];
     // After a dollar sign, a comma parts thousands.

@@ -16,7 +16,7 @@ export const DISPATCH_VERDICTS: readonly DispatchVerdict[] = [...VERDICTS, 'deni
 
 export type Next = 'none' | 'send-back' | 'escalate' | 'person';
 
-export type AttemptReason = 'first' | 'send-back' | 'retry' | 'resume' | 'escalation';
+export type AttemptReason = 'first' | 'send-back' | 'retry' | 'resume' | 'escalation' | 'fallback';
 
 /** What first recorded a dispatch. `log` is a host's own log, read after the fact. */
 export type Source = 'hook' | 'log' | 'run' | 'audit' | 'consult' | 'decide';

@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { EFFORTS } from './effort.js';
 import { HOSTS } from './vocabulary.js';
 
 const model = z.string().min(1).describe('A model name or alias, such as sonnet or gpt-5.5.');
+const effort = z.enum(EFFORTS).describe('How hard the model thinks. One that it lacks becomes the nearest below.');
 const baseUrl = z
   .url({ protocol: /^https?$/ })
   .describe('The address of the API, such as "http://localhost:11434/v1".');
@@ -13,6 +15,11 @@ const everyKind = {
     .optional()
     .describe('Names of the environment variables that the worker may see: [MY_TOKEN].'),
   timeoutSeconds: z.number().positive().optional().describe('The deadline of one attempt, in seconds.'),
+  fallback: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The worker that takes its place when its quota is spent or reserved.'),
 };
 const confinement = {
   sandbox: z.boolean().optional().describe("true confines the worker's and the checks' writes and network."),
@@ -25,6 +32,7 @@ const confinement = {
 const agentSpec = z.strictObject({
   kind: z.enum(HOSTS),
   model: model.optional(),
+  effort: effort.optional(),
   account: z.string().optional().describe("The host's config folder for this worker, such as ~/.claude-batch."),
   baseUrl: baseUrl.optional(),
   tools: z.array(z.string()).optional().describe("More tools to grant, in the host's own words: ['Bash(make *)']."),
@@ -35,6 +43,7 @@ const agentSpec = z.strictObject({
 const apiSpec = z.strictObject({
   kind: z.literal('api'),
   model,
+  effort: effort.optional(),
   baseUrl: baseUrl.optional(),
   protocol: z
     .enum(['anthropic', 'openai'])

@@ -69,6 +69,8 @@ export interface WorkResult {
   responses: ModelResponse[] | null;
   /** The model that really ran. */
   model: string | null;
+  /** The effort that its last request asked for, where that can be seen. */
+  effort?: string | null;
   /** Set when the same conversation can take another turn. */
   conversation: string | null;
   place: Place;

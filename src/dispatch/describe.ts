@@ -13,6 +13,7 @@ type Plain =
 
 export interface AttemptSummary extends Pick<AttemptRow, Plain> {
   model: { chosen: string | null; ran: string | null };
+  effort: { chosen: string | null; ran: string | null };
   startedAt: string;
   endedAt: string | null;
   /** Why it has its verdict. */
@@ -41,6 +42,8 @@ export interface Dispatch
   startedAt: string;
   endedAt: string | null;
   model: { asked: string | null; named: boolean | null; chosen: string | null; ran: string | null };
+  /** `chosen` is null where Waybill set none. */
+  effort: { asked: string | null; chosen: string | null; ran: string | null };
   why: string | null;
   resolved: { at: string; note: string | null } | null;
   /** It holds work that is in neither the working tree nor a branch, and that nobody has dismissed. */
@@ -80,6 +83,7 @@ export function describeDispatch(ledger: Ledger, prices: Prices, row: DispatchRo
     route: row.route,
     arm: row.arm,
     model: { asked: row.modelAsked, named: row.modelNamed, chosen: row.modelChosen, ran: row.modelRan },
+    effort: { asked: row.effortAsked, chosen: row.effortChosen, ran: row.effortRan },
     verdict: row.verdict,
     next: row.next,
     why: row.reason,
@@ -94,6 +98,7 @@ export function describeDispatch(ledger: Ledger, prices: Prices, row: DispatchRo
         next,
         why: attempt.judgement?.reason ?? null,
         model: { chosen: attempt.modelChosen, ran: attempt.modelRan },
+        effort: { chosen: attempt.effortChosen, ran: attempt.effortRan },
         startedAt: time(attempt.startedAt) as string,
         endedAt: time(attempt.endedAt),
         chunk,

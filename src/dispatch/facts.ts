@@ -4,9 +4,11 @@ import type { DispatchFacts, Facts, Spend } from '../core/policy/facts.js';
 import { type GateDecision, type GateOptions, gate } from '../core/policy/gate.js';
 import { withinLimits } from '../core/policy/limits.js';
 import type { Policy } from '../core/policy/policy.js';
+import type { Account } from '../core/quota.js';
 import type { DispatchRow } from '../ledger/dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
 import type { Context } from './context.js';
+import type { PlanQuota } from './quota.js';
 import type { BriefReading, Call } from './subagent/call.js';
 
 /**
@@ -17,9 +19,12 @@ export type LookUps = {
   [Name in keyof DispatchFacts]?: () => DispatchFacts[Name] | Promise<DispatchFacts[Name]>;
 };
 
+/** The account whose plan would pay, with its readings brought up to date. Null when none would. */
+export type Payer = () => Account | null | Promise<Account | null>;
+
 /** A controller's call to start a host's own worker. `brief` is left out when the prompt can't be read. */
 export function factsOfCall(call: Call, host: string, depth: number, brief: BriefReading['facts']): DispatchFacts {
-  const { role, description, modelNamed, modelPinned } = call;
+  const { role, description, modelNamed, modelPinned, effortPinned } = call;
   return {
     ...(brief && { ...brief, prompt: call.prompt ?? '' }),
     role,
@@ -27,6 +32,8 @@ export function factsOfCall(call: Call, host: string, depth: number, brief: Brie
     model: call.model ?? undefined,
     modelNamed,
     modelPinned,
+    effort: call.effort ?? undefined,
+    effortPinned,
     controllerModel: call.controllerModel ?? undefined,
     host,
     offsite: false,
@@ -37,7 +44,7 @@ export function factsOfCall(call: Call, host: string, depth: number, brief: Brie
 /** Work for `waybill run`. A dispatch that it takes over from the hook stays the same dispatch to the rules. */
 export function factsOfRun(
   declaration: Declaration,
-  own: Pick<DispatchFacts, 'checkable' | 'items' | 'description' | 'prompt' | 'model' | 'modelNamed'>,
+  own: Pick<DispatchFacts, 'checkable' | 'items' | 'description' | 'prompt' | 'model' | 'modelNamed' | 'effort'>,
   takenOver: DispatchRow | null,
 ): DispatchFacts {
   const classing = classOf(declaration);
@@ -74,6 +81,7 @@ export function factsOfRow(ledger: Ledger, row: DispatchRow, needsPrompt: boolea
     model: row.modelRan ?? (row.verdict === 'denied' || row.modelNamed ? row.modelAsked : null) ?? undefined,
     modelNamed: row.modelNamed ?? false,
     modelPinned: row.modelPinned ?? false,
+    effort: row.effortRan ?? row.effortAsked ?? undefined,
     controllerModel: row.controllerModel ?? undefined,
     host: row.host ?? undefined,
     offsite: row.route === 'offsite',
@@ -81,7 +89,7 @@ export function factsOfRow(ledger: Ledger, row: DispatchRow, needsPrompt: boolea
   };
 }
 
-export function asksFor({ rules }: Policy, name: keyof DispatchFacts | 'spend'): boolean {
+export function asksFor({ rules }: Policy, name: keyof DispatchFacts | 'spend' | 'quota'): boolean {
   const word = new RegExp(`\\b${name}\\b`);
   return rules.some(({ when }) => word.test(when));
 }
@@ -93,19 +101,27 @@ export async function spendOf({ ledger, inForce: { policy } }: Context, dispatch
   return (await (await import('./kept-spend.js')).keptSpend(ledger, dispatchId)).spend;
 }
 
+/** Null when the policy never asks. */
+export async function quotaOf({ ledger, inForce: { policy } }: Context, payer?: Payer): Promise<PlanQuota | null> {
+  const { quotaPercent } = policy.limits;
+  if (quotaPercent === undefined && !asksFor(policy, 'quota')) return null;
+  return (await import('./quota.js')).planQuota(ledger, (await payer?.()) ?? null, quotaPercent);
+}
+
 /** Adds to what is known of a dispatch the live facts that the policy asks for. */
 export async function gatherFacts(
   context: Context,
   dispatchId: string,
   known: DispatchFacts,
   lookUps: LookUps = {},
+  plan: PlanQuota | null = null,
 ): Promise<Facts> {
   const dispatch = { ...known };
   for (const name of Object.keys(lookUps) as (keyof DispatchFacts)[]) {
     if (known[name] === undefined && asksFor(context.inForce.policy, name))
       Object.assign(dispatch, { [name]: await lookUps[name]?.() });
   }
-  return { dispatch, spend: await spendOf(context, dispatchId) };
+  return { dispatch, spend: await spendOf(context, dispatchId), quota: plan?.facts(dispatch.model) };
 }
 
 /** What the rules would decide now, by themselves and with the limits. Nothing is recorded. */
@@ -113,10 +129,12 @@ export async function foresee(
   context: Context,
   dispatchId: string,
   known: DispatchFacts,
-  options?: GateOptions,
+  options: GateOptions & { payer?: Payer } = {},
 ): Promise<{ decision: GateDecision; limited: GateDecision }> {
   const { policy } = context.inForce;
-  const facts = await gatherFacts(context, dispatchId, known);
+  const plan = await quotaOf(context, options.payer);
+  const facts = await gatherFacts(context, dispatchId, known, {}, plan);
   const decision = gate(policy, facts, options);
-  return { decision, limited: withinLimits(decision, policy.limits, { ...facts.spend, depth: known.depth }) };
+  const reserve = known.offsite ? null : plan?.reserve(decision.model);
+  return { decision, limited: withinLimits(decision, policy.limits, { ...facts.spend, depth: known.depth }, reserve) };
 }

@@ -110,10 +110,10 @@ export function beginAttempt(ledger: Ledger, attempt: NewAttempt): number {
 /** Gives the worker of an attempt another turn: a send-back, which runs at once, or a resume, which its host starts. */
 export function beginNextTurn(
   ledger: Ledger,
-  { dispatchId, worker, agentId, modelChosen, items, place, callId, hostPid }: AttemptRow,
+  { dispatchId, worker, agentId, modelChosen, effortChosen, items, place, callId, hostPid }: AttemptRow,
   turn: { reason: 'send-back' } | { reason: 'resume'; callId: string | null },
 ): number {
-  const same = { dispatchId, worker, agentId, modelChosen, items, place };
+  const same = { dispatchId, worker, agentId, modelChosen, effortChosen, items, place };
   if (turn.reason === 'send-back')
     return beginAttempt(ledger, { ...same, ...turn, callId, hostPid, workerStarted: true });
   return ledger.transaction(() => {
@@ -137,7 +137,7 @@ export function markStarted(
     const attempt = attempts.get(ledger, attemptId);
     if (attempt?.endedAt !== null) return;
     attempts.update(ledger, attemptId, { ...seen, workerStarted: true, slotUntil: Date.now() + LEASE_MS });
-    noteModel(ledger, attempt, seen.modelRan);
+    noteWhatRan(ledger, attempt, seen);
   });
 }
 
@@ -192,7 +192,7 @@ export function endAttempt(ledger: Ledger, attemptId: number, { responses, ...ou
     if (responses) recordResponses(ledger, responses, { dispatchId: attempt.dispatchId, attemptId });
     const judged = 'judgement' in outcome ? columnsOf(outcome.judgement) : {};
     attempts.update(ledger, attemptId, { ...outcome, ...judged, endedAt: Date.now(), slotUntil: null });
-    noteModel(ledger, attempt, outcome.modelRan);
+    noteWhatRan(ledger, attempt, outcome);
     return true;
   });
 }
@@ -206,8 +206,8 @@ function columnsOf(judgement: Judgement): Partial<AttemptRow> {
   return { judgement, verdict: judgement.verdict, falseDone: judgement.falseDone };
 }
 
-function noteModel(ledger: Ledger, { dispatchId, reason }: AttemptRow, modelRan?: string | null): void {
-  if (reason === 'first' && modelRan) dispatches.update(ledger, dispatchId, { modelRan });
+function noteWhatRan(ledger: Ledger, { dispatchId, reason }: AttemptRow, { modelRan, effortRan }: AttemptFacts): void {
+  if (reason === 'first' && modelRan) dispatches.update(ledger, dispatchId, { modelRan, effortRan });
 }
 
 // Finish and reopen

@@ -1,9 +1,9 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { type Finding, fine, problem, warning } from '../core/finding.js';
-import { FAMILIES } from '../core/policy/ladder.js';
+import { FAMILIES, isPlainWorkerOf } from '../core/policy/ladder.js';
 import { oneLine } from '../core/text.js';
-import type { NamedWorker } from '../core/worker-spec.js';
+import { builtInWorker, type NamedWorker } from '../core/worker-spec.js';
 import { HOST } from '../hosts/index.js';
 import { type PolicyInForce, workerNamed } from '../policy/load.js';
 import { allowedEnvironment } from '../system/environment.js';
@@ -27,7 +27,9 @@ export async function examineWorkers(inForce: PolicyInForce, cwd: string, env: E
 
 function obstaclesOf({ name, spec, folder }: NamedWorker, env: Environment): Finding[] {
   const findings: Finding[] = [];
-  const unset = spec.env?.filter((variable) => !env[variable]) ?? [];
+  // On the user's own account these only stand in for its login, as they do for a built-in worker.
+  const optional = isPlainWorkerOf('claude-code', spec) ? builtInWorker('').env : [];
+  const unset = spec.env?.filter((variable) => !env[variable] && !optional?.includes(variable)) ?? [];
   if (unset.length > 0) {
     const message = `Worker \`${name}\` lists ${unset.join(', ')} in \`env\`, which is not set here.`;
     findings.push(warning('worker', message, 'Export it where you run Waybill, or take it off the list.'));

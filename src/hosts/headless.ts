@@ -66,6 +66,8 @@ export interface Turn {
   toolLog: ToolLog | null;
   /** Of the whole conversation. */
   responses: ModelResponse[] | null;
+  /** Of its last request, where its log tells. */
+  effort?: string | null;
   conversation: string | null;
   /** What the server said of the account's plan. */
   quota?: QuotaReading[];

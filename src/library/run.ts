@@ -15,7 +15,7 @@ import type { RunOptions } from './types.js';
 
 /** Starts a contract, takes over a dispatch that the hook sent offsite, or finishes one that was stopped. */
 export function runWork(work: RunRequest['work'], options: RunOptions): Promise<RunResult> {
-  const { worker, apply, branch, sample, signal, onProgress } = options;
+  const { worker, apply, branch, sample, wait, signal, onProgress } = options;
   return withContext(options, async (context) => {
     const root = confinement(options);
     const request: RunRequest = {
@@ -26,6 +26,7 @@ export function runWork(work: RunRequest['work'], options: RunOptions): Promise<
       apply,
       branch,
       sample,
+      wait,
       signal,
       onProgress: onProgress && (({ done, total }) => onProgress({ stage: 'work', done, total })),
     };

@@ -40,6 +40,8 @@ export interface RunOptions extends AuditOptions {
   branch?: string;
   /** Try only this many items, and stop. `{ dispatch }` does the rest. */
   sample?: number;
+  /** When a worker and its fallbacks are short of quota, sleep until the reset. */
+  wait?: boolean;
 }
 
 export interface PatchOptions extends Options {
@@ -84,6 +86,8 @@ export interface Facts {
   /** What would run with no gate. */
   model?: string;
   modelNamed?: boolean;
+  effort?: string;
+  /** With the name of a host, rules and limits see the quota of your own account on it. */
   host?: string;
   offsite?: boolean;
   depth?: number;
@@ -97,6 +101,8 @@ export interface Ruling {
   worker: string | null;
   /** The model that is to run. */
   model: string | null;
+  /** The effort that the gate sets. Null when it leaves that as it is. */
+  effort: string | null;
   /** The text of a `deny` or `ask`. */
   message: string | null;
   unevaluated: { rule: string; why: string }[];
@@ -129,11 +135,14 @@ export interface Dispatch {
   action: Action | null;
   rule: string | null;
   model: { asked: string | null; chosen: string | null; ran: string | null };
+  effort: { asked: string | null; chosen: string | null; ran: string | null };
   verdict: DispatchVerdict | null;
   why: string | null;
   next: Next | null;
   attempts: { worker: string | null; reason: AttemptReason; verdict: DispatchVerdict | null }[];
   costUsd: number | null;
+  /** It holds work that is in neither the working tree nor a branch, and that nobody has dismissed. */
+  unapplied: boolean;
 }
 
 export interface Run extends Dispatch {
@@ -241,6 +250,7 @@ export interface ReportScope {
   since?: string;
   until?: string;
   project?: string;
+  host?: string;
 }
 
 export interface Report {

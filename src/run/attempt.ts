@@ -3,20 +3,22 @@
 import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
+import { effortOf } from '../core/effort.js';
 import { modelOf } from '../core/policy/ladder.js';
 import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { WorkResult } from '../core/worker.js';
-import { endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
+import { amendDispatch, endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
 import { type Slot, takeSlot } from '../dispatch/take-slot.js';
 import { dispatchCost, dispatchSpendToday } from '../ledger/costs.js';
 import { runFolder } from '../ledger/ledger.js';
 import { loadPrices } from '../ledger/prices/prices.js';
 import { workerNamed } from '../policy/load.js';
 import { changesBetween } from '../system/tree-diff.js';
+import { isQuotaSpent } from '../workers/quota.js';
 import { runWorker } from '../workers/run-worker.js';
 import { assessAttempt } from './assess-attempt.js';
 import { followUp, freshBrief } from './brief.js';
-import { advance, type Chunk, halve, openRungAbove } from './chunk.js';
+import { advance, type Chunk, halve, handedOver, openRungAbove } from './chunk.js';
 import {
   type Assignment,
   attemptOptions,
@@ -27,6 +29,7 @@ import {
   storeChunk,
   type WorkerRunner,
 } from './job.js';
+import type { Staffing } from './staffing.js';
 import { saveChunk } from './state.js';
 import type { Lease } from './tree/pool.js';
 import { writePatch } from './tree/trees.js';
@@ -37,6 +40,7 @@ export const WORKER_TIMEOUT_MS = 30 * 60_000;
 
 /** An attempt that was made, for the one after it in the same worktree. */
 export interface Made {
+  worker: string;
   result: WorkResult;
   given: string[];
 }
@@ -44,30 +48,48 @@ export interface Made {
 /** Makes the chunk's next attempt, judges it and records both. Null when it never started, or was stopped. */
 export async function makeAttempt(
   job: Job,
-  workers: WorkerRunner,
+  { workers, staffing }: { workers: WorkerRunner; staffing: Staffing },
   lease: Lease,
-  chunk: Chunk,
+  due: Chunk,
   before: Made | null,
 ): Promise<Made | null> {
   const { ledger } = job.context;
+  const worker = await staffing.workerFor(due, due.reason === 'send-back' ? before?.worker : undefined);
+  if (!worker) return null;
+  const chunk = takenUpBy(worker, due, before);
   const talk = chunk.reason === 'send-back' ? before : null;
   // A report that overran once would overrun again, and an answer that a check reads is kept in parts.
   const remainder = talk?.result.ending.kind === 'cut-off' || readsReport(job.frozen.contract.check);
   const given = talk && !remainder ? talk.given : chunk.left;
-  const slot = await slotFor(job, chunk, given);
+  const slot = await slotFor(job, chunk, worker, given);
   if (!slot) return null;
 
   const brief = talk ? followUp(job, chunk, remainder) : freshBrief(job, chunk);
-  const assignment = assignmentOf(job, chunk, slot, {
+  // The chunk stays on its rung, whoever does the work.
+  const staffed = { ...chunk, worker };
+  const assignment = assignmentOf(job, staffed, slot, {
     brief,
     items: given,
     resume: talk?.result.conversation ?? undefined,
   });
-  const result = weighFit(job, chunk, talk !== null, await workers.work(assignment, lease));
+  const worked = await workers.work(assignment, lease);
+  const isShort =
+    isQuotaSpent(worked.ending) &&
+    'why' in worked.ending &&
+    staffing.roster.refused(chunk.worker, worker, worked.ending.why);
+  const result = worker === chunk.worker && !isShort ? weighFit(job, chunk, talk !== null, worked) : worked;
   lease.worktree.reclaim();
   const { ending, responses, place, fixedContext, conversation } = result;
-  const seen = { ending, place, fixedContext, report: result.answer, modelRan: result.model, agentId: conversation };
-  const assessment = await assessAttempt(job, chunk, lease, result, given);
+  const seen = {
+    ending,
+    place,
+    fixedContext,
+    report: result.answer,
+    modelRan: result.model,
+    effortRan: result.effort,
+    agentId: conversation,
+  };
+  const assessment = await assessAttempt(job, staffed, lease, result, given);
   if (job.signal.aborted) {
     // It may have been cut off anywhere, so its work is kept for the user and not built on.
     const tree = assessment.tree === chunk.start ? await lease.worktree.snapshot() : assessment.tree;
@@ -80,7 +102,10 @@ export async function makeAttempt(
   const overflowed = ending.kind === 'cut-off' && CONTEXT_FULL.test(ending.why);
   const resumable = conversation !== null && !overflowed;
   const unfit = ending.kind === 'blocked' && ending.unfit !== undefined;
-  const [after, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable, unfit }, ladderOf(job));
+  const [advanced, next] = advance(chunk, { ...assessment, attempt: slot.attempt, resumable, unfit }, ladderOf(job));
+  const failedOn = next === 'escalate' ? { failedOn: [...(chunk.failedOn ?? []), worker] } : {};
+  const after =
+    isShort && advanced.status === 'blocked' ? handedOver(advanced, 'fallback') : { ...advanced, ...failedOn };
   const judgement = { ...assessment.recorded, notes: [...assessment.recorded.notes, ...(result.notes ?? [])] };
   ledger.transaction(() => {
     endAttempt(ledger, slot.attempt, { ...seen, judgement, next, responses, patch });
@@ -90,21 +115,32 @@ export async function makeAttempt(
     for (const part of splits ? halve(after, job.chunks.length + 1) : [after]) storeChunk(job, part);
   });
   await workers.release?.(assignment);
-  return { result, given };
+  return { worker, result, given };
+}
+
+/** The chunk with the reason that holds, now that it is known who makes the attempt. */
+function takenUpBy(worker: string, chunk: Chunk, before: Made | null): Chunk {
+  if (chunk.reason === 'send-back' && before && worker !== before.worker) return handedOver(chunk, 'retry');
+  const waited = worker === (before?.worker ?? chunk.worker);
+  return chunk.reason === 'fallback' && waited ? { ...chunk, reason: 'resume' } : chunk;
 }
 
 /** Records an attempt once a `limits.parallel` slot is free. Null when the run stops first, or a budget is spent. */
-async function slotFor(job: Job, chunk: Chunk, items: string[]): Promise<Slot | null> {
+async function slotFor(job: Job, chunk: Chunk, worker: string, items: string[]): Promise<Slot | null> {
   const { context, id, plan, chunks, frozen } = job;
   const { ledger, inForce } = context;
+  const chosen = {
+    modelChosen: modelOf(inForce.policy, worker),
+    effortChosen: effortOf(inForce.policy.workers[worker]),
+  };
   const taken = await takeSlot(ledger, {
     limits: enforcedLimits(inForce.policy),
     attempt: {
       dispatchId: id,
       chunk: chunks.length > 1 ? chunk.number : null,
-      worker: chunk.worker,
+      worker,
       reason: chunk.reason,
-      modelChosen: modelOf(inForce.policy, chunk.worker),
+      ...chosen,
       // A queued attempt outlives its runner, and its usage comes back with the one that takes its place.
       workerStarted: plan.options.queue === null,
       items: items.length === frozen.items.length ? null : items,
@@ -115,7 +151,11 @@ async function slotFor(job: Job, chunk: Chunk, items: string[]): Promise<Slot | 
     },
     givenUp: () => job.signal.aborted || job.halt !== null,
     // If this attempt is lost to a kill, the one that takes its place is no second `first` or `escalation`.
-    onTaken: () => saveChunk(ledger, id, { ...chunk, reason: 'retry' }),
+    onTaken() {
+      saveChunk(ledger, id, { ...chunk, reason: 'retry' });
+      // What a fallback does is no evidence about the rung.
+      if (chunk.reason === 'first' && chunk.number === 1 && worker !== chunk.worker) amendDispatch(ledger, id, chosen);
+    },
   });
   if (!taken || 'attempt' in taken) return taken;
   job.halt = { reason: taken.message.replace(/\.$/, ''), needsPerson: true };

@@ -23,6 +23,7 @@ import { unlessBlind } from './proofs.js';
 import type { QueueClient } from './queue/submit.js';
 import type { RunProgress, Watching } from './request.js';
 import { dueIn } from './sample.js';
+import { Staffing } from './staffing.js';
 import { loadChunks, type RunRow, runs } from './state.js';
 import type { WorktreePool } from './tree/pool.js';
 import type { Source } from './tree/worktree.js';
@@ -100,12 +101,13 @@ export async function execute(
 
 /** Takes every chunk as far as it goes, and verifies the merged result. A sample is only merged. Null when no work stands, or the run was stopped. */
 async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult | { tree: string } | null> {
+  const staffing = new Staffing(job);
   let blockedInARow = 0;
   const drive = ({ number }: Chunk): Promise<Chunk> =>
     job.pool.withLease(async (lease) => {
       const current = (): Chunk => job.chunks[number - 1] as Chunk;
       for (let made: Made | null = null; current().status === 'pending'; ) {
-        made = await makeAttempt(job, workers, lease, onOpenRung(current(), ladderOf(job)), made);
+        made = await makeAttempt(job, { workers, staffing }, lease, onOpenRung(current(), ladderOf(job)), made);
         if (!made) break;
         const { ending } = made.result;
         blockedInARow = ending.kind === 'blocked' && current().status === 'blocked' ? blockedInARow + 1 : 0;
@@ -120,9 +122,9 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
     });
 
   for (;;) {
-    await inParallel(job, drive);
+    await inParallel(job, staffing, drive);
     if (job.signal.aborted || job.chunks.every(({ answers }) => answers.length === 0)) return null;
-    const tree = await mergeChunks(job, drive);
+    const tree = await mergeChunks(job, (chunk) => drive(chunk).finally(() => staffing.haltIfHeld()));
     if (!job.halt && pendingIn(job).length > 0) continue;
     if (job.sampling) return { tree };
     const verification = await verifyMerged(job, tree);
@@ -134,17 +136,19 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
 }
 
 /** A failure of Waybill's own lets the attempts under way finish, since they are paid for, and starts no more. */
-async function inParallel(job: Job, drive: (chunk: Chunk) => Promise<Chunk>): Promise<void> {
+async function inParallel(job: Job, staffing: Staffing, drive: (chunk: Chunk) => Promise<Chunk>): Promise<void> {
   const errors: unknown[] = [];
   const guarded = (chunk: Chunk): Promise<unknown> =>
     drive(chunk).catch((error: unknown) => {
       errors.push(error);
       job.halt ??= { reason: 'Waybill failed', needsPerson: false };
     });
+  const due = (): Chunk[] => pendingIn(job).filter(({ number }) => !staffing.held.has(number));
   // A chunk that splits adds one.
-  while (pendingIn(job).length > 0 && !job.halt && !job.signal.aborted)
-    await pMap(pendingIn(job), guarded, { concurrency: job.plan.options.parallel });
+  while (due().length > 0 && !job.halt && !job.signal.aborted)
+    await pMap(due(), guarded, { concurrency: job.plan.options.parallel });
   if (errors.length > 0) throw errors[0];
+  staffing.haltIfHeld();
 }
 
 function pendingIn(job: Job): Chunk[] {

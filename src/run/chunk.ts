@@ -26,6 +26,8 @@ export interface Chunk {
   sentBack: boolean;
   /** The rung that it was first passed up from, until some worker has taken the work. */
   passedFrom?: string;
+  /** The workers that it was escalated from. As another rung's fallback they would only fail it again. */
+  failedOn?: string[];
   /** Attempts judged so far. */
   turns: number;
   /** The tree that its changes are measured against. */
@@ -142,6 +144,12 @@ export function advance(chunk: Chunk, turn: Judged, ladder: Ladder): [Chunk, Nex
   // When every rung refuses, the fault is no one model's, and a resume must not start on the dearest.
   const worker = turn.unfit ? (passedFrom ?? chunk.worker) : chunk.worker;
   return [{ ...banked, ...from, worker, status: 'blocked', reason: 'retry' }, 'none'];
+}
+
+/** The chunk for a worker that has no part in the last one's conversation, and so is never given its forbidden change. */
+export function handedOver(chunk: Chunk, reason: AttemptReason): Chunk {
+  const afresh = chunk.last && isTainted(chunk.last.judgement) ? { start: chunk.kept, left: chunk.owed } : {};
+  return { ...chunk, ...afresh, status: chunk.status === 'blocked' ? 'pending' : chunk.status, reason };
 }
 
 /** A deferred chunk answers for the guard after all, once the merged result has failed it too. */

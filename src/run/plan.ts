@@ -5,10 +5,12 @@ import { join, resolve } from 'node:path';
 import { isDeepStrictEqual } from 'node:util';
 import type { Contract } from '../core/contract/schema.js';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
+import { effortOf } from '../core/effort.js';
 import { WaybillError } from '../core/errors.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import type { GateDecision } from '../core/policy/gate.js';
 import { modelOf } from '../core/policy/ladder.js';
+import { RESERVE } from '../core/policy/quota.js';
 import { count, listSome } from '../core/text.js';
 import type { Action, WorkClass } from '../core/vocabulary.js';
 import type { Context } from '../dispatch/context.js';
@@ -25,6 +27,7 @@ import { recoverTrees } from '../tree/journal.js';
 import { removeExpired } from '../tree/retention.js';
 import { splitEvenly } from './chunk.js';
 import { type RunRequest, type Submission, submissionOf, type Work, workOf } from './request.js';
+import { describeShort, HOW_TO_GO_ON, Roster } from './roster.js';
 import { firstWorker, routeFrom, type Start, startOf } from './route.js';
 import { splitOffSample } from './sample.js';
 import { isRunning, optionsOf, RUNS_OF_PROJECT, runs } from './state.js';
@@ -56,6 +59,8 @@ export interface Preflight {
   /** How many of the first chunks are the sample. */
   sampled: number;
   refusal: { rule: string; message: string } | undefined;
+  /** What quota does to the first attempt, for a dry run. A run says it when it happens. */
+  shortage: string | null;
   notices: string[];
 }
 
@@ -78,6 +83,7 @@ export async function preflight(
       prompt: submission.text,
       model: modelOf(policy, start.worker) ?? undefined,
       modelNamed: start.named,
+      effort: effortOf(policy.workers[start.worker]) ?? undefined,
     };
     const facts = factsOfRun(work.declaration, own, submission.takenOver);
     return { facts, ...(await foresee(context, id, facts, start)) };
@@ -119,14 +125,36 @@ export async function preflight(
       `this starts afresh. Dispatch ${stopped} was the same work, and \`waybill run --resume ${stopped}\` would finish it`,
     doubtAboutDone(frozen),
   ].flatMap((notice) => (notice ? [`${notice}.`] : []));
+  const decided = await decide(frozen);
+  const quota = weighQuota(context, proposal, decided.decision);
   return {
     frozen,
     source,
-    ...(await decide(frozen)),
+    ...decided,
     parts: [...first, ...rest],
     sampled: request.sample ? first.length : 0,
-    refusal,
+    refusal: refusal ?? quota.refusal,
+    shortage: quota.shortage,
     notices,
+  };
+}
+
+/** A run that has no worker with quota, and is not to wait for one, is denied. */
+function weighQuota(
+  context: Context,
+  { request, start }: Proposal,
+  decision: GateDecision,
+): Pick<Preflight, 'refusal' | 'shortage'> {
+  const options = optionsOf(request);
+  const rung = firstWorker(context.inForce.policy, start, decision);
+  const { worker, short } = new Roster(context, options, start.canStart).pick(rung);
+  if (short.length === 0 || decision.action === 'deny') return { refusal: undefined, shortage: null };
+  const why = describeShort(short);
+  if (!worker && !options.wait)
+    return { refusal: { rule: RESERVE, message: `${why}. ${HOW_TO_GO_ON}.` }, shortage: null };
+  return {
+    refusal: undefined,
+    shortage: `${why}, so ${worker ? `${worker} would take its place` : 'the run would wait'}.`,
   };
 }
 
@@ -250,6 +278,10 @@ export async function previewRun(context: Context, request: RunRequest): Promise
     items: frozen.items,
     alreadyDone: frozen.alreadyDone,
     chunks: found.parts.map(({ length }) => length),
-    notices: [...notices, ...(enforced ? [] : ['the policy only observes, so no rule or limit changes the run.'])],
+    notices: [
+      ...notices,
+      ...(found.shortage ? [found.shortage] : []),
+      ...(enforced ? [] : ['the policy only observes, so no rule or limit changes the run.']),
+    ],
   };
 }

@@ -2,7 +2,6 @@
 
 import { existsSync } from 'node:fs';
 import { WaybillError } from '../core/errors.js';
-import { isTainted } from '../core/verdict/judge.js';
 import type { Context } from '../dispatch/context.js';
 import { reopenDispatch } from '../dispatch/lifecycle.js';
 import { frozenOf } from '../dispatch/same-work.js';
@@ -13,6 +12,7 @@ import { workerNamed } from '../policy/load.js';
 import { projectRoot } from '../system/project.js';
 import { findDependencies } from '../tree/dependencies.js';
 import { execute, withQueue } from './batch.js';
+import { handedOver } from './chunk.js';
 import { type RunResult, resultOf } from './digest.js';
 import { latestRunOf } from './plan.js';
 import { type RunRequest, submissionOf, type Watching, workOf } from './request.js';
@@ -94,10 +94,8 @@ function claim({ ledger }: Context, id: string, { folder }: WorktreePool, option
     reopenDispatch(ledger, id);
     for (const chunk of loadChunks(ledger, id)) {
       if (chunk.status !== 'blocked' && chunk.reason !== 'send-back') continue;
-      // A conversation belongs to its worktree, which is gone. A fresh worker is never given another's forbidden change.
-      const afresh = chunk.last && isTainted(chunk.last.judgement) ? { start: chunk.kept, left: chunk.owed } : {};
-      const status = chunk.status === 'blocked' ? 'pending' : chunk.status;
-      saveChunk(ledger, id, { ...chunk, ...afresh, status, reason: 'retry' });
+      // A conversation belongs to its worktree, which is gone.
+      saveChunk(ledger, id, handedOver(chunk, 'retry'));
     }
   });
 }

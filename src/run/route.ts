@@ -2,10 +2,14 @@
 
 import { WaybillError } from '../core/errors.js';
 import type { GateDecision } from '../core/policy/gate.js';
-import { type CanStart, FAMILIES, rungAbove, startableRungs } from '../core/policy/ladder.js';
+import { type CanStart, FAMILIES, rungAbove, startableRungs, workerFor } from '../core/policy/ladder.js';
 import type { Policy } from '../core/policy/policy.js';
+import { RESERVE } from '../core/policy/quota.js';
 import type { Context } from '../dispatch/context.js';
+import type { Payer } from '../dispatch/facts.js';
+import type { DispatchRow } from '../ledger/dispatches.js';
 import { workerNamed } from '../policy/load.js';
+import { payerOf } from '../workers/quota.js';
 import { canDo } from './job.js';
 import type { Submission, Work } from './request.js';
 
@@ -16,19 +20,23 @@ export interface Start {
   /** Only a denial changes it. */
   pinned: boolean;
   canStart: CanStart;
+  payer: Payer;
   /** The dearest rung that can do the work. */
   top: string | undefined;
   /** Rungs that can't do it. */
   skipped: string[];
 }
 
-export function startOf({ inForce }: Context, submission: Submission, { contract }: Work, asked?: string): Start {
+export function startOf(
+  { inForce, ledger, env }: Context,
+  submission: Submission,
+  { contract }: Work,
+  asked?: string,
+): Start {
   const { policy } = inForce;
   const canStart = canDo(contract);
   const rungs = startableRungs(policy, canStart);
-  const sentTo = policy.rules.find(
-    ({ id, action }) => id === submission.takenOver?.rule && action === 'offsite',
-  )?.value;
+  const sentTo = submission.takenOver ? workerSentTo(policy, submission.takenOver) : undefined;
   if (sentTo && asked && asked !== sentTo)
     throw new WaybillError(`the policy sent this dispatch to ${sentTo}`, { hint: 'Leave the worker out.' });
   const worker = sentTo ?? asked ?? rungs[0];
@@ -45,7 +53,17 @@ export function startOf({ inForce }: Context, submission: Submission, { contract
   const isRanked = policy.ladder.includes(worker) || FAMILIES.includes(worker);
   const pinned = sentTo !== undefined || (named && (!submission.byModel || !isRanked));
   const skipped = policy.ladder.filter((rung) => !rungs.includes(rung));
-  return { worker, named, pinned, canStart, top: rungs.at(-1), skipped };
+  const payer = () => payerOf(ledger, workerNamed(inForce, worker), env);
+  return { worker, named, pinned, canStart, payer, top: rungs.at(-1), skipped };
+}
+
+/** Work that the reserve sent here starts on the rung that the hook chose, and falls back from there. */
+function workerSentTo(
+  policy: Policy,
+  { rule, modelChosen, effortChosen, effortAsked }: DispatchRow,
+): string | undefined {
+  if (rule === RESERVE) return workerFor(policy, modelChosen, effortChosen ?? effortAsked) ?? undefined;
+  return policy.rules.find(({ id, action }) => id === rule && action === 'offsite')?.value;
 }
 
 /** Who makes the first attempt. */

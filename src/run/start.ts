@@ -2,6 +2,7 @@
 
 import { resolve } from 'node:path';
 import { faultOf } from '../core/contract/read.js';
+import { effortOf } from '../core/effort.js';
 import { isWaybillError } from '../core/errors.js';
 import type { DispatchFacts } from '../core/policy/facts.js';
 import { modelOf } from '../core/policy/ladder.js';
@@ -170,10 +171,12 @@ async function admitRun(
     continues: takenOver?.id,
     worker: start.worker,
     canStart: start.canStart,
+    payer: start.payer,
     holdoutWorker: start.named ? undefined : start.top,
     onAdmitted(decision) {
       const worker = firstWorker(policy, start, decision);
       const modelChosen = modelOf(policy, worker);
+      amendDispatch(ledger, id, { effortChosen: effortOf(policy.workers[worker]) });
       if (takenOver) {
         const current = dispatches.get(ledger, id) ?? takenOver;
         if (!awaitsTakeover(current)) throw notAwaiting(current);

@@ -49,6 +49,8 @@ export interface RunOptions {
   checkTimeoutSeconds: number;
   /** The address of a Redis server through which other machines do the work. */
   queue: string | null;
+  /** When a worker and its fallbacks are short of quota, sleep until the reset. */
+  wait: boolean;
 }
 
 const DEFAULTS: RunOptions = {
@@ -58,6 +60,7 @@ const DEFAULTS: RunOptions = {
   branch: null,
   checkTimeoutSeconds: 1800,
   queue: null,
+  wait: false,
 };
 
 export function optionsOf(given: Partial<RunOptions>, before = DEFAULTS): RunOptions {

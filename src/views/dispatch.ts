@@ -33,11 +33,12 @@ export function formatDispatchList(listed: readonly Dispatch[], total: number): 
 }
 
 /** What enforcing would have changed, for a dispatch that was only observed. */
-function wouldHave({ mode, source, action, model }: Dispatch): string | null {
+function wouldHave({ mode, source, action, model, effort }: Dispatch): string | null {
   if (mode !== 'observe' || source !== 'hook') return null;
   if (action === 'deny' || action === 'ask') return `would ${action}`;
   if (action === 'offsite') return 'would go offsite';
-  return model.chosen && model.chosen !== model.asked ? `would use ${shortModel(model.chosen)}` : null;
+  if (model.chosen && model.chosen !== model.asked) return `would use ${shortModel(model.chosen)}`;
+  return effort.chosen && `would use ${effort.chosen} effort`;
 }
 
 export function formatWays({ unapplied, ways }: WaysForward): string {
@@ -47,7 +48,7 @@ export function formatWays({ unapplied, ways }: WaysForward): string {
 }
 
 export function formatDispatch(dispatch: DispatchDetail, forward?: WaysForward): string {
-  const { id, model, action, rule, contract, resolved, attempts } = dispatch;
+  const { id, model, effort, action, rule, contract, resolved, attempts } = dispatch;
   const would = dispatch.mode === 'observe' ? ' (observed only)' : '';
   const asked = `${model.asked ?? 'unknown'}${model.named === false && dispatch.source !== 'run' ? ' (inherited)' : ''}`;
   const kind = [dispatch.class, dispatch.checkable && 'checkable', dispatch.items && count(dispatch.items, 'item')];
@@ -82,6 +83,11 @@ export function formatDispatch(dispatch: DispatchDetail, forward?: WaysForward):
       `asked ${asked}, chosen ${model.chosen ?? '-'}, ran ${model.ran ?? (attempts.length > 0 ? 'unknown' : '-')}`,
     ],
     [
+      'Effort',
+      Object.values(effort).some(Boolean) &&
+        `asked ${effort.asked ?? 'unknown'}, chosen ${effort.chosen ?? '-'}, ran ${effort.ran ?? (attempts.length > 0 ? 'unknown' : '-')}`,
+    ],
+    [
       'Cost',
       attempts.length > 0 && `${dollars(dispatch.costUsd)}${dispatch.costUsd === null ? '' : ' API-equivalent'}`,
     ],
@@ -111,9 +117,10 @@ function formatAttempt(attempt: DispatchDetail['attempts'][number], index: numbe
     worker && model.ran && worker !== model.ran
       ? `${worker} (${model.ran})`
       : (worker ?? model.ran ?? 'an unknown model');
+  const effort = attempt.effort.chosen ? ` at ${attempt.effort.ran ?? attempt.effort.chosen} effort` : '';
   const verdict = attempt.verdict ?? (endedAt ? 'not judged' : 'running');
   return [
-    `Attempt ${index + 1}: ${reason}${chunk === null ? '' : `, chunk ${chunk}`}, on ${who}, cost ${dollars(attempt.costUsd)}`,
+    `Attempt ${index + 1}: ${reason}${chunk === null ? '' : `, chunk ${chunk}`}, on ${who}${effort}, cost ${dollars(attempt.costUsd)}`,
     `  ${verdict}${attempt.why ? `: ${attempt.why}` : ''}${attempt.falseDone ? '. The worker had said done.' : ''}`,
     ...(evidence?.ran ?? []).map(
       ({ kind, command, failed, error }) => `  ${kind}: ${command}  (${error ?? (failed > 0 ? 'fails' : 'passes')})`,

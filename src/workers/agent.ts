@@ -56,6 +56,7 @@ export async function runAgent(
   return {
     ending: interruption ?? explained(turn, agent, job),
     answer: turn.answer,
+    effort: turn.effort,
     toolLog: turn.toolLog,
     responses: turn.responses?.filter(({ at }) => at >= startedAt) ?? null,
     conversation: turn.conversation,

@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { createAnthropic } from '@ai-sdk/anthropic';
 import { createOpenAICompatible } from '@ai-sdk/openai-compatible';
 import { APICallError, type LanguageModel, type LanguageModelUsage, RetryError, streamText } from 'ai';
+import { type Effort, effortOf, protocolOf } from '../core/effort.js';
 import { messageOf } from '../core/errors.js';
 import { secretsOfProxies } from '../core/secrets.js';
 import { type Tokens, tokenCount } from '../core/usage.js';
@@ -50,7 +51,8 @@ interface Server {
 
 /** One call of a model, with no tools. */
 export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment): Promise<PartialResult> {
-  const protocol = spec.protocol ?? (spec.baseUrl ? 'openai' : 'anthropic');
+  const protocol = protocolOf(spec);
+  const effort = effortOf(spec);
   const { address, keyVariable } = VENDORS[protocol];
   const baseUrl = spec.baseUrl ?? address;
   const place = { folder: null, baseUrl: publicAddress(baseUrl) };
@@ -68,8 +70,7 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
   const send = patientFetch(boundedFetch(proxiedFetch(baseUrl, env), enough), Date.now() + order.timeoutMs);
   const reply = await call(
     modelOf(protocol, spec.model, { baseURL: baseUrl, fetch: send }, key),
-    prompt,
-    limit,
+    { prompt, maxOutputTokens: limit, effort },
     signal,
     enough,
   );
@@ -82,6 +83,7 @@ export async function runApi(spec: ApiSpec, order: WorkOrder, env: Environment):
     ending,
     answer: reply.answer,
     model,
+    effort: reply.finish && effort,
     toolLog: { commands: [], edits: [], shown: [prompt], toolCalls: 0 },
     // No log holds this response, and some servers number theirs from a small range, so the key is Waybill's own.
     responses: tokens && model ? [{ key: `api:${randomUUID()}`, model, at: Date.now(), tokens }] : null,
@@ -106,8 +108,7 @@ function modelOf(
 /** Streamed, because a slow local model may take longer to finish than an HTTP client waits for a first byte. */
 async function call(
   model: LanguageModel,
-  prompt: string,
-  maxOutputTokens: number | undefined,
+  { prompt, maxOutputTokens, effort }: { prompt: string; maxOutputTokens?: number; effort: Effort | null },
   signal: AbortSignal,
   enough: AbortController,
 ): Promise<Reply> {
@@ -122,6 +123,7 @@ async function call(
       system,
       prompt,
       maxOutputTokens,
+      providerOptions: effort ? { anthropic: { effort }, api: { reasoningEffort: effort } } : undefined,
       abortSignal,
       maxRetries: RETRIES,
       onError: () => {},

@@ -34,6 +34,7 @@ interface RunFlags {
   branch?: string;
   dryRun?: boolean;
   queue?: string;
+  wait?: boolean;
   checkTimeout?: number;
   yes?: boolean;
   policy?: string;
@@ -66,6 +67,8 @@ export function define(command: Command): void {
     )
     .option('--dispatch <id>', 'take over a dispatch that the hook sent offsite')
     .option('--queue <url>', 'hand the work to other machines through Redis')
+    .option('--wait', 'when quota is spent or reserved, sleep until it resets and go on')
+    .option('--no-wait', 'stop instead (the default)')
     .option('--check-timeout <seconds>', "for one chunk's check and guard (default: 1800)", wholeNumber(1))
     .option('--yes', "agree to the policy's `ask` rule")
     .option('--policy <file>', 'the policy to use')
@@ -105,9 +108,9 @@ async function runAction(named: string | undefined, flags: RunFlags): Promise<nu
     env: process.env,
     tellUser,
   };
-  const { parallel, apply, branch, partial, queue, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
+  const { parallel, apply, branch, partial, queue, wait, checkTimeout: checkTimeoutSeconds, worker, chunkSize } = flags;
   const { stop, ...watching } = watch();
-  const options = { parallel, apply, branch, partial, queue, checkTimeoutSeconds, ...watching };
+  const options = { parallel, apply, branch, partial, queue, wait, checkTimeoutSeconds, ...watching };
   const request: RunRequest | undefined = work && {
     ...options,
     work,

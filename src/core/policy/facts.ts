@@ -16,6 +16,10 @@ export interface DispatchFacts {
   modelNamed?: boolean;
   /** Waybill saw an agent's file choose a model. Left out, it is false. */
   modelPinned?: boolean;
+  /** The effort that would run with no gate. */
+  effort?: string;
+  /** Waybill saw an agent's file choose an effort. Left out, it is false. */
+  effortPinned?: boolean;
   /** The model of the agent that hands the work out. */
   controllerModel?: string;
   host?: string;
@@ -28,9 +32,16 @@ export interface Spend {
   dayUsd?: number;
 }
 
+/** Of the fullest window of the account that would pay. */
+export interface Quota {
+  usedPercent?: number;
+  resetsInMinutes?: number;
+}
+
 export interface Facts {
   dispatch: DispatchFacts;
   spend: Spend;
+  quota?: Quota;
 }
 
 export const FACT_TYPES = {
@@ -46,26 +57,34 @@ export const FACT_TYPES = {
     model: 'string',
     modelNamed: 'bool',
     modelPinned: 'bool',
+    effort: 'string',
+    effortPinned: 'bool',
     controllerModel: 'string',
     host: 'string',
     offsite: 'bool',
     depth: 'int',
   },
   spend: { dispatchUsd: 'double', dayUsd: 'double' },
-} satisfies { dispatch: Record<keyof DispatchFacts, string>; spend: Record<keyof Spend, string> };
+  quota: { usedPercent: 'double', resetsInMinutes: 'int' },
+} satisfies { [Group in keyof Facts]-?: Record<keyof Required<Facts>[Group], string> };
 
 let environment: Environment | undefined;
 
 export function factsEnvironment(): Environment {
   environment ??= new Environment()
     .registerVariable({ name: 'dispatch', schema: FACT_TYPES.dispatch })
-    .registerVariable({ name: 'spend', schema: FACT_TYPES.spend });
+    .registerVariable({ name: 'spend', schema: FACT_TYPES.spend })
+    .registerVariable({ name: 'quota', schema: FACT_TYPES.quota });
   return environment;
 }
 
 /** The facts as CEL takes them: its integers are BigInt. */
-export function celContext({ dispatch, spend }: Facts): Record<string, unknown> {
+export function celContext({ dispatch, spend, quota = {} }: Facts): Record<string, unknown> {
   const int = (value: number | undefined): bigint | undefined => (value === undefined ? undefined : BigInt(value));
-  const { items, depth, modelPinned = false } = dispatch;
-  return { dispatch: { ...dispatch, modelPinned, items: int(items), depth: int(depth) }, spend };
+  const { items, depth, modelPinned = false, effortPinned = false } = dispatch;
+  return {
+    dispatch: { ...dispatch, modelPinned, effortPinned, items: int(items), depth: int(depth) },
+    spend,
+    quota: { ...quota, resetsInMinutes: int(quota.resetsInMinutes) },
+  };
 }

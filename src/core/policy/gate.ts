@@ -1,8 +1,9 @@
 import { evaluationProblem, holds } from '../cel.js';
+import { effortOf } from '../effort.js';
 import type { Action } from '../vocabulary.js';
 import type { WorkerSpec } from '../worker-spec.js';
 import { celContext, type Facts, factsEnvironment } from './facts.js';
-import { type CanStart, compare, isUnderCeiling, modelOf, type Standing } from './ladder.js';
+import { type CanStart, compare, isUnderCeiling, modelOf, type Standing, setsOnlyEffort } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
 
 export interface GateDecision {
@@ -13,6 +14,8 @@ export interface GateDecision {
   worker: string | null;
   /** The model that is to run. */
   model: string | null;
+  /** The effort that the gate sets. Null when it leaves that as it is. */
+  effort: string | null;
   /** The text of a `deny` or `ask`. */
   message: string | null;
   /** Rules that were passed over because their answer is unknown. `runaway` ones were stopped for time. */
@@ -38,6 +41,7 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): G
     rule: null,
     worker: null,
     model,
+    effort: null,
     message: null,
     unevaluated: [],
     gaps: [],
@@ -57,11 +61,23 @@ export function gate(policy: Policy, facts: Facts, options: GateOptions = {}): G
   const decided = { ...decision, action: rule.action, rule: rule.id };
   if (rule.action === 'allow') return decided;
   if (rule.action === 'deny' || rule.action === 'ask') return { ...decided, message: rule.value };
-  if (rule.action === 'offsite') return { ...decided, worker: rule.value, model: modelOf(policy, rule.value) };
+  if (rule.action === 'offsite') return { ...decided, ...placedOn(policy, rule.value, null) };
+  const { effort = null, offsite } = facts.dispatch;
   const obstacleTo = obstacles(policy, rule, facts, options);
-  const moved = move(policy, rule, { worker: options.worker, model }, obstacleTo);
+  const moved = move(policy, rule, { worker: options.worker, model, effort }, obstacleTo);
   const why = moved.gaps && model && options.passedOver?.(rule.value);
-  return { ...decided, ...moved, ...(why && { passedOver: `${rule.value} ${why}` }) };
+  const placed = moved.worker && placedOn(policy, moved.worker, offsite ? null : model);
+  return { ...decided, ...moved, ...placed, ...(why && { passedOver: `${rule.value} ${why}` }) };
+}
+
+/** What runs on a worker. `own` is the model that stays if the worker sets only an effort. */
+export function placedOn(
+  policy: Policy,
+  worker: string,
+  own: string | null,
+): Pick<GateDecision, 'worker' | 'model' | 'effort'> {
+  const model = setsOnlyEffort(policy, worker) ? own : modelOf(policy, worker);
+  return { worker, model, effort: effortOf(policy.workers[worker], model) };
 }
 
 /** Why the rule can't move this dispatch to a worker. */
@@ -86,7 +102,7 @@ function move(policy: Policy, rule: Rule, standing: Standing, obstacleTo: Obstac
   if (distance === null) return { gaps: [`${name} can't be ranked against ${rule.value}, so it was left alone`] };
   if (distance * sign <= 0) return {};
   const obstacle = obstacleTo(rule.value);
-  if (!obstacle) return { worker: rule.value, model: modelOf(policy, rule.value) };
+  if (!obstacle) return { worker: rule.value };
 
   // The nearest rung that is open: within the bound if there is one, else as near to it as possible.
   const rungs = policy.ladder.filter((rung) => (compare(policy, standing, rung) ?? 0) * sign > 0 && !obstacleTo(rung));
@@ -95,5 +111,5 @@ function move(policy: Policy, rule: Rule, standing: Standing, obstacleTo: Obstac
     nearestFirst.find((rung) => (compare(policy, { worker: rung }, rule.value) ?? sign) * sign <= 0) ??
     nearestFirst.at(-1);
   if (!worker) return { gaps: [`${obstacle}, so ${name} was left alone`] };
-  return { worker, model: modelOf(policy, worker), gaps: [`${obstacle}, so ${worker} took its place`] };
+  return { worker, gaps: [`${obstacle}, so ${worker} took its place`] };
 }

@@ -37,7 +37,12 @@ export function limitReached(limits: Policy['limits'], load: Load): LimitReached
 }
 
 /** The rules' decision, turned into a denial if a limit is reached. A rule's own denial keeps its reason. */
-export function withinLimits(decision: GateDecision, limits: Policy['limits'], load: Load): GateDecision {
-  const limit = decision.action !== 'deny' && limitReached(limits, load);
+export function withinLimits(
+  decision: GateDecision,
+  limits: Policy['limits'],
+  load: Load,
+  reserve: LimitReached | null = null,
+): GateDecision {
+  const limit = decision.action !== 'deny' && (limitReached(limits, load) ?? reserve);
   return limit ? { ...decision, ...limit, action: 'deny', worker: null } : decision;
 }

@@ -1,7 +1,8 @@
 import { HOST_FACTS, ofEveryHost } from '../hosts.js';
 import type { HostName } from '../vocabulary.js';
+import { builtInWorker } from '../worker-spec.js';
 
-export const PRESETS = ['default', 'strict'] as const;
+export const PRESETS = ['default', 'strict', 'effort'] as const;
 export type Preset = (typeof PRESETS)[number];
 
 export interface PresetOptions {
@@ -112,6 +113,30 @@ const STRICT_TESTS = `  - { controller: { repeats: 15 }, expect: { rule: same-co
   - { dispatch: { class: mechanical, model: opus }, expect: { model: sonnet } }
   - { dispatch: { role: general-purpose }, expect: { rule: needs-a-block, action: deny } }`;
 
+const EFFORT_RULES = `${BROKEN_CONTRACT}
+  - id: pinned-stays
+    when: dispatch.effortPinned
+    allow: true
+  - id: checked-goes-low
+    when: 'dispatch.class == "mechanical" && dispatch.checkable'
+    atMost: low
+  # \`waybill run\` starts on the lowest rung, and no check would catch what low effort misses.
+  - id: unchecked-runs-high
+    when: dispatch.offsite
+    atLeast: high`;
+
+const EFFORT_TESTS = `  - { dispatch: { class: mechanical, checkable: true, model: opus }, expect: { model: opus, effort: low } }
+  - { dispatch: { class: judgment, review: true, effort: xhigh }, expect: { rule: null, effort: xhigh } }`;
+
+function effortLadderText(host: HostName): string {
+  const login = host === 'claude-code' ? `, env: [${builtInWorker('').env?.join(', ')}]` : '';
+  return `# Workers from cheapest to dearest. They name no model, so a subagent keeps the one that it had.
+ladder: [low, high]
+workers:
+  low: { kind: ${host}, effort: low${login} }
+  high: { kind: ${host}, effort: high${login} }`;
+}
+
 const BUILT_IN = /^(haiku|sonnet|opus|fable)$/;
 
 /** Rules and tests are written above in Claude Code's names. This gives them a host's own, rung for rung. */
@@ -151,6 +176,11 @@ ${workers.length > 0 ? ['workers:', ...workers].join('\n') : examples}`;
 export function presetText(preset: Preset, options: PresetOptions = {}): string {
   const { allow = [], mode = 'enforce', offsite, host = 'claude-code' } = options;
   const strict = preset === 'strict';
+  const [rules, tests] = {
+    default: [DEFAULT_RULES, `${LOOKUP_TEST}\n${DEFAULT_TESTS}`],
+    strict: [strictRules(offsite), `${LOOKUP_TEST}\n${STRICT_TESTS}`],
+    effort: [EFFORT_RULES, EFFORT_TESTS],
+  }[preset] as [string, string];
   return `# Waybill's policy (${preset} preset). An edit counts once you run \`waybill trust\`.
 version: 1
 
@@ -160,7 +190,7 @@ mode: ${mode}
 # What happens to a dispatch when Waybill itself fails: allow or deny. You are told either way.
 onError: ${strict ? 'deny' : 'allow'}
 
-${ladderText(host, offsite)}
+${preset === 'effort' ? effortLadderText(host) : ladderText(host, offsite)}
 ${strict ? '' : DEFAULT_KEYS}
 checks:
   # What a check that a model wrote may run. It runs outside the host's permissions,
@@ -175,10 +205,10 @@ holdout: 0
 
 # The first rule that matches decides. With no match, a dispatch goes as it is.
 rules:
-${inNamesOf(host, strict ? strictRules(offsite) : DEFAULT_RULES)}
+${inNamesOf(host, rules)}
 ${strict ? STRICT_CONTROLLER : ''}
 # Run these with \`waybill policy test\`.
 tests:
-${inNamesOf(host, `${LOOKUP_TEST}\n${strict ? STRICT_TESTS : DEFAULT_TESTS}`)}
+${inNamesOf(host, tests)}
 `;
 }

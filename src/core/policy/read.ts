@@ -4,6 +4,7 @@ import { refusalOf } from '../contract/allow.js';
 import { briefPattern } from '../contract/patterns.js';
 import { mentionsItem } from '../contract/shell.js';
 import { type Document, type Path, readDocument, suggest } from '../document.js';
+import { KNOWN_EFFORTS } from '../effort.js';
 import { ACTIONS, CLASSES } from '../vocabulary.js';
 import { builtInWorker } from '../worker-spec.js';
 import { CONTROLLER_ACTIONS, CONTROLLER_FACT_TYPES, type ControllerRule, controllerEnvironment } from './controller.js';
@@ -12,6 +13,9 @@ import { FAMILIES } from './ladder.js';
 import type { Policy, Rule } from './policy.js';
 import { presetText } from './presets.js';
 import { type PolicyFile, policySchema } from './schema.js';
+
+/** The facts that are one of a few words. */
+const WORDS = { class: CLASSES, effort: KNOWN_EFFORTS };
 
 /** Reads and checks a policy. Throws a `WaybillError` with file, line, column and a hint. */
 export function readPolicy(text: string, file: string): Policy {
@@ -26,6 +30,12 @@ export function readPolicy(text: string, file: string): Policy {
     if (ladder.indexOf(rung) < index)
       throw errorAt(['ladder', index], `\`${rung}\` is on the ladder twice`, 'Remove one.');
   });
+  for (const [name, spec] of Object.entries(value.workers)) {
+    if (spec.fallback === undefined) continue;
+    const path = ['workers', name, 'fallback'];
+    spec.fallback = workerAt(document, path, spec.fallback, names);
+    if (spec.fallback === name) throw errorAt(path, `\`${name}\` is its own fallback`, 'Name another worker.');
+  }
   value.tests.forEach(({ dispatch, controller }, index) => {
     if (!dispatch === !controller)
       throw errorAt(['tests', index], 'a test has either `dispatch` or `controller`', 'Give the facts of one of them.');
@@ -103,10 +113,11 @@ function dispatchRules(document: Document<PolicyFile>, workers: string[]): Rule[
     example: 'dispatch.class == "mechanical" && dispatch.items > 20',
   });
   return rules.map((rule, index) => {
-    const misspelt = unknownClassIn(rule.when);
-    if (misspelt) {
-      const message = `rule \`${rule.id}\`: no class is named \`${misspelt.name}\``;
-      throw document.errorAt(['rules', index, 'when'], message, suggest(misspelt.name, CLASSES), misspelt.offset);
+    for (const [fact, words] of Object.entries(WORDS)) {
+      const misspelt = unknownWordIn(rule.when, fact, words);
+      if (!misspelt) continue;
+      const message = `rule \`${rule.id}\`: no ${fact} is named \`${misspelt.name}\``;
+      throw document.errorAt(['rules', index, 'when'], message, suggest(misspelt.name, words), misspelt.offset);
     }
     if (!['atMost', 'atLeast', 'offsite'].includes(rule.action)) return rule;
     return { ...rule, value: workerAt(document, ['rules', index, rule.action], rule.value, workers) };
@@ -133,13 +144,17 @@ function hintFor(message: string, { facts, example }: Language<string>): string 
   return `A condition is CEL, such as '${example}'.`;
 }
 
-/** A misspelt class is valid CEL that never matches. */
-function unknownClassIn(expression: string): { name: string; offset: number } | undefined {
+/** A misspelt word is valid CEL that never matches. */
+function unknownWordIn(
+  expression: string,
+  fact: string,
+  words: readonly unknown[],
+): { name: string; offset: number } | undefined {
   for (const node of nodesOf(factsEnvironment().parse(expression).ast)) {
     if (node.op !== '==' && node.op !== '!=') continue;
     const [left, right] = node.args;
-    if (left.op !== '.' || left.args[1] !== 'class' || right.op !== 'value') continue;
-    if (!(CLASSES as readonly unknown[]).includes(right.args)) return { name: String(right.args), offset: right.start };
+    if (left.op !== '.' || left.args[1] !== fact || right.op !== 'value') continue;
+    if (!words.includes(right.args)) return { name: String(right.args), offset: right.start };
   }
   return undefined;
 }

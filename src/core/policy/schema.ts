@@ -46,6 +46,8 @@ const testSchema = z.strictObject({
       model: z.string(),
       modelNamed: z.boolean(),
       modelPinned: z.boolean(),
+      effort: z.string(),
+      effortPinned: z.boolean(),
       controllerModel: z.string(),
       host: z.enum(HOSTS),
       offsite: z.boolean(),
@@ -60,11 +62,12 @@ const testSchema = z.strictObject({
     .optional()
     .describe("In place of `dispatch`, the facts of one of the controller's own calls: { tool: Bash, repeats: 8 }."),
   spend: z.strictObject({ dispatchUsd: usd, dayUsd: usd }).partial().optional(),
+  quota: z.strictObject({ usedPercent: z.number().nonnegative(), resetsInMinutes: tally }).partial().optional(),
   expect: z
-    .strictObject({ rule: name.nullable(), action: z.enum([...ACTIONS, 'tell']), model: name })
+    .strictObject({ rule: name.nullable(), action: z.enum([...ACTIONS, 'tell']), model: name, effort: name })
     .partial()
     .refine((expected) => Object.keys(expected).length > 0, 'it expects nothing')
-    .describe('Any of rule (null for none), action and model: { rule: lookup-goes-cheap, model: sonnet }.'),
+    .describe('Any of rule (null for none), action, model and effort: { rule: lookup-goes-cheap, model: sonnet }.'),
 });
 
 export const policySchema = z.strictObject({
@@ -125,6 +128,11 @@ export const policySchema = z.strictObject({
       depth: z.int().positive().describe('1 lets only the main agent hand out work.'),
       dispatchUsd: usd.describe('API-equivalent dollars for one dispatch, with all its attempts: 5.'),
       dayUsd: usd.describe('API-equivalent dollars of dispatched work since local midnight: 100.'),
+      quotaPercent: z
+        .number()
+        .positive()
+        .max(100)
+        .describe('No worker starts once this much of its plan is used, in percent: 85 keeps 15 for you.'),
     })
     .partial()
     .default({}),

@@ -18,6 +18,13 @@ export interface Call {
   model: string | null;
   modelNamed: boolean;
   modelPinned?: boolean;
+  /** The effort that would run with no gate. Null when that is not known for sure. */
+  effort?: string | null;
+  effortPinned?: boolean;
+  /** The host lets the gate change only its model. */
+  keepsEffort?: boolean;
+  /** The effort to set when the call goes to a worker that names none, where the host would not keep its own. */
+  effortOn?(model: string | null, isRaised: boolean): string | null;
   controllerModel?: string | null;
   /** The host gives this worker a worktree of its own. */
   isolated?: boolean;
@@ -29,6 +36,8 @@ export interface CallAnswer {
   ask?: string;
   /** The worker to start instead. */
   worker?: WorkerSpec;
+  /** The effort to set with it. */
+  effort?: string | null;
   prompt?: string;
   /** For the controller, who is not otherwise told of a rewrite. */
   tell?: string;

@@ -37,6 +37,7 @@ export interface WorkerEnd extends WorkerIds {
   toolLog: ToolLog | null;
   responses: ModelResponse[] | null;
   model: string | null;
+  effort?: string | null;
   /** The worktree that the host gave it. */
   worktree?: string | null;
   /** The host will give it another turn if asked. */
@@ -74,6 +75,7 @@ export async function concludeWorker(
     place: attempt.place && { ...attempt.place, folder: end.worktree ?? attempt.place.folder },
     agentId: end.agentId ?? attempt.agentId,
     modelRan: end.model ?? attempt.modelRan,
+    effortRan: end.effort ?? attempt.effortRan,
     hostPid: conversation.hostPid ?? attempt.hostPid,
   };
   const ended = { ...attempt, ...seen };

@@ -5,7 +5,7 @@ import type { WorkerSpec } from '../../core/worker-spec.js';
 import { type AttemptRow, attempts } from '../../ledger/attempts.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Context } from '../context.js';
-import type { LookUps } from '../facts.js';
+import type { LookUps, Payer } from '../facts.js';
 
 /** The controller's conversation that a hook event belongs to, and what its host can do. */
 export interface Conversation {
@@ -22,6 +22,8 @@ export interface Conversation {
   forbids?(spec: WorkerSpec): string | undefined;
   /** Facts for rules that only this host can find out. */
   lookUps?: LookUps;
+  /** Left out on a host that gives no quota. */
+  payer?: Payer;
   /** When this hook's checks must be over, lest the host take the worker that waits for them to have stalled. */
   mustEndBy?: number;
   /** Whether Waybill made a call itself, in the controller's place. */

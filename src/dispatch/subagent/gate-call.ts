@@ -1,15 +1,15 @@
 import { hostname } from 'node:os';
 import { quotesBlock } from '../../core/contract/block.js';
 import { classOf, declarationOrBlock } from '../../core/contract/declaration.js';
-import type { GateDecision } from '../../core/policy/gate.js';
-import { modelOf, workerFor } from '../../core/policy/ladder.js';
+import { type GateDecision, placedOn } from '../../core/policy/gate.js';
+import { workerFor } from '../../core/policy/ladder.js';
 import { clip, number } from '../../core/text.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import { newId } from '../../ledger/table.js';
 import { admit } from '../admit.js';
 import type { Context } from '../context.js';
 import { factsOfCall } from '../facts.js';
-import { beginAttempt, discardDispatch, openDispatch, reopenDispatch } from '../lifecycle.js';
+import { amendDispatch, beginAttempt, discardDispatch, openDispatch, reopenDispatch } from '../lifecycle.js';
 import type { BriefReading, Call, CallAnswer } from './call.js';
 import { type Conversation, latestAttempt } from './conversation.js';
 import { announceRoute, denialFor } from './ruling.js';
@@ -54,8 +54,13 @@ export async function gateCall(context: Context, conversation: Conversation, cal
   const depth =
     call.depth ?? (parentAgent ? ((parent && dispatches.get(ledger, parent.dispatchId)?.depth) || 1) + 1 : 1);
   const enforced = policy.mode === 'enforce';
-  const workerOf = (decision: GateDecision): string | null =>
-    enforced ? (continues ? continues.worker : decision.worker) : null;
+  const moveOf = (decision: GateDecision): Pick<GateDecision, 'worker' | 'model' | 'effort'> => {
+    const worker = enforced ? (continues ? continues.worker : decision.worker) : null;
+    if (!worker) return { worker, model: call.model, effort: null };
+    const { model, effort } = placedOn(policy, worker, call.model);
+    if (call.keepsEffort) return { worker, model, effort: null };
+    return { worker, model, effort: effort ?? call.effortOn?.(model, decision.action === 'atLeast') ?? null };
+  };
 
   const { decision, refused } = await admit(context, {
     id,
@@ -63,20 +68,21 @@ export async function gateCall(context: Context, conversation: Conversation, cal
     prompt,
     facts: { ...factsOfCall(call, host, depth, reading.facts), ...(call.blockOnly && { prompt: undefined }) },
     lookUps: conversation.lookUps,
+    payer: conversation.payer,
     canStart,
     passedOver: (worker) => whyPassedOver(context, conversation, id, worker),
     needsSlot: true,
     continues: continues?.dispatchId,
     refusal: reading.refusal,
     onAdmitted(admitted) {
-      const moved = workerOf(admitted);
-      const model = moved ? modelOf(policy, moved) : call.model;
+      const { worker: moved, model, effort } = moveOf(admitted);
       beginAttempt(ledger, {
         dispatchId: continues?.dispatchId ?? id,
         reason: continues?.reason ?? 'first',
         callId,
-        worker: moved ?? workerFor(policy, model),
+        worker: moved ?? workerFor(policy, model, call.effort),
         modelChosen: model,
+        effortChosen: effort,
         items: continues?.items,
         place: {
           machine: hostname(),
@@ -86,18 +92,20 @@ export async function gateCall(context: Context, conversation: Conversation, cal
           sandboxed: false,
         },
       });
+      if (moved && effort !== admitted.effort) amendDispatch(ledger, id, { effortChosen: effort });
       if (!continues) return;
       discardDispatch(ledger, id);
       reopenDispatch(ledger, continues.dispatchId);
     },
   });
   if (refused) return { deny: denialFor(context, id, runTool) };
-  const worker = workerOf(decision);
+  const { worker, effort } = moveOf(decision);
   const tell = announceRoute(context, { id, call, reading, decision });
   if (!enforced) return {};
   return {
     ask: decision.action === 'ask' ? `Waybill (rule ${decision.rule}): ${decision.message}` : undefined,
     worker: worker ? policy.workers[worker] : undefined,
+    effort,
     prompt: reading.prompt,
     tell,
   };

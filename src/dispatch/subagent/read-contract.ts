@@ -220,7 +220,8 @@ function rungToGoOn(
   const { worker } = last;
   const spec = context.inForce.policy.workers[worker ?? ''];
   // A model that the gate did not choose is the call's own again.
-  const wasMoved = worker && spec && conversation.canStart(spec) && last.modelChosen !== row.modelAsked;
+  const gateChose = last.modelChosen !== row.modelAsked || last.effortChosen !== null;
+  const wasMoved = worker && spec && conversation.canStart(spec) && gateChose;
   if (row.next !== 'escalate' && !wasMoved) return { worker: null, reason: 'retry' };
   if (row.next !== 'escalate' && worker && !whyPassedOver(context, conversation, row.id, worker))
     return { worker, reason: 'retry' };

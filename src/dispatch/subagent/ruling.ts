@@ -1,11 +1,11 @@
 // What the controller and the person are told of the gate's decision.
 import type { GateDecision } from '../../core/policy/gate.js';
-import { isModel, modelOf } from '../../core/policy/ladder.js';
+import { isModel } from '../../core/policy/ladder.js';
 import { clip, count } from '../../core/text.js';
 import { type DispatchRow, dispatches } from '../../ledger/dispatches.js';
 import type { Context } from '../context.js';
 import type { BriefReading, Call } from './call.js';
-import { shortName, show } from './screen.js';
+import { rungName, shortName, show } from './screen.js';
 
 const DENIALS_BEFORE_TELLING = 3;
 
@@ -32,34 +32,40 @@ export function announceRoute(context: Context, admitted: Admitted): string | un
   const { worker, rule, passedOver } = continues ? { ...continues, rule: null, passedOver: undefined } : decision;
   const lines = [...(passedOver ? [passedOver] : []), ...tell];
   if (continues) {
-    const on = worker ?? shortName(call.model);
+    const on = worker ? rungName(worker) : shortName(call.model);
     const left = continues.items.length > 0 ? `, with ${count(continues.items.length, 'item')}` : '';
     show(
       context,
       'step',
       `${continues.reason === 'escalation' ? 'escalated to' : 'trying again on'} ${on}${left}.${name}`,
     );
-    lines.unshift(`continues${worker ? ` on ${worker}` : ''}`);
+    lines.unshift(`continues${worker ? ` on ${on}` : ''}`);
   } else if (worker) {
-    const asked = call.model && !isModel(call.model, modelOf(policy, worker) ?? '') ? call.model : null;
-    const instead = (model: string): string => (asked ? `${worker}, not ${model}` : worker);
     show(
       context,
       'step',
-      `sent to ${instead(shortName(asked))} (rule ${rule})${passedOver ? `; ${passedOver}` : ''}.${name}`,
+      `sent to ${instead(admitted, shortName)} (rule ${rule})${passedOver ? `; ${passedOver}` : ''}.${name}`,
     );
-    lines.unshift(`runs on ${instead(asked ?? '')} (rule ${rule})`);
+    lines.unshift(`runs on ${instead(admitted, String)} (rule ${rule})`);
   }
   if (lines.length === 0) return undefined;
   return `Waybill: dispatch ${continues?.dispatchId ?? id}${continues || worker ? ' ' : ': '}${lines.join('; ')}.`;
 }
 
-function whatWouldHappen({ call, reading, decision }: Admitted): string | null {
+/** `haiku, not opus`, or where the model stays, `low effort, not medium`. */
+function instead({ call, decision }: Admitted, named: (model: string) => string): string {
+  const worker = rungName(decision.worker ?? '');
+  if (call.model && !isModel(call.model, decision.model ?? '')) return `${worker}, not ${named(call.model)}`;
+  return call.effort && decision.effort && call.effort !== decision.effort ? `${worker}, not ${call.effort}` : worker;
+}
+
+function whatWouldHappen(admitted: Admitted): string | null {
+  const { reading, decision } = admitted;
   const { action, rule, worker, message } = decision;
   if (action === 'deny') return `deny this (rule ${rule}): ${inBrief(reading.facts?.fault || message)}`;
   if (action === 'ask') return `ask you (rule ${rule}): ${inBrief(message)}`;
   if (action === 'offsite') return `send this offsite, to ${worker} (rule ${rule}).`;
-  return worker && `send this to ${worker}, not ${shortName(call.model)} (rule ${rule}).`;
+  return worker && `send this to ${instead(admitted, shortName)} (rule ${rule}).`;
 }
 
 /** What the controller reads of a denied dispatch. However quiet the screen is kept, it shows the third alike. */

@@ -37,7 +37,7 @@ export function nextRung(
   const controller = dispatches.get(context.ledger, attempt.dispatchId)?.controllerModel;
   let why: string | undefined;
   for (const worker of startableRungs(policy, conversation.canStart)) {
-    if ((compare(policy, standingOf(attempt), worker) ?? 0) >= 0) continue;
+    if ((compare(policy, standingOf(policy, attempt), worker) ?? 0) >= 0) continue;
     const obstacle = isUnderCeiling(policy, controller, worker)
       ? whyPassedOver(context, conversation, attempt.dispatchId, worker)
       : "is above the controller's model";

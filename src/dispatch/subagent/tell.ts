@@ -12,6 +12,7 @@ import { continueBlock } from './call.js';
 import { attemptsIn, type Conversation, latestAttempt, UNTOLD, type WorkerIds } from './conversation.js';
 import { roleToContinue, whyNotSentUp } from './next-call.js';
 import { nextRung } from './rungs.js';
+import { rungName } from './screen.js';
 
 export interface Delivery extends WorkerIds {
   /** The text that the host gave the controller, where it is known. */
@@ -101,6 +102,7 @@ function linesFor(context: Context, conversation: Conversation, attempt: Attempt
     ...notes.map((note) => `Note: ${note}.`),
     ...(conversation.isOwnCall?.(attempt.callId) ? [sentUpLine(attempt)] : []),
     ...modelLines(attempt, dispatch),
+    ...effortLines(attempt),
   ];
   const quiet = !hasContract && verdict === 'unverified';
   if (quiet && details.length === 0) return [];
@@ -141,6 +143,11 @@ function modelLines({ modelChosen, modelRan, reason }: AttemptRow, dispatch: Dis
   ];
 }
 
+function effortLines({ effortChosen: chosen, effortRan: ran }: AttemptRow): string[] {
+  if (!chosen || !ran || chosen === ran) return [];
+  return [`Note: the gate chose ${chosen} effort, and the host ran ${ran}. A setting or the model overrides it.`];
+}
+
 /** The worker's log can hold more than the host passed on. A host that cuts a long answer on purpose says where the rest is. */
 function recoveredLines({ report, ending, dispatchId }: AttemptRow, delivered: string | undefined): string[] {
   const size = (text: string): number => text.replace(/[^\p{L}\p{N}]+/gu, '').length;
@@ -166,7 +173,7 @@ function nextLines(context: Context, conversation: Conversation, attempt: Attemp
   if (refusal)
     return [`Waybill tried to send it up, and was refused: ${refusal}. Only if that no longer holds, ${call}`];
   if (attempt.next === 'escalate')
-    return [`${passed}To send what is left up to ${above.worker ?? 'the next rung'}, ${call}`];
+    return [`${passed}To send what is left up to ${rungName(above.worker ?? 'the next rung')}, ${call}`];
   if (attempt.next === 'person') {
     const why =
       gaps.findLast((gap) => gap.startsWith('stopped by')) ?? `${'why' in above ? above.why : 'no rung took it'}.`;

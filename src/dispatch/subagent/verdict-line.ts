@@ -11,7 +11,7 @@ import { frozenOf } from '../same-work.js';
 import { type Conversation, HELD_DISPATCHES } from './conversation.js';
 import { whyNotSentUp } from './next-call.js';
 import { nextRung } from './rungs.js';
-import { shortName, show } from './screen.js';
+import { rungName, shortName, show } from './screen.js';
 
 /** Such as `refuted on haiku, 2 of 3 files not done ($0.02). Going up to sonnet.` */
 export function showVerdict(context: Context, conversation: Conversation, attempt: AttemptRow): void {
@@ -26,7 +26,8 @@ export function showVerdict(context: Context, conversation: Conversation, attemp
   const { verdict, alarms = [], weakened = [] } = judgement;
   const isNoted = verdict !== 'unverified' && weakened.length > 0 && !weakened.some(({ refutes }) => refutes);
   const notes = isNoted ? [`its change has ${summarize(weakened)}`, ...alarms] : alarms;
-  const model = shortName(attempt.modelRan ?? attempt.modelChosen);
+  const effort = attempt.effortChosen ? ` at ${attempt.effortRan ?? attempt.effortChosen} effort` : '';
+  const model = shortName(attempt.modelRan ?? attempt.modelChosen) + effort;
   const observed = context.inForce.policy.mode === 'observe' ? 'observing only, would tell the controller: ' : '';
   const finding = `${verdict} on ${model}, ${whatWasFound(context, attempt, judgement)} (${costSoFar(context, attempt)}).`;
   const line = [
@@ -85,7 +86,7 @@ function whatFollows(context: Context, conversation: Conversation, attempt: Atte
   if (next === 'person')
     return `It waits for you: \`waybill log ${dispatchId}\`, then \`waybill resolve ${dispatchId}\`.`;
   const above = next === 'escalate' && nextRung(context, conversation, attempt).worker;
-  return above ? `Going up to ${above}.` : '';
+  return above ? `Going up to ${rungName(above)}.` : '';
 }
 
 /** A line needs its dispatch's name only when another was under way beside it. */

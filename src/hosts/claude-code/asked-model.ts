@@ -7,7 +7,7 @@ import { ancestorsInProject } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { readAgentFile } from '../agent-file.js';
 import { type Payload, textField } from './hook-payload.js';
-import { flagJson, flagValues, forcedModel } from './settings.js';
+import { flagJson, flagValues, forcedEffort, forcedModel } from './settings.js';
 
 /** Agents that name no model: the host's own, as observed, and those of Waybill's plugin. */
 const INHERITING = [
@@ -22,10 +22,11 @@ const INHERITING = [
 
 interface Definition {
   model?: string;
+  effort?: string | number;
 }
 
 /**
- * The model that a call would run on with no gate, by Claude Code's own order of precedence. It is unknown for an agent
+ * The model and the effort that a call would run on with no gate, by Claude Code's own order of precedence. It is unknown for an agent
  * whose definition can't be found, as one from the Agent SDK: a guess could make `atMost` raise it.
  */
 export function askedModel(
@@ -33,20 +34,24 @@ export function askedModel(
   role: string,
   project: string,
   env: Environment,
-): Pick<Call, 'model' | 'modelNamed' | 'modelPinned' | 'controllerModel'> {
+): Pick<Call, 'model' | 'modelNamed' | 'modelPinned' | 'controllerModel' | 'effort' | 'effortPinned'> {
   const controllerModel = payload.model ?? null;
-  if (role === 'fork') return { model: controllerModel, modelNamed: false, controllerModel };
+  const callers = payload.effort?.level ?? null;
+  if (role === 'fork') return { model: controllerModel, modelNamed: false, controllerModel, effort: callers };
   const real = (model: string | undefined): string | undefined =>
     model === 'inherit' ? undefined : model || undefined;
   const definition = definitionOf(role, project, env);
   const written = textField(payload, 'model') ?? definition?.model;
   const named = real(written);
   const unnamed = (written ? undefined : real(env.CLAUDE_CODE_SUBAGENT_MODEL)) ?? controllerModel;
+  const pinnedEffort = real(definition?.effort?.toString());
   return {
     model: forcedModel(env) ?? named ?? (definition || written ? unnamed : null),
     modelNamed: named !== undefined,
     modelPinned: real(definition?.model) !== undefined,
     controllerModel,
+    effort: forcedEffort(env) ?? textField(payload, 'effort') ?? pinnedEffort ?? (definition ? callers : null),
+    effortPinned: pinnedEffort !== undefined,
   };
 }
 

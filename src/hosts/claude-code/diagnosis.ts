@@ -6,7 +6,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type SampleEvent, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { enabledPlugin } from './plugin.js';
-import { deniesModel, secondsForChecks, settingsFiles } from './settings.js';
+import { deniesValue, secondsForChecks, settingsFiles } from './settings.js';
 
 interface Settings {
   env?: Record<string, string | undefined>;
@@ -122,7 +122,7 @@ function rivals({ where, settings }: Source, { policy }: Surroundings): Finding[
   const listed = <Entry>(value: unknown): Entry[] => (Array.isArray(value) ? value.filter(Boolean) : []);
   const rungs = policy.ladder.map((name) => policy.workers[name]?.model ?? '');
   const denials = listed<string>(settings.permissions?.deny).filter((rule) =>
-    rungs.some((model) => deniesModel(rule, model)),
+    rungs.some((model) => deniesValue(rule, 'model', model)),
   );
   const approvals = listed<string>(settings.permissions?.allow).filter((rule) =>
     /^Bash\(waybill( run| trust)?[ :]?\*/.test(rule),

@@ -110,6 +110,7 @@ async function conclude(
     toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
     model: log?.model ?? null,
+    effort: log?.effort,
     worktree: meta.worktreeCleanlyRemoved
       ? join(conversation.root, `.claude/worktrees/agent-${agentId}`)
       : meta.worktreePath,

@@ -16,6 +16,8 @@ export interface Payload extends HookPayload {
   permission_mode?: string;
   /** The model of the agent that the event is about. Before a dispatch, that is the caller. */
   model?: string;
+  /** Its effort, on a model that has the setting. */
+  effort?: { level?: string };
   agent_id?: string;
   agent_type?: string;
   tool_name?: string;

@@ -1,8 +1,12 @@
+import { resolve } from 'node:path';
+import { effortOf } from '../../core/effort.js';
+import { isOffPlan } from '../../core/hosts.js';
 import { isModel, isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { Context } from '../../dispatch/context.js';
 import { type Conversation, owesVerdict } from '../../dispatch/subagent/conversation.js';
 import { gateCall } from '../../dispatch/subagent/gate-call.js';
 import { workerLaunched, workerStarted } from '../../dispatch/subagent/starts.js';
+import { claudeConfigFolder } from '../../system/claude-settings.js';
 import type { Environment } from '../../system/home.js';
 import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
@@ -12,7 +16,7 @@ import { askedModel } from './asked-model.js';
 import { isModCall, isWorkflowCall, type Payload, textField } from './hook-payload.js';
 import { bringsResult } from './notifications.js';
 import { ownServerRuns } from './presence.js';
-import { forcedModel, ruleDenying, secondsForChecks } from './settings.js';
+import { forcedEffort, forcedModel, ruleDenying, secondsForChecks } from './settings.js';
 import { closeUnstarted, unstartedIn } from './unstarted.js';
 
 const LAUNCHED = ['async_launched', 'teammate_spawned', 'remote_launched'];
@@ -52,7 +56,8 @@ export const claudeCodeHook: HostHook<Payload> = {
         tool === 'SendMessage' &&
         (await gateResume(context, conversation, { agentId: textField(payload, 'to'), callId }));
       const denial =
-        woken || (tool === 'Workflow' && (await gateSwarm(context, payload.agent_id ? depthOf(payload) : 1)));
+        woken ||
+        (tool === 'Workflow' && (await gateSwarm(context, conversation, payload.agent_id ? depthOf(payload) : 1)));
       return denial ? deny(denial) : null;
     }
     if (event === 'SessionStart' || event === 'SessionEnd')
@@ -89,14 +94,26 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
     hostPid: Number(env.CLAUDE_PID) || null,
     planMode: payload.permission_mode === 'plan',
     canStart: (spec) => isPlainWorkerOf('claude-code', spec),
-    forbids({ model = '' }) {
+    forbids(spec) {
+      const { model } = spec;
       if (textField(payload, 'subagent_type') === 'fork' && payload.hook_event_name === 'PreToolUse')
         return "can't be chosen for a fork, which keeps its controller's model";
       const forced = forcedModel(env);
-      if (forced && !isModel(forced, model)) return 'is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE';
-      const rule = ruleDenying(model, project, env);
+      if (forced && model && !isModel(forced, model)) return 'is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE';
+      if (!model && forcedEffort(env)) return 'is overridden by CLAUDE_CODE_EFFORT_LEVEL';
+      const keepsModel = !model || isModel(textField(payload, 'model') ?? payload.model ?? '', model);
+      if (
+        keepsModel &&
+        effortOf(spec) &&
+        isWorkflowCall(payload.tool_use_id) &&
+        payload.hook_event_name === 'PreToolUse'
+      )
+        return "can't be chosen for a workflow's agent, which keeps its effort";
+      const rule = ruleDenying({ model, effort: effortOf(spec) }, project, env);
       return rule && `is denied by the host's rule ${rule}`;
     },
+    payer: () =>
+      isOffPlan('claude-code', env) ? null : { host: 'claude-code', account: resolve(claudeConfigFolder(env)) },
     mustEndBy: Date.now() + secondsForChecks(env) * 1000,
     toolLogsSince: async (time) => (await import('./worker-log.js')).toolLogsSince(logsOf(payload), time),
     isOwnCall: isModCall,
@@ -124,12 +141,14 @@ async function beforeAgent(payload: Payload, context: Context, conversation: Con
     role,
     description: textField(payload, 'description') ?? '',
     prompt: textField(payload, 'prompt') ?? null,
+    keepsEffort: isScripted,
     isolated: textField(payload, 'isolation') !== undefined,
     ...askedModel(payload, role, projectFolder(payload, context.env), context.env),
   });
   if (answer.deny) return deny(answer.deny);
   const changes = {
-    ...(answer.worker && { model: answer.worker.model }),
+    ...(answer.worker?.model && { model: answer.worker.model }),
+    ...(answer.effort && { effort: answer.effort }),
     ...(answer.prompt && { prompt: answer.prompt }),
   };
   // A rewrite needs no permission decision, and `allow` would skip the user's own approval.

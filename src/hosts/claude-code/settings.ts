@@ -1,5 +1,6 @@
 // The few of Claude Code's settings that the gate must know before it moves a call.
 import { join, resolve } from 'node:path';
+import { EFFORTS } from '../../core/effort.js';
 import { claudeConfigFolder, managedSettings } from '../../system/claude-settings.js';
 import type { Environment } from '../../system/home.js';
 import { mainCheckout, projectRoot } from '../../system/project.js';
@@ -33,6 +34,11 @@ export function forcedModel(env: Environment): string | undefined {
   return /^(1|true|yes|on)$/i.test(force) && model !== 'inherit' ? model || undefined : undefined;
 }
 
+/** The effort that every agent gets, whatever its call says. */
+export function forcedEffort({ CLAUDE_CODE_EFFORT_LEVEL: level = '' }: Environment): string | undefined {
+  return EFFORTS.find((effort) => effort === level.toLowerCase());
+}
+
 /** The values that the running host was given for a flag. Only Linux lets a hook read them without starting a program. */
 export function flagValues({ CLAUDE_PID: pid }: Environment, ...names: string[]): string[] {
   let flag = '';
@@ -53,19 +59,25 @@ interface Denials {
   permissions: { deny?: unknown };
 }
 
-/** The user's rule that would refuse a call which names `model`. Such rules see the call as the gate has rewritten it. */
-export function ruleDenying(model: string, project: string, env: Environment): string | undefined {
+/** The user's rule that would refuse a call with these arguments. Such rules see the call as the gate has rewritten it. */
+export function ruleDenying(
+  named: { model?: string; effort?: string | null },
+  project: string,
+  env: Environment,
+): string | undefined {
   const settings = settingsFiles(project, env).map((file) => jsonIn<Denials>(readable(file)));
   const written = [...settings, flagJson<Denials>(env, '--settings', project)].map((each) => each.permissions?.deny);
   const flagged = flagValues(env, '--disallowedTools', '--disallowed-tools').flatMap((rules) =>
     rules.match(/\w+\(.*?\)/g),
   );
-  return [...written.flat(), ...flagged].map(String).find((rule) => deniesModel(rule, model));
+  const denies = (rule: string): boolean =>
+    Object.entries(named).some(([key, value]) => value && deniesValue(rule, key, value));
+  return [...written.flat(), ...flagged].map(String).find(denies);
 }
 
-export function deniesModel(rule: string, model: string): boolean {
-  const pattern = /^(?:Agent|Task)\(\s*model\s*:\s*([\w*.-]+)\s*\)$/.exec(rule)?.[1];
-  return pattern !== undefined && new RegExp(`^${pattern.replaceAll('.', '\\.').replace(/\*+/g, '.*')}$`).test(model);
+export function deniesValue(rule: string, key: string, value: string): boolean {
+  const [, named, pattern = ''] = /^(?:Agent|Task)\(\s*(\w+)\s*:\s*([\w*.-]+)\s*\)$/.exec(rule) ?? [];
+  return named === key && new RegExp(`^${pattern.replaceAll('.', '\\.').replace(/\*+/g, '.*')}$`).test(value);
 }
 
 /** The host passes over a file that it can't read or parse, and `doctor` names it. */

@@ -19,15 +19,18 @@ export interface WorkerLog {
   responses: ModelResponse[];
   /** The model of its last response. */
   model: string | null;
+  effort: string | null;
   prompt: string | null;
   /** All the text of the last message that had any. It is the answer only if `end` says so. */
   lastText: string | null;
-  /** What it passed to `SubagentHandback` since it was last prompted, unless that call was refused. */
+  /** What it passed to a tool for reports since it was last prompted, unless that call was refused. */
   handback: string | null;
   end: LogEnd;
 }
 
 const EDIT_TOOLS = new Set(['Edit', 'MultiEdit', 'Write', 'NotebookEdit']);
+/** The second is for a workflow's agent that must answer in a schema. It leaves no last message. */
+const REPORT_TOOLS = new Set(['SubagentHandback', 'StructuredOutput']);
 const STOPS: Record<string, 'max-tokens' | 'refusal'> = { max_tokens: 'max-tokens', refusal: 'refusal' };
 
 function stringsIn(value: unknown): string[] {
@@ -50,6 +53,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     toolLog,
     responses: [],
     model: null,
+    effort: null,
     prompt: null,
     lastText: null,
     handback: null,
@@ -68,9 +72,11 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     calls.set(call.id, { call, ran, edit });
     if (ran) toolLog.commands.push(ran);
     if (edit) toolLog.commandsBeforeLastEdit = toolLog.commands.length;
-    if (call.name === 'SubagentHandback') {
+    if (REPORT_TOOLS.has(call.name ?? '')) {
       // A report is no source for its own citations.
-      if (typeof message === 'string') log.handback = message;
+      if (call.name === 'StructuredOutput')
+        log.handback = stringsIn(call.input).join('\n') || JSON.stringify(call.input ?? {});
+      else if (typeof message === 'string') log.handback = message;
     } else {
       toolLog.toolCalls++;
       toolLog.shown.push(stringsIn(call.input).join('\n'));
@@ -85,7 +91,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
       const made = calls.get(result.tool_use_id);
       if (made?.ran) made.ran.failed = hasFailed(result, record, made.call.input);
       if (made && result.is_error) made.edit = undefined;
-      if (made?.call.name === 'SubagentHandback' && result.is_error) log.handback = null;
+      if (REPORT_TOOLS.has(made?.call.name ?? '') && result.is_error) log.handback = null;
     }
     const text = textOf(blocks);
     if (text) toolLog.shown.push(text);
@@ -94,13 +100,14 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     log.end = { kind: results.length > 0 ? 'tool-result' : 'prompt' };
   };
 
-  const onAssistant = (record: LogRecord, blocks: Block[]): void => {
+  const onAssistant = (record: LogRecord & { effort?: unknown }, blocks: Block[]): void => {
     const text = textOf(blocks);
     if (record.isApiErrorMessage) log.end = { kind: 'api-error', error: record.error ?? 'unknown', message: text };
     if (record.isApiErrorMessage || record.message?.model === SYNTHETIC) return;
     const response = responses.add(record, Date.parse(record.timestamp ?? '') || Date.now());
     const owner = response ?? record.message?.id;
     log.model = response?.model ?? log.model;
+    if (typeof record.effort === 'string') log.effort = record.effort;
     if (text.trim()) {
       log.lastText = owner === textOwner && log.lastText !== null ? `${log.lastText}\n${text}` : text;
       textOwner = owner;

@@ -1,6 +1,7 @@
 // All that a headless worker takes from the settings and the environment of the user's own Claude Code.
 import { dirname, join, relative } from 'node:path';
 import { parse } from 'jsonc-parser';
+import { effortOf } from '../../core/effort.js';
 import type { ReadRules } from '../../evidence/read-rules.js';
 import { claudeConfigFolder } from '../../system/claude-settings.js';
 import { type Environment, userHome } from '../../system/home.js';
@@ -45,6 +46,7 @@ export function settingsOf(job: AgentJob): Settings {
   const projectEnv: Environment = Object.assign({}, ...ofProject.map(({ env }) => env));
   const stated = { ...own.env, ...projectEnv };
   const commands = commandPrefixes(order.commands).flatMap((prefix) => [`Bash(${prefix})`, `Bash(${prefix} *)`]);
+  const effort = effortOf(spec);
   const logins = [own, ...ofProject].flatMap(Object.entries).filter(([name]) => LOGIN_SETTINGS.test(name));
   return {
     ...Object.fromEntries(logins),
@@ -57,6 +59,8 @@ export function settingsOf(job: AgentJob): Settings {
         ...Object.fromEntries(Object.keys(CLOUDS).map((cloud) => [`CLAUDE_CODE_USE_${cloud}`, ''])),
         ANTHROPIC_BASE_URL: spec.baseUrl.replace(/(\/v1)?\/?$/, ''),
       }),
+      // The account's own value of this would beat a flag.
+      ...(effort && { CLAUDE_CODE_EFFORT_LEVEL: effort }),
       // Servers differ in which of the two headers they read.
       ...(key && { ANTHROPIC_API_KEY: key, ANTHROPIC_AUTH_TOKEN: key }),
     },

@@ -73,6 +73,7 @@ function launch(job: AgentJob): Launch {
         logs: transcript ? [transcript] : [],
         toolLog: log?.toolLog ?? null,
         responses: log?.responses ?? null,
+        effort: log?.effort,
       };
     },
   };

@@ -1,15 +1,22 @@
-// The model that a spawn would run on with no gate: its role's, the one it names, the default for subagents, or its caller's.
+// The model and the effort that a spawn would run on with no gate: its role's, the one it names, the default for subagents, or its caller's.
 import { execFileSync } from 'node:child_process';
+import { existsSync } from 'node:fs';
 import { dirname, join, resolve } from 'node:path';
+import { fitEffort, USUAL_EFFORT } from '../../core/effort.js';
+import type { Call } from '../../dispatch/subagent/call.js';
 import type { Environment } from '../../system/home.js';
+import { lastRecordsWith } from '../../system/json-lines.js';
+import { parseLine, readLines } from '../../system/lines.js';
 import { listFolder } from '../../system/list-folder.js';
 import { ancestorsInProject, mainCheckout, projectRoot } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type CodexConfig, codexHome, parseConfig, readConfig } from './config.js';
+import { inputText, type Payload } from './hook-payload.js';
 
 export interface SpawnSettings {
   /** What the role's own file sets, which no call can change. */
   pinned?: string;
+  pinnedEffort?: string;
   /** From `[agents]`. */
   model?: string;
   effort?: string;
@@ -20,7 +27,13 @@ interface Layer {
   agents: Record<string, unknown>;
 }
 
+interface TurnRecord {
+  payload?: { effort?: unknown };
+}
+
 const SYSTEM_FOLDER = '/etc/codex';
+const TURN = '"type":"turn_context"';
+const TYPE_WITHIN_BYTES = 200;
 
 const stringOf = (value: unknown): string | undefined => (typeof value === 'string' && value) || undefined;
 const readToml = (file: string): CodexConfig => parseConfig(readIfPresent(file) ?? '', file);
@@ -28,11 +41,48 @@ const readToml = (file: string): CodexConfig => parseConfig(readIfPresent(file) 
 export function spawnSettings(role: string, cwd: string, env: Environment): SpawnSettings {
   const layers = layersOf(cwd, env);
   const first = (key: string): string | undefined => layers.map(({ agents }) => stringOf(agents[key])).find(Boolean);
+  const own = layers.map((layer) => roleIn(layer, role)).find(Boolean);
   return {
-    pinned: stringOf(layers.map((layer) => roleIn(layer, role)).find(Boolean)?.model),
+    pinned: stringOf(own?.model),
+    pinnedEffort: stringOf(own?.model_reasoning_effort),
     model: first('default_subagent_model'),
     effort: first('default_subagent_reasoning_effort'),
   };
+}
+
+/** A spawn that names a model and no effort gets that model's default, and not its caller's effort. */
+export function askedEffort(
+  payload: Payload,
+  settings: SpawnSettings,
+): Pick<Call, 'effort' | 'effortPinned' | 'effortOn'> {
+  const named = inputText(payload, 'reasoning_effort') ?? settings.effort;
+  const inherits = !(inputText(payload, 'model') ?? settings.model);
+  const effort = settings.pinnedEffort ?? named ?? (inherits ? callersEffort(payload) : null);
+  return {
+    effort,
+    effortPinned: settings.pinnedEffort !== undefined,
+    effortOn(model, isRaised) {
+      // Work that a rule moves up is not to think less for it.
+      if (!named) return isRaised && !settings.pinnedEffort ? fitEffort('codex', model, effort ?? USUAL_EFFORT) : null;
+      // A spawn fails if its model lacks its effort.
+      const fitted = fitEffort('codex', model, named);
+      return fitted === named ? null : fitted;
+    },
+  };
+}
+
+/** Each turn opens with its settings, which a long turn leaves far from the log's end. */
+function callersEffort({ transcript_path: log }: Payload): string | null {
+  let turn = lastRecordsWith<TurnRecord>(log, TURN).at(-1);
+  if (!turn && log && existsSync(log)) {
+    readLines(log, {
+      line(bytes, start, end) {
+        if (bytes.subarray(start, Math.min(end, start + TYPE_WITHIN_BYTES)).includes(TURN))
+          turn = parseLine<TurnRecord>(bytes, start, end) ?? turn;
+      },
+    });
+  }
+  return stringOf(turn?.payload?.effort) ?? null;
 }
 
 /** The first that sets a key wins. */

@@ -93,6 +93,7 @@ function fromLog(log: WorkerLog | null, ending: Ending) {
     toolLog,
     responses,
     model: responses?.at(-1)?.model ?? null,
+    effort: log?.effort,
     prompt: null,
     reachable: false,
   };

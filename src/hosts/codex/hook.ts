@@ -13,7 +13,7 @@ import { projectRoot } from '../../system/project.js';
 import { type HookOutput, type HostHook, SHELL_CHECKS_MS } from '../hook.js';
 import { addContext, deny } from '../hook-output.js';
 import { refuseUnasked } from '../unasked.js';
-import { spawnSettings } from './asked-model.js';
+import { askedEffort, spawnSettings } from './asked-model.js';
 import { closeRefused, linkByResponse, linkByTaskName, targetOf } from './children.js';
 import {
   briefOfSpawn,
@@ -27,8 +27,6 @@ import { inputText, type Payload } from './hook-payload.js';
 const WAKES = /(followup_task|send_input)$/;
 /** Codex gives the end of a session three seconds. */
 const CHECKS_AT_END_MS = 1000;
-/** Only the dearest models take these, and a spawn that asks one of another model fails. */
-const RARE_EFFORTS = ['ultra', 'persistent'];
 
 const endings = () => import('./hook-endings.js');
 const block = (reason: string | null): HookOutput | null => (reason === null ? null : { decision: 'block', reason });
@@ -112,11 +110,13 @@ function conversationOf(payload: Payload, context: Context): Conversation {
     root: projectRoot(cwd),
     hostPid: Number(env.WAYBILL_HOST_PID) || null,
     planMode: payload.permission_mode === 'plan',
-    canStart: (spec) => isPlainWorkerOf('codex', spec) && Boolean(spec.model),
+    canStart: (spec) => isPlainWorkerOf('codex', spec),
     forbids({ model }) {
-      const pinned = role && spawnSettings(role, cwd, env).pinned;
-      return pinned && pinned !== model ? `can't be chosen for the role ${role}, whose file sets its model` : undefined;
+      const { pinned, pinnedEffort } = role ? spawnSettings(role, cwd, env) : {};
+      const fixed = model ? pinned && pinned !== model && 'model' : pinnedEffort && 'effort';
+      return fixed ? `can't be chosen for the role ${role}, whose file sets its ${fixed}` : undefined;
     },
+    payer: async () => (await import('./payer.js')).payerOf(payload, context),
     mustEndBy: Date.now() + (event === 'SessionEnd' ? CHECKS_AT_END_MS : SHELL_CHECKS_MS),
     toolLogsSince: async (time) => (await endings()).toolLogsSince(payload, context, time),
     runTool: 'mcp__waybill__run',
@@ -149,16 +149,16 @@ async function beforeSpawn(payload: Payload, context: Context, conversation: Con
     modelNamed: named !== undefined,
     modelPinned: settings.pinned !== undefined,
     controllerModel: payload.model,
+    ...askedEffort(payload, settings),
   });
   // A rule's own words may speak of a prompt, where no block can be read.
-  const isHidden = name && (brief.blockOnly || brief.prompt === null) && answer.deny?.includes('block');
+  const isHidden = name && (brief.blockOnly || brief.prompt === null) && /block|The fault:/.test(answer.deny ?? '');
   if (answer.deny) return deny(isHidden ? `${answer.deny}\nHere a block goes in ${folder}/${name}.yaml.` : answer.deny);
   if (answer.ask) return deny(refuseUnasked(context, conversation, callId, answer.ask, "Codex's hooks can't ask"));
 
-  const effort = inputText(payload, 'reasoning_effort') ?? settings.effort ?? '';
   const changes = {
-    ...(answer.worker && { model: answer.worker.model }),
-    ...(answer.worker && RARE_EFFORTS.includes(effort) && { reasoning_effort: 'xhigh' }),
+    ...(answer.worker?.model && { model: answer.worker.model }),
+    ...(answer.effort && { reasoning_effort: answer.effort }),
     ...(answer.prompt && !brief.blockOnly && { message: answer.prompt }),
   };
   if (Object.keys(changes).length === 0) return addContext('PreToolUse', answer.tell ?? null);

@@ -22,6 +22,7 @@ interface Payload {
   error?: { message?: string } | null;
   response_id?: string;
   model?: string;
+  effort?: string | null;
   subagent_history_start_ordinal?: number;
   usage?: Record<string, number>;
 }
@@ -29,6 +30,8 @@ interface Payload {
 export interface WorkerLog {
   toolLog: ToolLog;
   responses: ModelResponse[];
+  /** Of the last turn. Codex logs none for a main thread that has its model's default. */
+  effort: string | null;
   /** The last turn's last message, unless a tool call came after it. */
   answer: string;
   /** Null while the last turn is still open. */
@@ -58,6 +61,7 @@ export function readWorkerLog(file: string, since = 0): WorkerLog | null {
   const log: WorkerLog = {
     toolLog,
     responses: [],
+    effort: null,
     answer: '',
     ending: null,
     turnAt: 0,
@@ -113,6 +117,7 @@ export function readWorkerLog(file: string, since = 0): WorkerLog | null {
         return;
       }
       if (type === 'event_msg') onEvent(payload, Date.parse(timestamp));
+      if (type === 'turn_context') log.effort = payload.effort ?? null;
       if (type === 'response_item') onItem(payload);
       if (type === 'token_usage_record') log.responses.push(responseOf(payload, Date.parse(timestamp)));
     },

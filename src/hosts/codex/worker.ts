@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { globSync } from 'tinyglobby';
+import { effortOf } from '../../core/effort.js';
 import type { Ending } from '../../core/worker.js';
 import { userHome } from '../../system/home.js';
 import { recordsIn } from '../../system/json-lines.js';
@@ -84,10 +85,12 @@ function configOf(job: AgentJob): Record<string, unknown> {
   const { spec, order, scratch } = job;
   const granted = order.access === 'edit' ? (spec.tools ?? []) : [];
   const features = granted.filter((name) => !['web_search', 'network_access'].includes(name));
+  const effort = effortOf(spec);
   const instructions = join(scratch, 'instructions.md');
   writeFileSync(instructions, systemPrompt(order.access));
   return {
     approval_policy: 'never',
+    ...(effort && { model_reasoning_effort: effort }),
     model_instructions_file: instructions,
     project_doc_max_bytes: 0,
     web_search: granted.includes('web_search') ? 'live' : 'disabled',
@@ -159,6 +162,7 @@ function readTurn(output: ProcessResult, { account, order }: AgentJob): Turn {
     quota: file ? quotaOfLog(file) : [],
     toolLog: log?.toolLog ?? null,
     responses: log?.responses ?? null,
+    effort: log?.effort,
     conversation: log && thread ? thread : null,
     stoppedBy: log?.didWork ? [] : refused.map((why) => `a tool ("${why}")`),
   };

@@ -1,3 +1,4 @@
+import { effortOf } from '../../core/effort.js';
 import { isPlainWorkerOf } from '../../core/policy/ladder.js';
 import type { WorkerSpec } from '../../core/worker-spec.js';
 import type { Context } from '../../dispatch/context.js';
@@ -23,9 +24,9 @@ export function conversationOf(payload: Payload, { env, inForce }: Context, role
   };
   const agentFor = (spec: WorkerSpec): string | undefined => {
     const [worker = ''] = Object.entries(inForce.policy.workers).find(([, each]) => each === spec) ?? [];
-    const name = isPlainWorkerOf('gemini', spec) ? standIn(agents(), role, worker, spec.model) : undefined;
+    const name = isPlainWorkerOf('gemini', spec) ? standIn(agents(), role, worker, spec) : undefined;
     const escapesRule =
-      role === 'generalist' && name === ownAgentName(spec.model ?? '') && restrictsGeneralist(cwd, env);
+      role === 'generalist' && name === ownAgentName(spec.model, effortOf(spec)) && restrictsGeneralist(cwd, env);
     return escapesRule ? undefined : name;
   };
   return {

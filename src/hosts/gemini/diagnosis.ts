@@ -6,7 +6,7 @@ import { readIfPresent } from '../../system/read-text.js';
 import { type HostDiagnosis, SAMPLE_PROMPT, type Surroundings } from '../diagnosis.js';
 import { isOurs } from '../hook-settings.js';
 import { readAgents, restrictsGeneralist, standIn } from './agents.js';
-import { rungModels } from './own-files.js';
+import { agentRungs } from './own-files.js';
 import { geminiFolder, readSettings } from './settings.js';
 
 export const geminiDiagnosis: HostDiagnosis = {
@@ -58,16 +58,14 @@ function distrust({ project, env, scope }: Surroundings): Finding[] {
 }
 
 function unroutable({ project, env, policy, scope }: Surroundings): Finding[] {
-  const rungs = rungModels(policy);
+  const rungs = agentRungs(policy);
   const init = `\`waybill init --host gemini${scope === 'user' ? ' --user' : ''}\``;
   if (rungs.length === 0) {
     const fix = `Put workers of kind \`gemini\` on the ladder, name them in the rules, and run ${init}.`;
     return [warning('routing', 'No rung of the ladder is a Gemini model, so no work is rerouted or escalated.', fix)];
   }
   const agents = readAgents(project, env);
-  const missing = rungs
-    .filter(({ rung, model }) => !standIn(agents, 'generalist', rung, model))
-    .map(({ rung }) => rung);
+  const missing = rungs.filter(({ rung, spec }) => !standIn(agents, 'generalist', rung, spec)).map(({ rung }) => rung);
   if (missing.length > 0)
     return [
       warning('routing', `No agent runs the model of ${missing.join(', ')}, so no work goes there.`, `Run ${init}.`),

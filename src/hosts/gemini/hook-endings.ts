@@ -80,12 +80,13 @@ export async function afterAgent(payload: Payload, context: Context): Promise<Ho
 
 /** Nothing can be added to a call, so what the gate had to say waits for its result. */
 function routeLine(
-  { id, role, rule, modelChosen: first }: DispatchRow,
+  { id, role, rule, modelChosen, effortChosen }: DispatchRow,
   attempt: AttemptRow,
   ranAs: string,
 ): string | null {
   if (role === ranAs) return null;
-  const why = attempt.modelChosen === first ? `rule ${rule}` : 'escalated';
+  const why =
+    attempt.modelChosen === modelChosen && attempt.effortChosen === effortChosen ? `rule ${rule}` : 'escalated';
   return `Waybill: dispatch ${id} ran as ${ranAs} on ${attempt.modelChosen}, not as ${role} (${why}).`;
 }
 

@@ -63,7 +63,7 @@ async function beforeAgent(payload: Payload, context: Context): Promise<HookOutp
   if (over.length > 0) await (await endings()).giveUp(payload, context, over);
 
   const replaced = replacedAttempt(payload, context);
-  const ownModel = conversation.agents().get(role)?.model;
+  const { model: ownModel, effort } = conversation.agents().get(role) ?? {};
   // Identical calls are gated side by side. `gateCall` records its id before it first waits, so each claims its own here.
   const { callId, pending } = ledger.transaction(() => {
     const isFree = ({ id = '' }): boolean =>
@@ -75,6 +75,8 @@ async function beforeAgent(payload: Payload, context: Context): Promise<HookOutp
       model,
       modelNamed: Boolean(ownModel),
       modelPinned: Boolean(ownModel),
+      effort,
+      effortPinned: effort !== undefined,
       controllerModel: callersModel,
     };
     const call = { callId: id, parentAgent: null, role, description: '', prompt, ...asked };

@@ -2,7 +2,7 @@ import { SHELL_HOOK_SECONDS } from '../hook.js';
 import { shellHookCommand } from '../hook-settings.js';
 import type { HostSettings, Installer } from '../installer.js';
 import { settingsEdits } from '../settings-edits.js';
-import { ownFileEdits } from './own-files.js';
+import { ownFileEdits, withAgentEfforts } from './own-files.js';
 import { geminiServer, settingsFile } from './server.js';
 
 const MATCHERS: Record<string, string | undefined> = {
@@ -40,7 +40,7 @@ const settings: HostSettings = {
 export const geminiInstaller: Installer = {
   ...settings,
   edits: (setup, policy, options) => [
-    ...settingsEdits('gemini', settings, setup, policy, options),
+    ...withAgentEfforts(settingsEdits('gemini', settings, setup, policy, options), setup, policy),
     ...ownFileEdits(setup, policy),
   ],
   leftBehind: (setup) => (ownFileEdits({ ...setup, scope: 'user' }, null).length > 0 ? [AGENTS_STAY] : []),

@@ -75,7 +75,7 @@ export function returnedAttempt(payload: Payload, context: Context): AttemptRow 
   const open = attemptsIn(ledger, session, `endedAt IS NULL AND ${samePrompt}`, prompt ?? '');
   const standing = ({ dispatchId }: AttemptRow): 'moved' | 'same' | 'other' => {
     const row = dispatches.get(ledger, dispatchId);
-    if (row?.mode === 'enforce' && row.modelChosen !== row.modelAsked) return 'moved';
+    if (row?.mode === 'enforce' && (row.modelChosen !== row.modelAsked || row.effortChosen)) return 'moved';
     return row?.role === role ? 'same' : 'other';
   };
   return (

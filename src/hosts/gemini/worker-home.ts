@@ -1,11 +1,13 @@
 import { existsSync, mkdirSync, rmSync, statSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { parseEnv } from 'node:util';
+import { effortOf } from '../../core/effort.js';
 import type { Environment } from '../../system/home.js';
 import { listFolder } from '../../system/list-folder.js';
 import { realPath } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { type AgentJob, variablesLike } from '../headless.js';
+import { effortOverrides } from './effort.js';
 import { readSettings, type Settings } from './settings.js';
 
 interface Home {
@@ -66,7 +68,7 @@ export function prepareHome(job: AgentJob, conversation: string): Home {
     ...(job.spec.baseUrl && { GOOGLE_GEMINI_BASE_URL: job.spec.baseUrl }),
   };
   const isVertex = login ? login === 'vertex-ai' : env.GOOGLE_GENAI_USE_VERTEXAI === 'true';
-  writeFileSync(join(own, 'settings.json'), JSON.stringify(settingsOf(settings, auth, writeIgnoreFile(job))));
+  writeFileSync(join(own, 'settings.json'), JSON.stringify(settingsOf(job, settings, auth)));
   mkdirSync(join(own, 'commands'), { recursive: true });
   writeFileSync(join(own, 'commands', `${BRIEF_COMMAND}.toml`), 'prompt = "Your task follows."');
   return {
@@ -90,19 +92,21 @@ function writeIgnoreFile({ order, scratch, deniedPaths }: AgentJob): string {
   return relative(cwd, file);
 }
 
-function settingsOf(own: Settings, auth: object | undefined, ignoreFile: string): object {
+function settingsOf(job: AgentJob, own: Settings, auth: object | undefined): object {
+  const effort = effortOf(job.spec);
   return {
     security: {
       auth,
       folderTrust: { enabled: true },
     },
     model: { name: own.model?.name },
+    ...(effort && { modelConfigs: { customOverrides: effortOverrides(effort) } }),
     general: { maxAttempts: own.general?.maxAttempts ?? ATTEMPTS, enableAutoUpdate: false },
     privacy: { usageStatisticsEnabled: false },
     hooksConfig: { enabled: false },
     skills: { enabled: false },
     experimental: { enableAgents: false },
-    context: { includeDirectoryTree: false, fileFiltering: { customIgnoreFilePaths: [ignoreFile] } },
+    context: { includeDirectoryTree: false, fileFiltering: { customIgnoreFilePaths: [writeIgnoreFile(job)] } },
     advanced: { ignoreLocalEnv: true },
   };
 }

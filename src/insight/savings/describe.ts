@@ -3,6 +3,7 @@ import { LEAST_HELD_OUT } from '../../core/statistics/saving.js';
 import { count, dollars, number } from '../../core/text.js';
 import type { RedoFigures } from '../redos/list.js';
 import type { ArmFigures, TaskEnding } from './arms.js';
+import type { Rung } from './rungs.js';
 import type { RuleSaving } from './savings.js';
 
 // The terminal and the dashboard say the same sentences.
@@ -10,7 +11,7 @@ import type { RuleSaving } from './savings.js';
 export const HOW_TO_MEASURE =
   'To measure a saving, put `holdout: 0.2` in the policy and run `waybill trust`. A random fifth of what a rule would send down then stays where it was, and about 150 dispatches give a first figure.';
 export const NOTHING_ROUTED =
-  'No rule has sent a dispatch to a cheaper model, so routing has no saving to measure. `waybill init` sets up the gate.';
+  'No rule has sent a dispatch to a cheaper model or a lower effort, so routing has no saving to measure. `waybill init` sets up the gate.';
 
 const TOO_MANY = 100_000;
 const dispatchCount = (amount: number): string => count(amount, 'more dispatch', 'more dispatches');
@@ -64,6 +65,12 @@ export function conclusionOf(rule: RuleSaving): string {
   return verdict === 'saves' ? `Routing saves ${figure}` : `The saving so far is ${figure} ${wait}`;
 }
 
+/** A worker that has no model is often named for its effort. */
+function nameOf({ rung, effort }: Pick<Rung, 'rung' | 'effort'>): string | null {
+  if (effort === null) return rung;
+  return rung === null || rung === effort ? `${effort} effort` : `${rung}, ${effort} effort`;
+}
+
 /** What should temper the conclusion, or be acted on. */
 export function cautionsOf({ basis, routed, holdout, rungs, excessRedone }: RuleSaving): string[] {
   const leftOut = (pick: (arm: ArmFigures) => number): number => pick(routed) + (holdout ? pick(holdout) : 0);
@@ -75,9 +82,9 @@ export function cautionsOf({ basis, routed, holdout, rungs, excessRedone }: Rule
   const points = (share: number): number => Math.round(share * 100) || 0;
   return [
     ...rungs.map(
-      ({ rung, belowBreakEven, meanUsd, avoidsUsd }) =>
-        belowBreakEven &&
-        `${rung ?? 'A rung'} looks below break-even: a try costs ${dollars(meanUsd)} and avoids about ${dollars(avoidsUsd)} of dearer work.`,
+      (rung) =>
+        rung.belowBreakEven &&
+        `${nameOf(rung) ?? 'A rung'} looks below break-even: a try costs ${dollars(rung.meanUsd)} and avoids about ${dollars(rung.avoidsUsd)} of dearer work.`,
     ),
     routed.accepted &&
       holdout?.accepted &&
@@ -116,8 +123,8 @@ export function armRows(rule: RuleSaving): string[][] {
 }
 
 export function rungRows({ rungs }: RuleSaving): string[][] {
-  return rungs.map(({ rung, passed, meanUsd }) => [
-    rung ?? 'not recorded',
+  return rungs.map(({ passed, meanUsd, ...rung }) => [
+    nameOf(rung) ?? 'not recorded',
     number(passed.of),
     withInterval(passed),
     dollars(meanUsd),

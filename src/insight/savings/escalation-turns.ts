@@ -3,12 +3,14 @@ import type { Ledger } from '../../ledger/ledger.js';
 import { HOUR_MS } from '../../ledger/schema/change-tables.js';
 
 const TABLE = `CREATE TEMP TABLE IF NOT EXISTS escalationTurns (
-  taskId TEXT, failedRung TEXT, turnsUsd REAL, isSeen INTEGER NOT NULL, taskStartedAt INTEGER NOT NULL
+  taskId TEXT, failedRung TEXT, failedEffort TEXT, turnsUsd REAL, isSeen INTEGER NOT NULL,
+  taskStartedAt INTEGER NOT NULL
 ); CREATE INDEX IF NOT EXISTS temp.escalationTurnsByTask ON escalationTurns (taskId); DELETE FROM escalationTurns`;
 
 /** `waybill run` escalates by itself, at no cost to a controller. */
 const ESCALATIONS = `SELECT dispatches.id AS taskId, dispatches.startedAt AS taskStartedAt, own.startedAt, own.endedAt,
-    coalesce(failed.modelChosen, failed.worker) AS failedRung, coalesce(failed.endedAt, failed.startedAt) AS failedAt,
+    coalesce(failed.modelChosen, failed.worker) AS failedRung, failed.effortChosen AS failedEffort,
+    coalesce(failed.endedAt, failed.startedAt) AS failedAt,
     (SELECT json_group_array(id) FROM threads WHERE threads.session IN (dispatches.session, heir)
       AND threads.agentId = coalesce(parentAgent, '') AND threads.host = dispatches.host) AS threadIds
   FROM attempts AS own INDEXED BY attemptsInBrief CROSS JOIN dispatches ON dispatches.id = own.dispatchId
@@ -25,6 +27,7 @@ interface Escalation {
   startedAt: number;
   endedAt: number | null;
   failedRung: string | null;
+  failedEffort: string | null;
   failedAt: number;
   threadIds: string;
 }
@@ -97,18 +100,19 @@ export function openEscalationTurns(ledger: Ledger): { startedAt: number }[] {
   const charged = turnsOfEach(ledger, escalations);
   const shares = new Map<string, number>();
   for (const turns of charged) for (const { key } of turns ?? []) shares.set(key, (shares.get(key) ?? 0) + 1);
-  const rows = escalations.map(({ taskId, failedRung, taskStartedAt }, index) => {
+  const rows = escalations.map(({ taskId, failedRung, failedEffort, taskStartedAt }, index) => {
     const turns = charged[index] ?? null;
     // One turn may send several up.
     const usd = (turns ?? []).reduce(
       (total, turn) => total + (turn.usd ?? Number.NaN) / (shares.get(turn.key) ?? 1),
       0,
     );
-    const values = [taskId, failedRung, Number.isNaN(usd) ? null : usd, Number(turns !== null), taskStartedAt];
+    const turnsUsd = Number.isNaN(usd) ? null : usd;
+    const values = [taskId, failedRung, failedEffort, turnsUsd, Number(turns !== null), taskStartedAt];
     return { startedAt: taskStartedAt, values };
   });
   ledger.run(
-    `INSERT INTO escalationTurns SELECT ${[0, 1, 2, 3, 4].map((place) => `value ->> ${place}`)} FROM jsonb_each(?)`,
+    `INSERT INTO escalationTurns SELECT ${[0, 1, 2, 3, 4, 5].map((place) => `value ->> ${place}`)} FROM jsonb_each(?)`,
     JSON.stringify(rows.map(({ values }) => values)),
   );
   return rows;

@@ -6,6 +6,8 @@ import type { StintCell, TaskCell } from './tasks.js';
 export interface Rung {
   /** Its model, or the worker's name where it has none. */
   rung: string | null;
+  /** Null where Waybill set none. */
+  effort: string | null;
   /** Of the closed, priced dispatches that were tried on it. */
   passed: Proportion;
   /** A try, with its send-back. */
@@ -31,14 +33,15 @@ export function rungsOf(
     cells.filter(({ state, count }) => state !== 'open' && count > 0);
   const direct = closed(sentDown)
     .filter(({ path }) => path !== 'escalated')
-    .map(({ rung, count, state, ownUsd }) => ({
+    .map(({ rung, effort, count, state, ownUsd }) => ({
       rung,
+      effort,
       step: 0,
       count,
       passed: state === 'accepted' ? count : 0,
       usd: ownUsd,
     }));
-  const groups = groupBy([...direct, ...stints], ({ rung }) => rung);
+  const groups = groupBy([...direct, ...stints], ({ rung, effort }) => `${rung}\n${effort}`);
   const held = sum(closed(heldOut), ({ count }) => count);
 
   return groups.map((group) => {
@@ -47,7 +50,7 @@ export function rungsOf(
       sum(group, (each) => each.passed),
       sum(group, (each) => each.usd),
     ];
-    const { rung, step } = group[0];
+    const { rung, effort, step } = group[0];
     const above = stints.filter((stint) => stint.step > step);
     const escalations = sum(above, (stint) => (stint.step === step + 1 ? stint.count : 0));
     const aboveUsd = sum(above, (stint) => stint.usd);
@@ -60,6 +63,13 @@ export function rungsOf(
     if (tries < LEAST_TRIES) avoidsUsd = null;
     const meanUsd = usd / tries;
     const passed = clopperPearson(passes, tries) as Proportion;
-    return { rung, passed, meanUsd, avoidsUsd, belowBreakEven: avoidsUsd !== null && meanUsd > avoidsUsd * (1 + 1e-9) };
+    return {
+      rung,
+      effort,
+      passed,
+      meanUsd,
+      avoidsUsd,
+      belowBreakEven: avoidsUsd !== null && meanUsd > avoidsUsd * (1 + 1e-9),
+    };
   });
 }

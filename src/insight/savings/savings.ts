@@ -102,8 +102,10 @@ export function buildSavings(ledger: Ledger, prices: Prices, scope: Scope, now =
     const { tasks: cells, stints, redos } = readingsOf(snapshot, prices, scope, now);
     const measured = new Set(cells.flatMap(({ arm, rule, source }) => (arm ? `${rule}\n${source}` : [])));
     // Work that was always going to be cheap earns nothing, and once a rule has a holdout, only that speaks for it.
-    const counts = ({ arm, rule, source, asked, rung }: TaskCell): boolean =>
-      arm !== null || (!measured.has(`${rule}\n${source}`) && (source === 'run' || !isModel(asked ?? '', rung ?? '')));
+    const counts = ({ arm, rule, source, asked, rung, effort }: TaskCell): boolean =>
+      arm !== null ||
+      (!measured.has(`${rule}\n${source}`) &&
+        (source === 'run' || effort !== null || !isModel(asked ?? '', rung ?? '')));
     const rules = groupBy(cells.filter(counts), keyOf).map((group) => ruleSaving(group, stints));
     return {
       rules: rules.sort((a, b) => a.basis.localeCompare(b.basis) || (b.routed.costUsd ?? 0) - (a.routed.costUsd ?? 0)),

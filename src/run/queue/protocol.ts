@@ -71,6 +71,7 @@ const resultSchema = z.object({
     )
     .nullable(),
   model: text,
+  effort: text.optional(),
   /** A conversation stays on its machine, and the next job may go to another. */
   conversation: z.null(),
   place: z.object({ machine: z.string(), folder: text, account: text, baseUrl: text, sandboxed: z.boolean() }),

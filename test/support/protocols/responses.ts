@@ -36,7 +36,8 @@ export const responses = {
     tools: [body, ...body.input].flatMap((holder) => toolNames(holder.tools)),
     messages: body.input.filter((item) => item.type !== 'additional_tools').map(toMessage),
   }),
-  error: (_status, message) => ({ error: { message } }),
+  // Codex tells errors apart by their type, so a message such as `usage_limit_reached` is that too.
+  error: (_status, message) => ({ error: { message, ...(/^\w+$/.test(message) && { type: message }) } }),
   events({ id }, { text, tools, stop, usage, cut }) {
     const message = { type: 'message', id: `${id}_text`, role: 'assistant', content: [{ type: 'output_text', text }] };
     const items = cut === 'inside' ? [] : [...(text ? [message] : []), ...tools.map(toCall)];
