@@ -7,6 +7,7 @@ import { controllerFigures } from './controller-figures.js';
 import { dispatchFigures } from './dispatch-figures.js';
 import { type Figures, type Finding, findingsOf } from './findings.js';
 import { outcomeFigures } from './outcome-figures.js';
+import { type QuotaPeriod, quotaPeriods } from './quota-figures.js';
 import { READINGS } from './readings.js';
 import { routeFigures } from './route-figures.js';
 import { routingFigures } from './routing-figures.js';
@@ -17,6 +18,7 @@ import { usageFigures } from './usage-figures.js';
 export interface Report extends Figures {
   scope: { since: string | null; until: string | null; project: string | null; host: string | null; timezone: string };
   findings: Finding[];
+  quota: QuotaPeriod[];
 }
 
 /** Sums up the ledger as it stands. A dispatch counts, with all its cost, where it began; usage where it was billed. */
@@ -41,6 +43,6 @@ export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Repor
       controller: controllerFigures(ledger, scope, readings),
       unknown: unknownFigures(snapshot, scope, readings),
     };
-    return { findings: findingsOf(figures), ...figures };
+    return { findings: findingsOf(figures), ...figures, quota: quotaPeriods(ledger, scope) };
   });
 }

@@ -5,6 +5,7 @@ import type { Report } from '../../insight/report/report.js';
 import { ratio } from '../../insight/report/sums.js';
 import { type Block, type Section, table } from '../document.js';
 import { billBlocks } from './bill.js';
+import { quotaBlocks } from './quota.js';
 import { dispatchCount, headline, modelTable, roleTable, usageTable, verdictsText } from './shared.js';
 
 const MOST_TOOLS = 10;
@@ -202,6 +203,7 @@ export function fullSections(report: Report): Section[] {
       title: 'All usage',
       blocks: [...usageTable(report), ...table(['Spent by', 'Requests', 'Cost'], spenders)],
     },
+    report.quota.length > 0 && { title: 'Plan quota', blocks: quotaBlocks(report) },
     { title: 'Not known', blocks: [unknownList(report)] },
   ];
   return sections.filter((section) => section !== false);
