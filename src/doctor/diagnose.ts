@@ -14,6 +14,7 @@ import { examineInstall } from './installs.js';
 import { examineLedger } from './ledger.js';
 import { examinePlugin, noteNoPlugin } from './plugin.js';
 import { examinePolicy } from './policy.js';
+import { examineQuota } from './quota.js';
 import { examineServer } from './server.js';
 import { examineLogs, type Watch } from './unseen.js';
 import { examineDelivery, examineVerdicts } from './verdicts.js';
@@ -47,7 +48,11 @@ export async function diagnose(request: DoctorRequest): Promise<Diagnosis> {
     if (ledger && hosts.length > 0) {
       await importHistory(ledger, request);
       for (const { watch, findings } of hosts)
-        findings.push(...examineLogs(ledger, watch), ...examineVerdicts(ledger, watch));
+        findings.push(
+          ...examineLogs(ledger, watch),
+          ...examineVerdicts(ledger, watch),
+          ...examineQuota(ledger, watch.host, policy, env),
+        );
     }
   } finally {
     ledger?.close();

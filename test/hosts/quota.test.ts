@@ -69,6 +69,17 @@ describe("Claude Code's hook", () => {
       expect((await host.fire('PreToolUse', { tool_name, tool_input })).denial).toContain('limits.quotaPercent');
   });
 
+  it('has doctor warn until something has brought a reading', async () => {
+    const { box } = await gatedHost('claude-code', { policy: RESERVE });
+    const warned = async () =>
+      (await box.waybill(['doctor', '--json'], { env: ON_A_PLAN }))
+        .json()
+        .findings.some(({ check }) => check === 'quota');
+    expect(await warned()).toBe(true);
+    await tellQuota(box, 10);
+    expect(await warned()).toBe(false);
+  });
+
   it('lets work go that a key pays for, or whose reading is stale, and records what it could not test', async () => {
     const box = await reserved();
     expect((await playHost(box, { env: { ANTHROPIC_API_KEY: 'key' } }).dispatch('Look.')).denial).toBeUndefined();
