@@ -135,12 +135,11 @@ export async function readWork(
   };
 }
 
+type Reported = Inspection &
+  Pick<Reading, 'weakened' | 'files' | 'own' | 'uncovered'> & { testsBefore: NonNullable<Frozen['tests']> };
+
 /** What the runners' own reports add, once the check and the guard have run. */
-export function byTheRunners(
-  frozen: Frozen,
-  inspection: Inspection &
-    Pick<Reading, 'weakened' | 'files' | 'own' | 'uncovered'> & { testsBefore: NonNullable<Frozen['tests']> },
-): Weakened[] {
+export function byTheRunners(frozen: Frozen, inspection: Reported, counts: typeof passed = passed): Weakened[] {
   const { weakened, files, own, uncovered, testsBefore, siblingWriting } = inspection;
   const mine = new Set(own);
   // With another hand in the tree, a test that stopped running can't be laid on this one.
@@ -150,20 +149,20 @@ export function byTheRunners(
   const read = files.map((file) => (uncovered.includes(file.path) ? { ...file, before: null } : file));
   for (const key of COMMAND_KEYS) {
     const [run, before] = [inspection[key], testsBefore[key]];
-    const finding = before && run?.tests && passed(run) && testsNoLongerRun(run.command, before, run.tests, read);
+    const finding = before && run?.tests && counts(run) && testsNoLongerRun(run.command, before, run.tests, read);
     if (finding) return [{ ...finding, refutes: !permitting({ ...termsOf(frozen), root: frozen.root })(finding) }];
   }
   return [];
 }
 
 /** Whether the contract means tests to go, or the reading of the tests speaks for those that went, as for a merge. */
-export function mayRunFewerTests(
-  frozen: Frozen,
-  { weakened, own, files, uncovered }: Pick<Reading, 'weakened' | 'own' | 'files' | 'uncovered'>,
-): boolean {
+export function mayRunFewerTests(frozen: Frozen, inspection: Reported): boolean {
+  const { weakened, own, files, uncovered } = inspection;
   const isPermitted = permitting({ ...termsOf(frozen), root: frozen.root });
   return (
     weakened.some(({ kind }) => kind.startsWith('test-') || kind === 'gutted') ||
+    // That finding names the tests, which a bare count does not.
+    byTheRunners(frozen, inspection, () => true).length > 0 ||
     files.some((file) => own.includes(file.path) && !uncovered.includes(file.path) && editsTests(file)) ||
     own.some((path) => isPermitted({ kind: 'test-removed', path, line: null, detail: '' }))
   );
