@@ -10,9 +10,9 @@ const MOST_WARNINGS = 8;
 function describe({ kind, type, count: amount, file }: LogWarning): string {
   const what = {
     torn: `skipped ${count(amount, 'unfinished last line')}`,
-    junk: `skipped ${count(amount, 'line')} that held no record`,
+    junk: `skipped ${count(amount, 'damaged line')}`,
     tooLong: `skipped ${count(amount, 'line')} too long to read`,
-    unknownType: `skipped ${count(amount, 'record')} of the unknown type \`${type}\``,
+    unknownType: `skipped ${count(amount, 'record')} of the unknown type \`${type}\`, with usage that is not counted`,
     rewritten: `read ${count(amount, 'rewritten log')} again, and kept what it held before`,
     unreadable: `could not read ${count(amount, 'file or folder', 'files or folders')}`,
   }[kind];

@@ -1,7 +1,7 @@
 import { type Dirent, readdirSync } from 'node:fs';
 import type { Timeline } from '../core/activity.js';
 import type { QuotaReading } from '../core/quota.js';
-import type { ModelResponse } from '../core/usage.js';
+import type { ModelResponse, Tokens } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
 import type { BasePiece } from '../ledger/traces.js';
 import type { Environment } from '../system/home.js';
@@ -29,6 +29,8 @@ export interface LoggedCall {
   endedAt?: number;
   ending?: Ending;
   report?: string;
+  /** What the host told the caller of the worker's usage, which covers its last turn alone. */
+  lastTurn?: Tokens;
 }
 
 /** One tool call of a main agent. */
@@ -161,8 +163,12 @@ export function note(problems: Problems, problem: string): void {
   problems[problem] = (problems[problem] ?? 0) + 1;
 }
 
-export function noteUnknownType(problems: Problems, type: unknown): void {
-  note(problems, typeof type === 'string' && /^[\w:./-]{1,60}$/.test(type) ? `type:${type}` : 'junk');
+const HOLDS_USAGE = /"(?:usage|tokens)":\{|"(?:\w+_tokens|\w+TokenCount|(?:in|out)putTokens)":\d/;
+
+/** Hosts add types of record all the time. One that holds no usage changes no figure, so it is worth no warning. */
+export function noteUnknownType(problems: Problems, type: unknown, record: object): void {
+  if (typeof type !== 'string' || !/^[\w:./-]{1,60}$/.test(type)) note(problems, 'junk');
+  else if (HOLDS_USAGE.test(JSON.stringify(record))) note(problems, `type:${type}`);
 }
 
 export function text(value: unknown): string | undefined {

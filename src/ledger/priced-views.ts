@@ -1,3 +1,4 @@
+import { TOKEN_KINDS } from '../core/usage.js';
 import { BILLED, type Prices, SHOULD_HAVE_USAGE } from './costs.js';
 import type { Ledger } from './ledger.js';
 import type { Tariff } from './tariffs.js';
@@ -15,6 +16,10 @@ CREATE TEMP VIEW IF NOT EXISTS pricedSpend AS
 CREATE TEMP VIEW IF NOT EXISTS pricedResponses AS
   SELECT used.*, model, ${USD} AS usd, used.cacheRead * rates.cacheRead / 1e6 AS cacheReadUsd
   FROM responseFacts AS used CROSS JOIN rates ON rates.id = tariffId;
+CREATE TEMP VIEW IF NOT EXISTS pricedLastTurns AS
+  SELECT dispatchId, ${TOKEN_KINDS.map((kind) => `used.${kind}`).join(' + ')} AS tokens, ${USD} AS usd
+  FROM lastTurns AS used LEFT JOIN rates ON rates.id = tariffId
+  WHERE NOT EXISTS (SELECT 1 FROM spend WHERE spend.dispatchId = used.dispatchId AND spend.attemptId = used.attemptId);
 CREATE TEMP VIEW IF NOT EXISTS pricedDispatches AS
   SELECT *, (SELECT total(usd) FROM pricedSpend WHERE dispatchId = dispatches.id HAVING count(*)) AS pricedUsd,
     NOT EXISTS (SELECT 1 FROM pricedSpend WHERE dispatchId = dispatches.id AND usd IS NULL) AND NOT EXISTS (
@@ -27,6 +32,7 @@ CREATE TEMP VIEW IF NOT EXISTS pricedDispatches AS
 /**
  * Prices the whole ledger for this connection, and writes nothing to it. Call it again after usage is recorded.
  * `pricedSpend` and `pricedResponses` are their tables with `model` and `usd`, which is null where unpriced.
+ * `pricedLastTurns` has a row for each attempt of which only the last turn is known.
  * `pricedDispatches` adds `pricedUsd`, which is null with no usage, and `whole`: whether that is all of the cost.
  * Returns each tariff's rates, oldest tariff first.
  */

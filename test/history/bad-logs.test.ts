@@ -36,7 +36,7 @@ it('reads counts that a gateway quoted', async () => {
   expect((await box.report()).usage.byModel).toMatchObject([{ requests: 2, tokens: { output: 71 } }]);
 });
 
-it('counts junk and unknown records, every time, and reads on', async () => {
+it('counts junk, and unknown records that hold usage, every time, and reads on', async () => {
   const box = history();
   const glued = JSON.stringify(result('t', 'x'.repeat(99))).slice(0, 200) + JSON.stringify(answer('lost'));
   box.log('s1.jsonl', [
@@ -47,7 +47,9 @@ it('counts junk and unknown records, every time, and reads on', async () => {
     '\u0000\u0001',
     glued,
     '  ',
-    { type: 'hologram' },
+    { type: 'hologram', usage: { output_tokens: 9 } },
+    { type: 'bridge-session' },
+    { type: 'window-moved', note: 'It says "output_tokens":9' },
     answer('b'),
   ]);
   for (const _time of [1, 2]) expect(await outcome(box)).toEqual({ requests: 2, junk: 5, unknownType: 1 });

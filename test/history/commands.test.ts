@@ -41,7 +41,7 @@ describe('waybill report', () => {
       ),
     );
     expect(summary.split('\n').length).toBeLessThanOrEqual(32);
-    expect(summary).toMatch(/Act on\n {2}- 6 of 12 dispatches named no model and inherited Opus/);
+    expect(summary).toMatch(/Act on\n {2}- 6 dispatches ran on Opus or Fable with no model in the call/);
     expect(summary).not.toContain('$0.00');
     for (const line of (summary + full).split('\n')) expect(measure(line).width).toBeLessThanOrEqual(80);
     const roleRows = full.split('\n').filter((line) => line.includes(' unstated '));

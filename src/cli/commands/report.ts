@@ -40,7 +40,7 @@ async function reportAction(flags: ReportFlags): Promise<void> {
       import('../../ledger/prices/prices.js'),
       import('../../insight/report/report.js'),
     ]);
-    const report = buildReport(ledger, loadPrices(ledger.home), scope);
+    const report = buildReport(ledger, loadPrices(ledger.home), scope, process.env);
     const isEmpty = report.dispatches.total + report.usage.requests === 0;
     if (isEmpty) (flags.json || flags.csv || flags.html ? warn : print)(nothingFound(ledger, logs));
 

@@ -1,8 +1,9 @@
-import type { ModelResponse } from '../../core/usage.js';
+import { type ModelResponse, noTokens } from '../../core/usage.js';
 import type { Ending } from '../../core/worker.js';
 import { endingOfAnswer, type LoggedCall, text } from '../history.js';
+import { endingOfErrorAlone } from './endings.js';
 import { notificationsIn } from './notifications.js';
-import { type Block, type ToolOutcome, textOf } from './records.js';
+import { type Block, type ToolOutcome, textOf, tokensOf } from './records.js';
 
 /** Tools whose input or result tells of a dispatch. `Task` became `Agent`. */
 export const AGENT_TOOLS = new Set(['Task', 'Agent', 'SendMessage', 'TaskOutput', 'AgentOutputTool']);
@@ -14,7 +15,7 @@ function endingOf(status: string | undefined, report: string, summary = ''): End
   if (/stopped at its \d+-turn limit/.test(summary || report.slice(0, 80))) {
     return { kind: 'cut-off', why: 'the worker reached its turn limit' };
   }
-  return endingOfAnswer(report);
+  return endingOfErrorAlone(report) ?? endingOfAnswer(report);
 }
 
 /** Follows one agent's dispatches from the call to the report, which comes by one of three ways. */
@@ -70,6 +71,7 @@ export class AgentCalls {
       const said = textOf(result.content);
       call.agentId = text(outcome?.agentId) ?? [...said.matchAll(/^agentId: ([\w-]+)/gm)].at(-1)?.[1] ?? call.agentId;
       call.resolvedModel = text(outcome?.resolvedModel)?.replace(/\[1m\]$/i, '');
+      if (outcome?.usage) call.lastTurn = tokensOf(outcome.usage);
       const status = outcome?.status ?? (said.startsWith('Async agent launched') ? 'async_launched' : 'completed');
       if (status === 'completed') this.#finish(call, status, textOf(outcome?.content ?? result.content), at);
     }
@@ -78,9 +80,11 @@ export class AgentCalls {
 
   /** Takes any text that may hold a background worker's `<task-notification>`. Each comes several times. */
   onNotification(message: string, at: number): void {
-    for (const { agentId, callId, status, result, summary } of notificationsIn(message)) {
+    for (const { agentId, callId, status, result, summary, tokens } of notificationsIn(message)) {
       const call = this.#byId.get(callId ?? '') ?? this.#latestOfAgent.get(agentId);
       if (call) call.agentId ??= agentId;
+      // The kinds are not told apart, so all count as the cheapest.
+      if (call && !call.ending && tokens) call.lastTurn = { ...noTokens(), cacheRead: tokens };
       this.#finish(call, status, result, at, summary);
     }
   }

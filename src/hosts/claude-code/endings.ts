@@ -21,6 +21,16 @@ export function endingOfError(error: string | undefined, message: string): Faile
   return /^API Error\b[^:]*: 40[034]\b/.test(said) ? { ...blocked, unfit: 'model' } : blocked;
 }
 
+/** What Claude Code writes in a worker's name when a request fails. */
+const ERROR_ALONE =
+  /^(?:API Error(?: \(.{1,80}\))?: (?:\d{3}(?: \{.*| [A-Z].*)?|[A-Z].*)|(?:Prompt|Input) is too long(?: ·.*)?|Credit balance is too low|Request timed out\.?|Claude AI usage limit reached\|\d+|You've hit your [\w ]{0,20}limit(?: ·.*)?|.{1,60} · (?:Please run \/login|Fix external API key))$/;
+
+/** Some versions hand such a message to the controller as the report of a worker that "completed". Null for any other. */
+export function endingOfErrorAlone(report: string): Failed | null {
+  const said = report.length < 2000 ? report.replace(/\n+agentId: .*/s, '').trim() : '';
+  return ERROR_ALONE.test(said) ? endingOfError(undefined, said.replace(/ \{.*/, '')) : null;
+}
+
 /** For an event that says only that the worker is done: "completed" proves nothing. */
 export function endingOfLog(log: WorkerLog | null): Ending {
   if (!log) return { kind: 'unknown', why: 'the worker left no log' };

@@ -5,6 +5,8 @@ export interface Notification {
   status: string;
   summary: string;
   result: string;
+  /** Of the worker's last turn, all kinds together. 0 where it is not given. */
+  tokens: number;
 }
 
 export function bringsResult(prompt: string): boolean {
@@ -30,6 +32,8 @@ export function notificationsIn(prompt: string): Notification[] {
         new RegExp(`<${name}>([^]*?)</${name}>`).exec(head.slice(0, 10_000))?.[1];
       const agentId = field('task-id');
       const result = resultAt < 0 ? '' : text.slice(resultAt + '<result>'.length, text.lastIndexOf('</result>'));
+      const tail = text.slice(Math.max(0, text.lastIndexOf('</result>')));
+      const tokens = Number(/<usage>\s*<?(?:subagent|total)_tokens(?:>|: )(\d{1,9})/.exec(tail)?.[1] ?? 0);
       return agentId
         ? [
             {
@@ -38,6 +42,7 @@ export function notificationsIn(prompt: string): Notification[] {
               status: field('status') ?? '',
               summary: field('summary') ?? '',
               result,
+              tokens,
             },
           ]
         : [];

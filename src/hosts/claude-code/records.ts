@@ -61,6 +61,7 @@ export interface ToolOutcome {
   resolvedModel?: string;
   content?: Message['content'];
   turnLimit?: unknown;
+  usage?: ApiUsage;
   task?: { task_id?: string; status?: string; result?: string; output?: string };
 }
 
@@ -100,7 +101,7 @@ export function textOf(content: Message['content']): string {
 }
 
 /** Cache writes with no split are the five-minute kind. */
-function tokensOf(usage: ApiUsage): Tokens {
+export function tokensOf(usage: ApiUsage): Tokens {
   const cacheWrite1h = tokenCount(usage.cache_creation?.ephemeral_1h_input_tokens);
   const written = usage.cache_creation_input_tokens;
   const cacheWrite5m = written === undefined ? usage.cache_creation?.ephemeral_5m_input_tokens : written - cacheWrite1h;

@@ -49,7 +49,7 @@ export class Transcript {
     else if (type === 'queue-operation') agentCalls.onNotification(textOf(record.content), at);
     else if (type === 'attachment') this.#onAttachment(record, isMain, at);
     else if (type === 'cost-state') thread.hostCostUsd = Number(record.totalCostUSD) || undefined;
-    else if (type !== 'progress') noteUnknownType(this.#problems, type);
+    else if (type !== 'progress') noteUnknownType(this.#problems, type, record);
     else if (data?.message?.type === 'assistant' && !this.hasOwnLog(text(data.agentId))) {
       const worker = this.#worker(text(data.agentId) ?? text(record.parentToolUseID) ?? 'unknown');
       worker.thread.mirrored = true;

@@ -99,7 +99,7 @@ export class Rollout {
     else if (type === 'compacted') this.#onCompacted(payload);
     else if (type === 'event_msg') this.#onEvent(payload);
     else if (type === 'response_item') this.#onItem(payload);
-    else if (type !== 'token_usage_record') noteUnknownType(this.#problems, type || undefined);
+    else if (type !== 'token_usage_record') noteUnknownType(this.#problems, type, payload);
     else if (text(payload.response_id)) {
       this.#hasUsageRecords = true;
       this.#bill(payload);

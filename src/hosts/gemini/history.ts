@@ -52,7 +52,7 @@ function readChat(file: string, problems: Problems): { sessionId?: string; messa
     if ((type === 'gemini' || type === 'user') && typeof id === 'string') {
       const earlier = messages.get(id);
       messages.set(id, { ...earlier, ...record, tokens: record.tokens ?? earlier?.tokens });
-    } else if (type !== undefined && !IDLE.includes(type)) noteUnknownType(problems, type);
+    } else if (type !== undefined && !IDLE.includes(type)) noteUnknownType(problems, type, record);
   };
   if (file.endsWith('.jsonl')) readRecords(file, problems, add);
   else if (statSync(file).size > MAX_LINE_BYTES * 2) note(problems, 'tooLong');

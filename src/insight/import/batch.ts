@@ -61,12 +61,13 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
   ledger.transaction(() => {
     const prunedUntil = ledger.get<{ until: number | null }>('SELECT max(until) AS until FROM prunes')?.until ?? 0;
     const sessions = new Set<string>();
+    const logged = new Set(logs.flatMap(({ log }) => log.threads.flatMap(({ agentId }) => agentId || [])));
     for (const { file, log, ending } of logs) {
       const { host, path, size, modifiedAt } = file;
       const { threads, problems, quota } = log;
       if (quota) recordQuota(ledger, { host, account: quota.account }, quota.readings);
       for (const thread of threads) {
-        storeThread({ ledger, host, readBrief, prunedUntil }, thread);
+        storeThread({ ledger, host, readBrief, prunedUntil, logged }, thread);
         sessions.add(thread.session);
       }
       const noted = Object.keys(problems).length > 0 ? JSON.stringify(problems) : null;

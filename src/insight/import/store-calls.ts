@@ -2,6 +2,7 @@ import { classOf, type Declaration } from '../../core/contract/declaration.js';
 import type { HostName } from '../../core/vocabulary.js';
 import type { LoggedCall, LoggedThread } from '../../hosts/history.js';
 import { type DispatchRow, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
+import { recordLastTurn } from '../../ledger/last-turns.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { attempts, dispatches, recordDispatch, recordGap } from '../../ledger/writable.js';
 
@@ -11,6 +12,8 @@ export interface Store {
   readBrief(prompt: string): Declaration;
   /** Commands and paths from before this time were erased, and stay so. */
   prunedUntil: number;
+  /** The workers whose own usage is being stored along with this. */
+  logged: ReadonlySet<string>;
 }
 
 /** An attempt, and what recorded its dispatch. */
@@ -23,6 +26,13 @@ export interface Found {
 
 /** An id this long is the API's own, and means the same call in any session. A gateway's `call_1` does not. */
 const SHORTEST_UNIQUE_ID = 20;
+
+/** The hosts' own agents, which have no file. Any other may have one that names its model, and a log does not say. */
+const FILELESS: Record<HostName, readonly string[]> = {
+  'claude-code': ['general-purpose', 'Explore', 'Plan', 'claude', 'fork'],
+  codex: ['default'],
+  gemini: ['generalist'],
+};
 
 export function findAttempt(ledger: Ledger, where: string, ...values: (string | number)[]): Found | undefined {
   return ledger.get<Found>(
@@ -96,7 +106,7 @@ function addDispatch({ ledger, host, readBrief }: Store, thread: LoggedThread, c
       fault: fault || null,
       review,
       modelAsked: call.model ?? call.by?.model ?? null,
-      modelNamed: call.model !== undefined,
+      modelNamed: call.model !== undefined || (FILELESS[host].includes(call.role ?? '') ? false : null),
       modelRan: call.resolvedModel ?? null,
     },
     call.prompt ?? null,
@@ -122,4 +132,7 @@ export function storeCall(store: Store, thread: LoggedThread, call: LoggedCall):
   } else if (call.role !== undefined) {
     addDispatch(store, thread, call);
   }
+  if (!call.lastTurn || store.logged.has(call.agentId ?? '')) return;
+  const attempt = attemptOfCall(ledger, session, call.callId);
+  if (attempt) recordLastTurn(ledger, attempt.id, call.lastTurn, call.endedAt ?? call.at);
 }

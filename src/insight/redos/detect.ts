@@ -17,6 +17,8 @@ export interface Handed {
   prompt: string | null;
   /** It had a send-back or an escalation, so nothing about it is silent. */
   corrected: boolean;
+  /** The host said that it failed or never started, so another try is no redo. */
+  blocked: boolean;
 }
 
 type Found = Partial<AftermathRow> & Pick<AftermathRow, 'kind'>;
@@ -40,16 +42,17 @@ export function aftermathsOf(handed: readonly Handed[], { activities, agents }: 
     // After an edit, the same question is about other code: a second review, or a search that checks the change.
     const changedAt = later.find(({ kind }) => kind === 'edit')?.at ?? Infinity;
 
-    const signs = dispatch.corrected
-      ? []
-      : [
-          resent(dispatch, next.slice(0, COMPARED_DISPATCHES), changedAt, task),
-          overwritten(own, later, handed),
-          searchedAgain(
-            own,
-            later.filter(({ at, agentId }) => at < changedAt && agentId === dispatch.dispatcher),
-          ),
-        ];
+    const signs =
+      dispatch.corrected || dispatch.blocked
+        ? []
+        : [
+            resent(dispatch, next.slice(0, COMPARED_DISPATCHES), changedAt, task),
+            overwritten(own, later, handed),
+            searchedAgain(
+              own,
+              later.filter(({ at, agentId }) => at < changedAt && agentId === dispatch.dispatcher),
+            ),
+          ];
     const order = ['re-dispatch', 'overwrite', 'similar-prompt', 'repeated-search', 'touch-up'];
     const [sign] = order.flatMap((kind) => signs.find((each) => each?.kind === kind) ?? []);
     if (sign || workers.some((worker) => agents.has(worker))) found.set(dispatch.id, sign ?? { kind: 'none' });

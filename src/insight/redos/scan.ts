@@ -13,17 +13,23 @@ import { aftermathsOf, type Handed } from './detect.js';
 
 function handedIn(ledger: Ledger, session: string): Handed[] {
   return ledger
-    .all<Omit<Handed, 'workers' | 'corrected'> & { workers: string; corrected: number }>(
+    .all<Omit<Handed, 'workers' | 'corrected' | 'blocked'> & { workers: string; corrected: number; blocked: number }>(
       `SELECT dispatches.id, dispatches.startedAt, coalesce(parentAgent, '') AS dispatcher,
          (SELECT prompt FROM briefs WHERE briefs.dispatchId = dispatches.id) AS prompt,
          iif(count(attempts.endedAt) = count(*), max(attempts.endedAt), NULL) AS returnedAt,
          json_group_array(agentId) FILTER (WHERE agentId IS NOT NULL) AS workers,
-         max(attempts.reason IN ('send-back', 'retry', 'escalation')) AS corrected
+         max(attempts.reason IN ('send-back', 'retry', 'escalation')) AS corrected,
+         (SELECT ending ->> 'kind' IS 'blocked' FROM attempts WHERE dispatchId = dispatches.id ORDER BY id DESC) AS blocked
        FROM dispatches JOIN attempts ON dispatchId = dispatches.id
        WHERE session = ? AND source IN ('hook', 'log') GROUP BY dispatches.id ORDER BY dispatches.startedAt`,
       session,
     )
-    .map((row) => ({ ...row, workers: JSON.parse(row.workers), corrected: row.corrected === 1 }));
+    .map((row) => ({
+      ...row,
+      workers: JSON.parse(row.workers),
+      corrected: row.corrected === 1,
+      blocked: row.blocked === 1,
+    }));
 }
 
 /** Null when a file can't be read. The import has warned of it, and its dispatches stay unobserved. */

@@ -10,8 +10,12 @@ export interface ModelShare {
   /** Dispatches that began on it. */
   count: number;
   share: number | null;
+  /** As in a `Tally` of those. */
+  costed: number;
+  short: number;
   /** What it was paid in any attempt, escalations included. */
   costUsd: number | null;
+  /** Of the usage that workers logged, so without the last turns of those that logged none. */
   costShare: number | null;
 }
 
@@ -37,7 +41,7 @@ export interface Paid {
   usd: number | null;
 }
 
-type Part = Paid & { count: number };
+type Part = Paid & Pick<Cell, 'count' | 'costed' | 'short' | 'floorUsd'>;
 
 function dearestFirst(a: { costUsd: number | null; count: number }, b: typeof a): number {
   return (b.costUsd ?? -1) - (a.costUsd ?? -1) || b.count - a.count;
@@ -49,13 +53,16 @@ function shares(parts: readonly Part[], nameOf: (model: string) => string): Mode
   return groupBy(named, ({ model }) => model)
     .map((group) => {
       const count = sum(group, (part) => part.count);
-      const costUsd = group.some(({ usd }) => usd !== null) ? sum(group, ({ usd }) => usd ?? 0) : null;
+      const floorUsd = sum(group, (part) => part.floorUsd);
+      const loggedUsd = group.some(({ usd }) => usd !== null) ? sum(group, ({ usd }) => usd ?? 0) : null;
       return {
         model: group[0].model,
         count,
         share: ratio(count, dispatches),
-        costUsd,
-        costShare: ratio(costUsd, allUsd),
+        costed: sum(group, ({ costed }) => costed),
+        short: sum(group, ({ short }) => short),
+        costUsd: floorUsd > 0 ? (loggedUsd ?? 0) + floorUsd : loggedUsd,
+        costShare: ratio(loggedUsd, allUsd),
       };
     })
     .sort(dearestFirst);
@@ -72,8 +79,8 @@ export function dispatchFigures({ cells, paid }: { cells: Cell[]; paid: Paid[] }
     .filter((cell) => cell.ran)
     .map((cell) => ({ ...cell, model: cell.modelRan && modelName(cell.modelRan) }));
   const parts = [
-    ...paid.map((part) => ({ ...part, count: 0 })),
-    ...ran.map(({ model, count }) => ({ model, count, usd: null })),
+    ...paid.map((part) => ({ ...part, count: 0, costed: 0, short: 0, floorUsd: 0 })),
+    ...ran.map((cell) => ({ ...cell, usd: null })),
   ];
   const share = (some: readonly Cell[]): DispatchFigures['cheap'] => ({
     count: countOf(some),

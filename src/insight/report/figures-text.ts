@@ -15,9 +15,15 @@ export function compact(value: number | null): string {
 }
 
 /** A `+` marks a lower bound. */
-export function costOf({ count, costed, costUsd }: Tally): string {
+export function costOf({ count, costed, costUsd, short = 0 }: Omit<Tally, 'meanUsd'>): string {
   if (count === 0) return '-';
-  return dollars(costUsd) + (costUsd !== null && costed < count ? '+' : '');
+  return dollars(costUsd) + (costUsd !== null && (costed < count || short > 0) ? '+' : '');
+}
+
+/** A mean, with how many it is over where that is not all. */
+export function meanOf({ count, costed, meanUsd, short = 0 }: Tally): string {
+  if (meanUsd === null) return count === 0 ? '-' : 'unknown';
+  return `${dollars(meanUsd)}${short > 0 ? '+' : ''}${costed < count ? ` (${number(costed)} of ${number(count)})` : ''}`;
 }
 
 export function usageCost({ costUsd, pricedUsd }: Usage): string {

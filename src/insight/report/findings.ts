@@ -4,6 +4,7 @@ import type { ControllerFigures } from './controller-figures.js';
 import type { DispatchFigures } from './dispatch-figures.js';
 import { costOf, percent } from './figures-text.js';
 import type { OutcomeFigures } from './outcome-figures.js';
+import { MANY_RESUMES } from './resumed.js';
 import type { RouteFigures } from './route-figures.js';
 import type { RoutingFigures } from './routing-figures.js';
 import { sum } from './sums.js';
@@ -44,9 +45,22 @@ const LONG_CONTEXT = 150_000;
 
 const some = (amount: number): string => count(amount, 'dispatch', 'dispatches');
 
-function aboutDispatches({ routing, outcomes, routes, dispatches, usage }: Figures): Drafts {
-  const { ignoredGate, inheritedDear, ungated } = routing;
-  const { waiting, falseDone } = outcomes;
+function aboutUngated({ ungated, ungateable }: RoutingFigures, ran: number, isHooked: () => boolean): Draft {
+  const cost = `(cost ${costOf(ungated)})`;
+  if (ungateable.count === ungated.count) {
+    const seen = `Workflows, forked skills or the like started ${some(ungated.count)}, which no hook can gate ${cost}.`;
+    return [seen, 'Name their models in their own files, or give such work to', 'run', ungated.costUsd];
+  }
+  if (ungated.count === ran && ungateable.count === 0 && !isHooked())
+    return [`No dispatch passed a gate, so none was checked ${cost}.`, 'Set one up:', 'init', ungated.costUsd];
+  const seen = `${some(ungated.count)} ran with no gate ${cost}.`;
+  return [seen, 'If any is newer than your set-up, run', 'doctor', ungated.costUsd];
+}
+
+function aboutDispatches({ routing, outcomes, routes, dispatches, usage }: Figures, isHooked: () => boolean): Drafts {
+  const { ignoredGate, inheritedDear, dearByDefault } = routing;
+  const { waiting, falseDone, oftenResumed } = outcomes;
+  const [resumed] = oftenResumed.most;
   const [unhonoured] = routing.notHonoured;
   const workflow = usage.bySpender.find(({ spender }) => spender === 'workflow');
   return {
@@ -76,21 +90,19 @@ function aboutDispatches({ routing, outcomes, routes, dispatches, usage }: Figur
       'tune inherited',
       inheritedDear.costUsd,
     ],
-    ungated:
-      ungated.count > 0 &&
-      (ungated.count === dispatches.ran.count
-        ? [
-            `No dispatch passed a gate, so none was checked (cost ${costOf(ungated)}).`,
-            'Set one up:',
-            'init',
-            ungated.costUsd,
-          ]
-        : [
-            `${some(ungated.count)} ran with no gate (cost ${costOf(ungated)}).`,
-            'If any is newer than your set-up, run',
-            'doctor',
-            ungated.costUsd,
-          ]),
+    'dear-by-default': dearByDefault.count > 0 && [
+      `${some(dearByDefault.count)} ran on Opus or Fable with no model in the call (cost ${costOf(dearByDefault)}). The logs don't say whether an agent's file chose it.`,
+      'Check the files of the roles that are listed by',
+      'report --full',
+      dearByDefault.costUsd,
+    ],
+    ungated: routing.ungated.count > 0 && aboutUngated(routing, dispatches.ran.count, isHooked),
+    resumed: resumed && [
+      `A worker was resumed ${number(resumed.times)} times, each time with all its earlier context${oftenResumed.count > 1 ? `, and ${number(oftenResumed.count - 1)} more at least ${MANY_RESUMES} times` : ''} (cost ${dollars(oftenResumed.pricedUsd)}).`,
+      'A new brief or a dearer model may do better. See',
+      `log ${resumed.id}`,
+      oftenResumed.pricedUsd,
+    ],
     mismatch: routes.mismatch && [
       `The gate sent ${some(routes.mismatch.sentByGate)} offsite, and Waybill ran ${number(routes.mismatch.runs)}.`,
       'Compare them in',
@@ -155,8 +167,8 @@ function aboutControllers({ bill, controller, unknown }: Figures): Drafts {
 }
 
 /** What to act on, by the money that it concerns. No finding claims a saving. */
-export function findingsOf(report: Figures): Finding[] {
-  return Object.entries({ ...aboutDispatches(report), ...aboutControllers(report) })
+export function findingsOf(report: Figures, isHooked: () => boolean): Finding[] {
+  return Object.entries({ ...aboutDispatches(report, isHooked), ...aboutControllers(report) })
     .flatMap(([id, draft]) => {
       if (!draft) return [];
       const [seen, lead, args, usd = null] = draft;

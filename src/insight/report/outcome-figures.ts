@@ -2,6 +2,7 @@ import { type DispatchVerdict, VERDICTS } from '../../core/vocabulary.js';
 import type { Ending } from '../../core/worker.js';
 import { summedBy } from '../tables.js';
 import { BEGAN_THEN, type Cell, countOf } from './cells.js';
+import type { Resumed } from './resumed.js';
 import { groupBy, modelName, mostFirst, sum } from './sums.js';
 
 /** Null wherever nothing was in place to record it, which is not the same as none. */
@@ -16,7 +17,11 @@ export interface OutcomeFigures {
   escalations: { count: number; of: number; moves: Move[] } | null;
   /** How attempts ended, by the host's signal. That says nothing of whether the work was right. */
   endings: { ending: Ending['kind'] | null; count: number }[];
+  /** How many workers were resumed five times or more, what they cost where priced, and those resumed the most. */
+  oftenResumed: { count: number; pricedUsd: number | null; most: Resumed[] };
 }
+
+const MOST_RESUMED = 5;
 
 /** Escalations from one model or worker to another. */
 export interface Move {
@@ -56,8 +61,13 @@ export const MOVES = summedBy<Move>(
   ['count'],
 );
 
-export function outcomeFigures(readings: { cells: Cell[]; attempts: AttemptCell[]; moves: Move[] }): OutcomeFigures {
-  const { cells, attempts, moves: read } = readings;
+export function outcomeFigures(readings: {
+  cells: Cell[];
+  attempts: AttemptCell[];
+  moves: Move[];
+  resumed: Resumed[];
+}): OutcomeFigures {
+  const { cells, attempts, moves: read, resumed } = readings;
   const moves = read
     .map(({ from, to, count }) => ({ from: from && modelName(from), to: to && modelName(to), count }))
     .sort(mostFirst);
@@ -78,5 +88,10 @@ export function outcomeFigures(readings: { cells: Cell[]; attempts: AttemptCell[
     sendBacks: of + sentBack > 0 ? { count: sentBack, of } : null,
     escalations: of + moves.length > 0 ? { count: sum(moves, ({ count }) => count), of, moves } : null,
     endings: attempts.map(({ ending, count }) => ({ ending, count })).sort(mostFirst),
+    oftenResumed: {
+      count: resumed.length,
+      pricedUsd: resumed.some(({ usd }) => usd !== null) ? sum(resumed, ({ usd }) => usd ?? 0) : null,
+      most: resumed.toSorted((a, b) => b.times - a.times || a.id.localeCompare(b.id)).slice(0, MOST_RESUMED),
+    },
   };
 }

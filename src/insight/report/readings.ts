@@ -4,6 +4,7 @@ import { CELLS, type Cell } from './cells.js';
 import { CONTEXTS, type Contexts, REPORT_LENGTHS, TOOLS, type ToolSums } from './controller-figures.js';
 import { PAID, type Paid } from './dispatch-figures.js';
 import { ATTEMPTS, type AttemptCell, MOVES, type Move } from './outcome-figures.js';
+import { RESUMED, type Resumed } from './resumed.js';
 import { SLOTS, type SlotCost, USAGE, type UsageCell } from './usage-figures.js';
 
 /** What a report reads from every dispatch, response and thread in scope. */
@@ -12,6 +13,7 @@ export interface Readings {
   paid: Paid[];
   attempts: AttemptCell[];
   moves: Move[];
+  resumed: Resumed[];
   reportLengths: { lengths: number[] }[];
   usage: UsageCell[];
   slots: SlotCost[];
@@ -27,6 +29,7 @@ export const READINGS: Summary<Readings> = {
     paid: PAID,
     attempts: ATTEMPTS,
     moves: MOVES,
+    resumed: RESUMED,
     reportLengths: REPORT_LENGTHS,
     usage: USAGE,
     slots: SLOTS,

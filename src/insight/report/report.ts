@@ -1,11 +1,13 @@
 import type { Prices } from '../../ledger/costs.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import type { Environment } from '../../system/home.js';
 import type { Scope } from '../scope.js';
 import { Snapshot } from '../snapshot.js';
 import { billFigures } from './bill-figures.js';
 import { controllerFigures } from './controller-figures.js';
 import { dispatchFigures } from './dispatch-figures.js';
 import { type Figures, type Finding, findingsOf } from './findings.js';
+import { isHooked } from './hooked.js';
 import { outcomeFigures } from './outcome-figures.js';
 import { type QuotaPeriod, quotaPeriods } from './quota-figures.js';
 import { READINGS } from './readings.js';
@@ -21,8 +23,11 @@ export interface Report extends Figures {
   quota: QuotaPeriod[];
 }
 
-/** Sums up the ledger as it stands. A dispatch counts, with all its cost, where it began; usage where it was billed. */
-export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Report {
+/**
+ * Sums up the ledger as it stands. A dispatch counts, with all its cost, where it began; usage where it was billed.
+ * `env` leads to the user's settings, so that no finding asks for a hook that is there.
+ */
+export function buildReport(ledger: Ledger, prices: Prices, scope: Scope, env?: Environment): Report {
   const iso = (time: number | null): string | null => (time === null ? null : new Date(time).toISOString());
   return Snapshot.take(ledger, prices, (snapshot) => {
     const readings = snapshot.sum(READINGS, scope);
@@ -43,6 +48,7 @@ export function buildReport(ledger: Ledger, prices: Prices, scope: Scope): Repor
       controller: controllerFigures(ledger, scope, readings),
       unknown: unknownFigures(snapshot, scope, readings),
     };
-    return { findings: findingsOf(figures), ...figures, quota: quotaPeriods(ledger, scope) };
+    const findings = findingsOf(figures, () => isHooked(ledger, scope, env));
+    return { findings, ...figures, quota: quotaPeriods(ledger, scope) };
   });
 }

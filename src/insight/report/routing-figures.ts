@@ -7,6 +7,8 @@ export interface RoutingFigures {
   inherited: Tally;
   /** Those of them that ran on Opus or Fable. */
   inheritedDear: Tally;
+  /** Named no model in the call, and ran on Opus or Fable. A log does not say whether an agent's file chose that. */
+  dearByDefault: Tally;
   /** `observed`: the policy only observed, and nothing was changed. */
   rerouted: ({ rule: string | null; from: string | null; to: string | null; observed: boolean } & Tally)[];
   denied: { rule: string | null; observed: boolean; count: number }[];
@@ -18,6 +20,8 @@ export interface RoutingFigures {
   ignoredGate: Tally;
   /** No gate saw them before they ran. */
   ungated: Tally;
+  /** Those of them that the hook recorded all the same: no tool call started them, as for a workflow's agents. */
+  ungateable: Tally;
 }
 
 function isSame(one: string, other: string): boolean {
@@ -34,6 +38,8 @@ function ruleChoseModel({ mode, action }: Cell): boolean {
   return mode === 'enforce' && (action === 'atMost' || action === 'atLeast');
 }
 
+const ranDear = ({ modelRan }: Cell): boolean => ['opus', 'fable'].includes(familyOf(modelRan) ?? '');
+
 function chosenFor(cell: Cell): string | null {
   if (cell.mode !== 'observe' && cell.verdict !== 'denied' && wasMoved(cell)) return cell.modelChosen;
   return cell.modelNamed && cell.modelAsked !== 'inherit' ? cell.modelAsked : null;
@@ -47,6 +53,7 @@ export function routingFigures(cells: readonly Cell[]): RoutingFigures {
       ({ route, modelNamed, modelAsked, modelRan }) =>
         route !== 'offsite' && modelNamed === 0 && modelAsked && modelRan && isSame(modelRan, modelAsked),
     );
+  const ungated = ran.filter(({ gated, route }) => !gated && route !== 'offsite');
   const denied = cells.filter(
     ({ verdict, mode, action }) =>
       verdict === 'denied' || (mode === 'observe' && (action === 'deny' || action === 'offsite')),
@@ -65,7 +72,8 @@ export function routingFigures(cells: readonly Cell[]): RoutingFigures {
   });
   return {
     inherited: tally(inherited),
-    inheritedDear: tally(inherited.filter(({ modelRan }) => ['opus', 'fable'].includes(familyOf(modelRan) ?? ''))),
+    inheritedDear: tally(inherited.filter(ranDear)),
+    dearByDefault: tally(ran.filter((cell) => cell.source === 'log' && cell.modelNamed === null && ranDear(cell))),
     rerouted: groupBy(ran.filter(wasMoved), move)
       .map((group) => ({ ...move(group[0]), ...tally(group) }))
       .sort(mostFirst),
@@ -77,6 +85,7 @@ export function routingFigures(cells: readonly Cell[]): RoutingFigures {
       .sort(mostFirst),
     drifted: sum(cells, ({ drifted }) => drifted),
     ignoredGate: tally(ran.filter(({ verdict }) => verdict === 'denied')),
-    ungated: tally(ran.filter(({ gated, route }) => !gated && route !== 'offsite')),
+    ungated: tally(ungated),
+    ungateable: tally(ungated.filter(({ source }) => source === 'hook')),
   };
 }

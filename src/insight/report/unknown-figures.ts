@@ -10,6 +10,8 @@ export interface UnknownFigures {
   unpriced: { model: string; tokens: number }[];
   /** Dispatches that were not denied, and left no usage: their cost is unknown. */
   noWorkerLog: number;
+  /** The last turns of such workers, as the host told their callers. Dispatches' costs take in the priced part, and `usage` does not. */
+  lastTurns: { tokens: number; pricedUsd: number };
   /** Responses whose final usage was never logged, so that their output is a lower bound. */
   partialResponses: number;
   /** Workers seen only through their parent's progress records, which lack the last turn. */
@@ -59,6 +61,7 @@ export function unknownFigures(snapshot: Snapshot, scope: Bounds, { cells, usage
       .map((group) => ({ model: group[0].model, tokens: sum(group, (cell) => promptTokens(cell) + cell.output) }))
       .sort((a, b) => b.tokens - a.tokens),
     noWorkerLog: sum(ran, ({ count, withUsage }) => count - withUsage),
+    lastTurns: { tokens: sum(ran, ({ floorTokens }) => floorTokens), pricedUsd: sum(ran, ({ floorUsd }) => floorUsd) },
     partialResponses: sum(usage, ({ partial }) => partial),
     partialWorkers,
     hostTotals:

@@ -5,6 +5,7 @@ import { DELIVERY_COLUMNS } from './delivery-columns.js';
 import { DISPATCH_TABLES } from './dispatch-tables.js';
 import { HISTORY_TABLES } from './history-tables.js';
 import { QUOTA_TABLES } from './quota-tables.js';
+import { READING_TABLES } from './reading-tables.js';
 import { REDO_TABLES } from './redo-tables.js';
 import { RUN_TABLES } from './run-tables.js';
 import { USAGE_TABLES } from './usage-tables.js';
@@ -18,4 +19,5 @@ export const MIGRATIONS: readonly string[] = [
   DELIVERY_COLUMNS,
   CONTROLLER_TABLES,
   QUOTA_TABLES,
+  READING_TABLES,
 ];

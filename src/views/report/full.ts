@@ -1,6 +1,6 @@
 import { count, dollars, number } from '../../core/text.js';
 import type { Tally } from '../../insight/report/cells.js';
-import { compact, costOf, percent, usageCost } from '../../insight/report/figures-text.js';
+import { compact, costOf, meanOf, percent, usageCost } from '../../insight/report/figures-text.js';
 import type { Report } from '../../insight/report/report.js';
 import { ratio } from '../../insight/report/sums.js';
 import { type Block, type Section, table } from '../document.js';
@@ -40,6 +40,9 @@ function routingBlocks({ routing }: Report): Block[] {
       [
         line("Inherited the parent's model", routing.inherited),
         line('Inherited Opus or Fable', routing.inheritedDear),
+        ...(routing.dearByDefault.count > 0
+          ? [line("Opus or Fable, perhaps by an agent's file", routing.dearByDefault)]
+          : []),
         line('Ungated', routing.ungated),
         ...(routing.ignoredGate.count > 0 ? [line('Denied, but the host ignored the gate', routing.ignoredGate)] : []),
         ...routing.notHonoured.map((row) => line(`Not honoured: chose ${row.chosen}, ran ${row.ran}`, row)),
@@ -97,7 +100,7 @@ function routeBlocks({ routes }: Report): Block[] {
     source,
     number(tally.count),
     costOf(tally),
-    tally.count > 0 ? dollars(tally.meanUsd) : '-',
+    meanOf(tally),
   ];
   const lines = [
     line('Local', 'the hook', routes.local),
@@ -158,13 +161,17 @@ function controllerBlocks({ controller }: Report): Block[] {
 }
 
 function unknownList({ unknown, dispatches }: Report): string[] {
-  const { hostTotals: host, notRecorded } = unknown;
+  const { hostTotals: host, notRecorded, lastTurns } = unknown;
   const missing = Object.entries(notRecorded).filter(([, amount]) => amount > 0);
   return [
     ...unknown.unpriced.map(({ model, tokens }) => `${model} has no known price for ${count(tokens, 'token')}.`),
     ...when(
       unknown.noWorkerLog,
       `${dispatchCount(unknown.noWorkerLog)} left no worker log or usage, so the cost is unknown.`,
+    ),
+    ...when(
+      lastTurns.tokens,
+      `The host told of some such workers' last turns: ${count(lastTurns.tokens, 'token')}, ${lastTurns.pricedUsd > 0 ? `or ${dollars(lastTurns.pricedUsd)}+, which is in the dispatches' cost as a lower bound` : 'with no model to price them by'}. A whole run takes several times that.`,
     ),
     ...when(
       unknown.partialResponses,

@@ -1,5 +1,5 @@
 import { count, dollars, number } from '../../core/text.js';
-import { compact, costOf, percent, usageCost } from '../../insight/report/figures-text.js';
+import { compact, costOf, meanOf, percent, usageCost } from '../../insight/report/figures-text.js';
 import type { Report } from '../../insight/report/report.js';
 import { type TableBlock, table } from '../document.js';
 
@@ -7,17 +7,33 @@ export function dispatchCount(amount: number): string {
   return count(amount, 'dispatch', 'dispatches');
 }
 
-export function headline({ scope, usage, dispatches, controller }: Report): string {
+/** Workers that left no log are in no total of usage, so the controllers' share of it is too high. */
+function usageInBrief({ usage, controller: { costShare }, unknown: { noWorkerLog } }: Report): string {
+  if (usage.requests === 0) return '';
+  if (noWorkerLog === 0) {
+    const own = costShare === null ? '' : `, ${percent(costShare)} of it the controllers' own turns`;
+    return ` All usage: ${usageCost(usage)} API-equivalent${own}.`;
+  }
+  const all = ` All usage: ${usageCost(usage).replace(/\d$/, '$&+')} API-equivalent`;
+  const missing = `${dispatchCount(noWorkerLog)} left no worker log`;
+  if (costShare === null) return `${all}: ${missing}.`;
+  return costShare === 1
+    ? `${all}. The controllers' share of it is unknown: ${missing}.`
+    : `${all}, at most ${percent(costShare)} of it the controllers' own turns: ${missing}.`;
+}
+
+export function headline(report: Report): string {
+  const { scope, usage, dispatches } = report;
   const [first, last] = [usage.byDay[0]?.day, usage.byDay.at(-1)?.day];
   const days = first ? `${first === last ? first : `${first} to ${last}`} (${scope.timezone})` : '';
   const where = [days, scope.project].filter(Boolean).join(', ');
-  const cost = usage.requests > 0 ? ` All usage: ${usageCost(usage)} API-equivalent` : '';
-  const own =
-    controller.costShare === null ? '' : `, ${percent(controller.costShare)} of it the controllers' own turns`;
   const { total, ran } = dispatches;
   const denied = total > ran.count ? ` (${number(total - ran.count)} denied)` : '';
-  const handedOut = total > 0 ? `${dispatchCount(total)}${denied}, cost ${costOf(ran)}.` : 'No dispatches.';
-  return `${where ? `${where}: ` : ''}${handedOut}${cost && `${cost}${own}.`}`;
+  const known = ran.costUsd !== null && ran.costed < ran.count ? ` (known for ${number(ran.costed)})` : '';
+  const floor = ran.costed === 0 && ran.costUsd !== null && report.unknown.noWorkerLog === ran.count;
+  const cost = `${costOf(ran)}${floor ? ' (last turns only)' : known}`;
+  const handedOut = total > 0 ? `${dispatchCount(total)}${denied}, cost ${cost}.` : 'No dispatches.';
+  return `${where ? `${where}: ` : ''}${handedOut}${usageInBrief(report)}`;
 }
 
 function firstRows(rows: string[][], most: number): string[][] {
@@ -27,14 +43,17 @@ function firstRows(rows: string[][], most: number): string[][] {
 }
 
 export function modelTable({ dispatches }: Report, most = Infinity): TableBlock[] {
-  const rows = dispatches.byModel.map(({ model, count: began, share, costUsd, costShare }) => [
-    model ?? 'not recorded',
-    number(began),
-    percent(share),
-    dollars(costUsd),
-    costShare === null ? '-' : percent(costShare),
+  const hasGaps = dispatches.ran.costed < dispatches.ran.count;
+  const rows = dispatches.byModel.map((row) => [
+    row.model ?? 'not recorded',
+    number(row.count),
+    percent(row.share),
+    row.count > 0 ? costOf(row) : dollars(row.costUsd),
+    row.costShare === null ? '-' : percent(row.costShare),
+    ...(hasGaps ? [`${number(row.costed)} of ${number(row.count)}`] : []),
   ]);
-  return table(['Model', 'Dispatches', 'Share', 'Cost', 'Cost share'], firstRows(rows, most));
+  const heads = ['Model', 'Dispatches', 'Share', 'Cost', 'Cost share', ...(hasGaps ? ['Cost known'] : [])];
+  return table(heads, firstRows(rows, most));
 }
 
 export function roleTable({ dispatches }: Report, most = Infinity): TableBlock[] {
@@ -43,7 +62,7 @@ export function roleTable({ dispatches }: Report, most = Infinity): TableBlock[]
     row.class,
     number(row.count),
     costOf(row),
-    dollars(row.meanUsd),
+    meanOf(row),
   ]);
   return table(['Role', 'Class', 'Dispatches', 'Cost', 'Mean'], firstRows(rows, most), 2);
 }

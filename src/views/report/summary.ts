@@ -20,6 +20,7 @@ function inBrief(report: Report): string[] {
     sum(rows, (row) => (Boolean(row.observed) === observed ? row.count : 0));
   const { main, worker } = controller.baseContext;
   const unpriced = sum(unknown.unpriced, ({ tokens }) => tokens);
+  const lastTurns = unknown.lastTurns.tokens > 0 ? ` (at least ${compact(unknown.lastTurns.tokens)} tokens)` : '';
   const escalations = outcomes.escalations
     ? count(outcomes.escalations.count, 'escalation')
     : 'escalations not recorded';
@@ -47,7 +48,8 @@ function inBrief(report: Report): string[] {
       main !== null && `base context ${compact(main)} tokens${worker === null ? '' : ` (worker ${compact(worker)})`}`,
     ]),
     ...listed('Not known', [
-      unknown.noWorkerLog > 0 && `the cost of ${dispatchCount(unknown.noWorkerLog)}`,
+      unknown.noWorkerLog > 0 && `the cost of ${dispatchCount(unknown.noWorkerLog)}${lastTurns}`,
+      unknown.partialWorkers > 0 && `the last turn of ${count(unknown.partialWorkers, 'worker')}`,
       unpriced > 0 && `the price of ${compact(unpriced)} tokens`,
       unknown.partialResponses > 0 && `the full output of ${count(unknown.partialResponses, 'response')}`,
     ]),
