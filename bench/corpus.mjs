@@ -108,8 +108,11 @@ function workflow(agent) {
   toolResult(agent, call, `Workflow ${run} finished`, { status: 'completed', runId: run });
 }
 
-/** Writes worker Claude Code config folder of about that size, the same each time, and returns its true totals. */
-export function writeCorpus(out, megabytes) {
+/**
+ * Writes a Claude Code config folder of about that size, the same each time, and returns its true totals. `turns` gives
+ * every conversation that length.
+ */
+export function writeCorpus(out, megabytes, turns) {
   reseed();
   resetTruth();
   const target = megabytes * 1e6;
@@ -134,7 +137,7 @@ export function writeCorpus(out, megabytes) {
     setChinese(random() < 0.1);
     const agent = thread(session, model);
     if (resume) agent.lines = previous.lines.map((l) => l.replaceAll(previous.session.id, id)); // copied history: billed once
-    for (let left = skewed(70, 1.2, Math.min(4000, Math.ceil((target - truth.bytes) / 2e4))); left > 0; ) {
+    for (let left = turns ?? skewed(70, 1.2, Math.min(4000, Math.ceil((target - truth.bytes) / 2e4))); left > 0; ) {
       session.promptId = uuid();
       agent.lines.push(
         JSON.stringify({
@@ -168,7 +171,7 @@ export function writeCorpus(out, megabytes) {
         });
     }
     if (!old && !resume && random() < 0.03) {
-      // worker side question: replays the parent's messages under new request ids
+      // A side question: replays the parent's messages under new request ids
       const side = thread(session, model, `aside_question-${hex(16)}`);
       side.lines = agent.lines
         .slice(0, 40)

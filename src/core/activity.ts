@@ -16,4 +16,6 @@ export interface Timeline {
   activities: Activity[];
   /** The agents whose own log was there to read. */
   agents: Set<string>;
+  /** The person's last prompt, and its byte in the main log. All that the main agent did since lies after it. */
+  lastHuman?: { at: number; offset: number };
 }

@@ -1,5 +1,5 @@
 import { type Dirent, readdirSync } from 'node:fs';
-import type { Timeline } from '../core/activity.js';
+import type { Activity, Timeline } from '../core/activity.js';
 import type { QuotaReading } from '../core/quota.js';
 import type { ModelResponse, Tokens } from '../core/usage.js';
 import type { Ending } from '../core/worker.js';
@@ -84,6 +84,10 @@ export interface LoggedThread {
   base: BasePiece[];
   /** Tools that it called and `tools` may lack, and skills as `skill:NAME`. */
   uses: string[];
+  /** Its reader has forgotten the responses, tools and arrivals before this time. */
+  since: number;
+  /** A later line would have changed one of those. */
+  reachesBack: boolean;
 }
 
 /** Counts of what could not be read: `torn`, `junk`, `tooLong`, `rewritten`, `unreadable` or `type:<record type>`. */
@@ -95,6 +99,15 @@ export interface LogFile {
   problems: Problems;
   /** Of a host that logs it, with the folder of the account that wrote the log. */
   quota?: { account: string; readings: QuotaReading[] };
+  /** Where the format allows reading on: the next byte, and the reader as data, once it has forgotten all before a time. */
+  paused?: { offset: number; reader(since: number): unknown };
+}
+
+/** Where to read on from. `reader` is a structured clone of what `paused` gave, so it has no methods and no `#` fields. */
+export interface Resumption {
+  offset: number;
+  reader: unknown;
+  problems: Problems;
 }
 
 /** How to read one host's logs after the fact. */
@@ -106,11 +119,11 @@ export interface HostHistory {
   /** The files of the conversation whose main log is `file`. */
   conversationOf(file: string, list: ListFolder): string[];
   /** `modifiedAt` dates what the log itself does not. */
-  read(file: string, modifiedAt: number): LogFile;
+  read(file: string, modifiedAt: number, from?: Resumption): LogFile;
   /** Where one of `find`'s lists holds several conversations: a way to the log of a session or a worker, by its id. */
   index?(found: readonly string[][]): (id: string) => string[];
-  /** What the agents of one conversation did, for the search for silent redos. Its main file is first. */
-  timeline(files: readonly string[]): Timeline;
+  /** What the agents of one conversation did, for the search for silent redos. Its main file is first, and is read from the byte `from`. */
+  timeline(files: readonly string[], from?: number): Timeline;
 }
 
 export type ListFolder = (folder: string) => Dirent[];
@@ -156,7 +169,29 @@ export function newThread(kind: ThreadKind, session: string, agentId = '', depth
     arrivals: [],
     base: [],
     uses: [],
+    since: -Infinity,
+    reachesBack: false,
   };
+}
+
+/** What a thread did at the times that pass the test. */
+export function partOf(
+  thread: LoggedThread,
+  test: (at: number) => boolean,
+): Pick<LoggedThread, 'responses' | 'tools' | 'arrivals'> {
+  return {
+    responses: thread.responses.filter(({ at }) => test(at)),
+    tools: thread.tools.filter(({ at }) => test(at)),
+    arrivals: thread.arrivals.filter(({ after }) => test(after?.at ?? -Infinity)),
+  };
+}
+
+export function forgetBefore(thread: LoggedThread, since: number): void {
+  Object.assign(
+    thread,
+    partOf(thread, (at) => at >= since),
+    { since },
+  );
 }
 
 export function note(problems: Problems, problem: string): void {
@@ -193,29 +228,57 @@ export interface Skimmer {
   skim(bytes: Buffer, start: number, end: number): boolean;
 }
 
-/** Hands over each record of a JSON Lines log, and counts the lines that are none. */
+/**
+ * Hands over each record of a JSON Lines log with the byte that it begins at, and counts the lines that are none.
+ * Returns the byte to read on from, or null if there is none to give.
+ */
 export function readRecords<Shape>(
   file: string,
   problems: Problems,
-  onRecord: (record: Shape) => void,
-  skimmer?: Skimmer,
-  unpack?: LineVisitor['unpack'],
-): void {
-  readLines(file, {
+  onRecord: (record: Shape, offset: number) => void,
+  { skimmer, unpack, from = 0 }: { skimmer?: Skimmer; unpack?: LineVisitor['unpack']; from?: number } = {},
+): number | null {
+  let next = from;
+  const visitor: LineVisitor = {
     unpack,
     buffer: skimmer?.buffer,
-    tooLong: () => note(problems, 'tooLong'),
-    line(bytes, start, end, ended) {
+    tooLong() {
+      note(problems, 'tooLong');
+      next = -1;
+    },
+    line(bytes, start, end, ended, offset) {
+      next = offset + end - start;
       try {
         if (ended && skimmer?.skim(bytes, start, end)) return;
         const record = parseLine<Shape>(bytes, start, end);
-        if (record) onRecord(record);
+        if (record) onRecord(record, offset);
         else if (bytes.toString('latin1', start, end).trim()) note(problems, ended ? 'junk' : 'torn');
+        if (!record && !ended) next = offset;
       } catch (error) {
         // Valid JSON of a shape that no host writes.
         if (!(error instanceof TypeError || error instanceof RangeError)) throw error;
         note(problems, 'junk');
       }
     },
-  });
+  };
+  readLines(file, visitor, from);
+  return unpack || next < 0 ? null : next;
+}
+
+export function pausedAt(offset: number | null, reader: (since: number) => unknown): LogFile['paused'] {
+  return offset === null ? undefined : { offset, reader };
+}
+
+/** Gives a function to call after each record of a main log, which keeps the timeline's `lastHuman`. */
+export function humanMarker(timeline: Timeline): (offset: number | undefined) => void {
+  const { activities } = timeline;
+  let [seen, latest] = [0, -Infinity];
+  return (offset) => {
+    for (; seen < activities.length; seen++) {
+      const { kind, at } = activities[seen] as Activity;
+      // A prompt that waited in a queue is logged after what followed it.
+      if (kind === 'human' && at > latest && offset !== undefined) timeline.lastHuman = { at, offset };
+      latest = Math.max(latest, at);
+    }
+  };
 }

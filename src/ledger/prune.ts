@@ -57,6 +57,7 @@ export function prune(ledger: Ledger, before: number): Pruned {
     ]) {
       ledger.run(statement, before);
     }
+    ledger.run('DELETE FROM bookmarks');
     // Before the commit, so that a prune which is cut short finds these dispatches again.
     for (const folder of ids.flatMap(({ id }) => [runFolder(ledger, id), undoFolder(ledger.home, id)]))
       rmSync(folder, { recursive: true, force: true });

@@ -85,13 +85,18 @@ const bytesOf = ({ buffer, byteOffset, byteLength }: Int32Array): Uint8Array =>
   new Uint8Array(buffer, byteOffset, byteLength);
 const numbersOf = (bytes: Uint8Array | null): Int32Array => new Int32Array(Uint8Array.from(bytes ?? []).buffer);
 
-export function recordTrace(ledger: Ledger, threadId: number, trace: Trace): void {
-  const { turns, arrivals, tools, base, subjects } = trace;
+function spanOf(turns: Int32Array): [firstAt: number, lastAt: number] {
   let [firstAt, lastAt] = [Infinity, -Infinity];
   for (let place = 0; place < turns.length; place += Turn.Length) {
     firstAt = Math.min(firstAt, timeOf(turns, place));
     lastAt = Math.max(lastAt, timeOf(turns, place));
   }
+  return [firstAt, lastAt];
+}
+
+export function recordTrace(ledger: Ledger, threadId: number, trace: Trace): void {
+  const { turns, arrivals, tools, base, subjects } = trace;
+  const [firstAt, lastAt] = spanOf(turns);
   const columns = 'firstAt, lastAt, tools, base, subjects, turns, arrivals';
   ledger.run(
     `INSERT INTO traces (threadId, ${columns}) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
@@ -105,6 +110,38 @@ export function recordTrace(ledger: Ledger, threadId: number, trace: Trace): voi
     bytesOf(turns),
     arrivals.length > 0 ? bytesOf(arrivals) : null,
   );
+}
+
+const TURN_BYTES = Turn.Length * Int32Array.BYTES_PER_ELEMENT;
+const ARRIVAL_BYTES = Arrival.Length * Int32Array.BYTES_PER_ELEMENT;
+
+/** Keeps so many of the stored turns and arrivals, and puts those of `trace` after them. */
+export function extendTrace(
+  ledger: Ledger,
+  threadId: number,
+  kept: { turns: number; arrivals: number },
+  trace: Trace,
+): void {
+  const { turns, arrivals, tools, base, subjects } = trace;
+  const joined = (column: string): string =>
+    `${column} = nullif(CAST(coalesce(substr(${column}, 1, ?), '') || coalesce(?, '') AS BLOB), x'')`;
+  ledger.run(
+    `UPDATE traces SET lastAt = ?, tools = ?, base = ?, subjects = ?, ${joined('turns')}, ${joined('arrivals')} WHERE threadId = ?`,
+    spanOf(turns)[1],
+    JSON.stringify(tools),
+    JSON.stringify(base),
+    JSON.stringify(subjects),
+    kept.turns * TURN_BYTES,
+    bytesOf(turns),
+    kept.arrivals * ARRIVAL_BYTES,
+    arrivals.length > 0 ? bytesOf(arrivals) : null,
+    threadId,
+  );
+}
+
+export function turnsInTrace(ledger: Ledger, host: HostName, session: string): number {
+  const sql = `SELECT length(turns) AS bytes FROM threads JOIN traces ON threadId = id WHERE (session, agentId, host) = (?, '', ?)`;
+  return (ledger.get<{ bytes: number | null }>(sql, session, host)?.bytes ?? 0) / TURN_BYTES;
 }
 
 type Row = Pick<StoredTrace, 'threadId' | 'host' | 'session' | 'project'> &

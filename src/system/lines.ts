@@ -16,8 +16,11 @@ export interface LineVisitor {
   unpack?(read: ReadBytes): ReadBytes;
   /** A place of `MAX_LINE_BYTES` to read to. */
   buffer?: Buffer;
-  /** The line is `bytes[start..end)`, valid only during the call. `ended` is false for a last line with no line feed. */
-  line(bytes: Buffer, start: number, end: number, ended: boolean): void;
+  /**
+   * The line is `bytes[start..end)`, valid only during the call. `ended` is false for a last line with no line feed.
+   * `offset` is where it begins in a file that is not packed.
+   */
+  line(bytes: Buffer, start: number, end: number, ended: boolean, offset: number): void;
   /** A line over `MAX_LINE_BYTES` was passed over. */
   tooLong?(): void;
 }
@@ -45,7 +48,7 @@ export function readLines(file: string, visitor: LineVisitor, from = 0): void {
       let start = 0;
       for (let end = bytes.indexOf(LINE_FEED, held); end !== -1; end = bytes.indexOf(LINE_FEED, start)) {
         if (skipping) visitor.tooLong?.();
-        else if (end > start) visitor.line(bytes, start, end, true);
+        else if (end > start) visitor.line(bytes, start, end, true, position - bytes.length + start);
         skipping = false;
         start = end + 1;
       }
@@ -59,7 +62,7 @@ export function readLines(file: string, visitor: LineVisitor, from = 0): void {
       }
     }
     if (skipping) visitor.tooLong?.();
-    else if (held > 0) visitor.line(buffer, 0, held, false);
+    else if (held > 0) visitor.line(buffer, 0, held, false, position - held);
   } finally {
     if (buffer.length <= LARGEST_SPARE) spare = buffer;
     closeSync(descriptor);

@@ -28,7 +28,7 @@ async function uiAction(flags: UiFlags): Promise<void> {
   const readLogs = (): void => {
     if (reading || Date.now() - readAt < IMPORT_EVERY_MS) return;
     reading = importHistory(ledger, { signal })
-      .then(() => scanForRedos(ledger, { signal }))
+      .then(() => scanForRedos(ledger, { signal, patient: true }))
       .catch((error) => {
         if (!signal.aborted) warn(`warning: could not read the logs: ${describeError(error)}`);
       })

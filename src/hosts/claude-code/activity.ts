@@ -1,6 +1,6 @@
 import { basename, resolve } from 'node:path';
 import type { Activity, Timeline } from '../../core/activity.js';
-import { readRecords, text } from '../history.js';
+import { humanMarker, readRecords, text } from '../history.js';
 import { type Block, blocksOf, type LogRecord, responseKey, textOf } from './records.js';
 
 /** Claude Code writes these in the user's name. */
@@ -28,14 +28,16 @@ function activitiesOf({ name, input = {} }: Block, stamp: Stamp, cwd = '/'): Act
   }));
 }
 
-function readFile(file: string, { activities, agents }: Timeline): void {
+function readFile(file: string, timeline: Timeline, from?: number): void {
+  const { activities, agents } = timeline;
+  const mark = from === undefined ? undefined : humanMarker(timeline);
   const owner = /^agent-(.+)\.jsonl$/.exec(basename(file))?.[1] ?? '';
   /** Edits count once their result says that they were made. */
   const unanswered = new Map<string | undefined, Activity[]>();
   /** In 1.0 a worker's lines stand in the main log, and its id is that of its first line. */
   const inlineAgents = new Map<string | null | undefined, string>();
 
-  const onRecord = (record: Line): void => {
+  const onRecord = (record: Line, offset: number): void => {
     const at = Date.parse(record.timestamp ?? '');
     let agentId = owner;
     if (!owner && record.isSidechain) {
@@ -60,6 +62,7 @@ function readFile(file: string, { activities, agents }: Timeline): void {
     }
     const said = record.type === 'user' && !record.isMeta ? textOf(blocks) : textOf(record.attachment?.prompt);
     if (!agentId && said && !NOT_A_PERSON.test(said)) activities.push({ kind: 'human', at, agentId });
+    mark?.(offset);
   };
 
   // Most of a log is tool output, and only an edit's is needed.
@@ -69,13 +72,13 @@ function readFile(file: string, { activities, agents }: Timeline): void {
     const isInline = !owner && head.includes('"isSidechain":true');
     return !isInline && unanswered.size === 0 && RESULT_OF.test(head);
   };
-  readRecords(file, {}, onRecord, { skim });
+  readRecords(file, {}, onRecord, { skimmer: { skim }, from });
 }
 
 /** Reads the main log and the workers' logs of one conversation. */
-export function readConversation(files: readonly string[]): Timeline {
+export function readConversation(files: readonly string[], from = 0): Timeline {
   const conversation: Timeline = { activities: [], agents: new Set() };
-  for (const file of files) readFile(file, conversation);
+  for (const file of files) readFile(file, conversation, file === files[0] ? from : undefined);
   conversation.activities.sort((a, b) => a.at - b.at);
   return conversation;
 }

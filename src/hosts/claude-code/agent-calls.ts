@@ -20,24 +20,27 @@ function endingOf(status: string | undefined, report: string, summary = ''): End
 
 /** Follows one agent's dispatches from the call to the report, which comes by one of three ways. */
 export class AgentCalls {
-  readonly calls: LoggedCall[] = [];
-  readonly #byId = new Map<string, LoggedCall>();
-  readonly #latestOfAgent = new Map<string | undefined, LoggedCall>();
-  readonly #awaited = new Set<string>();
+  calls: LoggedCall[] = [];
+  private byId = new Map<string, LoggedCall>();
+  private latestOfAgent = new Map<string | undefined, LoggedCall>();
+  private awaited = new Set<string>();
+  /** The ids of the calls that are over and forgotten, and how many of them were in `calls`. */
+  private forgotten = { ids: new Set<string>(), calls: 0 };
 
   /** Whether the result of this tool call must be read in full. */
   awaits(callId: string): boolean {
-    return this.#awaited.has(callId);
+    return this.awaited.has(callId);
   }
 
   onCall({ id, name, input = {} }: Block, at: number, by: ModelResponse | undefined): void {
-    if (typeof id !== 'string' || (this.#byId.has(id) && this.#byId.get(id)?.by === by)) return;
-    this.#awaited.add(id);
-    if (name === 'SendMessage') this.#byId.set(id, { callId: id, at, by, resumes: true });
+    if (typeof id !== 'string' || (this.byId.has(id) && this.byId.get(id)?.by === by)) return;
+    this.awaited.add(id);
+    if (name === 'SendMessage') this.byId.set(id, { callId: id, at, by, resumes: true });
     if (name !== 'Task' && name !== 'Agent') return;
     const call: LoggedCall = {
       // A gateway may number its calls afresh in each response.
-      callId: this.#byId.has(id) ? `${id}#${this.calls.length}` : id,
+      callId:
+        this.byId.has(id) || this.forgotten.ids.has(id) ? `${id}#${this.forgotten.calls + this.calls.length}` : id,
       at,
       by,
       role: text(input?.subagent_type) ?? 'general-purpose',
@@ -47,17 +50,17 @@ export class AgentCalls {
       agentId: text(input?.resume) || undefined,
       resumes: Boolean(text(input?.resume)),
     };
-    this.#byId.set(id, call);
+    this.byId.set(id, call);
     this.calls.push(call);
   }
 
   onResult(result: Block, outcome: ToolOutcome | undefined, at: number): void {
-    if (!this.#awaited.delete(result.tool_use_id ?? '')) return;
-    const call = this.#byId.get(result.tool_use_id ?? '');
+    if (!this.awaited.delete(result.tool_use_id ?? '')) return;
+    const call = this.byId.get(result.tool_use_id ?? '');
     if (!call) {
       const { task_id, status, result: answer, output } = outcome?.task ?? {};
       if (status !== 'running' && status !== 'pending' && task_id) {
-        this.#finish(this.#latestOfAgent.get(task_id), status, text(answer) ?? text(output) ?? '', at);
+        this.#finish(this.latestOfAgent.get(task_id), status, text(answer) ?? text(output) ?? '', at);
       }
     } else if (call.role === undefined) {
       // A message to a worker that is still running starts nothing.
@@ -75,18 +78,30 @@ export class AgentCalls {
       const status = outcome?.status ?? (said.startsWith('Async agent launched') ? 'async_launched' : 'completed');
       if (status === 'completed') this.#finish(call, status, textOf(outcome?.content ?? result.content), at);
     }
-    if (call?.agentId) this.#latestOfAgent.set(call.agentId, call);
+    if (call?.agentId) this.latestOfAgent.set(call.agentId, call);
   }
 
   /** Takes any text that may hold a background worker's `<task-notification>`. Each comes several times. */
   onNotification(message: string, at: number): void {
     for (const { agentId, callId, status, result, summary, tokens } of notificationsIn(message)) {
-      const call = this.#byId.get(callId ?? '') ?? this.#latestOfAgent.get(agentId);
+      const isOver = this.forgotten.ids.has(callId ?? '');
+      const call = this.byId.get(callId ?? '') ?? (isOver ? undefined : this.latestOfAgent.get(agentId));
       if (call) call.agentId ??= agentId;
       // The kinds are not told apart, so all count as the cheapest.
       if (call && !call.ending && tokens) call.lastTurn = { ...noTokens(), cacheRead: tokens };
       this.#finish(call, status, result, at, summary);
     }
+  }
+
+  /** Call it once the calls are stored: those that stay lose their prompts. */
+  forgetBefore(since: number): void {
+    const isOpen = ({ at, ending, callId }: LoggedCall): boolean => at >= since || !ending || this.awaited.has(callId);
+    const open = this.calls.filter(isOpen);
+    this.forgotten.calls += this.calls.length - open.length;
+    this.calls = open;
+    for (const call of open) call.prompt = undefined;
+    for (const [id, call] of this.byId) if (!isOpen(call) && this.byId.delete(id)) this.forgotten.ids.add(id);
+    for (const [id, call] of this.latestOfAgent) if (!isOpen(call)) this.latestOfAgent.delete(id);
   }
 
   #finish(

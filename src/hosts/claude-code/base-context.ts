@@ -36,7 +36,7 @@ export function serverOf(tool: string): string | undefined {
 export class BaseContext {
   /** Later shapes add only the tools that a search has loaded, which are no part of the base. */
   hasShape = false;
-  readonly #pieces = new Map<string, BasePiece>();
+  private pieces = new Map<string, BasePiece>();
 
   onShape({ system, tools }: RequestShape = {}): void {
     if (this.hasShape) return;
@@ -70,7 +70,7 @@ export class BaseContext {
   /** A server's tools are one piece. */
   list(): BasePiece[] {
     const servers = new Map<string, number>();
-    const pieces = [...this.#pieces.values()].filter(([kind, name, bytes]) => {
+    const pieces = [...this.pieces.values()].filter(([kind, name, bytes]) => {
       const server = kind === 'tool' ? serverOf(name) : undefined;
       if (server) servers.set(server, (servers.get(server) ?? 0) + bytes);
       return !server;
@@ -90,10 +90,10 @@ export class BaseContext {
   }
 
   #tool(name: unknown, bytes: number): void {
-    this.#set('tool', name, Math.max(bytes, this.#pieces.get(`tool ${name}`)?.[2] ?? 0));
+    this.#set('tool', name, Math.max(bytes, this.pieces.get(`tool ${name}`)?.[2] ?? 0));
   }
 
   #set(kind: BaseKind, name: unknown, bytes: number): void {
-    if (typeof name === 'string' && bytes > 0) this.#pieces.set(`${kind} ${name}`, [kind, name, bytes]);
+    if (typeof name === 'string' && bytes > 0) this.pieces.set(`${kind} ${name}`, [kind, name, bytes]);
   }
 }

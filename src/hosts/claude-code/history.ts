@@ -9,6 +9,7 @@ import {
   type LoggedThread,
   newThread,
   type Problems,
+  pausedAt,
   readRecords,
   text,
 } from '../history.js';
@@ -73,14 +74,20 @@ export const claudeCodeHistory: HostHistory = {
 
   conversationOf: (file, list) => [file, ...workerFiles(file.replace(/\.jsonl$/, ''), list)],
 
-  read(file, modifiedAt) {
-    const problems: Problems = {};
+  read(file, modifiedAt, from) {
+    const problems: Problems = from?.problems ?? {};
     let workers: Set<string> | undefined;
     const transcript = new Transcript(threadOf(file), problems, modifiedAt, (agentId) => {
       workers ??= new Set(workerFiles(file.replace(/\.jsonl$/, ''), folderLister()).map((path) => basename(path)));
       return workers.has(`agent-${agentId}.jsonl`);
     });
-    readRecords<LogRecord>(file, problems, (record) => transcript.add(record), new TranscriptSkimmer(transcript));
-    return { threads: transcript.finish(), problems };
+    if (from) transcript.restore(from.reader as Transcript);
+    const options = { skimmer: new TranscriptSkimmer(transcript), from: from?.offset };
+    const offset = readRecords<LogRecord>(file, problems, (record) => transcript.add(record), options);
+    return {
+      threads: transcript.finish(),
+      problems,
+      paused: pausedAt(offset, (since) => transcript.forgetBefore(since)),
+    };
   },
 };

@@ -19,13 +19,13 @@ function checksum(text: string): number {
 
 /** The responses of one conversation. Claude Code writes a line for each content block, and each repeats the usage. */
 export class ResponseSet {
-  readonly #entries: Entry[] = [];
-  readonly #latestByKey = new Map<string, Entry>();
-  #userLines = 0;
+  private entries: Entry[] = [];
+  private latestByKey = new Map<string, Entry>();
+  private userLines = 0;
 
   /** A user's line came, so the next assistant line may answer a new request. */
   sawUser(): void {
-    this.#userLines++;
+    this.userLines++;
   }
 
   /** Takes an assistant line. Returns the response that it is part of, if it was billed. */
@@ -39,14 +39,14 @@ export class ResponseSet {
     const prompt = promptTokens(response.tokens);
     const session = (message?.id ?? '').length < SHORTEST_UNIQUE_ID ? sessionId : '';
     const variant = prompt > 0 ? checksum(`${prompt} ${session}`) : undefined;
-    const earlier = this.#latestByKey.get(response.key);
-    const same = earlier?.userLines === this.#userLines || (earlier?.billed[0]?.variant ?? variant) === variant;
+    const earlier = this.latestByKey.get(response.key);
+    const same = earlier?.userLines === this.userLines || (earlier?.billed[0]?.variant ?? variant) === variant;
     return this.#keep(billed, variant, undefined, same ? earlier : undefined);
   }
 
   addBilled(billed: ModelResponse[], requestId: string, isSidechain: boolean): ModelResponse | undefined {
     const request = checksum(requestId);
-    const earlier = this.#latestByKey.get(billed[0]?.key ?? '');
+    const earlier = this.latestByKey.get(billed[0]?.key ?? '');
     // A side question replays its parent's messages under new request ids, so only the main thread's tell them apart.
     return this.#keep(
       billed,
@@ -60,8 +60,14 @@ export class ResponseSet {
   list(): ModelResponse[] {
     // `flatMap` takes ten times as long.
     const responses: ModelResponse[] = [];
-    for (const { billed } of this.#entries) for (const response of billed) responses.push(response);
+    for (const { billed } of this.entries) for (const response of billed) responses.push(response);
     return responses;
+  }
+
+  forgetBefore(since: number): void {
+    const isOpen = ({ billed }: Entry): boolean => (billed[0] as ModelResponse).at >= since;
+    this.entries = this.entries.filter(isOpen);
+    this.latestByKey = new Map([...this.latestByKey].filter(([, entry]) => isOpen(entry)));
   }
 
   #keep(billed: ModelResponse[], variant?: number, request?: number, earlier?: Entry): ModelResponse | undefined {
@@ -69,9 +75,9 @@ export class ResponseSet {
     const response = billed[0] as ModelResponse;
     const kept = earlier?.billed[0];
     if (!earlier || !kept) {
-      const entry = { billed, request, userLines: this.#userLines };
-      this.#entries.push(entry);
-      this.#latestByKey.set(response.key, entry);
+      const entry = { billed, request, userLines: this.userLines };
+      this.entries.push(entry);
+      this.latestByKey.set(response.key, entry);
       return response;
     }
     const partial = kept.partial && response.partial;

@@ -1,5 +1,5 @@
 import type { ModelResponse } from '../../core/usage.js';
-import { type LoggedArrival, type LoggedThread, type LoggedTool, loggedBytes, text } from '../history.js';
+import { forgetBefore, type LoggedArrival, type LoggedThread, type LoggedTool, loggedBytes, text } from '../history.js';
 import { AGENT_TOOLS, AgentCalls } from './agent-calls.js';
 import { bringsResult } from './notifications.js';
 import { type Block, blocksOf, type LogRecord, textOf } from './records.js';
@@ -19,12 +19,26 @@ function outputBytes(content: Block['content']): number {
 export class Strand {
   readonly responses = new ResponseSet();
   readonly agentCalls = new AgentCalls();
-  readonly #tools = new Map<string | undefined, LoggedTool>();
-  #latest: ModelResponse | undefined;
+  private tools = new Map<string | undefined, LoggedTool>();
+  private latest: ModelResponse | undefined;
   /** No response has come since the start, or since a compaction. */
-  #isOpening = true;
+  private isOpening = true;
 
   constructor(readonly thread: LoggedThread) {}
+
+  static restore(saved: Strand): Strand {
+    return Object.assign(new Strand(saved.thread), saved, {
+      responses: Object.assign(new ResponseSet(), saved.responses),
+      agentCalls: Object.assign(new AgentCalls(), saved.agentCalls),
+    });
+  }
+
+  forgetBefore(since: number): void {
+    forgetBefore(this.thread, since);
+    this.responses.forgetBefore(since);
+    this.agentCalls.forgetBefore(since);
+    this.thread.calls = this.agentCalls.calls;
+  }
 
   onAssistant(record: LogRecord, at: number): void {
     const by = this.responses.add(record, at);
@@ -35,9 +49,9 @@ export class Strand {
 
   onResponse(response: ModelResponse | undefined): void {
     // What a compaction keeps is logged again after it.
-    if (!response || response === this.#latest || response.at < (this.#latest?.at ?? 0)) return;
-    this.#latest = response;
-    this.#isOpening = false;
+    if (!response || response === this.latest || response.at < (this.latest?.at ?? 0)) return;
+    this.latest = response;
+    this.isOpening = false;
   }
 
   onBlock(block: Block, at: number, by: ModelResponse | undefined): void {
@@ -49,11 +63,11 @@ export class Strand {
     if (AGENT_TOOLS.has(name)) this.agentCalls.onCall(block, at, by);
     if (!EVERYDAY_TOOLS.has(name)) this.#use(name);
     if (name === 'Skill') this.#useSkill(text(block.input?.skill) ?? text(block.input?.command));
-    if (thread.kind !== 'main' || (by && this.#tools.get(id)?.by === by)) return;
+    if (thread.kind !== 'main' || (by && this.tools.get(id)?.by === by)) return;
     const command = name === 'Bash' ? text(block.input?.command) : undefined;
     const path = name === 'Read' ? text(block.input?.file_path) : undefined;
     const tool = { name, at, by, outputBytes: 0, command, path };
-    this.#tools.set(id, tool);
+    this.tools.set(id, tool);
     thread.tools.push(tool);
   }
 
@@ -68,12 +82,12 @@ export class Strand {
     if (said && !record.isMeta && this.thread.kind === 'worker') this.thread.prompt ??= said;
     this.#useSkill(SLASH_COMMAND.exec(said)?.[1]);
     if (bringsResult(said)) this.onReport(said);
-    else if (said && this.#isOpening) this.onPrompt(outputBytes(record.message?.content));
+    else if (said && this.isOpening) this.onPrompt(outputBytes(record.message?.content));
     this.agentCalls.onNotification(said, at);
   }
 
   onPrompt(bytes: number): void {
-    if (this.#isOpening) this.#arrive('prompt', bytes);
+    if (this.isOpening) this.#arrive('prompt', bytes);
   }
 
   onReport(said: string): void {
@@ -82,17 +96,18 @@ export class Strand {
 
   onCompaction(tokens: number): void {
     this.#arrive('compaction', tokens);
-    this.#isOpening = true;
+    this.isOpening = true;
   }
 
   onToolOutput(callId: string | undefined, bytes: number): void {
-    const tool = this.#tools.get(callId);
+    const tool = this.tools.get(callId);
     if (tool) tool.outputBytes = bytes;
-    this.#tools.delete(callId);
+    if (tool && tool.at < this.thread.since) this.thread.reachesBack = true;
+    this.tools.delete(callId);
   }
 
   #arrive(kind: LoggedArrival['kind'], size: number): void {
-    if (this.thread.kind === 'main') this.thread.arrivals.push({ kind, after: this.#latest, size });
+    if (this.thread.kind === 'main') this.thread.arrivals.push({ kind, after: this.latest, size });
   }
 
   #use(name: string): void {

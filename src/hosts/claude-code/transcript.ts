@@ -16,18 +16,39 @@ export const IDLE = new Set(
 export class Transcript {
   readonly own: Strand;
   readonly base = new BaseContext();
-  /** Whether a worker has a file of its own, which holds all that its mirror does and more. */
-  readonly hasOwnLog: (agentId: string | undefined) => boolean;
-  readonly #workers = new Map<string, Strand>();
-  readonly #inlineByUuid = new Map<string | null | undefined, Strand>();
+  readonly #hasOwnLog: Transcript['hasOwnLog'];
+  private workers = new Map<string, Strand>();
+  private inlineByUuid = new Map<string | null | undefined, string>();
   readonly #problems: Problems;
-  #at: number;
+  private at: number;
 
   constructor(thread: LoggedThread, problems: Problems, modifiedAt: number, hasOwnLog: Transcript['hasOwnLog']) {
-    this.hasOwnLog = hasOwnLog;
+    this.#hasOwnLog = hasOwnLog;
     this.own = new Strand(thread);
     this.#problems = problems;
-    this.#at = modifiedAt;
+    this.at = modifiedAt;
+  }
+
+  /** Takes up where another left off. */
+  restore(saved: Transcript): void {
+    Object.assign(this, saved, {
+      own: Strand.restore(saved.own),
+      base: Object.assign(this.base, saved.base),
+      workers: new Map([...saved.workers].map(([id, strand]) => [id, Strand.restore(strand)])),
+    });
+  }
+
+  /** Call it after `finish`. A mirror that goes on later is joined to its earlier part by the ledger. */
+  forgetBefore(since: number): this {
+    this.own.forgetBefore(since);
+    for (const [id, { thread }] of this.workers)
+      if (thread.mirrored && thread.responses.every(({ at }) => at < since)) this.workers.delete(id);
+    return this;
+  }
+
+  /** Whether a worker has a file of its own, which holds all that its mirror does and more. */
+  hasOwnLog(agentId: string | undefined): boolean {
+    return this.#hasOwnLog(agentId);
   }
 
   add(record: LogRecord): void {
@@ -60,14 +81,14 @@ export class Transcript {
 
   /** A record with no time takes that of an earlier one. */
   timeOf(logged: number): number {
-    this.#at = logged || this.#at;
-    return this.#at;
+    this.at = logged || this.at;
+    return this.at;
   }
 
   finish(): LoggedThread[] {
     const { session, project } = this.own.thread;
     this.own.thread.base = this.base.list();
-    return [this.own, ...this.#workers.values()].map(({ thread, responses, agentCalls }) =>
+    return [this.own, ...this.workers.values()].map(({ thread, responses, agentCalls }) =>
       Object.assign(thread, { session, project, responses: responses.list(), calls: agentCalls.calls }),
     );
   }
@@ -85,14 +106,14 @@ export class Transcript {
   }
 
   #inlineWorker({ agentId, uuid, parentUuid }: LogRecord): Strand {
-    const strand = this.#inlineByUuid.get(parentUuid) ?? this.#worker(text(agentId) ?? text(uuid) ?? 'unknown');
-    if (uuid) this.#inlineByUuid.set(uuid, strand);
-    return strand;
+    const id = this.inlineByUuid.get(parentUuid) ?? text(agentId) ?? text(uuid) ?? 'unknown';
+    if (uuid) this.inlineByUuid.set(uuid, id);
+    return this.#worker(id);
   }
 
   #worker(agentId: string): Strand {
-    const strand = this.#workers.get(agentId) ?? new Strand(newThread('worker', '', agentId, 1));
-    this.#workers.set(agentId, strand);
+    const strand = this.workers.get(agentId) ?? new Strand(newThread('worker', '', agentId, 1));
+    this.workers.set(agentId, strand);
     return strand;
   }
 }

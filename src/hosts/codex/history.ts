@@ -3,10 +3,19 @@ import type { Timeline } from '../../core/activity.js';
 import { groupsOf } from '../../core/groups.js';
 import type { ReadBytes } from '../../system/lines.js';
 import { unpacked } from '../../system/zstd.js';
-import { filesUnder, folderLister, type HostHistory, note, type Problems, readRecords } from '../history.js';
-import { activityReader } from './activity.js';
+import {
+  filesUnder,
+  folderLister,
+  type HostHistory,
+  humanMarker,
+  note,
+  type Problems,
+  pausedAt,
+  readRecords,
+} from '../history.js';
+import { type ActivityRecord, activityReader } from './activity.js';
 import { codexHome } from './config.js';
-import { type CountRecord, quotaHistory } from './quota.js';
+import { type QuotaSeen, quotaHistory } from './quota.js';
 import { Rollout, type RolloutRecord } from './rollout.js';
 
 /** Codex can pack the logs that have lain idle. */
@@ -17,25 +26,14 @@ function nameOf(file: string): string {
   return basename(file).replace(/\.jsonl(\.zst)?$/, '');
 }
 
-function visitRollout<Shape>(file: string, problems: Problems, visit: (record: Shape) => void): void {
-  const unpack = (read: ReadBytes): ReadBytes =>
-    file.endsWith('.zst') ? unpacked(read, () => note(problems, 'junk')) : read;
-  readRecords(file, problems, visit, undefined, unpack);
-}
-
-function readRollout(
+function visitRollout<Shape>(
   file: string,
-  modifiedAt: number,
   problems: Problems,
-  totalsOf: (threadId: string) => Set<number>,
-  visit?: (record: CountRecord) => void,
-): Rollout {
-  const rollout = new Rollout(nameOf(file), problems, modifiedAt, totalsOf);
-  visitRollout<RolloutRecord>(file, problems, (record) => {
-    rollout.add(record);
-    visit?.(record);
-  });
-  return rollout;
+  visit: (record: Shape, offset: number) => void,
+  from?: number,
+): number | null {
+  const unpack = (read: ReadBytes): ReadBytes => unpacked(read, () => note(problems, 'junk'));
+  return readRecords(file, problems, visit, file.endsWith('.zst') ? { unpack } : { from });
 }
 
 function accountOf(file: string): string {
@@ -47,7 +45,9 @@ function totalsOfThread(besideFile: string, threadId: string): Set<number> {
   const file = FOLDERS.flatMap((folder) => filesUnder(join(home, folder), ROLLOUT, folderLister())).find((path) =>
     nameOf(path).endsWith(threadId),
   );
-  return file ? readRollout(file, 0, {}, () => new Set()).totals : new Set();
+  const rollout = new Rollout('', {}, 0, () => new Set());
+  if (file) visitRollout<RolloutRecord>(file, {}, (record) => rollout.add(record));
+  return rollout.totals;
 }
 
 export const codexHistory: HostHistory = {
@@ -67,17 +67,38 @@ export const codexHistory: HostHistory = {
     return (id) => byId.get(id)?.slice(0, 1) ?? [];
   },
 
-  timeline(files) {
+  timeline([main = '', ...workers], from = 0) {
     const timeline: Timeline = { activities: [], agents: new Set() };
-    for (const file of files) visitRollout(file, {}, activityReader(timeline));
+    const [read, mark] = [activityReader(timeline), humanMarker(timeline)];
+    const isPacked = main.endsWith('.zst');
+    // Its first line would say that it is the main agent's.
+    if (from > 0 && !isPacked) read({ type: 'session_meta' });
+    const visit = (record: ActivityRecord, offset: number): void => {
+      read(record);
+      mark(isPacked ? undefined : offset);
+    };
+    visitRollout(main, {}, visit, from);
+    for (const file of workers) visitRollout(file, {}, activityReader(timeline));
     timeline.activities.sort((a, b) => a.at - b.at);
     return timeline;
   },
 
-  read(file, modifiedAt) {
-    const problems: Problems = {};
-    const { readings, add } = quotaHistory();
-    const { thread } = readRollout(file, modifiedAt, problems, (threadId) => totalsOfThread(file, threadId), add);
-    return { threads: [thread], problems, quota: { account: accountOf(file), readings } };
+  read(file, modifiedAt, from) {
+    const problems: Problems = from?.problems ?? {};
+    const saved = from?.reader as { rollout: Rollout; seen: QuotaSeen } | undefined;
+    const rollout = new Rollout(nameOf(file), problems, modifiedAt, (threadId) => totalsOfThread(file, threadId));
+    Object.assign(rollout, saved?.rollout);
+    const { readings, seen, add } = quotaHistory(saved?.seen);
+    const visit = (record: RolloutRecord): void => {
+      rollout.add(record);
+      add(record);
+    };
+    const offset = visitRollout(file, problems, visit, from?.offset);
+    return {
+      threads: [rollout.thread],
+      problems,
+      quota: { account: accountOf(file), readings },
+      paused: pausedAt(offset, (since) => ({ rollout: rollout.forgetBefore(since), seen })),
+    };
   },
 };

@@ -17,7 +17,7 @@ interface RateLimits {
   secondary?: Window | null;
 }
 
-export interface CountRecord {
+interface CountRecord {
   timestamp?: string;
   payload?: { type?: string; forked_from_id?: string; rate_limits?: RateLimits | null };
 }
@@ -43,18 +43,27 @@ function quotaOfRecord({ timestamp = '', payload }: CountRecord): QuotaReading[]
   });
 }
 
-/** Gathers from a whole log each figure that differs from the one before it. */
-export function quotaHistory(): { readings: QuotaReading[]; add(record: CountRecord): void } {
+/** What the lines so far have shown. */
+export interface QuotaSeen {
+  last: Map<string, number>;
+  replayEnds: number;
+}
+
+/** Gathers from a log each figure that differs from the one before it. */
+export function quotaHistory(seen: QuotaSeen = { last: new Map(), replayEnds: 0 }): {
+  readings: QuotaReading[];
+  seen: QuotaSeen;
+  add(record: CountRecord): void;
+} {
   const readings: QuotaReading[] = [];
-  const last = new Map<string, number>();
-  let replayEnds = 0;
   return {
     readings,
+    seen,
     add(record) {
-      if (record.payload?.forked_from_id) replayEnds ||= Date.parse(record.timestamp ?? '') + REPLAY_MS;
+      if (record.payload?.forked_from_id) seen.replayEnds ||= Date.parse(record.timestamp ?? '') + REPLAY_MS;
       for (const reading of quotaOfRecord(record)) {
-        if (reading.readAt < replayEnds || last.get(reading.window) === reading.usedPercent) continue;
-        last.set(reading.window, reading.usedPercent);
+        if (reading.readAt < seen.replayEnds || seen.last.get(reading.window) === reading.usedPercent) continue;
+        seen.last.set(reading.window, reading.usedPercent);
         readings.push(reading);
       }
     },

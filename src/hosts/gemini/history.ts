@@ -11,6 +11,7 @@ import {
   endingOfAnswer,
   filesUnder,
   type HostHistory,
+  humanMarker,
   type ListFolder,
   type LoggedCall,
   loggedBytes,
@@ -18,6 +19,7 @@ import {
   note,
   noteUnknownType,
   type Problems,
+  pausedAt,
   readRecords,
   text,
 } from '../history.js';
@@ -41,28 +43,40 @@ function chatFiles(chats: string, list: ListFolder): string[] {
   return [...files.filter((file) => dirname(file) === chats), ...files.filter((file) => dirname(file) !== chats)];
 }
 
-/** A message is written again each time that it changes, and its last copy wins. A rewound one was still paid for. */
-function readChat(file: string, problems: Problems): { sessionId?: string; messages: Message[] } {
-  const messages = new Map<string, Message>();
-  let sessionId: string | undefined;
-  const add = (record: ChatRecord): void => {
+interface Chat {
+  sessionId?: string;
+  /** By id, each with the byte at which its first copy begins. */
+  messages: Map<string, Message & { offset?: number }>;
+  since: number;
+}
+
+const newChat = (): Chat => ({ messages: new Map(), since: -Infinity });
+
+/**
+ * A message is written again each time that it changes, and its last copy wins. A rewound one was still paid for.
+ * Returns the byte to read on from, if the format allows that.
+ */
+function readChat(file: string, problems: Problems, chat: Chat, from?: number): number | null {
+  const { messages } = chat;
+  const add = (record: ChatRecord, offset?: number): void => {
     const { id, type, $set } = record;
-    sessionId ??= text(record.sessionId);
-    for (const message of record.messages ?? $set?.messages ?? []) add(message);
+    chat.sessionId ??= text(record.sessionId);
+    for (const message of record.messages ?? $set?.messages ?? []) add(message, offset);
     if ((type === 'gemini' || type === 'user') && typeof id === 'string') {
       const earlier = messages.get(id);
-      messages.set(id, { ...earlier, ...record, tokens: record.tokens ?? earlier?.tokens });
+      const tokens = record.tokens ?? earlier?.tokens;
+      messages.set(id, { ...earlier, ...record, tokens, offset: earlier?.offset ?? offset });
     } else if (type !== undefined && !IDLE.includes(type)) noteUnknownType(problems, type, record);
   };
-  if (file.endsWith('.jsonl')) readRecords(file, problems, add);
-  else if (statSync(file).size > MAX_LINE_BYTES * 2) note(problems, 'tooLong');
+  if (file.endsWith('.jsonl')) return readRecords(file, problems, add, { from });
+  if (statSync(file).size > MAX_LINE_BYTES * 2) note(problems, 'tooLong');
   else {
     const bytes = readFileSync(file);
     const whole = parseLine<ChatRecord>(bytes, 0, bytes.length);
     if (Array.isArray(whole?.messages)) add({ ...whole, messages: whole.messages.filter(Boolean) });
     else note(problems, 'junk');
   }
-  return { sessionId, messages: [...messages.values()] };
+  return null;
 }
 
 function endingOf({ status }: ToolCall, reason: string | undefined, report: string): Ending {
@@ -79,7 +93,7 @@ function cutOffIn(file: string): Ending | null {
   const visit = (message: Message): void => {
     ending ??= cutOffBy(message);
   };
-  if (existsSync(file)) readRecords(file, {}, visit, { skim });
+  if (existsSync(file)) readRecords(file, {}, visit, { skimmer: { skim } });
   return ending;
 }
 
@@ -130,29 +144,39 @@ export const geminiHistory: HostHistory = {
     return (id) => byId.get(id) ?? byId.get(id.slice(0, 8)) ?? [];
   },
 
-  timeline(files) {
+  timeline(files, from) {
     const timeline: Timeline = { activities: [], agents: new Set() };
     for (const file of files) {
       const { project, parent } = placeOf(file);
-      const { sessionId = '', messages } = readChat(file, {});
-      const agentId = parent ? sessionId : '';
+      const chat = newChat();
+      const mark = file === files[0] ? humanMarker(timeline) : undefined;
+      readChat(file, {}, chat, mark && from);
+      const agentId = parent ? (chat.sessionId ?? '') : '';
       timeline.agents.add(agentId);
-      for (const message of messages) timeline.activities.push(...activitiesOf(message, agentId, project));
+      for (const message of chat.messages.values()) {
+        timeline.activities.push(...activitiesOf(message, agentId, project));
+        mark?.(message.offset);
+      }
     }
     timeline.activities.sort((a, b) => a.at - b.at);
     return timeline;
   },
 
-  read(file, modifiedAt) {
-    const problems: Problems = {};
-    const { sessionId = basename(file).replace(CHAT, ''), messages } = readChat(file, problems);
+  read(file, modifiedAt, from) {
+    const problems: Problems = from?.problems ?? {};
+    const chat = (from?.reader as Chat | undefined) ?? newChat();
+    const offset = readChat(file, problems, chat, from?.offset);
+    const { sessionId = basename(file).replace(CHAT, ''), messages } = chat;
     const { project, parent } = placeOf(file);
     const thread = parent ? newThread('worker', parent, sessionId, 1) : newThread('main', sessionId);
     thread.project = project;
+    thread.since = chat.since;
 
     let at = modifiedAt;
-    for (const message of messages) {
+    const times = new Map<string, number>();
+    for (const [id, message] of messages) {
       at = Date.parse(message.timestamp ?? '') || at;
+      times.set(id, at);
       const by = message.tokens ? { ...responseOf({ ...message, model: text(message.model) }), at } : undefined;
       if (by) thread.responses.push(by);
       for (const call of Array.isArray(message.toolCalls) ? message.toolCalls : []) {
@@ -164,6 +188,10 @@ export const geminiHistory: HostHistory = {
           thread.calls.push(callOf(call, at, by, `${dirname(file)}/${sessionId}`));
       }
     }
-    return { threads: [thread], problems };
+    const forgetBefore = (since: number): Chat => {
+      for (const [id, time] of times) if (time < since) messages.delete(id);
+      return { ...chat, since };
+    };
+    return { threads: [thread], problems, paused: pausedAt(offset, forgetBefore) };
   },
 };

@@ -44,3 +44,10 @@ export function commandRuns(tools: readonly LoggedTool[]): CommandRun[] {
       return { at, example: clip(oneLine(command), COMPARED_CHARACTERS), commands: run.length };
     });
 }
+
+/** The last commands, as far back as they have one shape. Later ones may make a run of them. */
+export function lastStreak(tools: readonly LoggedTool[]): LoggedTool[] {
+  const commands = tools.filter((tool): tool is Command => tool.command !== undefined);
+  const shape = shapeOf(commands.at(-1)?.command ?? '');
+  return commands.slice(commands.findLastIndex(({ command }) => shapeOf(command) !== shape) + 1);
+}

@@ -13,6 +13,6 @@ export async function importConversation(ledger: Ledger, host: HostName, transcr
   const { batches } = planImport([{ host, files }], (path) =>
     ledger.get<FileState>('SELECT * FROM logFiles WHERE path = ?', path),
   );
-  for (const batch of batches) writeBatch(ledger, await readBatch(batch));
+  for (const batch of batches) writeBatch(ledger, await readBatch(ledger, batch));
   settleOffsiteLogs(ledger);
 }

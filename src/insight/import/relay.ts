@@ -59,7 +59,7 @@ export async function runLeg(
       const number = Atomics.add(counters, TAKEN, 1);
       const files = batches[number];
       // A turn to write comes before the rest of a batch, since the other threads' turns wait for it.
-      if (files) read.push({ number, batch: await readBatch(files, writeDue) });
+      if (files) read.push({ number, batch: await readBatch(ledger, files, writeDue) });
       else more = false;
     } else {
       Atomics.wait(counters, WRITTEN, written);

@@ -1,15 +1,15 @@
 import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { promptTokens } from '../../core/usage.js';
-import type { LoggedThread, LoggedTool } from '../../hosts/history.js';
+import { type LoggedThread, type LoggedTool, partOf } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { tariffFinder } from '../../ledger/tariffs.js';
 import { CONTEXT_TURNS, type ThreadRow, threads } from '../../ledger/threads.js';
-import { recordTrace } from '../../ledger/traces.js';
+import { extendTrace, recordTrace } from '../../ledger/traces.js';
 import { attemptsOfWorker, isOffsiteSession } from './attribution.js';
-import { commandRuns } from './command-runs.js';
+import { commandRuns, lastStreak } from './command-runs.js';
 import {
   attemptDespiteGate,
   attemptOfAgent,
@@ -20,7 +20,19 @@ import {
   type Store,
   storeCall,
 } from './store-calls.js';
-import { markCopies, traceOf } from './trace.js';
+import { markCopies, startAfter, type TraceStart, traceOf } from './trace.js';
+
+/** What the turns that a thread no longer holds come to. They are stored already. */
+export interface Earlier extends Pick<ThreadRow, 'startedAt' | 'contexts'> {
+  /** Its own, and no copies. */
+  turns: number;
+  uses: string[];
+  /** Those that may begin a run. */
+  commands: LoggedTool[];
+  trace: TraceStart;
+}
+
+const isOwn = ({ by }: { by?: ModelResponse }, copies: Set<ModelResponse>): boolean => !by || !copies.has(by);
 
 /** By the worker's id, else the call's, else the prompt: Claude Code 1.0 logs neither id. */
 function attemptOfThread(ledger: Ledger, { session, agentId, callId, prompt }: LoggedThread): Found | undefined {
@@ -51,7 +63,12 @@ function storeResponses(ledger: Ledger, thread: LoggedThread, threadId: number):
   return copies;
 }
 
-function storeTools({ ledger, prunedUntil }: Store, threadId: number, tools: readonly LoggedTool[]): void {
+function storeTools(
+  { ledger, prunedUntil }: Store,
+  threadId: number,
+  tools: readonly LoggedTool[],
+  earlier?: Earlier,
+): void {
   const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
   for (const [at, ofSlot] of slots) {
     for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
@@ -59,7 +76,7 @@ function storeTools({ ledger, prunedUntil }: Store, threadId: number, tools: rea
       ledger.run('REPLACE INTO toolUse VALUES (?, ?, ?, ?, ?)', threadId, at, name, calls.length, outputBytes);
     }
   }
-  for (const { at, example, commands } of commandRuns(tools)) {
+  for (const { at, example, commands } of commandRuns(earlier ? [...earlier.commands, ...tools] : tools)) {
     if (at >= prunedUntil) ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
   }
 }
@@ -69,47 +86,76 @@ function storeTrace(
   id: number,
   thread: LoggedThread,
   copies: Set<ModelResponse>,
+  start: TraceStart | undefined,
 ): void {
   const { responses } = thread;
   if (responses.length === 0) return;
-  const trace = traceOf(thread, tariffFinder(ledger));
+  const trace = traceOf(thread, tariffFinder(ledger), start);
   markCopies(trace, responses, copies);
   if (responses.some(({ at }) => at < prunedUntil)) trace.subjects = {};
-  recordTrace(ledger, id, trace);
+  if (start) extendTrace(ledger, id, start, trace);
+  else recordTrace(ledger, id, trace);
 }
 
 /** A main agent's tools are in `toolUse` too. */
-function usesOf({ kind, uses, tools }: LoggedThread): string[] | undefined {
+function usesOf({ kind, uses, tools }: LoggedThread, earlier: readonly string[] = []): string[] | undefined {
   const names =
-    kind === 'main' || tools.length === 0 ? uses : [...new Set([...uses, ...tools.map(({ name }) => name)])];
+    kind === 'main' || tools.length + earlier.length === 0
+      ? uses
+      : [...new Set([...uses, ...earlier, ...tools.map(({ name }) => name)])];
   return names.length > 0 ? names : undefined;
 }
 
+function ownTurns({ responses }: LoggedThread, copies?: Set<ModelResponse>): ModelResponse[] {
+  return responses.filter((response) => response.context !== null && !copies?.has(response));
+}
+
 /** What a thread's row says of its turns, leaving out those copied from another thread. */
-function figuresOf(thread: LoggedThread, copies?: Set<ModelResponse>): Partial<ThreadRow> {
+function figuresOf(thread: LoggedThread, copies?: Set<ModelResponse>, earlier?: Earlier): Partial<ThreadRow> {
   const { mirrored = false, unfinished = false, hostCostUsd = null } = thread;
-  const turns = thread.responses.filter((response) => response.context !== null && !copies?.has(response));
-  const startedAt = turns[0]?.at ?? null;
+  const turns = ownTurns(thread, copies);
+  const startedAt = earlier?.startedAt ?? turns[0]?.at ?? null;
   if (mirrored) return { startedAt, mirrored };
-  const contexts = CONTEXT_TURNS.filter((number) => number <= turns.length).map((number) => {
-    const { context, tokens } = turns[number - 1] as ModelResponse;
-    return context ?? promptTokens(tokens);
-  });
+  const before = earlier?.turns ?? 0;
+  const contexts = CONTEXT_TURNS.filter((number) => number > before && number <= before + turns.length).map(
+    (number) => {
+      const { context, tokens } = turns[number - before - 1] as ModelResponse;
+      return context ?? promptTokens(tokens);
+    },
+  );
   return {
     startedAt,
-    contexts: copies?.size ? null : contexts,
+    contexts: copies?.size || earlier?.contexts === null ? null : (earlier?.contexts.concat(contexts) ?? contexts),
     mirrored,
     unfinished,
     hostCostUsd,
-    uses: usesOf(thread),
+    uses: usesOf(thread, earlier?.uses),
   };
 }
 
-/** Records all that a log shows of one agent. Doing it again, or with a longer log, adds only what is new. */
-export function storeThread(store: Store, thread: LoggedThread): void {
+/** Adds to `earlier` what the thread did before `since`. */
+export function sumUp(thread: LoggedThread, since: number, copies: Set<ModelResponse>, earlier?: Earlier): Earlier {
+  const past = { ...thread, ...partOf(thread, (at) => at < since) };
+  const pastCopies = new Set(past.responses.filter((response) => copies.has(response)));
+  const { startedAt = null, contexts = null, uses } = figuresOf(past, pastCopies, earlier);
+  return {
+    startedAt,
+    contexts,
+    turns: (earlier?.turns ?? 0) + ownTurns(past, copies).length,
+    uses: [...(uses ?? [])],
+    commands: lastStreak([...(earlier?.commands ?? []), ...past.tools.filter((tool) => isOwn(tool, copies))]),
+    trace: startAfter(past, earlier?.trace),
+  };
+}
+
+/**
+ * Records all that a log shows of one agent. Doing it again, or with a longer log, adds only what is new. Returns the
+ * responses that another thread holds.
+ */
+export function storeThread(store: Store, thread: LoggedThread, earlier?: Earlier): Set<ModelResponse> {
   const { ledger, host } = store;
   const { session, agentId, kind, project = null, responses, calls } = thread;
-  if (responses.length === 0 && calls.length === 0 && !thread.outcome) return;
+  if (responses.length === 0 && calls.length === 0 && !thread.outcome) return new Set();
   const known = ledger.get<{ id: number }>(
     'SELECT id FROM threads WHERE (session, agentId, host) = (?, ?, ?)',
     session,
@@ -124,14 +170,15 @@ export function storeThread(store: Store, thread: LoggedThread): void {
     const { startedAt = null } = figuresOf(thread, copies);
     ledger.run('UPDATE threads SET startedAt = ? WHERE id = ? AND startedAt IS NULL', startedAt, id);
   } else if (known || copies.size > 0) {
-    threads.update(ledger, id, figuresOf(thread, copies));
+    threads.update(ledger, id, figuresOf(thread, copies, earlier));
   }
 
-  const isOwn = ({ by }: { by?: ModelResponse }): boolean => !by || !copies.has(by);
   if (calls.length > 0 && !isOffsiteSession(ledger, session)) {
-    for (const call of calls.filter(isOwn)) storeCall(store, thread, call);
+    for (const call of calls) if (isOwn(call, copies)) storeCall(store, thread, call);
   }
-  if (kind !== 'main') return;
-  storeTools(store, id, thread.tools.filter(isOwn));
-  storeTrace(store, id, thread, copies);
+  if (kind !== 'main') return copies;
+  const tools = thread.tools.filter((tool) => isOwn(tool, copies));
+  storeTools(store, id, tools, earlier);
+  storeTrace(store, id, thread, copies, earlier?.trace);
+  return copies;
 }

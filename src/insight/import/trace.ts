@@ -46,26 +46,53 @@ function turnCounter(responses: readonly ModelResponse[]): (response: ModelRespo
   };
 }
 
-/** Keeps the calls that are likely to be the dearest: large, and carried for long. */
-class Largest {
-  readonly calls: { arrival: number; weight: number; tool: LoggedTool }[] = [];
-  #least = 0;
-
-  offer(arrival: number, weight: number, tool: LoggedTool): void {
-    if (weight <= this.#least || (tool.command ?? tool.path) === undefined) return;
-    const { calls } = this;
-    const place = calls.findIndex((call) => call.weight < weight);
-    calls.splice(place < 0 ? calls.length : place, 0, { arrival, weight, tool });
-    if (calls.length > MOST_SUBJECTS) this.#least = calls.pop()?.weight ?? 0;
-  }
+/** A call with a command or a path, which may turn out to be one of the dearest. */
+interface Sized {
+  arrival: number;
+  turn: number;
+  /** The turn at which a compaction took its output away. */
+  end: number | undefined;
+  tool: Pick<LoggedTool, 'outputBytes' | 'command' | 'path'>;
 }
 
-/** A main agent's conversation as numbers, with no turn marked as a copy. */
-export function traceOf(thread: LoggedThread, tariffOf: (response: ModelResponse) => number): Trace {
+/** Where a trace goes on: how many turns and arrivals it has, its tools' names, and the calls that are still in the running. */
+export interface TraceStart {
+  turns: number;
+  arrivals: number;
+  tools: string[];
+  calls: Sized[];
+}
+
+const BEGINNING: TraceStart = { turns: 0, arrivals: 0, tools: [], calls: [] };
+
+type Offer = (arrival: number, turn: number, end: number | undefined, tool: Sized['tool']) => void;
+
+/** Keeps the calls that are likely to be the dearest: large, and carried for long. */
+class Largest {
+  readonly calls: (Sized & { weight: number })[] = [];
+  readonly #turns: number;
+  #least = 0;
+
+  constructor(turns: number) {
+    this.#turns = turns;
+  }
+
+  readonly offer: Offer = (arrival, turn, end, tool) => {
+    const weight = tool.outputBytes * ((end ?? this.#turns) - turn);
+    if (weight <= this.#least) return;
+    const { calls } = this;
+    const place = calls.findIndex((call) => call.weight < weight);
+    calls.splice(place < 0 ? calls.length : place, 0, { arrival, turn, end, tool, weight });
+    if (calls.length > MOST_SUBJECTS) this.#least = calls.pop()?.weight ?? 0;
+  };
+}
+
+/** What entered the context, in the order of its turns. Each call with a subject is offered, those of `start` first. */
+function arrivalsOf(thread: LoggedThread, start: TraceStart, offer: Offer): Pick<Trace, 'arrivals' | 'tools'> {
   const { responses } = thread;
   const [turnOfEvent, turnOfTool] = [turnCounter(responses), turnCounter(responses)];
   const events = thread.arrivals.map(({ kind, after, size }) => ({
-    turn: turnOfEvent(after),
+    turn: start.turns + turnOfEvent(after),
     source: SOURCES[kind],
     size,
   }));
@@ -82,24 +109,46 @@ export function traceOf(thread: LoggedThread, tariffOf: (response: ModelResponse
       add(event.turn, event.source, event.size);
   };
 
-  const tools: string[] = [];
-  const sources = new Map<string, number>();
-  const largest = new Largest();
+  for (const { arrival, turn, end = ends[0], tool } of start.calls) offer(arrival, turn, end, tool);
+  const tools = [...start.tools];
+  const sources = new Map(tools.map((name, place) => [name, place]));
   for (const tool of thread.tools) {
     const { name, outputBytes } = tool;
-    const turn = turnOfTool(tool.by);
+    const turn = start.turns + turnOfTool(tool.by);
     addEventsBefore(turn);
     while ((ends[endsPassed] ?? Infinity) < turn) endsPassed++;
     if (!sources.has(name)) sources.set(name, REPORTING.test(name) ? Source.Report : tools.push(name) - 1);
-    largest.offer(count, outputBytes * ((ends[endsPassed] ?? responses.length) - turn), tool);
+    if ((tool.command ?? tool.path) !== undefined) offer(start.arrivals + count, turn, ends[endsPassed], tool);
     add(turn, sources.get(name) as number, outputBytes);
   }
   addEventsBefore(Infinity);
+  return { arrivals, tools };
+}
 
+/** A main agent's conversation as numbers, from `start` on, with no turn marked as a copy. */
+export function traceOf(thread: LoggedThread, tariffOf: (response: ModelResponse) => number, start = BEGINNING): Trace {
+  const { responses, base } = thread;
+  const largest = new Largest(start.turns + responses.length);
+  const { arrivals, tools } = arrivalsOf(thread, start, largest.offer);
   const subjects: Trace['subjects'] = {};
   for (const { arrival, tool } of largest.calls)
     subjects[arrival] = clip(oneLine((tool.command ?? tool.path ?? '').slice(0, 1000)), SUBJECT_CHARACTERS);
-  return { turns: turnsOf(responses, tariffOf), arrivals, tools, base: thread.base, subjects };
+  return { turns: turnsOf(responses, tariffOf), arrivals, tools, base, subjects };
+}
+
+/** Where the trace goes on after these turns. */
+export function startAfter(thread: LoggedThread, start = BEGINNING): TraceStart {
+  const turns = start.turns + thread.responses.length;
+  const ended = new Largest(turns);
+  const carried: Sized[] = [];
+  const { arrivals, tools } = arrivalsOf(thread, start, (arrival, turn, end, tool) => {
+    if (end !== undefined) return ended.offer(arrival, turn, end, tool);
+    // However long the conversation gets, an output that is older and no smaller stays the dearer.
+    const dearer = carried.filter((call) => call.turn <= turn && call.tool.outputBytes >= tool.outputBytes);
+    if (dearer.length < MOST_SUBJECTS) carried.push({ arrival, turn, end, tool });
+  });
+  const calls = [...ended.calls, ...carried].sort((a, b) => a.arrival - b.arrival);
+  return { turns, arrivals: start.arrivals + arrivals.length / Arrival.Length, tools, calls };
 }
 
 /** Marks the turns that the ledger counts elsewhere: in another conversation, or earlier in this one. */

@@ -1,5 +1,6 @@
 import { basename } from 'node:path';
 import type { Activity, Timeline } from '../../core/activity.js';
+import { groupsOf } from '../../core/groups.js';
 import { clip, count, listSome, number } from '../../core/text.js';
 import type { AftermathRow } from '../../ledger/aftermaths.js';
 import { linesAdded, linesLost } from './overwrite.js';
@@ -27,18 +28,36 @@ const MOST_QUOTES = 5;
 const COMPARED_DISPATCHES = 50;
 const quoted = (texts: readonly string[]): string[] => texts.slice(0, MOST_QUOTES).map((text) => clip(text, 160));
 
+/** The part of a list in order of time that lies from `since` to before `until`. */
+function between<Item>(list: readonly Item[], timeOf: (item: Item) => number, since: number, until: number): Item[] {
+  const placeOf = (time: number): number => {
+    let [low, high] = [0, list.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (timeOf(list[middle] as Item) < time) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  };
+  return list.slice(placeOf(since), placeOf(until));
+}
+
 /** What followed each dispatch that can be observed, by its id. `handed` is in order of time. */
 export function aftermathsOf(handed: readonly Handed[], { activities, agents }: Timeline): Map<string, Found> {
   const tasks = new Map<Handed, Task>();
   const task = (of: Handed): Task => tasks.get(of) ?? (tasks.set(of, taskOf(of.prompt ?? '')).get(of) as Task);
   const found = new Map<string, Found>();
+  const prompts = activities.flatMap(({ kind, at }) => (kind === 'human' ? at : []));
+  const byAgent = groupsOf(activities, ({ agentId }) => agentId);
   for (const dispatch of handed) {
     const { returnedAt, workers } = dispatch;
     if (returnedAt === null || !agents.has(dispatch.dispatcher)) continue;
-    const end = activities.find(({ kind, at }) => kind === 'human' && at > returnedAt)?.at ?? Infinity;
-    const own = activities.filter(({ agentId }) => workers.includes(agentId));
-    const later = activities.filter(({ at, agentId }) => at >= returnedAt && at < end && !workers.includes(agentId));
-    const next = handed.filter((other) => other !== dispatch && other.startedAt >= returnedAt && other.startedAt < end);
+    const end = prompts.find((at) => at > returnedAt) ?? Infinity;
+    const own = [...new Set(workers)].flatMap((worker) => byAgent.get(worker) ?? []).sort((a, b) => a.at - b.at);
+    const later = between(activities, ({ at }) => at, returnedAt, end).filter(
+      ({ agentId }) => !workers.includes(agentId),
+    );
+    const next = between(handed, ({ startedAt }) => startedAt, returnedAt, end).filter((other) => other !== dispatch);
     // After an edit, the same question is about other code: a second review, or a search that checks the change.
     const changedAt = later.find(({ kind }) => kind === 'edit')?.at ?? Infinity;
 
