@@ -139,6 +139,24 @@ it.each([
   expect(finding(await box.report(), 'resumed')?.text ?? '').toMatch(text);
 });
 
+it('names the effort where only that was moved', async () => {
+  const box = history();
+  const ruled = { gated: true, mode: 'enforce', action: 'atMost', rule: 'r', modelAsked: OPUS, modelChosen: OPUS };
+  const dispatchId = recordDispatch(
+    box.ledger,
+    { source: 'hook', startedAt: START, effortChosen: 'low', ...ruled },
+    null,
+  );
+  for (const [reason, effortChosen] of [
+    ['first', 'low'],
+    ['escalation', 'high'],
+  ])
+    attempts.insert(box.ledger, { dispatchId, reason, startedAt: START, modelRan: OPUS, effortChosen });
+  const { routing, outcomes } = await box.report();
+  expect(routing.rerouted).toMatchObject([{ from: OPUS, to: `${OPUS}, low effort` }]);
+  expect(outcomes.escalations.moves).toEqual([{ from: `${OPUS}, low effort`, to: `${OPUS}, high effort`, count: 1 }]);
+});
+
 it('corrects what an earlier format stored, though the logs are gone', () => {
   const { state } = scratch();
   const old = new Ledger(state, MIGRATIONS.slice(0, 4));

@@ -13,6 +13,7 @@ const COLUMNS = [
   'rule',
   'modelAsked',
   'modelChosen',
+  'effortChosen',
   'modelRan',
   'verdict',
   'arm',

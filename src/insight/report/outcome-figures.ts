@@ -3,7 +3,7 @@ import type { Ending } from '../../core/worker.js';
 import { summedBy } from '../tables.js';
 import { BEGAN_THEN, type Cell, countOf } from './cells.js';
 import type { Resumed } from './resumed.js';
-import { groupBy, modelName, mostFirst, sum } from './sums.js';
+import { atEffort, groupBy, modelName, mostFirst, sum } from './sums.js';
 
 /** Null wherever nothing was in place to record it, which is not the same as none. */
 export interface OutcomeFigures {
@@ -51,7 +51,13 @@ export const ATTEMPTS = summedBy<AttemptCell>(
   ['count', 'checked', 'falseDone', 'sentBack'],
 );
 
-const nameOf = (attempt: string): string => `coalesce(${attempt}.modelRan, ${attempt}.modelChosen, ${attempt}.worker)`;
+const nameOf = (attempt: string): string =>
+  `coalesce(${attempt}.modelRan, ${attempt}.modelChosen, ${attempt}.worker) || coalesce(' @' || ${attempt}.effortChosen, '')`;
+
+function rungName(named: string | null): string | null {
+  const [model = '', effort = null] = named?.split(' @') ?? [];
+  return named && atEffort(modelName(model), effort);
+}
 
 export const MOVES = summedBy<Move>(
   `SELECT (SELECT ${nameOf('earlier')} FROM attempts AS earlier WHERE earlier.dispatchId = attempts.dispatchId
@@ -68,9 +74,7 @@ export function outcomeFigures(readings: {
   resumed: Resumed[];
 }): OutcomeFigures {
   const { cells, attempts, moves: read, resumed } = readings;
-  const moves = read
-    .map(({ from, to, count }) => ({ from: from && modelName(from), to: to && modelName(to), count }))
-    .sort(mostFirst);
+  const moves = read.map(({ from, to, count }) => ({ from: rungName(from), to: rungName(to), count })).sort(mostFirst);
   const of = countOf(
     cells.filter(
       (cell) =>

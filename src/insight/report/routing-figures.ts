@@ -1,6 +1,6 @@
 import { familyOf, isModel } from '../../core/policy/ladder.js';
 import { type Cell, countOf, type Tally, tally } from './cells.js';
-import { groupBy, modelName, mostFirst, sum } from './sums.js';
+import { atEffort, groupBy, modelName, mostFirst, sum } from './sums.js';
 
 export interface RoutingFigures {
   /** Named no model, and ran on the parent's with no rule choosing it. */
@@ -34,6 +34,14 @@ function wasMoved({ action, modelAsked, modelChosen }: Cell): boolean {
   );
 }
 
+/** A rule may change the effort and leave the model. */
+function wasRerouted(cell: Cell): boolean {
+  const { source, action, effortChosen } = cell;
+  return (
+    wasMoved(cell) || (source === 'hook' && effortChosen !== null && (action === 'atMost' || action === 'atLeast'))
+  );
+}
+
 function ruleChoseModel({ mode, action }: Cell): boolean {
   return mode === 'enforce' && (action === 'atMost' || action === 'atLeast');
 }
@@ -64,17 +72,17 @@ export function routingFigures(cells: readonly Cell[]): RoutingFigures {
       ? [{ ...cell, pair: { chosen, ran: modelName(cell.modelRan) } }]
       : [];
   });
-  const move = ({ rule, modelAsked, modelChosen, mode }: Cell) => ({
+  const move = ({ rule, modelAsked, modelChosen, effortChosen, mode }: Cell) => ({
     rule,
     from: modelAsked && modelName(modelAsked),
-    to: modelChosen,
+    to: atEffort(modelChosen, effortChosen),
     observed: mode === 'observe',
   });
   return {
     inherited: tally(inherited),
     inheritedDear: tally(inherited.filter(ranDear)),
     dearByDefault: tally(ran.filter((cell) => cell.source === 'log' && cell.modelNamed === null && ranDear(cell))),
-    rerouted: groupBy(ran.filter(wasMoved), move)
+    rerouted: groupBy(ran.filter(wasRerouted), move)
       .map((group) => ({ ...move(group[0]), ...tally(group) }))
       .sort(mostFirst),
     denied: groupBy(denied, ({ rule, verdict }) => [rule, verdict === 'denied'])

@@ -26,6 +26,10 @@ export function quantile(values: readonly number[], share: number): number | nul
   return copy[place] ?? null;
 }
 
+export function atEffort(model: string | null, effort: string | null): string | null {
+  return model && effort ? `${model}, ${effort} effort` : model;
+}
+
 /** One name for a model, with or without its date or context size. */
 export function modelName(model: string): string {
   return model.replace(/\[\w+\]$/, '').replace(/[-@]\d{8}$/, '');

@@ -25,6 +25,8 @@ const LABELS = [
   'name',
   'why',
   'subject',
+  'account',
+  'window',
 ];
 
 function cellsOf(value: unknown, path: string): [string, CsvCell][] {

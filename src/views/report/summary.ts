@@ -4,6 +4,7 @@ import type { Report } from '../../insight/report/report.js';
 import { sum } from '../../insight/report/sums.js';
 import type { Section } from '../document.js';
 import { billInBrief } from './bill.js';
+import { quotaInBrief } from './quota.js';
 import { dispatchCount, headline, modelTable, roleTable, usageTable, verdictsText } from './shared.js';
 
 const [MOST_FINDINGS, MOST_MODELS, MOST_ROLES] = [3, 5, 4];
@@ -47,6 +48,7 @@ function inBrief(report: Report): string[] {
       controller.turns > 0 && count(controller.turns, 'turn'),
       main !== null && `base context ${compact(main)} tokens${worker === null ? '' : ` (worker ${compact(worker)})`}`,
     ]),
+    ...listed('Plan quota', quotaInBrief(report)),
     ...listed('Not known', [
       unknown.noWorkerLog > 0 && `the cost of ${dispatchCount(unknown.noWorkerLog)}${lastTurns}`,
       unknown.partialWorkers > 0 && `the last turn of ${count(unknown.partialWorkers, 'worker')}`,
