@@ -28,7 +28,10 @@ export const GROUPS = {
   checked: ['A check ran', withAttempt('falseDone IS NOT NULL')],
   'sent-back': ['Sent back', withAttempt("reason IN ('send-back', 'retry')")],
   escalated: ['Escalated', withAttempt("reason = 'escalation'")],
-  routed: ['Routed down by a rule', "action = 'atMost' AND mode = 'enforce' AND arm IS NOT 'holdout'"],
+  routed: [
+    'Routed down by a rule',
+    "action = 'atMost' AND mode = 'enforce' AND arm IS NOT 'holdout' AND verdict IS NOT 'denied'",
+  ],
   'held-out': ['Held out', "arm = 'holdout'"],
   observed: ['Only observed', "mode = 'observe'"],
   offsite: ['Sent or run offsite', "(action = 'offsite' OR route != 'local')"],

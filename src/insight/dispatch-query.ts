@@ -80,7 +80,8 @@ export function filterOf(ledger: Ledger, prices: Prices, scope: Bounds, query: D
   const known = model || beganOn ? choicesIn(ledger).models : [];
   const onModel = (typed: string, test: (models: string) => Condition): Condition =>
     typed === NONE ? ['modelRan IS NULL'] : test(modelsNamed(known, typed));
-  const group = oneOf('group of dispatches', GROUP_NAMES, query.only);
+  const groups =
+    query.only?.split(',').flatMap((typed) => oneOf('group of dispatches', GROUP_NAMES, typed) ?? []) ?? [];
   const conditions: (Condition | '' | undefined)[] = [
     role && named('role', role),
     rule && named('rule', rule),
@@ -88,7 +89,7 @@ export function filterOf(ledger: Ledger, prices: Prices, scope: Bounds, query: D
     partOf && ['groupId = ?', partOf],
     beganOn && onModel(beganOn, (models) => [`modelRan IN ${LISTED}`, models]),
     model && onModel(model, ranOn),
-    group && inGroup(group, ledger, prices, scope),
+    ...[...new Set(groups)].map((group) => inGroup(group, ledger, prices, scope)),
   ];
   return {
     ...scope,

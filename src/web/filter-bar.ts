@@ -15,7 +15,11 @@ const CLEARED = Object.fromEntries(CARRIED.filter((key) => key !== 'timezone').m
 
 /** Filters that come from a link, and have no field. */
 const CHIPS: Record<string, (value: string) => string> = {
-  only: (value) => GROUPS[value as Group]?.[0] ?? value,
+  only: (value) =>
+    value
+      .split(',')
+      .map((group) => GROUPS[group as Group]?.[0] ?? group)
+      .join(' · '),
   verdict: (value) => `Verdict: ${value}`,
   beganOn: (value) => `Began on ${value}`,
   partOf: (value) => `Part of ${value}`,
@@ -27,7 +31,7 @@ export function hostTitle(host: string): string {
 }
 
 /** The ends of the paths, long enough to tell them apart. */
-export function projectNames(paths: readonly string[]): Map<string, string> {
+function projectNames(paths: readonly string[]): Map<string, string> {
   const end = (path: string, parts: number): string => path.split(/[/\\]/).slice(-parts).join('/');
   const names = new Map<string, string>();
   for (let [left, parts] = [paths, 1]; left.length > 0; parts++) {
@@ -63,7 +67,7 @@ function dateField(name: 'since' | 'until', label: string, query: Query): Html {
 
 function listFields({ models, roles, rules }: Choices, query: Query): Html {
   const chips = Object.entries(CHIPS).map(([key, label]): Content => {
-    const text = query[key] && clip(label(query[key]), 60);
+    const text = query[key] && clip(label(query[key]), 80);
     return (
       text &&
       html`<a href="${address('dispatches', { ...query, page: '', [key]: '' })}" aria-label="Remove the filter: ${text}">${text}</a>`

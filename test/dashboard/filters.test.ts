@@ -67,6 +67,7 @@ describe('waybill log', () => {
       ['--only escalated', ['d1']],
       ['--only false-done', ['d4']],
       ['--only checked', ['d1', 'd4']],
+      ['--only checked,offsite', ['d4']],
     ])
       expect(await log(...flags.split(' ')), flags).toEqual(found);
     expect(await waybill(['log', '--state', 'fine'])).toMatchObject({

@@ -20,7 +20,7 @@ export async function fetchPage(address: string): Promise<Document> {
 
 /** What tells a link, a field, a button or a fold from the others, from one version of the page to the next. */
 function keyOf(element: HTMLElement): string | null | undefined {
-  if (element.matches('summary')) return element.parentElement?.id;
+  if (element.tagName === 'SUMMARY') return element.parentElement?.id;
   const href = element.getAttribute('href');
   return element.id || element.ariaLabel || (href && `${element.closest('[data-part]')?.id} ${href}`);
 }

@@ -24,7 +24,7 @@ export function meanCost({ dispatches: { ran }, unknown: { noWorkerLog } }: Repo
 
 export function controllersShare({ controller: { costShare }, unknown: { noWorkerLog } }: Report): Content {
   if (costShare === null) return null;
-  if (noWorkerLog === 0) return `${percent(costShare)} of all usage is the controllers’ own`;
+  if (noWorkerLog === 0) return `${percent(costShare)} is the controllers’ own`;
   const missing = `${count(noWorkerLog, 'worker')} left no usage`;
   return costShare === 1
     ? `Only the controllers’ own: ${missing}`

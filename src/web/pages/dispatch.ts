@@ -160,6 +160,16 @@ function rowNamed(ledger: Ledger, id = ''): DispatchRow {
   }
 }
 
+function whyUnknown({ costUsd, attempts }: DispatchDetail): Content {
+  if (costUsd !== null) return null;
+  const silent = attempts.filter(({ tokens }) => tokens === null);
+  if (silent.some(({ endedAt }) => endedAt === null)) return ': its worker has logged no usage yet';
+  if (silent.length === 0) return ': its model has no known price';
+  return silent.length === attempts.length
+    ? ': its worker left no usage'
+    : `: ${count(silent.length, 'attempt')} left no usage`;
+}
+
 function hasConversation(ledger: Ledger, session: string): boolean {
   return threads.where(ledger, "session = ? AND kind = 'main'", session).length > 0;
 }
@@ -213,7 +223,7 @@ export async function dispatchPage({ ledger, prices }: PageData, query: Query): 
         link('conversation', { id: row.session }, 'this conversation'),
     ],
     ['Project', dispatch.project],
-    ['Cost', attempts.length > 0 && dollars(dispatch.costUsd)],
+    ['Cost', attempts.length > 0 && [dollars(dispatch.costUsd), whyUnknown(dispatch)]],
     ['Tokens', dispatch.tokens && tokenLine(dispatch.tokens)],
   ]);
   return {

@@ -45,6 +45,8 @@ import {
 import { nameOf } from './dispatches.js';
 
 const REDOS_IN_VIEW = 3;
+/** The rows that count only some of an arm. */
+const NARROWER: Record<string, string> = { 'False "done"': ',false-done', 'Silently redone': ',redone' };
 
 export function redoEvidence({
   evidence,
@@ -67,7 +69,9 @@ function ruleCard(rule: RuleSaving, index: number): Html {
   ]);
   const arms = armRows(rule).map(([label, ...cells]) => [
     label,
-    ...cells.map((cell, arm) => behind({ rule: rule.rule, only: arm === 0 ? 'routed' : 'held-out' }, cell)),
+    ...cells.map((cell, arm) =>
+      behind({ rule: rule.rule, only: `${arm === 0 ? 'routed' : 'held-out'}${NARROWER[label ?? ''] ?? ''}` }, cell),
+    ),
   ]);
   return html`<section class="card rule">
 <header><h2>${behind({ rule: rule.rule }, rule.rule)}</h2>${badge(verdict)}<span class="note">${settingOf(rule)}</span></header>
