@@ -197,7 +197,12 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
       [0, 12],
       [1, 57.5],
     ]) {
-      const reading = { window: 'five_hour', usedPercent, resetsAt: null, readAt: START + hours * 3_600_000 };
+      const reading = {
+        window: 'five_hour',
+        usedPercent,
+        resetsAt: START + 2 * 3_600_000,
+        readAt: START + hours * 3_600_000,
+      };
       recordQuota(box.ledger, { host: 'claude-code', account: '/a' }, [reading]);
     }
     const price = (input) =>
@@ -206,7 +211,8 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
     const { page, follow } = await visit((await serve(box)).url);
     expect(await page.innerText('main')).toMatch(/Claude Code quota[\s\S]*Five hours.*57\.5%/);
     expect(await page.locator('[data-chart=quota] circle').count()).toBe(2);
-    await follow('Bill');
+    await page.getByText('What used it').click();
+    expect(await follow(page.locator('details[open]').getByText('$6.00'))).toContain('The dearest conversations');
     expect(await follow('shop')).toMatch(/\$6\.00[\s\S]*Turn 3[\s\S]*300\.0k\s+\$3\.00[\s\S]*Base context/);
     expect(await page.locator('.chart > svg').count()).toBe(2);
 

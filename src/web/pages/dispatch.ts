@@ -59,7 +59,7 @@ function step(word: string, title: Content, aside: Content, body: Content): Html
 }
 
 function gateStep(dispatch: DispatchDetail, condition: Content): Html {
-  const { gated, action, rule, mode, arm, model, source, startedAt, fault, verdict } = dispatch;
+  const { gated, action, rule, mode, arm, model, effort, source, startedAt, fault, verdict } = dispatch;
   const asked =
     model.asked && `${shortModel(model.asked)}${model.named === false && source !== 'run' ? ' (inherited)' : ''}`;
   if (!gated)
@@ -86,6 +86,7 @@ function gateStep(dispatch: DispatchDetail, condition: Content): Html {
         model.chosen &&
           (asked && model.chosen !== model.asked ? `${asked} → ${shortModel(model.chosen)}` : (asked ?? model.chosen)),
       ],
+      ['Effort', effort.chosen && [...new Set([effort.asked ?? 'unset', effort.chosen])].join(' → ')],
       ['Arm', arm && (arm === 'holdout' ? 'Held out, to measure the saving' : 'Routed')],
       ['Fault', fault && sentence(fault)],
     ]),
@@ -135,7 +136,9 @@ function attemptStep(dispatch: DispatchDetail, index: number): Html {
   const isLast = index === dispatch.attempts.length - 1;
   const { worker, model, reason, chunk, items, evidence, report, patch, startedAt, endedAt, ending, why } = attempt;
   const id = `attempt-${index + 1}`;
+  const effort = attempt.effort.ran ?? attempt.effort.chosen;
   const aside = [
+    effort && `${effort} effort`,
     chunk !== null && `chunk ${chunk}`,
     items?.length && count(items.length, 'item'),
     endedAt && duration(startedAt, endedAt),

@@ -73,7 +73,7 @@ export function overviewOf(report: Report, quota: readonly QuotaSeries[] = []): 
       knowsModels(report) && sharesCard(report),
       usage.byDay.length > 0 && daysCard(report),
       findings.length > 0 && findingsCard(report),
-      quotaCards(quota),
+      quotaCards(quota, report.quota),
       dispatches.ran.count > 0 && rolesCard(report),
       dispatches.total > 0 && verdictsCard(report),
       usage.bySpender.length > 0 && spendersCard(report),
