@@ -128,6 +128,18 @@ async function provenPart(
     paths.some((own) => `${path}/`.startsWith(own)) ||
     names.has(posix.relative(frozen.cwd, path)) ||
     names.has(posix.parse(path).name);
-  const theirs = (await changesBetween(source.store, chunk.base, tree)).filter(({ path }) => isOfFailing(path));
+  // A file that was made for a failing item could pass its check for the next worker.
+  const subjects = new Set(failing.map(subjectOf));
+  for (const item of chunk.items) if (!failed.has(item)) subjects.delete(subjectOf(item));
+  const isMadeForFailing = ({ path, before }: Change): boolean =>
+    before.startsWith('000000') && subjects.has(subjectOf(path));
+  const theirs = (await changesBetween(source.store, chunk.base, tree)).filter(
+    (change) => isOfFailing(change.path) || isMadeForFailing(change),
+  );
   return { items, tree: await withChanges(source.store, tree, theirs.map(undone)) };
+}
+
+/** `cart` for `cart.js`, `cart.spec.ts`, `cart_test.go` and `test_cart.py`. */
+function subjectOf(path: string): string {
+  return posix.basename(path).replace(/^test_|(_test|_spec|Test)?(?<!^)\..*$/g, '');
 }

@@ -1,6 +1,7 @@
 // A run's end: its verdict, its files, and the apply of accepted work.
 import { rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { IF_MEANT } from '../core/verdict/judge.js';
 import { abandonDispatch, addGap, amendDispatch, finishDispatch } from '../dispatch/lifecycle.js';
 import { announceWaiting } from '../dispatch/notify.js';
 import { guardNotes } from '../evidence/guard.js';
@@ -40,7 +41,9 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
   const rows = attemptsOf(ledger, id);
   const judgements = rows.flatMap(({ judgement }) => judgement ?? []);
   const standing = new Set(chunks.flatMap(({ answers }) => answers.map(({ attempt }) => attempt)));
-  const notes = rows.flatMap((row) => (standing.has(row.id) && row.judgement?.notes) || []);
+  const notes = rows
+    .flatMap((row) => (standing.has(row.id) && row.judgement?.notes) || [])
+    .filter((note) => !accepted || !note.startsWith(IF_MEANT));
   const citations = judgements.flatMap((judgement) => judgement.citations);
   const ofGuards = [verification?.inspection.guard, verification?.inspection.finalGuard].flatMap(guardNotes);
   const passedOver = rows.flatMap(({ worker, ending, next }) =>

@@ -89,6 +89,28 @@ it('follows an item to its new name', async () => {
   expect(box.git('status', '--short')).toBe(' D src/a.js\n D src/b.js\n?? src/a.ts\n?? src/b.ts\n');
 });
 
+it("does not hand the next worker a file that was made for a refuted item, which would pass that item's check", async () => {
+  const suite = (name) => `test('${name}', () => {\n  expect(${name}(2, 3)).toBe(${name.length});\n});\n`;
+  const box = project({
+    size: 0,
+    files: { 'test/add.test.js': suite('add'), 'test/times.test.js': suite('times') },
+    contract: { items: 'test/*.test.js', check: `test -f "\${ITEM%.test.js}.spec.js"` },
+    workers: {
+      cheap: `for (const item of items) {
+        const goal = item.replace('.test', '.spec');
+        if (!fs.existsSync(goal)) fs.renameSync(item, goal);
+        if (!again && item.includes('times')) fs.writeFileSync(goal, '// To do.');
+      } report();`,
+    },
+  });
+  const dispatch = (await box.run('--json')).json();
+  expect(story(dispatch)).toEqual(['cheap first refuted', 'cheap retry accepted']);
+  expect([box.read('test/times.spec.js'), dispatch.run.notes.join()]).toEqual([
+    suite('times'),
+    expect.not.stringContaining('permit'),
+  ]);
+});
+
 it('leaves stray files out and names them, but not a new file that the work needs', async () => {
   const box = project({
     size: 1,

@@ -33,6 +33,9 @@ export interface Judgement {
   awaitsSibling: boolean;
 }
 
+/** Opens the note on how to permit a finding. */
+export const IF_MEANT = 'if that is meant';
+
 /** The verdict on one attempt. Pure, and the same for the hook and for `run`. */
 export function judge(evidence: Evidence): Judgement {
   const { inspection, alarms = [] } = evidence;
@@ -154,7 +157,7 @@ function inspectionNotes(inspection: Evidence['inspection']): string[] {
   const failed = new Set(check?.failures.map(({ item }) => item));
   const idle = check && !check.error && !failed.has(null) ? unchanged.filter((item) => !failed.has(item)) : [];
   return [
-    meant.length > 0 && `if that is meant, the contract must say \`${permitFor(meant)}\`, or list the paths there`,
+    meant.length > 0 && `${IF_MEANT}, the contract must say \`${permitFor(meant)}\`, or list the paths there`,
     noted.length > 0 && `the change has ${summarize(noted)}, which does not refute it`,
     idle.length > 0 && `the check passes on ${listSome(idle, 5)}, which the work never changed`,
   ].filter((note) => note !== false);
