@@ -8,6 +8,7 @@ import { ofKinds } from './redos/list.js';
 import { type Cell, RAN } from './report/cells.js';
 import { dispatchFigures } from './report/dispatch-figures.js';
 import { READINGS } from './report/readings.js';
+import { MANY_RESUMES, RESUMES } from './report/resumed.js';
 import { routingFigures } from './report/routing-figures.js';
 import { Snapshot } from './snapshot.js';
 
@@ -21,12 +22,20 @@ export const GROUPS = {
   ran: ['A worker ran', RAN],
   cheap: ['Began on Haiku or Sonnet', (cell) => dispatchFigures({ cells: [cell], paid: [] }).cheap.count],
   inherited: ['Inherited Opus or Fable', (cell) => routingFigures([cell]).inheritedDear.count],
+  'dear-by-default': [
+    "Opus or Fable, perhaps by an agent's file",
+    (cell) => routingFigures([cell]).dearByDefault.count,
+  ],
   ungated: ['Ran with no gate', (cell) => routingFigures([cell]).ungated.count],
   'ignored-gate': ['Denied, and run all the same', (cell) => routingFigures([cell]).ignoredGate.count],
   'not-honoured': ['Ran on another model than was chosen', (cell) => routingFigures([cell]).notHonoured.length],
   'false-done': ['Said “done” while the check failed', withAttempt('falseDone')],
   checked: ['A check ran', withAttempt('falseDone IS NOT NULL')],
   'sent-back': ['Sent back', withAttempt("reason IN ('send-back', 'retry')")],
+  resumed: [
+    `Resumed ${MANY_RESUMES} times or more`,
+    `${withAttempt("reason = 'resume'")} AND route != 'offsite' AND ${RESUMES} >= ${MANY_RESUMES}`,
+  ],
   escalated: ['Escalated', withAttempt("reason = 'escalation'")],
   routed: [
     'Routed down by a rule',

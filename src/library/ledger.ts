@@ -26,6 +26,6 @@ export function report(scope: ReportScope = {}, options: Options = {}): Promise<
     const covered = scopeOf(scope, { cwd: resolve(cwd), env });
     await sweepKilledWork(ledger);
     await importHistory(ledger, { env });
-    return buildReport(ledger, loadPrices(ledger.home), covered);
+    return buildReport(ledger, loadPrices(ledger.home), covered, env ?? process.env);
   });
 }

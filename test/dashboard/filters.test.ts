@@ -50,6 +50,8 @@ describe('waybill log', () => {
     });
     attempts.insert(ledger, { dispatchId: 'd1', reason: 'escalation', startedAt: 1, modelRan: OPUS, falseDone: false });
     attempts.insert(ledger, { dispatchId: 'd4', reason: 'first', startedAt: 1, worker: 'script', falseDone: true });
+    for (const dispatchId of ['d2', 'd2', 'd2', 'd2', 'd2', 'd3'])
+      attempts.insert(ledger, { dispatchId, reason: 'resume', startedAt: 1 });
     for (const [flags, found] of [
       ['--state waiting', ['d1']],
       ['--state Resolved', ['d2']],
@@ -64,6 +66,7 @@ describe('waybill log', () => {
       ['--role explore', ['d2']],
       ['--rule (none) --host claude', ['d2']],
       ['--host waybill', ['d4']],
+      ['--only resumed', ['d2']],
       ['--only escalated', ['d1']],
       ['--only false-done', ['d4']],
       ['--only checked', ['d1', 'd4']],

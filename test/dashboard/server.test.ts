@@ -2,7 +2,7 @@ import { request } from 'node:http';
 import { expect, it } from 'vitest';
 import { recordDispatch } from '../../src/ledger/writable.js';
 import { openToRead } from '../../src/web/page-data.js';
-import { history } from '../support/claude-logs.js';
+import { agentCall, agentResult, HAIKU, history } from '../support/claude-logs.js';
 import { serve } from './support.js';
 
 const ask = (url, options = {}) =>
@@ -76,6 +76,17 @@ it('speaks of the page, and not of flags, when an address is at fault', async ()
     expect(text, path).toContain('id="filters"');
     expect(text, path).not.toMatch(/--(since|until)|waybill log/);
   }
+});
+
+it('says what a figure covers where a worker left no log, and gives its last turn as a lower bound', async () => {
+  const box = history();
+  const usage = { input_tokens: 0, output_tokens: 1e6 };
+  box.log('s1.jsonl', [agentCall('c1', {}, { output: 1e6 }), agentResult('c1', 'w1', { usage, resolvedModel: HAIKU })]);
+  const { url } = await serve(box);
+  const { text } = await ask(url);
+  expect(text).toMatch(/\$5\.00\+.*Last turns only.*1 left no usage.*\$25\.00\+.*Only the controllers’ own/s);
+  expect(text).not.toContain('100.0% is');
+  expect((await ask(`${url}dispatches?only=no-usage`)).text).toContain('$5.00+<small>last turn only');
 });
 
 it('reads over a connection that can not write', () => {

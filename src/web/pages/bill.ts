@@ -105,7 +105,7 @@ function headline(report: Report): Html {
   const { usage, controller, unknown } = report;
   const workers = usage.bySpender.filter(({ spender }) => spender !== 'controller' && spender !== 'side');
   const workersUsd = sum(workers, ({ pricedUsd }) => pricedUsd);
-  const isPart = unknown.noWorkerLog > 0 || workers.some(({ costUsd }) => costUsd === null);
+  const isPart = unknown.noWorkerLog + unknown.partialWorkers > 0 || workers.some(({ costUsd }) => costUsd === null);
   const sideUsd = usage.bySpender.find(({ spender }) => spender === 'side')?.pricedUsd;
   const { reread } = controller;
   return stats([

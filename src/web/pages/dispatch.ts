@@ -33,6 +33,7 @@ import {
   toneOf,
   verbatim,
 } from '../parts.js';
+import { lastTurnCosts } from './coverage.js';
 import { badges, nameOf } from './dispatches.js';
 import { NotFound } from './failure.js';
 import { patchCard } from './patch.js';
@@ -188,7 +189,8 @@ function changeOf(ledger: Ledger, dispatch: DispatchDetail, query: Query): Promi
   return source === 'hook' && mayHaveEdited ? card('The patch', null, { note }) : null;
 }
 
-export async function dispatchPage({ ledger, prices }: PageData, query: Query): Promise<Page> {
+export async function dispatchPage(data: PageData, query: Query): Promise<Page> {
+  const { ledger, prices } = data;
   const row = rowNamed(ledger, query.id);
   const dispatch = describeInFull(ledger, prices, row);
   const { id, attempts, contract, prompt, resolved, why } = dispatch;
@@ -207,6 +209,7 @@ export async function dispatchPage({ ledger, prices }: PageData, query: Query): 
     after?.at && step(after.kind, 'Afterwards', time(after.at), redoEvidence(after)),
     resolved && step('', 'Resolved by a person', time(resolved.at), resolved.note && html`<p>${resolved.note}</p>`),
   ];
+  const floorUsd = dispatch.costUsd === null && lastTurnCosts(data, [id]).get(id);
   const contractText = contract && stringify(contract, { lineWidth: 0 });
   const about = facts([
     ['Id', html`<code>${id}</code>`],
@@ -226,7 +229,14 @@ export async function dispatchPage({ ledger, prices }: PageData, query: Query): 
         link('conversation', { id: row.session }, 'this conversation'),
     ],
     ['Project', dispatch.project],
-    ['Cost', attempts.length > 0 && [dollars(dispatch.costUsd), whyUnknown(dispatch)]],
+    [
+      'Cost',
+      attempts.length > 0 && [
+        dollars(dispatch.costUsd),
+        whyUnknown(dispatch),
+        floorUsd ? `. Its last turn alone cost ${dollars(floorUsd)}` : null,
+      ],
+    ],
     ['Tokens', dispatch.tokens && tokenLine(dispatch.tokens)],
   ]);
   return {

@@ -9,6 +9,7 @@ import { countDispatches, findDispatches, matchingIds } from '../../ledger/find-
 import { type Query, scopeIn } from '../address.js';
 import type { PageData } from '../page-data.js';
 import { badge, type Content, empty, type Html, link, nothingMatches, type Page, table, time } from '../parts.js';
+import { lastTurnCosts } from './coverage.js';
 
 const PAGE_SIZE = 50;
 
@@ -35,12 +36,16 @@ export function badges(dispatch: Dispatch): Html {
   return html`<span class="badges">${badge(verdictWord(dispatch))}${dispatch.unapplied && badge('not applied')}</span>`;
 }
 
-function rowOf(dispatch: Dispatch): Content[] {
+function rowOf(dispatch: Dispatch, floorUsd?: number): Content[] {
   const { id, role, attempts, model, arm, project, startedAt } = dispatch;
   const ran = new Set(
     attempts.map((attempt) => modelLabel(attempt.model.ran ?? attempt.worker ?? model.ran ?? 'unknown')),
   );
   const models = [...ran].join(' → ') || '–';
+  const cost =
+    dispatch.costUsd === null && floorUsd
+      ? html`${dollars(floorUsd)}+<small>last turn only</small>`
+      : dollars(dispatch.costUsd);
   const about = [project && basename(project), role, dispatch.class, arm === 'holdout' && 'held out'];
   return [
     html`${link('dispatch', { id }, nameOf(dispatch))}<small>${about.filter(Boolean).join(' · ')}</small><small class="phone">${time(startedAt)} · ${models}</small>`,
@@ -48,11 +53,12 @@ function rowOf(dispatch: Dispatch): Content[] {
     models,
     badges(dispatch),
     String(attempts.length),
-    attempts.length === 0 ? '–' : dollars(dispatch.costUsd),
+    attempts.length === 0 ? '–' : cost,
   ];
 }
 
-export function dispatchesPage({ ledger, prices }: PageData, query: Query): Page {
+export function dispatchesPage(data: PageData, query: Query): Page {
+  const { ledger, prices } = data;
   const title = 'Dispatches';
   const filter = filterOf(ledger, prices, scopeIn(query), query);
   const ids = filter.search || filter.conditions?.length ? matchingIds(ledger, filter) : null;
@@ -66,7 +72,11 @@ export function dispatchesPage({ ledger, prices }: PageData, query: Query): Page
   const found =
     ids?.slice(window.offset, window.offset + window.limit).flatMap((id) => dispatches.get(ledger, id) ?? []) ??
     findDispatches(ledger, { ...filter, ...window });
-  const rows = found.map((row) => rowOf(describeDispatch(ledger, prices, row)));
+  const floors = lastTurnCosts(
+    data,
+    found.map(({ id }) => id),
+  );
+  const rows = found.map((row) => rowOf(describeDispatch(ledger, prices, row), floors.get(row.id)));
   return {
     title,
     lead: `${count(total, 'dispatch', 'dispatches')}, newest first`,

@@ -26,7 +26,7 @@ import {
   table,
   toneOf,
 } from '../parts.js';
-import { allUsage, atLeast, controllersShare, meanCost } from './coverage.js';
+import { allUsage, atLeast, controllersShare, coverageOf, meanCost } from './coverage.js';
 import { findingsCard } from './findings.js';
 import { quotaCards } from './quota.js';
 
@@ -42,12 +42,12 @@ const figures = (id: string, body: Content): Html => fold(id, 'Figures', body);
 
 export function overviewPage({ ledger, prices }: PageData, query: Query): Page {
   const scope = scopeIn(query);
-  return overviewOf(buildReport(ledger, prices, scope), quotaHistory(ledger, scope));
+  return overviewOf(buildReport(ledger, prices, scope, process.env), quotaHistory(ledger, scope));
 }
 
 export function overviewOf(report: Report, quota: readonly QuotaSeries[] = []): Page {
   const { scope, usage, dispatches, findings } = report;
-  if (dispatches.total + usage.requests + quota.length === 0) {
+  if (dispatches.total + usage.requests === 0 && (scope.project || quota.length === 0)) {
     const body =
       scope.since || scope.until || scope.project || scope.host
         ? nothingMatches('dispatch or usage')
@@ -129,6 +129,11 @@ function sharesCard(report: Report): Html {
     paid: address('dispatches', paid),
   }));
   const { count: ran, costed } = report.dispatches.ran;
+  const notes = [
+    rows.length > MOST_MODELS && `The ${MOST_MODELS} dearest of ${number(rows.length)}.`,
+    costed < ran &&
+      `Shares of cost are of logged usage. The cost is known for ${number(costed)} of ${number(ran)} dispatches.`,
+  ];
   return card(
     'Where the work and the money went',
     [
@@ -144,22 +149,21 @@ function sharesCard(report: Report): Html {
             row.model,
             behind(row.began, number(row.count)),
             behind(row.began, percent(row.share)),
-            behind(row.paid, dollars(row.costUsd)),
+            behind(row.paid, [row.count > 0 ? costOf(row) : dollars(row.costUsd), coverageOf(row)]),
             behind(row.paid, percent(row.costShare)),
           ]),
         ),
       ),
     ],
-    {
-      note: costed < ran ? `The cost is known in full for ${number(costed)} of ${number(ran)} dispatches.` : undefined,
-    },
+    { note: notes.filter(Boolean).join(' ') },
   );
 }
 
-function daysCard({ usage: { byDay: days } }: Report): Html {
+function daysCard({ usage: { byDay: days }, unknown: { noWorkerLog } }: Report): Html {
   const undated = { since: '', until: '' };
   const data = { days, controllers: address('bill', undated), workers: address('dispatches', undated) };
   return card('Cost over time', [
+    noWorkerLog > 0 && html`<p class="note">Without ${count(noWorkerLog, 'worker')} that left no usage.</p>`,
     chart('days', data, 'Cost over time, controllers and workers stacked', ['Controllers', 'Workers']),
     figures(
       'days',
@@ -179,13 +183,13 @@ function daysCard({ usage: { byDay: days } }: Report): Html {
 
 function heatCell(cell: Tally, dearest: number): Html {
   const heat = Math.round(4 + 30 * (ratio(cell.costUsd ?? 0, dearest) ?? 0));
-  const coverage = cell.costed > 0 && cell.costed < cell.count && html`<small>known for ${number(cell.costed)}</small>`;
-  return html`<span class="heat" style="--heat:${heat}%"><b>${number(cell.count)}</b> ${costOf(cell)}${coverage}</span>`;
+  return html`<span class="heat" style="--heat:${heat}%"><b>${number(cell.count)}</b> ${costOf(cell)}${coverageOf(cell)}</span>`;
 }
 
-function totalOf(cells: readonly Tally[]): Tally {
-  const costUsd = cells.some((cell) => cell.costUsd !== null) ? sum(cells, (cell) => cell.costUsd ?? 0) : null;
-  return { count: sum(cells, (cell) => cell.count), costed: sum(cells, (cell) => cell.costed), costUsd, meanUsd: null };
+function totalOf(cells: readonly Tally[]): string {
+  const total = (key: 'count' | 'costed' | 'short' | 'costUsd'): number => sum(cells, (cell) => cell[key] ?? 0);
+  const costUsd = cells.some((cell) => cell.costUsd !== null) ? total('costUsd') : null;
+  return costOf({ count: total('count'), costed: total('costed'), short: total('short'), costUsd });
 }
 
 function rolesCard(report: Report): Html {
@@ -202,7 +206,7 @@ function rolesCard(report: Report): Html {
         ? behind({ ...ofRole, class: name }, heatCell(cell, dearest))
         : html`<span class="heat none">–</span>`;
     });
-    const total = hasTotals && html`<small>${costOf(totalOf(group))} in all</small>`;
+    const total = hasTotals && html`<small>${totalOf(group)} in all</small>`;
     return [html`${behind(ofRole, group[0].role ?? 'no role')}${total}`, ...cells];
   });
   const more = roles.length > MOST_ROLES ? `, ${MOST_ROLES} of ${number(roles.length)}` : '';
@@ -281,9 +285,10 @@ function contextCard({ controller: { contextByTurn } }: Report): Html {
   ]);
 }
 
-function unknowns({ unknown: { noWorkerLog, unpriced, partialResponses } }: Report): Content {
+function unknowns({ unknown: { noWorkerLog, unpriced, partialResponses, partialWorkers } }: Report): Content {
   const gaps = [
     noWorkerLog > 0 && `the cost of ${count(noWorkerLog, 'dispatch', 'dispatches')}`,
+    partialWorkers > 0 && `the last turn of ${count(partialWorkers, 'worker')}`,
     unpriced.length > 0 && `the price of ${count(unpriced.length, 'model')}`,
     partialResponses > 0 && `the full output of ${count(partialResponses, 'response')}`,
   ].filter(Boolean);
