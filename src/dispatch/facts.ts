@@ -81,7 +81,7 @@ export function factsOfRow(ledger: Ledger, row: DispatchRow, needsPrompt: boolea
     model: row.modelRan ?? (row.verdict === 'denied' || row.modelNamed ? row.modelAsked : null) ?? undefined,
     modelNamed: row.modelNamed ?? false,
     modelPinned: row.modelPinned ?? false,
-    effort: row.effortRan ?? row.effortAsked ?? undefined,
+    effort: row.effortRan ?? row.effortChosen ?? row.effortAsked ?? undefined,
     controllerModel: row.controllerModel ?? undefined,
     host: row.host ?? undefined,
     offsite: row.route === 'offsite',

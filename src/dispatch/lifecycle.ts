@@ -206,8 +206,11 @@ function columnsOf(judgement: Judgement): Partial<AttemptRow> {
   return { judgement, verdict: judgement.verdict, falseDone: judgement.falseDone };
 }
 
-function noteWhatRan(ledger: Ledger, { dispatchId, reason }: AttemptRow, { modelRan, effortRan }: AttemptFacts): void {
-  if (reason === 'first' && modelRan) dispatches.update(ledger, dispatchId, { modelRan, effortRan });
+/** A dispatch shows what it began on. A later chunk may have begun on a fallback. */
+function noteWhatRan(ledger: Ledger, attempt: AttemptRow, { modelRan, effortRan }: AttemptFacts): void {
+  const { dispatchId, reason, chunk } = attempt;
+  if (reason !== 'first' || !modelRan || ((chunk ?? 1) > 1 && dispatches.get(ledger, dispatchId)?.modelRan)) return;
+  dispatches.update(ledger, dispatchId, { modelRan, effortRan });
 }
 
 // Finish and reopen

@@ -254,7 +254,10 @@ export interface ReportScope {
 }
 
 export interface Report {
-  findings: { id: string; text: string }[];
+  /** `usd` is what the thing that was seen cost, and `command` acts on it. */
+  findings: { id: string; text: string; usd: number | null; command: string }[];
+  /** The controllers' own turns, by cause. */
+  bill: { totalUsd: number; parts: { cause: string; usd: number; share: number | null }[] };
   usage: {
     costUsd: number | null;
     byModel: {

@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest';
 import { project, story } from '../run/support.js';
 import { useClaudeCode } from '../support/agents.js';
 import { itemsGiven, reportOn } from '../support/claude-project.js';
+import { playHost } from '../support/hook-events.js';
 import { inTurn, scriptedApi } from '../support/scripted-api.js';
 import { KINDS, workerOf } from '../workers/kinds.js';
 import { collaborate, controlling, fenced, gatedHost, HOSTS, renamer, renaming, withOldName } from './hosts.js';
@@ -90,6 +91,30 @@ it.each([
   await session('Go.', ['--permission-mode', 'default', '--settings', JSON.stringify(settings)]);
   expect(workerRequests().map(effortOnWire)).toEqual([effort]);
   expect(recorded()).toMatchObject([{ effortChosen: null, effortRan: effort, gaps: [expect.stringContaining(cause)] }]);
+});
+
+it("changes the model of a workflow's agent, and claims no effort that the host can't set", async () => {
+  const workers = {
+    low: { kind: 'claude-code', effort: 'low' },
+    small: { kind: 'claude-code', model: 'haiku', effort: 'low' },
+  };
+  const rules = [
+    { id: 'small', when: 'dispatch.prompt == "Small."', atMost: 'small' },
+    { id: 'low', atMost: 'low' },
+  ];
+  const box = project({ policy: { ladder: ['low'], workers, rules } });
+  const host = playHost(box);
+  const inputs = [];
+  for (const prompt of ['Small.', 'Low.']) inputs.push((await host.dispatch(prompt, { callId: `wf_${prompt}` })).input);
+  expect(inputs.map((input) => [input?.model, input?.effort])).toEqual([
+    ['haiku', undefined],
+    [undefined, undefined],
+  ]);
+  const logged = (await box.waybill(['log', '--json'])).json();
+  expect(logged.map(({ effort, gaps }) => [effort.chosen, gaps])).toEqual([
+    [null, [expect.stringContaining('keeps its effort')]],
+    [null, []],
+  ]);
 });
 
 it('climbs effort in a run, over the effort of the account', async () => {

@@ -138,6 +138,7 @@ describe('a run on the real Claude Code, with the real Codex to fall back on', (
     const { json, stderr, code } = await box.run(...IN_TWO);
     expect([code, story(json()), box.done()]).toEqual([0, ['haiku first accepted', 'codex first accepted'], box.items]);
     expect(stderr).toMatch(/haiku is short of quota \(the five-hour window is at 90%.*, so codex takes its place/);
+    expect(json().model.ran).toContain('haiku');
     const { quota } = (await box.waybill(['report', '--json'])).json();
     expect(quota[0]).toMatchObject({ usedPercent: 90, workersUsd: json().attempts[0].costUsd, controllersUsd: 0 });
   });

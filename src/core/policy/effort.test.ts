@@ -80,6 +80,16 @@ describe.each(HOSTS)('the presets for %s', (host) => {
   });
 });
 
+it("never trades the model of a run's named worker for the account's default", () => {
+  const policy = readPolicy(presetText('effort'), 'p.yaml');
+  const named = (worker, facts) =>
+    decide(policy, { offsite: true, modelNamed: true, model: worker, ...facts }, { worker });
+  expect(named('opus', { class: 'judgment', review: true }).worker).toBeNull();
+  expect(named('haiku', { class: 'mechanical', checkable: true }).worker).toBeNull();
+  expect(rungAbove(policy, { worker: 'opus' })).toBeNull();
+  expect(rungAbove(policy, standingOf(policy, { worker: 'haiku', modelRan: 'haiku', effortRan: 'low' }))).toBe('high');
+});
+
 it.each([
   ['codex', 'gpt-6-luna', 'ultra', 'max'],
   ['codex', 'gpt-5.5', 'max', 'xhigh'],

@@ -58,6 +58,14 @@ export function setsOnlyEffort(policy: Policy, worker: string): boolean {
   return modelOf(policy, worker) === null && effortNamedBy(policy, worker) !== undefined;
 }
 
+/** Whether a move to `rung` changes only the effort. In a run it would trade a named worker's model for the account's default. */
+function keepsModel(policy: Policy, { worker, model }: Standing, rung: string): boolean {
+  if (!setsOnlyEffort(policy, rung)) return false;
+  return worker
+    ? modelOf(policy, worker) === null && policy.workers[worker]?.kind === policy.workers[rung]?.kind
+    : Boolean(model);
+}
+
 function rungsWith(policy: Policy, model: string | null | undefined): string[] {
   if (!model) return [];
   const exact = policy.ladder.filter((rung) => modelOf(policy, rung) === model);
@@ -66,14 +74,12 @@ function rungsWith(policy: Policy, model: string | null | undefined): string[] {
 
 /** An index into the ladder, which ends in a half for an effort that lies between two rungs. Null when it is off it. */
 function placeOf(policy: Policy, { worker, ...seen }: Standing): number | null {
-  const { ladder, workers } = policy;
+  const { ladder } = policy;
   if (worker && ladder.includes(worker)) return ladder.indexOf(worker);
   const model = seen.model ?? modelOf(policy, worker ?? '');
   const effort = seen.effort ?? effortNamedBy(policy, worker);
   const own = rungsWith(policy, model);
-  const keepsModel = (rung: string): boolean =>
-    setsOnlyEffort(policy, rung) && (worker ? workers[worker]?.kind === workers[rung]?.kind : Boolean(model));
-  const rungs = own.length > 0 ? own : ladder.filter(keepsModel);
+  const rungs = own.length > 0 ? own : ladder.filter((rung) => keepsModel(policy, { worker, model }, rung));
   const distanceTo = (rung: string): number => {
     const named = effortNamedBy(policy, rung);
     return named ? compareEfforts(effort, named) : Number.NaN;
@@ -105,8 +111,7 @@ export function compare(policy: Policy, standing: Standing, worker: string): num
     return compareModels(policy, model, modelOf(policy, worker));
   const [from, to] = [placeOf(policy, standing), placeOf(policy, { worker })];
   if (from !== null && to !== null && (from !== to || policy.ladder.includes(worker))) return from - to;
-  const keepsModel = model !== null && setsOnlyEffort(policy, worker);
-  const byModel = keepsModel ? 0 : compareModels(policy, model, modelOf(policy, worker));
+  const byModel = keepsModel(policy, standing, worker) ? 0 : compareModels(policy, model, modelOf(policy, worker));
   if (byModel !== 0 || !bound) return byModel;
   return compareEfforts(standing.effort ?? effortNamedBy(policy, standing.worker), bound);
 }
@@ -143,6 +148,8 @@ interface Tried {
  */
 export function standingOf(policy: Policy, { worker, modelRan, effortRan }: Tried): Standing {
   const wanted = modelOf(policy, worker ?? '');
-  const ranAnother = modelRan && familyOf(modelRan) && wanted && !isModel(modelRan, wanted);
-  return worker && !ranAnother ? { worker } : { model: modelRan, effort: effortNamedBy(policy, worker) ?? effortRan };
+  const ranAsRung = policy.ladder.includes(worker ?? '') && (!wanted || isModel(modelRan ?? '', wanted));
+  return worker && (ranAsRung || !familyOf(modelRan))
+    ? { worker }
+    : { model: modelRan, effort: effortNamedBy(policy, worker) ?? effortRan };
 }
