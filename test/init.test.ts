@@ -138,8 +138,8 @@ it.each([
 
 it('changes the mode of a policy that it wrote, and never overwrites an edited one', async () => {
   const box = scratch();
-  await box.waybill(['init', '--preset', 'strict', '--mode', 'observe']);
-  await box.waybill(['init', '--mode', 'enforce']);
+  expect((await box.waybill(['init', '--preset', 'strict', '--mode', 'observe'])).stdout).toContain('Observe mode:');
+  expect((await box.waybill(['init', '--mode', 'enforce'])).stdout).toContain('Enforce mode:');
   expect(box.read('waybill.yaml')).toMatch(/mode: enforce[\s\S]*onError: deny/);
   const edited = `${box.read('waybill.yaml')}# mine\n`;
   box.write({ 'waybill.yaml': edited });

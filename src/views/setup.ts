@@ -26,7 +26,7 @@ export function formatInit({ changes, policy, leftOut, nextSteps }: InitResult, 
           'Observe mode: dispatches are recorded and left as they are.',
           'To act on the rules: waybill init --mode enforce',
         ]
-      : []),
+      : ['Enforce mode: the rules are applied, and contracts are checked.']),
     ...accounts,
     ...nextSteps,
     '`waybill doctor` tests the install, and `waybill log` shows each dispatch.',
