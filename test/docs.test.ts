@@ -1,4 +1,4 @@
-import { cpSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, readdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it, vi } from 'vitest';
 import { auditSchema } from '../src/audit/schema.js';
@@ -10,6 +10,7 @@ import { runPolicyTests } from '../src/core/policy/run-tests.js';
 import { readDecision } from '../src/decide/load.js';
 import { runDecisionTests } from '../src/decide/self-test.js';
 import { pricesSchema } from '../src/ledger/prices/overrides.js';
+import { blocksOf, replaySession, textOf } from './support/manual.js';
 import { checkout, cliFile, scratch } from './support/scratch.js';
 
 vi.stubGlobal('WAYBILL_VERSION', '0');
@@ -17,16 +18,13 @@ const program = await buildProgram();
 
 const PAGES = [
   'README.md',
+  'CONTRIBUTING.md',
   'plugin/skills/contracts/SKILL.md',
   ...readdirSync(join(checkout, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
-/** These serve until stopped, or need a model, a server or an id. Other suites run them, and their flags are checked here. */
-const NOT_RUN = /^waybill (ui|demo --ui|consult|queue)\b|--queue|\bID\b/;
+/** These serve until stopped, or need a model, a server, a host or an id. Other suites run them. Their flags are checked here. */
+const NOT_RUN = /^waybill (ui|demo --ui|consult|queue)\b|--queue|--plugin|\bID\b/;
 
-const textOf = (page) => readFileSync(join(checkout, page), 'utf8');
-const blocksOf = (page, language) =>
-  [...textOf(page).matchAll(/^```(\w*)\n(.*?)^```/gms)].flatMap(([, its, body]) => (language.test(its) ? body : []));
-const squeezed = (text) => text.replace(/\b[ap](?=\w*\d)[0-9a-z]{9}\b|\b[ap][a-z]{9}\b/g, 'ID').replace(/\s+/g, ' ');
 const commandsUnder = (command) => command.commands.flatMap((each) => [each, ...commandsUnder(each)]);
 
 /** The rename example as a project, whose scripted workers are trusted, with `waybill` on the PATH. */
@@ -106,12 +104,14 @@ describe.each(PAGES)('%s', (page) => {
     });
   }
 
-  const sessions = blocksOf(page, /^console$/).filter((block) => /^\$ .* examples\//.test(block));
-  it.each(sessions.map((block) => block.split('\n')))('shows what `%s` prints', async (command, ...shown) => {
-    const box = await exampleProject({ withPolicy: false });
-    const { stdout } = await box.exec(['sh', '-c', command.slice(2)]);
-    for (const part of shown.join('\n').split(/…|\.\.\./)) expect(squeezed(stdout)).toContain(squeezed(part).trim());
-  });
+  // The tutorial has a test of its own, from a packed install.
+  const sessions = page !== 'docs/tutorial.md' && textOf(page).includes('examples/') ? blocksOf(page, /^console$/) : [];
+  if (sessions.length > 0) {
+    it('shows what its commands print', async () => {
+      const box = await exampleProject({ withPolicy: true });
+      for (const block of sessions) await replaySession(box, block);
+    });
+  }
 });
 
 it("shows the demo's own words in the README", async () => {
@@ -133,11 +133,19 @@ it('lists each command in --help as the command defines itself', async () => {
   expect((await buildProgram(['--help'])).helpInformation()).toBe(program.helpInformation());
 });
 
-it('names only files that exist in the architecture page, and every layer', () => {
-  const named = [...textOf('docs/architecture.md').matchAll(/`([\w./-]+)`/g)].map(([, name]) => name);
-  const paths = named.filter((name) => /\/|\.(ts|[cm]?js|json)$/.test(name));
-  expect(paths.length).toBeGreaterThan(40);
+const namedIn = (page) => [...textOf(page).matchAll(/`([\w./-]+)`/g)].map(([, name]) => name);
+
+it.each(['docs/architecture.md', 'CONTRIBUTING.md'])('names only files that exist in %s', (page) => {
+  const paths = namedIn(page).filter((name) => /\/|\.(ts|[cm]?js|json)$/.test(name));
+  expect(paths.length).toBeGreaterThan(30);
   expect(paths.filter((path) => !['.', 'src'].some((from) => existsSync(join(checkout, from, path))))).toEqual([]);
+});
+
+it('names every layer in the architecture page', () => {
   const folders = readdirSync(join(checkout, 'src')).filter((name) => !name.includes('.'));
-  expect(folders.filter((folder) => !named.includes(folder))).toEqual([]);
+  expect(folders.filter((folder) => !namedIn('docs/architecture.md').includes(folder))).toEqual([]);
+});
+
+it('links to every page from the README', () => {
+  expect(PAGES.filter((page) => page.startsWith('docs/') && !textOf('README.md').includes(`](${page}`))).toEqual([]);
 });
