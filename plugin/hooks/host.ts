@@ -78,6 +78,7 @@ interface Events {
   'agent.report': [Report, Reported];
   'tool.judge': [unknown, { decision: string }];
   'turn.complete': [{ agentId?: string; reason: 'answer' | 'aborted' | 'refusal' | 'error' }, unknown];
+  'classic.PostToolUse': [{ tool_response?: { agentId?: string } }, { updatedToolOutput?: object }];
   'classic.SubagentStop': [{ agent_id?: string }, unknown];
   'classic.StopFailure': [{ agent_id?: string }, unknown];
 }

@@ -12,6 +12,8 @@ interface Answer {
   /** A verdict that no event of the host's would bring with its report. */
   verdict?: string;
   escalation?: Escalation;
+  /** The escalation's worker began, so the error is its own and no refusal. */
+  began?: boolean;
 }
 
 /** An Agent call that has passed the gate. */
@@ -44,6 +46,8 @@ const shown = new Set<string>();
 const approved = new Set<string>();
 /** By the prompt of each escalation that has yet to start. */
 const linesOnStart = new Map<string, string[]>();
+/** By a failed worker in the foreground: the result of the one that took over. */
+const successors = new Map<string, NonNullable<Called['result']>>();
 let hasScreen = false;
 let isStatusDue = false;
 
@@ -92,6 +96,12 @@ export function register(on: On): void {
   on('agent.report', async ($, e, next) => {
     const reported = await next(e);
     return reported.text === undefined ? reported : settle($, { ...e, text: reported.text }, reported, next);
+  });
+  // The host would end the last worker's report with the first worker's id and worktree.
+  on('classic.PostToolUse', { tool_name: 'Agent' }, async (_$, e, next) => {
+    const first = e.tool_response?.agentId ?? '';
+    const answer = await next(e);
+    return successors.has(first) ? { ...answer, updatedToolOutput: successors.get(first) } : answer;
   });
   // Asked after the user's rules and hooks. Auto mode passed this work on its first rung, and judges each thing that
   // the new worker does. To judge the call once more, it would send the controller's whole conversation to its model.
@@ -200,13 +210,16 @@ async function settle($: Host, report: Report, reported: Reported, next: Next<'a
 
   const called = await sendUp($, escalation, { background, parentAgentId, signal: next.signal });
   if (called.deny !== undefined || called.isError) {
-    await step($, 'ModRefusal', { worker: agentId, error: called.deny ?? called.text });
+    const error = called.deny ?? called.text ?? '';
+    const { began } = await step($, 'ModRefusal', { worker: agentId, error });
     showStatusSoon($);
-    return reported;
+    return began ? { text: error } : reported;
   }
-  const { status: state, content = [] } = called.result ?? {};
-  if (state === 'completed') return { text: content.map((block) => block.text).join('\n') };
-  return { consumed: 'Waybill has sent this work up a rung. Its result comes by itself.' };
+  const { result } = called;
+  if (result?.status !== 'completed')
+    return { consumed: 'Waybill has sent this work up a rung. Its result comes by itself.' };
+  successors.set(agentId, result);
+  return { text: (result.content ?? []).map((block) => block.text).join('\n') };
 }
 
 async function sendUp(

@@ -38,6 +38,8 @@ it.each([
   expect(told.match(/On claude-\w+/g)).toEqual(['On claude-opus']);
   expect(told).toContain('Waybill sent what was left up to opus');
   expect(told).not.toMatch(/continue: |is not whole/);
+  expect(controller.at(-1).latest).toContain(workers.at(-1).agentId);
+  expect(controller.at(-1).latest).not.toContain(workers[0].agentId);
   await box.waybill(['report', '--json']);
   const log = await box.log();
   expect(log.map(steps)).toEqual([
@@ -75,6 +77,15 @@ it.each([
   expect(/Waybill tried to send it up, and was refused: .*/.exec(told)[0]).toMatch(said);
   const [dispatch] = await box.log();
   expect([dispatch.verdict, dispatch.next, steps(dispatch)]).toEqual(['refuted', 'escalate', FAILED]);
+});
+
+it("gives the controller the next rung's error, and not the failed report", async () => {
+  const box = await withBoth({ files });
+  const worker = (request) => (request.model.includes('sonnet') ? { status: 429 } : liar()(request));
+  const { controller } = await box.talk({ controller: once(rename()), worker });
+  expect(verdictsIn(controller.at(-1))).toEqual(['blocked']);
+  expect(controller.at(-1).toolResults[0].text).toContain('429');
+  expect(controller.at(-1).latest).not.toContain('END OF REPORT');
 });
 
 it("keeps to the user's deny rules, on the rung and on what its worker does", async () => {

@@ -38,21 +38,25 @@ export function takeEscalation(
   });
 }
 
-/** That call gave no result. If no worker began, the dispatch is as the failed one left it, and the controller is owed its verdict. */
-export function returnEscalation({ ledger }: Context, { session }: Conversation, ids: WorkerIds, why: string): void {
-  ledger.transaction(() => {
+/**
+ * That call gave no result. If no worker began, which makes this true, the dispatch is as the failed one left it, and
+ * the controller is owed its verdict.
+ */
+export function returnEscalation({ ledger }: Context, { session }: Conversation, ids: WorkerIds, why: string): boolean {
+  return ledger.transaction(() => {
     const failed = latestAttempt(ledger, session, ids);
-    if (!failed) return;
+    if (!failed) return true;
     const { dispatchId } = failed;
     const later = attemptsOf(ledger, dispatchId).filter(({ id }) => id > failed.id);
     if (later.some(({ agentId, judgement }) => agentId ?? judgement)) {
       for (const attempt of later) abandon(ledger, attempt, why);
-      return;
+      return false;
     }
     for (const { id } of later) discardAttempt(ledger, id);
     const { verdict, reason } = failed.judgement as Judgement;
     finishDispatch(ledger, dispatchId, { verdict, reason, next: 'escalate' });
     addGap(ledger, dispatchId, `${notSentUp(failed)}${why}`);
     amendAttempt(ledger, failed.id, { told: false });
+    return true;
   });
 }

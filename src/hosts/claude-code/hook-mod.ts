@@ -41,7 +41,9 @@ export async function handleMod(
   if (event === 'PreToolUse')
     return isGatedAlready(payload, context, conversation) ? null : gate(payload, context, conversation);
   if (event === 'ModRefusal')
-    (await escalation()).returnEscalation(context, conversation, { agentId }, inBrief(payload.error));
+    return {
+      began: !(await escalation()).returnEscalation(context, conversation, { agentId }, inBrief(payload.error)),
+    };
   return null;
 }
 
