@@ -1,4 +1,5 @@
-import { basename, relative } from 'node:path';
+import { createRequire } from 'node:module';
+import { basename, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { noteBundledPackages } from './licences.mjs';
 
@@ -32,6 +33,8 @@ export async function buildHook(common) {
     },
   };
 
+  const migrationsApart = await buildMigrations(common);
+
   // The map grows while it is walked, until no bundle names a new one.
   for (const [source, name] of names) {
     await build({
@@ -44,7 +47,25 @@ export async function buildHook(common) {
       inject: ['scripts/bundle-url.mjs'],
       alias: { '@photostructure/sqlite': './scripts/sqlite-addon.cjs' },
       supported: { 'dynamic-import': false },
-      plugins: [splitAtDynamicImports, noteBundledPackages],
+      plugins: [splitAtDynamicImports, migrationsApart, noteBundledPackages],
     });
   }
+}
+
+/** Opening a ledger needs only the number of migrations. Their SQL becomes a bundle that loads when one is due. */
+async function buildMigrations(common) {
+  const outfile = 'dist/hook.migrations.cjs';
+  await build({ ...common, entryPoints: ['src/ledger/schema/migrations.ts'], outfile, format: 'cjs', minify: true });
+  const { length } = createRequire(import.meta.url)(resolve(outfile)).MIGRATIONS;
+  const contents = `export const MIGRATIONS = {
+    length: ${length},
+    slice: (from) => require('./hook.migrations.cjs').MIGRATIONS.slice(from),
+  };`;
+  return {
+    name: 'migrations-apart',
+    setup(bundler) {
+      bundler.onResolve({ filter: /hook\.migrations\.cjs$/ }, ({ path }) => ({ path, external: true }));
+      bundler.onLoad({ filter: /schema\/migrations\.ts$/ }, () => ({ contents }));
+    },
+  };
 }

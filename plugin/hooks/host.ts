@@ -88,7 +88,7 @@ export interface Next<Name extends keyof Events> {
   (event: Events[Name][0]): Promise<Events[Name][1]>;
   /** Who caused the event. */
   origin: { plugin: string };
-  signal: unknown;
+  signal: { aborted: boolean };
 }
 
 type Hook<Name extends keyof Events> = (

@@ -142,6 +142,7 @@ async function spawnGated(
   const { hookSpecificOutput: ruling = {} } = await step($, 'PreToolUse', asked, runId);
   const { permissionDecision: decision, permissionDecisionReason: reason = '', updatedInput: changed } = ruling;
   if (decision === 'deny') return { deny: reason };
+  if (next.signal.aborted) return { deny: 'the workflow was stopped' };
 
   const isRefused = decision === 'ask' && !(await isApproved($, runId, reason, description));
   const spawned = isRefused
@@ -150,7 +151,8 @@ async function spawnGated(
         (error: Error): Spawned => ({ deny: error.message }),
       );
   if (!spawned.agentId) {
-    await step($, 'ModUnstarted', { ...call, error: spawned.deny });
+    // Apart from this hook, whose programs end with it when the workflow is stopped.
+    $.clock.after(0, () => step($, 'ModUnstarted', { ...call, error: spawned.deny }));
     return spawned;
   }
   const launch = { ...call, worker: spawned.agentId, model: spawned.model };
@@ -216,9 +218,10 @@ async function settle($: Host, report: Report, reported: Reported, next: Next<'a
     return began ? { text: error } : reported;
   }
   const { result } = called;
-  if (result?.status !== 'completed')
-    return { consumed: 'Waybill has sent this work up a rung. Its result comes by itself.' };
-  successors.set(agentId, result);
+  if (result?.status === 'completed') successors.set(agentId, result);
+  // In auto mode a report is handed back before its turn ends, and the next worker's goes to the controller by itself.
+  if (result?.status !== 'completed' || failed === undefined)
+    return { consumed: 'Waybill has sent this work up a rung.' };
   return { text: (result.content ?? []).map((block) => block.text).join('\n') };
 }
 
@@ -276,8 +279,8 @@ function showStatusSoon($: Host): void {
 }
 
 async function showStatus($: Host, input: string): Promise<void> {
-  const { stdout } = await runNode($, ['cli.js', 'status'], input);
-  $.ui.status(stdout.trim() || 'failed; run `waybill doctor`');
+  const { stdout, stderr } = await runNode($, ['cli.js', 'status'], input);
+  if (stdout || stderr) $.ui.status(stdout.trim() || 'failed; run `waybill doctor`');
 }
 
 // The way to the hook
@@ -305,6 +308,7 @@ async function runNode(
       output[stream] += text;
     return output;
   } catch (error) {
-    return { stdout: '', stderr: `could not start Node: ${(error as Error).message}` };
+    const { message } = error as Error;
+    return { stdout: '', stderr: message.endsWith('aborted') ? '' : `could not start Node: ${message}` };
   }
 }

@@ -8,6 +8,8 @@ import { MIGRATIONS } from './schema/migrations.js';
 
 export type SqlValue = string | number | bigint | null | Uint8Array;
 type Statement = ReturnType<InstanceType<typeof DatabaseSync>['prepare']>;
+/** No more than this, since the hook's build loads their SQL only when it is sliced. */
+type Migrations = Pick<readonly string[], 'length' | 'slice'>;
 
 const BUSY_TIMEOUT_MS = 20_000;
 
@@ -33,7 +35,7 @@ export class Ledger {
   readonly #statements = new Map<string, Statement>();
   #inTransaction = false;
 
-  constructor(home: string, migrations: readonly string[] = MIGRATIONS, { readOnly = false } = {}) {
+  constructor(home: string, migrations: Migrations = MIGRATIONS, { readOnly = false } = {}) {
     // The hook and the library have no other door in common.
     refuseNativeWindows();
     this.home = home;
@@ -112,7 +114,7 @@ export class Ledger {
     return this.get<{ user_version: number }>('PRAGMA user_version')?.user_version ?? 0;
   }
 
-  #migrate(migrations: readonly string[]): void {
+  #migrate(migrations: Migrations): void {
     this.#enableWriteAheadLog();
     this.transaction(() => {
       // Read again under the lock: another process may have migrated meanwhile.

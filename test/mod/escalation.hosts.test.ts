@@ -4,6 +4,8 @@ import { expect, it } from 'vitest';
 import {
   agentCall,
   bash,
+  converse,
+  installedProject,
   itemsGiven,
   renameContract,
   renaming,
@@ -13,7 +15,7 @@ import {
 } from '../support/claude-project.js';
 import { inTurn } from '../support/scripted-api.js';
 import { liar, verdictsIn } from '../ui/support.js';
-import { once, rename, withBoth } from './support.js';
+import { once, PLUGIN, rename, withBoth } from './support.js';
 
 const files = withOldName(sourceFiles(3));
 const models = (requests) => [...new Set(requests.map(({ model }) => /haiku|sonnet|opus/.exec(model)[0]))];
@@ -46,6 +48,19 @@ it.each([
     [...FAILED, 'sonnet escalation refuted', 'sonnet send-back refuted', 'opus escalation accepted'],
   ]);
   expect(log[0].tokens.input).toBe(100 * workers.length);
+});
+
+it('climbs a ladder of effort on one model', async () => {
+  const box = await installedProject({ files, init: ['--preset', 'effort'] });
+  const effortOf = ({ body }) => body.output_config?.effort;
+  const { controller, workers } = await converse(box, {
+    controller: once(rename()),
+    worker: (request) => liar()({ ...request, model: effortOf(request) === 'low' ? 'haiku' : request.model }),
+    args: PLUGIN,
+  });
+  expect([models(workers), [...new Set(workers.map(effortOf))]]).toEqual([['opus'], ['low', 'high']]);
+  expect(controller).toHaveLength(2);
+  expect(verdictsIn(controller.at(-1))).toEqual(['accepted']);
 });
 
 it('tells each of several dispatches once, whichever ends first', async () => {

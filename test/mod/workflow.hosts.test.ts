@@ -79,3 +79,14 @@ return [
   ]);
   expect(controller).toHaveLength(3);
 });
+
+it('moves no agent whose model a variable of the host decides', async () => {
+  const box = await withBoth();
+  const { told } = await box.talk({
+    controller: once(workflow("return await agent('Look.', { agentType: 'Explore' })")),
+    worker: () => 'Seen.',
+    env: { CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL: 'haiku' },
+  });
+  expect(await box.log()).toMatchObject([{ model: { asked: 'haiku', chosen: 'haiku' } }]);
+  expect(told).not.toContain('the gate chose');
+});

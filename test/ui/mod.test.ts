@@ -2,11 +2,14 @@ import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, it } from 'vitest';
 import { once, rename, withBoth, workflow } from '../mod/support.js';
+import { useClaudeCode } from '../support/agents.js';
 import { sourceFiles, withOldName } from '../support/claude-project.js';
 import { openUi } from '../support/claude-ui.js';
 import { describeWith } from '../support/programs.js';
 import { ON_A_PLAN, quotaHeaders } from '../support/quota.js';
-import { cliFile } from '../support/scratch.js';
+import { cliFile, scratch } from '../support/scratch.js';
+import { scriptedApi } from '../support/scripted-api.js';
+import { openTerminal } from '../support/terminal.js';
 import { liar, linesOn, MODES, obedient, pluginFlags, signal, verdictsIn } from './support.js';
 
 const files = withOldName(sourceFiles(3));
@@ -68,6 +71,28 @@ describeWith(['tmux'], 'the mod beside the hooks, in the interactive UI', () => 
     expect(screen.includes('escalated to sonnet')).toBe(verdict === 'accepted');
     expect(verdictsIn(ui.controller().at(-1))).toEqual([verdict]);
     expect(await box.log()).toMatchObject([{ verdict }]);
+  });
+
+  it('gives one report from a worker in the foreground in auto mode', async () => {
+    const box = await withBoth({ files });
+    const env = { CLAUDE_CODE_FORK_SUBAGENT: '0' };
+    const ui = await openUi(box, { controller: once(rename()), worker: liar(), args: pluginFlags(box), env });
+    await ui.say('Go.');
+    await ui.until(/Noted\./);
+    expect(ui.controller()).toHaveLength(2);
+    const { latest } = ui.controller()[1];
+    expect(latest.match(/(?<=<agent-message from=")\w+/g)).toEqual([ui.workers().at(-1).agentId]);
+    expect(verdictsIn({ text: latest })).toEqual(['accepted']);
+  });
+
+  it('offers the plugin to a person who runs `init`', async () => {
+    const box = scratch({ git: true });
+    useClaudeCode(box, await scriptedApi(() => 'Unused.'));
+    const terminal = await openTerminal(box, ['sh', '-c', `node '${cliFile}' init; read stay`]);
+    await terminal.until(/Add it\? \[y\/N\]/);
+    await terminal.press('y', 'Enter');
+    await terminal.until(/Wrote the plugin: \.claude\/settings\.local\.json/);
+    expect(box.git('status', '--short')).toBe('?? waybill.yaml\n');
   });
 
   it("asks once for a workflow's agents, where a rule of the policy asks", async () => {

@@ -17,7 +17,7 @@ export function takeEscalation(
   context: Context,
   conversation: Conversation,
   ids: WorkerIds,
-): Pick<Call, 'role' | 'description' | 'prompt' | 'isolated' | 'parentAgent' | 'controllerModel'> | null {
+): Pick<Call, 'role' | 'description' | 'prompt' | 'isolated' | 'parentAgent' | 'controllerModel' | 'effort'> | null {
   const { ledger } = context;
   return ledger.transaction(() => {
     const failed = latestAttempt(ledger, conversation.session, ids);
@@ -31,6 +31,7 @@ export function takeEscalation(
       role: roleToContinue(dispatch) ?? 'general-purpose',
       parentAgent: dispatch.parentAgent,
       controllerModel: dispatch.controllerModel,
+      effort: dispatch.effortAsked,
       description: dispatch.description ?? '',
       prompt: continueBlock(dispatch.id),
       isolated: failed.place !== null && failed.place.folder !== dispatch.project,

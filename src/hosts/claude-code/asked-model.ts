@@ -6,7 +6,7 @@ import type { Environment } from '../../system/home.js';
 import { ancestorsInProject } from '../../system/project.js';
 import { readIfPresent } from '../../system/read-text.js';
 import { readAgentFile } from '../agent-file.js';
-import { type Payload, textField } from './hook-payload.js';
+import { isWorkflowCall, type Payload, textField } from './hook-payload.js';
 import { flagJson, flagValues, forcedEffort, forcedModel } from './settings.js';
 
 /** Agents that name no model: the host's own, as observed, and those of Waybill's plugin. */
@@ -46,7 +46,8 @@ export function askedModel(
   const unnamed = (written ? undefined : real(env.CLAUDE_CODE_SUBAGENT_MODEL)) ?? controllerModel;
   const pinnedEffort = real(definition?.effort?.toString());
   return {
-    model: forcedModel(env) ?? named ?? (definition || written ? unnamed : null),
+    model:
+      forcedModel(env, isWorkflowCall(payload.tool_use_id))?.model ?? named ?? (definition || written ? unnamed : null),
     modelNamed: named !== undefined,
     modelPinned: real(definition?.model) !== undefined,
     controllerModel,

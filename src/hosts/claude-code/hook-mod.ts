@@ -80,10 +80,14 @@ async function escalate(
   const ids = { agentId: payload.worker };
   const call = takeEscalation(context, conversation, ids);
   if (!call) return null;
-  const { role, description, prompt, isolated, parentAgent, controllerModel } = call;
+  const { role, description, prompt, isolated, parentAgent, controllerModel, effort } = call;
   const input = { subagent_type: role, description, prompt, ...(isolated && { isolation: 'worktree' }) };
   const callId = `${MOD_CALL}after_${payload.worker}`;
-  const caller = { agent_id: parentAgent ?? undefined, model: controllerModel ?? undefined };
+  const caller = {
+    agent_id: parentAgent ?? undefined,
+    model: controllerModel ?? undefined,
+    effort: { level: effort ?? undefined },
+  };
   const asked = { ...payload, ...caller, hook_event_name: 'PreToolUse', tool_use_id: callId, tool_input: input };
   const lines: string[] = [];
   let ruling: Ruling;

@@ -98,8 +98,8 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
       const { model } = spec;
       if (textField(payload, 'subagent_type') === 'fork' && payload.hook_event_name === 'PreToolUse')
         return "can't be chosen for a fork, which keeps its controller's model";
-      const forced = forcedModel(env);
-      if (forced && model && !isModel(forced, model)) return 'is overridden by CLAUDE_CODE_SUBAGENT_MODEL_FORCE';
+      const forced = forcedModel(env, payload.hook_event_name === 'PreToolUse' && isWorkflowCall(payload.tool_use_id));
+      if (forced && model && !isModel(forced.model, model)) return `is overridden by ${forced.by}`;
       if (!model && forcedEffort(env)) return 'is overridden by CLAUDE_CODE_EFFORT_LEVEL';
       const keepsModel = !model || isModel(textField(payload, 'model') ?? payload.model ?? '', model);
       if (
@@ -141,7 +141,7 @@ async function beforeAgent(payload: Payload, context: Context, conversation: Con
     role,
     description: textField(payload, 'description') ?? '',
     prompt: textField(payload, 'prompt') ?? null,
-    keepsEffort: isScripted,
+    keepsEffort: isWorkflowCall(payload.tool_use_id),
     isolated: textField(payload, 'isolation') !== undefined,
     ...askedModel(payload, role, projectFolder(payload, context.env), context.env),
   });
