@@ -15,6 +15,7 @@ export async function buildHook(common) {
     ['src/hook/controller.ts', 'hook.controller.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
     ['src/cli/commands/status/bundle.ts', 'status.cjs'],
+    ['src/cli/commands/status/launch.ts', 'status-launch.cjs'],
     ['src/cli/verify/launch.ts', 'verify-launch.cjs'],
     ['src/cli/verify/plain.ts', 'verify.cjs'],
   ]);

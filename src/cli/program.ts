@@ -52,7 +52,7 @@ const COMMANDS: Record<string, Listing> = {
   ],
   queue: ['', 'Take work from other machines', () => import('./commands/queue.js')],
   mcp: [
-    '',
+    '[options]',
     'Serve run, audit, consult, decide and log over MCP; `init` registers it',
     () => import('./commands/mcp.js'),
   ],

@@ -46,14 +46,22 @@ export function askedModel(
   const unnamed = (written ? undefined : real(env.CLAUDE_CODE_SUBAGENT_MODEL)) ?? controllerModel;
   const pinnedEffort = real(definition?.effort?.toString());
   return {
-    model:
-      forcedModel(env, isWorkflowCall(payload.tool_use_id))?.model ?? named ?? (definition || written ? unnamed : null),
+    model: overridingModel(payload, env)?.model ?? named ?? (definition || written ? unnamed : null),
     modelNamed: named !== undefined,
     modelPinned: real(definition?.model) !== undefined,
     controllerModel,
     effort: forcedEffort(env) ?? textField(payload, 'effort') ?? pinnedEffort ?? (definition ? callers : null),
     effortPinned: pinnedEffort !== undefined,
   };
+}
+
+/** The model that a variable gives every subagent, or every agent of a workflow, whatever its call says. */
+export function overridingModel(payload: Payload, env: Environment): { model: string; by: string } | undefined {
+  const ofAll = forcedModel(env);
+  if (ofAll) return { model: ofAll, by: 'CLAUDE_CODE_SUBAGENT_MODEL_FORCE' };
+  const by = 'CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL';
+  const model = payload.hook_event_name === 'PreToolUse' && isWorkflowCall(payload.tool_use_id) && env[by];
+  return model && model !== 'inherit' ? { model, by } : undefined;
 }
 
 function definitionOf(role: string, project: string, env: Environment): Definition | undefined {

@@ -12,11 +12,11 @@ import { rootFor } from '../../system/project.js';
 import type { HookOutput, HostHook } from '../hook.js';
 import { deny } from '../hook-output.js';
 import { logsOf, metaOf } from './agent-files.js';
-import { askedModel } from './asked-model.js';
+import { askedModel, overridingModel } from './asked-model.js';
 import { isModCall, isWorkflowCall, type Payload, textField } from './hook-payload.js';
 import { bringsResult } from './notifications.js';
 import { ownServerRuns } from './presence.js';
-import { forcedEffort, forcedModel, ruleDenying, secondsForChecks } from './settings.js';
+import { forcedEffort, ruleDenying, secondsForChecks } from './settings.js';
 import { closeUnstarted, unstartedIn } from './unstarted.js';
 
 const LAUNCHED = ['async_launched', 'teammate_spawned', 'remote_launched'];
@@ -98,7 +98,7 @@ function conversationOf(payload: Payload, env: Environment): Conversation {
       const { model } = spec;
       if (textField(payload, 'subagent_type') === 'fork' && payload.hook_event_name === 'PreToolUse')
         return "can't be chosen for a fork, which keeps its controller's model";
-      const forced = forcedModel(env, payload.hook_event_name === 'PreToolUse' && isWorkflowCall(payload.tool_use_id));
+      const forced = overridingModel(payload, env);
       if (forced && model && !isModel(forced.model, model)) return `is overridden by ${forced.by}`;
       if (!model && forcedEffort(env)) return 'is overridden by CLAUDE_CODE_EFFORT_LEVEL';
       const keepsModel = !model || isModel(textField(payload, 'model') ?? payload.model ?? '', model);

@@ -28,15 +28,10 @@ export function secondsForChecks(env: Environment): number {
   return Math.min(stall * 0.9, MOST_CHECK_SECONDS);
 }
 
-/** The model that every subagent gets, or every agent of a workflow, whatever its call says. */
-export function forcedModel(env: Environment, inWorkflow: boolean): { model: string; by: string } | undefined {
+/** The model that every subagent gets, whatever its call says. */
+export function forcedModel(env: Environment): string | undefined {
   const { CLAUDE_CODE_SUBAGENT_MODEL: model, CLAUDE_CODE_SUBAGENT_MODEL_FORCE: force = '' } = env;
-  if (/^(1|true|yes|on)$/i.test(force) && model && model !== 'inherit')
-    return { model, by: 'CLAUDE_CODE_SUBAGENT_MODEL_FORCE' };
-  const ofWorkflows = inWorkflow && env.CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL;
-  return ofWorkflows && ofWorkflows !== 'inherit'
-    ? { model: ofWorkflows, by: 'CLAUDE_CODE_WORKFLOW_SUBAGENT_MODEL' }
-    : undefined;
+  return /^(1|true|yes|on)$/i.test(force) && model !== 'inherit' ? model || undefined : undefined;
 }
 
 /** The effort that every agent gets, whatever its call says. */

@@ -25,6 +25,8 @@ export async function statusAction({ long, json }: StatusFlags): Promise<void> {
   const ledger = new Ledger(waybillHome(env));
   if (input) recordQuota(ledger, ownAccount('claude-code', env), quotaOfStatusLine(input));
   const status = await statusOf(ledger, env, { long });
+  // A status line that has stopped waiting is no failure.
+  process.stdout.on('error', () => {});
   if (json) printJson(status);
   else print(long ? formatStatus(status) : formatStatusLine(status));
 }
