@@ -23,11 +23,14 @@ function bill(model, agent) {
   for (const k in agent) billed[k] += agent[k];
 }
 export function save(file, lines) {
-  const b = Buffer.from(`${lines.join('\n')}\n`);
   mkdirSync(dirname(file), { recursive: true });
-  writeFileSync(file, b);
+  // In pieces, since a long log is more than one string can hold.
+  for (let from = 0; from === 0 || from < lines.length; from += 5000) {
+    const bytes = Buffer.from(`${lines.slice(from, from + 5000).join('\n')}\n`);
+    writeFileSync(file, bytes, { flag: from === 0 ? 'w' : 'a' });
+    truth.bytes += bytes.length;
+  }
   truth.files++;
-  truth.bytes += b.length;
 }
 
 export const thread = (session, model, agentId) => ({

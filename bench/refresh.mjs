@@ -8,7 +8,7 @@ import { writeCorpus } from './corpus.mjs';
 import { loadSource } from './load-source.mjs';
 import { median } from './median.mjs';
 
-const [turns = 50_000] = process.argv.slice(2).map(Number);
+const [turns = 39_500] = process.argv.slice(2).map(Number);
 const LINES = 100;
 const { Ledger, importHistory, scanForRedos } = await loadSource(
   'ledger/ledger',
