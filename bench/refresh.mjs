@@ -33,6 +33,9 @@ async function measure(name, file) {
   const env = { HOME: root, CLAUDE_CONFIG_DIR: join(root, 'logs') };
   const [ledger, fresh] = ['growing', 'whole'].map((folder) => new Ledger(join(root, `${name} ${folder}`)));
   const first = await refresh(ledger, env);
+  // The import's threads are of the built program, whose bookmark this copy of the source would not take.
+  appendFileSync(file, '\n');
+  await refresh(ledger, env);
   const times = [];
   for (const line of last) {
     appendFileSync(file, line);

@@ -12,6 +12,7 @@ type Statement = ReturnType<InstanceType<typeof DatabaseSync>['prepare']>;
 type Migrations = Pick<readonly string[], 'length' | 'slice'>;
 
 const BUSY_TIMEOUT_MS = 20_000;
+const ROWS_AT_ONCE = [32, 4, 1];
 
 export function ledgerFile(home: string): string {
   return join(home, 'ledger.db');
@@ -33,7 +34,7 @@ export class Ledger {
   readonly home: string;
   readonly #database: InstanceType<typeof DatabaseSync>;
   readonly #statements = new Map<string, Statement>();
-  #inTransaction = false;
+  #transaction: object | null = null;
 
   constructor(home: string, migrations: Migrations = MIGRATIONS, { readOnly = false } = {}) {
     // The hook and the library have no other door in common.
@@ -76,15 +77,26 @@ export class Ledger {
     return Number(this.#prepare(sql).run(...values).lastInsertRowid);
   }
 
+  /** `into` is the statement up to VALUES. A call costs more than a short row does. */
+  insertAll(into: string, rows: readonly SqlValue[][]): void {
+    for (let from = 0; from < rows.length; ) {
+      const length = ROWS_AT_ONCE.find((most) => most <= rows.length - from) as number;
+      const row = `(${'?,'.repeat((rows[0] as SqlValue[]).length - 1)}?)`;
+      const values = ([] as SqlValue[]).concat(...rows.slice(from, from + length));
+      this.#prepare(`${into} VALUES ${`${row},`.repeat(length - 1)}${row}`).run(...values);
+      from += length;
+    }
+  }
+
   exec(sql: string): void {
     this.#database.exec(sql);
   }
 
   /** Takes the write lock first, so that what `work` reads still holds when it writes. Calls may nest. */
   transaction<T>(work: () => T): T {
-    if (this.#inTransaction) return work();
+    if (this.#transaction) return work();
     this.exec('BEGIN IMMEDIATE');
-    this.#inTransaction = true;
+    this.#transaction = {};
     try {
       const result = work();
       this.exec('COMMIT');
@@ -93,8 +105,13 @@ export class Ledger {
       if (this.#database.isTransaction) this.exec('ROLLBACK');
       throw error;
     } finally {
-      this.#inTransaction = false;
+      this.#transaction = null;
     }
+  }
+
+  /** Stands for the transaction under way, as a key for what holds only as long as that does. */
+  get underWay(): object | null {
+    return this.#transaction;
   }
 
   close(): void {
@@ -115,6 +132,8 @@ export class Ledger {
   }
 
   #migrate(migrations: Migrations): void {
+    // Only a new file takes it. An import writes pages one by one, and then again at a checkpoint.
+    this.exec('PRAGMA page_size = 16384');
     this.#enableWriteAheadLog();
     this.transaction(() => {
       // Read again under the lock: another process may have migrated meanwhile.

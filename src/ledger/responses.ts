@@ -65,13 +65,20 @@ function rollUp(ledger: Ledger, added: readonly Facts[], { dispatchId, attemptId
     ledger.run(ROLL_UP, dispatchId, attemptId, threadId, slot, tariffId, ...totals);
 }
 
+/** A JSON object, in which a key may come twice. One pass over a list is several times quicker than one for each key. */
+function factsByKey(responses: readonly ModelResponse[], facts: readonly Facts[]): string {
+  const pairs: unknown[] = [];
+  for (let index = 0; index < facts.length; index++) pairs.push(responses[index]?.key, facts[index]);
+  const list = JSON.stringify(pairs);
+  if (!list.includes('\\')) return `{${list.slice(1, -1).replaceAll('",[', '":[')}}`;
+  return `{${responses.map(({ key }, index) => `${JSON.stringify(key)}:${JSON.stringify(facts[index])}`)}}`;
+}
+
 /** Adds the responses whose keys are new, with their sums, and returns the others. */
 function addNew(ledger: Ledger, responses: readonly ModelResponse[], owner: Required<Owner>): ModelResponse[] {
   const tariffOf = tariffFinder(ledger);
   const facts = responses.map((response) => factsOf(response, tariffOf(response)));
-  const lists = JSON.stringify(facts).slice(2, -2).split('],[');
-  const byKey = responses.map(({ key }, index) => `${JSON.stringify(key)}:[${lists[index]}]`);
-  const count = ledger.run(INSERT, owner.dispatchId, owner.attemptId, owner.threadId, `{${byKey}}`);
+  const count = ledger.run(INSERT, owner.dispatchId, owner.attemptId, owner.threadId, factsByKey(responses, facts));
   if (count === responses.length) {
     rollUp(ledger, facts, owner);
     return [];

@@ -22,9 +22,13 @@ export interface Tariff {
 
 const COLUMNS = 'model, day, promptOver, fast, usOnly';
 
+const knownDuring = new WeakMap<object, Map<string, Map<number, number>>>();
+
 /** Gives the id of each response's tariff. It remembers ids, so it must not outlive a rollback. */
 export function tariffFinder(ledger: Ledger): (response: ModelResponse) => number {
-  const known = new Map<string, Map<number, number>>();
+  const { underWay } = ledger;
+  const known = (underWay && knownDuring.get(underWay)) ?? new Map<string, Map<number, number>>();
+  if (underWay) knownDuring.set(underWay, known);
   return ({ model, at, tokens, context, fast, serviceTier, usOnly = false }) => {
     const speed = SPEED[fast ? 'fast' : (serviceTier ?? 'standard')];
     const prompt = context ?? promptTokens(tokens);

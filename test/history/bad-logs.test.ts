@@ -29,6 +29,15 @@ it('warns of a torn last line, and counts it once it is whole', async () => {
   expect(await outcome(box)).toEqual({ requests: 2 });
 });
 
+it('counts each id once, whatever characters it has', async () => {
+  const box = history();
+  const ids = ['a",[1', 'b\\', 'c'];
+  box.log('s1.jsonl', ids.map(answer));
+  box.log('s2.jsonl', ids.toReversed().slice(0, 1).map(answer));
+  box.log('s3.jsonl', ids.map(answer));
+  expect(await outcome(box)).toEqual({ requests: 3 });
+});
+
 it('reads counts that a gateway quoted', async () => {
   const box = history();
   const quoted = JSON.stringify(assistant('b', { output: 70 })).replace(/(_tokens":)(\d+)/g, '$1"$2"');

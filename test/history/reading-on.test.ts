@@ -246,9 +246,11 @@ it.each(Object.keys(HOSTS))(
 describe('a bookmark', () => {
   const step = (id) => HOSTS['claude-code'].tool({ id, at: START + id * 60_000, size: 10 });
   async function bookmarked() {
-    const box = growing('claude-code', Array.from({ length: 100 }, (_, id) => step(id)).flat());
-    await box.refresh();
+    const box = growing('claude-code', Array.from({ length: 99 }, (_, id) => step(id)).flat());
     const grow = (id) => appendFileSync(box.file, jsonLines(step(id)));
+    await box.refresh();
+    grow(99);
+    await box.refresh();
     return Object.assign(box, { grow, bookmarks: () => box.ledger.all('SELECT path FROM bookmarks').length });
   }
 

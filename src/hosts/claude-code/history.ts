@@ -37,12 +37,15 @@ function metaOf(file: string): { toolUseId?: unknown; spawnDepth?: unknown } {
   }
 }
 
+/** The workers that the last main log named. Theirs are read next, and the file beside each would say nothing new. */
+let named = { folder: '', agentIds: new Set<string | undefined>() };
+
 function threadOf(file: string): LoggedThread {
   const agentId = AGENT_FILE.exec(basename(file))?.[1];
   if (!agentId) return newThread('main', basename(file, '.jsonl'), '', 0);
   // In 2.0 a worker's file lies beside its parent's, and only its lines name the session.
   const [, session = '', workflow] = /([^/]+)\/subagents\/(workflows\/.+\/)?[^/]+$/.exec(file) ?? [];
-  const { toolUseId, spawnDepth } = metaOf(file);
+  const { toolUseId, spawnDepth } = file.startsWith(named.folder) && named.agentIds.has(agentId) ? {} : metaOf(file);
   const kind = workflow ? 'workflow' : SIDE_AGENT.test(agentId) ? 'side' : 'worker';
   const thread = newThread(kind, session, agentId, Number(spawnDepth) || 1);
   thread.callId = text(toolUseId);
@@ -84,8 +87,14 @@ export const claudeCodeHistory: HostHistory = {
     if (from) transcript.restore(from.reader as Transcript);
     const options = { skimmer: new TranscriptSkimmer(transcript), from: from?.offset };
     const offset = readRecords<LogRecord>(file, problems, (record) => transcript.add(record), options);
+    const threads = transcript.finish();
+    const { kind, calls } = transcript.own.thread;
+    if (kind === 'main') {
+      const started = calls.filter(({ resumes }) => !resumes).map(({ agentId }) => agentId);
+      named = { folder: file.replace(/\.jsonl$/, '/'), agentIds: new Set(started) };
+    }
     return {
-      threads: transcript.finish(),
+      threads,
       problems,
       paused: pausedAt(offset, (since) => transcript.forgetBefore(since)),
     };

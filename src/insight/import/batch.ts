@@ -1,7 +1,7 @@
 import { declarationOrBlock } from '../../core/contract/declaration.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { standsAt } from '../../ledger/bookmarks.js';
-import type { Ledger } from '../../ledger/ledger.js';
+import type { Ledger, SqlValue } from '../../ledger/ledger.js';
 import { recordQuota } from '../../ledger/quota.js';
 import { claimWorkers, settleSession } from './attribution.js';
 import type { PendingFile } from './plan.js';
@@ -45,6 +45,7 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
   ledger.transaction(() => {
     const prunedUntil = ledger.get<{ until: number | null }>('SELECT max(until) AS until FROM prunes')?.until ?? 0;
     const sessions = new Set<string>();
+    const notes: SqlValue[][] = [];
     const logged = new Set(logs.flatMap(({ log }) => log.threads.flatMap(({ agentId }) => agentId || [])));
     for (const read of logs) {
       const { file, log, on, ending } = read;
@@ -59,9 +60,9 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
         return storeThread(store, thread, index === 0 ? on?.earlier : undefined);
       });
       leaveBookmark(store, read, copies);
-      const noted = Object.keys(problems).length > 0 ? JSON.stringify(problems) : null;
-      ledger.run('REPLACE INTO logFiles VALUES (?, ?, ?, ?, ?)', path, size, modifiedAt, ending, noted);
+      notes.push([path, size, modifiedAt, ending, Object.keys(problems).length > 0 ? JSON.stringify(problems) : null]);
     }
+    ledger.insertAll('REPLACE INTO logFiles', notes);
     for (const session of sessions) {
       claimWorkers(ledger, session);
       settleSession(ledger, session);

@@ -1,11 +1,12 @@
+import type { Worker } from 'node:worker_threads';
 import { HOSTS } from '../../core/vocabulary.js';
 import { HISTORY } from '../../hosts/histories.js';
-import { folderLister, type Problems } from '../../hosts/history.js';
+import { folderLister, type ListFolder, type Problems } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import type { Environment } from '../../system/home.js';
 import { settleOffsiteLogs } from './attribution.js';
 import { bytesIn, knownFiles, planImport } from './plan.js';
-import { runRelay } from './relay.js';
+import { runRelay, startThreads } from './relay.js';
 
 export interface ImportOptions {
   env?: Environment;
@@ -33,6 +34,8 @@ export interface ImportResult {
   warnings: LogWarning[];
 }
 
+const MANY_FOLDERS = 100;
+
 function warningsOf(ledger: Ledger, present: Set<string>, unreadable: readonly string[]): LogWarning[] {
   const noted = ledger
     .all<{ path: string; problems: string }>('SELECT path, problems FROM logFiles WHERE problems IS NOT NULL')
@@ -58,19 +61,26 @@ function warningsOf(ledger: Ledger, present: Set<string>, unreadable: readonly s
 export async function importHistory(ledger: Ledger, options: ImportOptions = {}): Promise<ImportResult> {
   const { env = process.env, signal, onProgress } = options;
   const unlisted: string[] = [];
-  const list = folderLister((folder) => unlisted.push(folder));
+  const known = knownFiles(ledger);
+  const listFolder = folderLister((folder) => unlisted.push(folder));
+  let [listed, threads] = [0, [] as Worker[]];
+  const list: ListFolder = (folder) => {
+    // A large history that was never read will need the threads, so they start up while it is listed.
+    if (++listed === MANY_FOLDERS && known.size === 0) threads = startThreads(ledger);
+    return listFolder(folder);
+  };
   const places = HOSTS.flatMap((host) => [...new Set(HISTORY[host].folders(env))].map((folder) => ({ host, folder })));
   const conversations = places.flatMap(({ host, folder }) =>
     HISTORY[host].find(folder, list).map((files) => ({ host, files })),
   );
-  const known = knownFiles(ledger);
   const { batches, files, unreadable } = planImport(conversations, (path) => known.get(path));
 
   const pending = batches.flat();
-  const unread = await runRelay(ledger, batches, (written) => {
+  const onWritten = (written: number): void => {
     signal?.throwIfAborted();
     onProgress?.(bytesIn(batches.slice(0, written).flat()), bytesIn(pending));
-  });
+  };
+  const unread = await runRelay(ledger, batches, onWritten, threads);
   settleOffsiteLogs(ledger);
 
   const present = new Set(conversations.flatMap((conversation) => conversation.files));

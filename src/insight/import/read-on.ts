@@ -15,6 +15,8 @@ import { type Earlier, sumUp } from './store-thread.js';
 
 /** A shorter log is read whole in a few milliseconds. */
 const LONG_LOG_BYTES = 2e6;
+/** Most logs never grow again, so below this one gets its bookmark when it first has. */
+const VERY_LONG_LOG_BYTES = 32e6;
 /** Claude Code logs again the turns that a compaction keeps. */
 const OPEN_TURNS = 64;
 const MOST_TRIES = 8;
@@ -137,7 +139,8 @@ export function readLog(ledger: Ledger, file: PendingFile): ReadLog {
   // Gemini CLI's older format is one JSON document, written afresh at each turn.
   if (before && path.endsWith('.jsonl') && before.ending !== endingAt(path, before.size))
     note(log.problems, 'rewritten');
-  const paused = size >= LONG_LOG_BYTES && isRecent(modifiedAt) ? log.paused : undefined;
+  const isLong = size >= (before && size > before.size ? LONG_LOG_BYTES : VERY_LONG_LOG_BYTES);
+  const paused = isLong && isRecent(modifiedAt) ? log.paused : undefined;
   return { file, log, on, ending: endingAt(path, size), pausedEnding: paused && endingAt(path, paused.offset) };
 }
 

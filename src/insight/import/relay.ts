@@ -13,7 +13,6 @@ import type { PendingFile } from './plan.js';
  * between threads, and the ledger ends as it would with one.
  */
 export interface Relay {
-  home: string;
   batches: PendingFile[][];
   /** Shared: how many batches have been taken, and how many written. */
   counters: Int32Array;
@@ -68,21 +67,26 @@ export async function runLeg(
   return unreadable;
 }
 
+/** Starts the threads, which then wait for their work. */
+export function startThreads({ home }: Ledger, most = MOST_THREADS): Worker[] {
+  const length = Math.min(most, MOST_THREADS, availableParallelism());
+  const start = (): Worker => new Worker(join(packageRoot, 'dist/import-thread.cjs'), { workerData: home });
+  return length < 2 ? [] : Array.from({ length }, start);
+}
+
 /** Imports the batches, on several threads if there are enough. `onWritten` is told how many are done, and may throw. */
 export async function runRelay(
   ledger: Ledger,
   batches: PendingFile[][],
   onWritten: (count: number) => void,
+  waiting: Worker[] = [],
 ): Promise<string[]> {
-  const relay: Relay = { home: ledger.home, batches, counters: new Int32Array(new SharedArrayBuffer(8)) };
+  const relay: Relay = { batches, counters: new Int32Array(new SharedArrayBuffer(8)) };
   const tell = (): void => onWritten(Atomics.load(relay.counters, WRITTEN));
-  const length = Math.min(MOST_THREADS, availableParallelism(), Math.floor(batches.length / BATCHES_PER_THREAD));
-  if (length < 2) return runLeg(ledger, relay, tell);
+  const threads = waiting.length > 0 ? waiting : startThreads(ledger, Math.floor(batches.length / BATCHES_PER_THREAD));
+  if (threads.length === 0) return runLeg(ledger, relay, tell);
 
-  const threads = Array.from(
-    { length },
-    () => new Worker(join(packageRoot, 'dist/import-thread.cjs'), { workerData: relay }),
-  );
+  for (const thread of threads) thread.postMessage(relay);
   const finished = Promise.all(threads.map(async (thread): Promise<string[]> => (await once(thread, 'message'))[0]));
   try {
     for (let watch = 1; ; watch++) {

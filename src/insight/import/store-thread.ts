@@ -2,7 +2,7 @@ import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { promptTokens } from '../../core/usage.js';
 import { type LoggedThread, type LoggedTool, partOf } from '../../hosts/history.js';
-import type { Ledger } from '../../ledger/ledger.js';
+import type { Ledger, SqlValue } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { tariffFinder } from '../../ledger/tariffs.js';
@@ -70,12 +70,14 @@ function storeTools(
   earlier?: Earlier,
 ): void {
   const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
+  const rows: SqlValue[][] = [];
   for (const [at, ofSlot] of slots) {
     for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
       const outputBytes = calls.reduce((sum, call) => sum + call.outputBytes, 0);
-      ledger.run('REPLACE INTO toolUse VALUES (?, ?, ?, ?, ?)', threadId, at, name, calls.length, outputBytes);
+      rows.push([threadId, at, name, calls.length, outputBytes]);
     }
   }
+  ledger.insertAll('REPLACE INTO toolUse', rows);
   for (const { at, example, commands } of commandRuns(earlier ? [...earlier.commands, ...tools] : tools)) {
     if (at >= prunedUntil) ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
   }

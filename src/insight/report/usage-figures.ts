@@ -49,7 +49,8 @@ export interface SlotCost {
 const SPENDER = `CASE WHEN dispatchId > '' OR kind = 'offsite' THEN 'dispatch' WHEN kind = 'main' THEN 'controller'
   WHEN kind IN ('workflow', 'side') THEN kind ELSE 'unmatched' END`;
 
-const PROJECT = 'coalesce((SELECT project FROM dispatches WHERE id = dispatchId), threads.project)';
+const PROJECT =
+  "coalesce(iif(dispatchId > '', (SELECT project FROM dispatches WHERE id = dispatchId), NULL), threads.project)";
 const HOST = "iif(dispatchId > '', (SELECT host FROM dispatches WHERE id = dispatchId), threads.host)";
 const AMOUNTS = ['requests', 'turns', 'context', 'partial', 'usd', 'cacheReadUsd', ...TOKEN_KINDS] as const;
 const SPEND_ABOUT_THEN = `spend WHERE at > ?1 - ${SLOT_MS} AND at < ?2`;
