@@ -1,13 +1,13 @@
 import { appendFileSync, symlinkSync, truncateSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
-import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
 import {
   agentCall,
   agentResult,
   assistant,
   history,
   jsonLines,
+  readLog,
   result,
   toolUse,
   user,
@@ -123,7 +123,7 @@ const conversation = [
 
 it('reads the same whatever the spacing, key order and line ends', () => {
   const box = history();
-  const read = (lines) => claudeCodeHistory.read(box.log('s1.jsonl', lines), 0);
+  const read = (lines) => readLog(box.log('s1.jsonl', lines));
   const usual = read(conversation);
   expect(usual.threads[0]).toMatchObject({ responses: { length: 3 }, calls: { length: 2 }, tools: { length: 4 } });
   expect(read(conversation.map((record) => JSON.stringify(record, null, 1).replaceAll('\n', '')))).toEqual(usual);
@@ -135,7 +135,7 @@ it('reads the same whatever the spacing, key order and line ends', () => {
 
 it('passes over a typed prompt unparsed with the same result, and never over a notification', () => {
   const box = history();
-  const read = (lines) => claudeCodeHistory.read(box.log('s1.jsonl', lines), 0);
+  const read = (lines) => readLog(box.log('s1.jsonl', lines));
   const notice = '<task-notification><task-id>a1</task-id><tool-use-id>t1</tool-use-id><status>failed</status>';
   // With no request id, only the prompt between them tells two responses of one id apart.
   const viaGateway = (input) => ({ ...assistant('same', { input }), requestId: undefined });

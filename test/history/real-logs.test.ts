@@ -4,6 +4,7 @@ import { expect, it, onTestFinished, vi } from 'vitest';
 import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
 import { TranscriptSkimmer } from '../../src/hosts/claude-code/skim.js';
 import { folderLister } from '../../src/hosts/history.js';
+import { readLog } from '../support/claude-logs.js';
 import { describeWithTranscripts, transcripts } from '../support/real-logs.js';
 import { scratch } from '../support/scratch.js';
 
@@ -32,7 +33,7 @@ describeWithTranscripts('real transcripts', () => {
       claudeCodeHistory
         .find(join(transcripts, name, 'projects'), folderLister())
         .flat()
-        .map((file) => claudeCodeHistory.read(file, 0));
+        .map(readLog);
     const skimmed = read();
     const skim = vi.spyOn(TranscriptSkimmer.prototype, 'skim').mockReturnValue(false);
     onTestFinished(() => skim.mockRestore());

@@ -1,15 +1,14 @@
 import fc from 'fast-check';
 import { expect, it, vi } from 'vitest';
-import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
 import { Transcript } from '../../src/hosts/claude-code/transcript.js';
-import { agentCall, agentResult, assistant, history, result, toolUse, user } from '../support/claude-logs.js';
+import { agentCall, agentResult, assistant, history, readLog, result, toolUse, user } from '../support/claude-logs.js';
 
 /** The scanner takes no line that opens with a space. */
 const unskimmable = (lines) => lines.map((line) => ` ${line}`);
 
 function reader(name = 's1.jsonl') {
   const box = history();
-  return (lines) => claudeCodeHistory.read(box.log(name, lines), 0);
+  return (lines) => readLog(box.log(name, lines));
 }
 
 const awkward = fc

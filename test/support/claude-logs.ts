@@ -1,5 +1,6 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { claudeCodeHistory } from '../../src/hosts/claude-code/history.js';
 import { importHistory } from '../../src/insight/import/import-history.js';
 import { buildReport } from '../../src/insight/report/report.js';
 import { scopeOf } from '../../src/insight/scope.js';
@@ -101,4 +102,10 @@ export function history() {
       return { ...buildReport(ledger, prices(), scopeOf({ timezone: 'UTC', ...options })), logs };
     },
   });
+}
+
+/** What a file holds, without the means to read on in it. */
+export function readLog(file) {
+  const { threads, problems } = claudeCodeHistory.read(file, 0);
+  return { threads, problems };
 }
