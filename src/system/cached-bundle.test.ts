@@ -22,3 +22,16 @@ it('reuses compiled code, but never that of another source or a damaged file', a
     expect(readFileSync(cache).equals(damaged)).toBe(false);
   }
 });
+
+it('loads a part once, and keeps its code too', async () => {
+  const main = "module.exports = () => [require('./part.cjs').next(), require('./part.cjs').next()];";
+  const partFrom = (start) => `let count = ${start}; module.exports = { next: () => ++count };`;
+  const box = scratch({ files: { 'b.cjs': main, 'part.cjs': partFrom(0) } });
+  const run = () => withCachedBundle(join(box.project, 'b.cjs'), { home: box.home, name: 'b' }, async (use) => use());
+  const cache = join(box.home, 'cache/b.part.cjs');
+  expect(await run()).toEqual([1, 2]);
+  const { ino } = statSync(cache);
+  expect([await run(), statSync(cache).ino]).toEqual([[1, 2], ino]);
+  box.write({ 'part.cjs': partFrom(5) });
+  expect(await run()).toEqual([6, 7]);
+});

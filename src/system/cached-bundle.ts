@@ -1,25 +1,47 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { Script } from 'node:vm';
 
+/** A larger part is mostly data, or is seldom loaded. */
+const LARGEST_CACHED_PART = 150_000;
+
 /**
- * Runs `use` on a CommonJS bundle, and keeps what V8 compiled of it in `home` for the next start. Compiling is
- * much of a short program's time, and Node 20 has no cache of its own. The bundle may not use `import()`.
+ * Runs `use` on a CommonJS bundle, and keeps what V8 compiled of it in `home` for the next start, and of the bundles
+ * beside it that it requires. Compiling is much of a short program's time, and Node 20 has no cache of its own. The
+ * bundle may not use `import()`.
  */
 export async function withCachedBundle<Exports, Result>(
   file: string,
   cache: { home: string; name: string },
   use: (exports: Exports) => Promise<Result>,
 ): Promise<Result> {
-  const cacheFile = join(cache.home, 'cache', encodeURIComponent(cache.name));
-  const source = readFileSync(file);
-  const cachedData = codeFor(source, cacheFile) ?? builtCodeFor(file);
-  const { script, exports } = run<Exports>(file, source, cachedData);
-  const result = await use(exports);
+  const uncached: { cacheFile: string; source: Buffer; script: Script }[] = [];
+  const parts = new Map<string, unknown>();
+  const ofNode = createRequire(file);
+
+  const load = (path: string, source: Buffer, name: string): unknown => {
+    const cacheFile = join(cache.home, 'cache', encodeURIComponent(name));
+    const cachedData = codeFor(source, cacheFile) ?? builtCodeFor(path);
+    const { script, exports } = run(path, source, cachedData, requireHere);
+    if (!cachedData || script.cachedDataRejected) uncached.push({ cacheFile, source, script });
+    return exports;
+  };
+  const loadPart = (name: string): unknown => {
+    const path = join(dirname(file), name);
+    const source = readFileSync(path);
+    return source.length > LARGEST_CACHED_PART ? ofNode(path) : load(path, source, `${cache.name}.${name}`);
+  };
+  const requireHere = (id: string): unknown => {
+    if (!/^\.\/[^/]+\.cjs$/.test(id)) return ofNode(id);
+    if (!parts.has(id)) parts.set(id, loadPart(id.slice(2)));
+    return parts.get(id);
+  };
+  const result = await use(load(file, readFileSync(file), cache.name) as Exports);
 
   // Made afterwards, since V8 compiles a function when it is first called.
-  if ((!cachedData || script.cachedDataRejected) && existsSync(cache.home)) {
+  for (const { cacheFile, source, script } of uncached) {
+    if (!existsSync(cache.home)) break;
     const code = script.createCachedData();
     await (await import('./cache-file.js')).writeCacheFile(cacheFile, Buffer.concat([source, code, code]));
   }
@@ -28,13 +50,18 @@ export async function withCachedBundle<Exports, Result>(
 
 /** Loads such a bundle with what the build compiled of it, and keeps nothing. */
 export function loadBuiltBundle<Exports>(file: string): Exports {
-  return run<Exports>(file, readFileSync(file), builtCodeFor(file)).exports;
+  return run(file, readFileSync(file), builtCodeFor(file), createRequire(file)).exports as Exports;
 }
 
-function run<Exports>(file: string, source: Buffer, cachedData?: Buffer): { script: Script; exports: Exports } {
+function run(
+  file: string,
+  source: Buffer,
+  cachedData: Buffer | undefined,
+  require: (id: string) => unknown,
+): { script: Script; exports: unknown } {
   const script = new Script(`(function (module, require, __filename) {${source}\n})`, { filename: file, cachedData });
-  const module = { exports: {} as Exports };
-  script.runInThisContext()(module, createRequire(file), file);
+  const module = { exports: {} };
+  script.runInThisContext()(module, require, file);
   return { script, exports: module.exports };
 }
 

@@ -18,7 +18,8 @@ export function withWarmHook(box, host, start) {
   running.child.once('close', () => {
     for (const name of existsSync(folder) ? readdirSync(folder) : []) {
       // Any other name is a file that is still being written.
-      if (/^[\w-]+\.\w+$/.test(name) && !compiled.has(name)) compiled.set(name, readFileSync(join(folder, name)));
+      if (/^[\w-]+\.\w+(\..*\.cjs)?$/.test(name) && !compiled.has(name))
+        compiled.set(name, readFileSync(join(folder, name)));
     }
   });
   return running;
