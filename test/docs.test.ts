@@ -22,8 +22,8 @@ const PAGES = [
   'plugin/skills/contracts/SKILL.md',
   ...readdirSync(join(checkout, 'docs')).flatMap((name) => (name.endsWith('.md') ? `docs/${name}` : [])),
 ];
-/** These serve until stopped, or need a model, a server, a host or an id. Other suites run them. Their flags are checked here. */
-const NOT_RUN = /^waybill (ui|demo --ui|consult|queue)\b|--queue|--plugin|\bID\b/;
+/** These serve until stopped, or need a model, a server or an id. Other suites run them, and their flags are checked here. */
+const NOT_RUN = /^waybill (ui|demo --ui|consult|queue)\b|--queue|\bID\b/;
 
 const commandsUnder = (command) => command.commands.flatMap((each) => [each, ...commandsUnder(each)]);
 
