@@ -203,7 +203,7 @@ describeWith(['chromium'], 'the dashboard in Chromium', () => {
         resetsAt: START + 2 * 3_600_000,
         readAt: START + hours * 3_600_000,
       };
-      recordQuota(box.ledger, { host: 'claude-code', account: '/a' }, [reading]);
+      recordQuota(box.ledger, { host: 'claude-code', account: box.env.CLAUDE_CONFIG_DIR }, [reading]);
     }
     const price = (input) =>
       writeFileSync(join(box.state, 'prices.yaml'), `models: { ${OPUS}: { input: ${input}, output: 1 } }`);

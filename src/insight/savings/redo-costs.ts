@@ -16,9 +16,14 @@ export function openRedoCosts(ledger: Ledger, prices: Prices): { startedAt: numb
   ledger.exec(TABLE);
   const redone = aftermaths.where(ledger, "kind != 'none' AND kind IN ('overwrite', 're-dispatch') ORDER BY at");
   const byId = new Map(redone.map((row) => [row.dispatchId, row]));
+  const drawn = ledger.get<{ ids: string }>(
+    'SELECT json_group_array(dispatches.id) AS ids FROM json_each(?) CROSS JOIN dispatches ON dispatches.id = value WHERE arm IS NOT NULL',
+    JSON.stringify([...byId.keys()]),
+  );
+  const inAnArm = new Set<string>(JSON.parse(drawn?.ids ?? '[]'));
   const followers = new Set<string>();
   for (const first of redone) {
-    if (followers.has(first.dispatchId) || !dispatches.get(ledger, first.dispatchId)?.arm) continue;
+    if (followers.has(first.dispatchId) || !inAnArm.has(first.dispatchId)) continue;
     const costs: (number | null)[] = [];
     let lastVerdict: string | null = null;
     for (let redo: typeof first | undefined = first; redo; ) {
