@@ -53,6 +53,14 @@ it("shows the ledger's work: what runs, what waits, and what it cost", async () 
   );
 });
 
+it('never shows a worker that left no usage as free', async () => {
+  const box = await installedProject();
+  const worker = await playHost(box).dispatch('Look.');
+  await worker.returned('Seen.');
+  expect(await box.log()).toMatchObject([{ costUsd: null, attempts: [{ verdict: expect.any(String) }] }]);
+  expect(await line(box)).toBe('an unknown sum today\n');
+});
+
 it('never shows spend with no price as $0', async () => {
   const box = await installedProject();
   await (await playHost(box).dispatch('Look.', { model: 'unheard-of' })).stop('Seen.');

@@ -1,9 +1,12 @@
 // What is going on now, in all projects. A status line asks several times a second, so nothing here reads history.
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
 import type { HostName } from '../core/vocabulary.js';
 import { keptSpend } from '../dispatch/kept-spend.js';
 import { sweep } from '../dispatch/lifecycle.js';
 import { ownAccount, refreshQuota } from '../hosts/quota.js';
 import { attemptsOf } from '../ledger/attempts.js';
+import { SHOULD_HAVE_USAGE, startOfToday } from '../ledger/costs.js';
 import { type DispatchRow, dispatches } from '../ledger/dispatches.js';
 import { countDispatches, findDispatches } from '../ledger/find-dispatches.js';
 import type { Ledger } from '../ledger/ledger.js';
@@ -15,9 +18,9 @@ export interface Status {
   running: number;
   /** For a person. */
   waiting: number;
-  /** What dispatches have cost since local midnight. Null when some of it has no price. */
+  /** What dispatches have cost since local midnight. Null when some of it has no price, or a worker left no usage. */
   todayUsd: number | null;
-  /** The part of that which has one. */
+  /** The part of that which is known. */
   pricedUsd: number;
   /** The user's own accounts first, and each account's fullest window first. */
   quota: QuotaWindow[];
@@ -60,7 +63,7 @@ export async function statusOf(ledger: Ledger, env: Environment, { long = false 
   return {
     running: running.length,
     waiting: countDispatches(ledger, { waiting: true }),
-    todayUsd: unpriced.ofDay.length > 0 ? null : pricedUsd,
+    todayUsd: unpriced.ofDay.length > 0 || (await lacksUsage(ledger)) ? null : pricedUsd,
     pricedUsd,
     quota: quotaNow(ledger, env),
     dispatches: long
@@ -79,6 +82,19 @@ function runningNow(ledger: Ledger): DispatchRow[] {
   const ids = 'SELECT dispatchId FROM attempts WHERE slotUntil > ? UNION ALL SELECT value FROM json_each(?)';
   const clause = `id IN (${ids}) AND verdict = 'running' ORDER BY +startedAt DESC`;
   return dispatches.where(ledger, clause, Date.now(), JSON.stringify(live));
+}
+
+/** Whether a worker of one of today's dispatches left no usage, as a `command` worker does, and has no price for an attempt. */
+async function lacksUsage(ledger: Ledger): Promise<boolean> {
+  const sql = `SELECT DISTINCT worker FROM dispatches CROSS JOIN attempts ON attempts.dispatchId = dispatches.id
+    WHERE dispatches.startedAt >= ? AND ${SHOULD_HAVE_USAGE}
+      AND NOT EXISTS (SELECT 1 FROM spend WHERE spend.dispatchId = attempts.dispatchId AND attemptId = attempts.id)`;
+  const silent = ledger.all<{ worker: string | null }>(sql, startOfToday());
+  if (silent.length === 0) return false;
+  // The price list is slow to load.
+  if (!existsSync(join(ledger.home, 'prices.yaml'))) return true;
+  const priced = (await import('../ledger/prices/prices.js')).pricesPerAttempt(ledger.home);
+  return silent.some(({ worker }) => !Object.hasOwn(priced, worker ?? ''));
 }
 
 function quotaNow(ledger: Ledger, env: Environment): QuotaWindow[] {
