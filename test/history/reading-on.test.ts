@@ -243,6 +243,31 @@ it.each(Object.keys(HOSTS))(
   600_000,
 );
 
+it('looks for redos only in the logs of the agents that were at work since the last prompt', async () => {
+  const box = history();
+  const [old, now] = [START, START + 3_600_000];
+  const writes = (id, content, at) =>
+    box.log(`s1/subagents/agent-${id}.jsonl`, [
+      assistant(id, { at, isSidechain: true, block: toolUse(id, 'Write', { file_path: '/code/a.ts', content }) }),
+      result(id, 'ok', { at, isSidechain: true }),
+    ]);
+  const sent = (id, at) => [agentCall(id, {}, { at }), agentResult(id, id, { at: at + 2 })];
+  const refresh = () => box.report().then(() => scanForRedos(box.ledger, { env: box.env }));
+  writes('early', 'const one = 1;', old + 1);
+  const main = box.log('s1.jsonl', [...sent('early', old), user('Next', { at: now })]);
+  await refresh();
+
+  const timeline = spyOnReads('claude-code', 'timeline');
+  const files = [main, writes('late', 'const two = 2;', now + 2), writes('stray', 'export {};', now + 9)];
+  appendFileSync(main, jsonLines(sent('late', now + 1)));
+  await refresh();
+  expect(timeline.mock.calls.map(([read]) => read.toSorted())).toEqual([files]);
+  expect(box.ledger.all('SELECT callId, kind FROM aftermaths JOIN dispatches ON id = dispatchId ORDER BY 1')).toEqual([
+    { callId: 'early', kind: 'none' },
+    { callId: 'late', kind: 'overwrite' },
+  ]);
+});
+
 describe('a bookmark', () => {
   const step = (id) => HOSTS['claude-code'].tool({ id, at: START + id * 60_000, size: 10 });
   async function bookmarked() {

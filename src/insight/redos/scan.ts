@@ -7,6 +7,7 @@ import { HISTORY } from '../../hosts/histories.js';
 import { folderLister } from '../../hosts/history.js';
 import { recordAftermath } from '../../ledger/aftermaths.js';
 import type { Ledger } from '../../ledger/ledger.js';
+import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import type { Environment } from '../../system/home.js';
 import type { ImportOptions } from '../import/import-history.js';
 import { hasAttempt } from '../report/cells.js';
@@ -95,11 +96,18 @@ function readOn(
   const handed = handedIn(ledger, session, settled.at);
   if (handed.every(({ returnedAt }) => returnedAt === null))
     return [[], { activities: [], agents: new Set(), lastHuman: settled }];
-  const agents = handed.flatMap(({ workers, dispatcher }) => (dispatcher ? [dispatcher, ...workers] : workers));
-  const needed = files.filter(
-    (file, index) =>
-      index === 0 || agents.some((agent) => basename(file).includes(agent)) || statOf(file).mtimeMs >= settled.at,
+  const active = ledger.all<{ agentId: string }>(
+    `SELECT DISTINCT agentId FROM spend INDEXED BY spendByTime CROSS JOIN threads ON threads.id = threadId WHERE at > ? AND session = ?`,
+    settled.at - SLOT_MS,
+    session,
   );
+  const agents = [
+    ...new Set([
+      ...active.map(({ agentId }) => agentId),
+      ...handed.flatMap(({ workers, dispatcher }) => [dispatcher, ...workers]),
+    ]),
+  ].filter(Boolean);
+  const needed = files.filter((file, index) => index === 0 || agents.some((agent) => basename(file).includes(agent)));
   const timeline = HISTORY[host].timeline(needed, settled.offset);
   return timeline.activities.some(({ kind, at }) => kind === 'human' && at === settled.at) ? [handed, timeline] : null;
 }
