@@ -67,6 +67,8 @@ it('follows a log that grows, and a price that changes, on one connection', asyn
   const box = books();
   const charged = async () => (await box.savings()).rules[0].routed.escalationTurnsUsd;
   escalated(box, 's1');
+  box.converse('s1', { 0: 8 });
+  expect((await box.savings()).rules[0].routed.unchargedEscalations).toBe(1);
   box.converse('s1', { 0: 8, 20: 2 });
   expect(await charged()).toBeCloseTo(2);
   box.converse('s1', { 0: 8, 20: 2, 22: 4 });

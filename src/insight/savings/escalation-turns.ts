@@ -21,6 +21,10 @@ const ESCALATIONS = `SELECT dispatches.id AS taskId, dispatches.startedAt AS tas
 const TURNS = `SELECT key, at, usd FROM pricedResponses
   WHERE threadId IN (SELECT value FROM json_each(?)) AND turns ORDER BY at`;
 
+/** It changes when a log gains a turn. */
+const LENGTH = `SELECT total(turns) AS turns FROM spend
+  WHERE dispatchId = '' AND attemptId = 0 AND threadId IN (SELECT value FROM json_each(?))`;
+
 interface Escalation {
   taskId: string;
   taskStartedAt: number;
@@ -53,8 +57,11 @@ function turnsOf(
   return next && next.at < (endedAt ?? Number.POSITIVE_INFINITY) ? [call, next] : [call];
 }
 
-/** What a connection found last time, by all that it rested on. The dashboard asks at each refresh, and logs are long. */
-const FOUND = new WeakMap<Ledger, { rates: string; turns: Map<string, ControllerTurn[]> }>();
+/**
+ * What a connection found last time, by all that it rested on. The dashboard asks at each refresh, and logs are long.
+ * A number is the length of a log that stopped short.
+ */
+const FOUND = new WeakMap<Ledger, { rates: string; turns: Map<string, ControllerTurn[] | number> }>();
 
 function turnsOfEach(ledger: Ledger, escalations: readonly Escalation[]): (ControllerTurn[] | null)[] {
   const stamps = new Map(
@@ -69,7 +76,7 @@ function turnsOfEach(ledger: Ledger, escalations: readonly Escalation[]): (Contr
   const before = FOUND.get(ledger);
   // A new tariff is added at the end, and concerns no older turn.
   const known = before && rates.startsWith(before.rates) ? before.turns : undefined;
-  const found = new Map<string, ControllerTurn[]>();
+  const found = new Map<string, ControllerTurn[] | number>();
   FOUND.set(ledger, { rates, turns: found });
 
   const logs = new Map<string, ControllerTurn[]>();
@@ -87,9 +94,14 @@ function turnsOfEach(ledger: Ledger, escalations: readonly Escalation[]): (Contr
     for (let hour = Math.floor(failedAt / HOUR_MS); hour * HOUR_MS <= endedAt; hour++)
       basis.push(stamps.get(hour) ?? 0);
     const key = basis.join();
-    const turns = known?.get(key) ?? read(escalation);
-    if (turns) found.set(key, turns);
-    return turns;
+    let turns = known?.get(key);
+    if (!Array.isArray(turns)) {
+      const length = ledger.get<{ turns: number }>(LENGTH, threadIds)?.turns ?? 0;
+      // A worker that is a controller too has its usage under its dispatch, so its length is not known.
+      turns = (length > 0 && turns === length ? null : read(escalation)) ?? length;
+    }
+    found.set(key, turns);
+    return Array.isArray(turns) ? turns : null;
   });
 }
 
