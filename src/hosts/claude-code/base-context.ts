@@ -28,7 +28,7 @@ export function serverKey(name: string): string {
   return name.replace(/[^\w-]/g, '_');
 }
 
-export function serverOf(tool: string): string | undefined {
+function serverOf(tool: string): string | undefined {
   return /^mcp__(.+?)__/.exec(tool)?.[1];
 }
 
