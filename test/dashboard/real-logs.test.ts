@@ -2,11 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { describeWith } from '../support/programs.js';
-import { checkout, scratch } from '../support/scratch.js';
+import { transcripts } from '../support/real-logs.js';
+import { scratch } from '../support/scratch.js';
 import { countsBehindLinks, listed, PHONE, serve, useBrowser } from './support.js';
-
-// Other projects' public transcripts. They are not part of this one.
-const transcripts = join(checkout, '../shared/transcripts');
 
 describeWith(['chromium'], 'the dashboard on real logs', () => {
   const visit = useBrowser();
