@@ -5,6 +5,7 @@ const ALL = [
   'hook',
   'status',
   'import',
+  'refresh',
   'run',
   'worktrees',
   'decide',

@@ -56,7 +56,9 @@ describe('a verdict', () => {
     const [others] = fc.sample(fc.shuffledSubarray(Object.values(CARRIERS), { minLength: 3, maxLength: 3 }), {
       seed: first.length,
     });
-    for (const carry of others) expect((await carry(host, worker)).stdout).not.toContain('refuted');
+    // A compaction alone restates it, in the record of dispatches that replaces what the summary may have lost.
+    const news = ({ told = '', shown = '' }) => `${shown} ${told.split("Waybill's record of your dispatches")[0]}`;
+    for (const carry of others) expect(news(await carry(host, worker))).not.toContain('refuted');
   });
 
   it('is told once when events race for it', async () => {
