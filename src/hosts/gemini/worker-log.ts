@@ -59,7 +59,7 @@ export function cutOffBy(message: Message): Ending | null {
 }
 
 /** Each message as it was last written, since one is written again whenever it changes. Null when the log can't be read. */
-export function readMessages(file: string): Message[] | null {
+function readMessages(file: string): Message[] | null {
   const messages = new Map<string, Message>();
   const keep = (record: Message): void => {
     if (record.id) messages.set(record.id, { ...messages.get(record.id), ...record });
