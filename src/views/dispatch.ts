@@ -80,7 +80,9 @@ export function formatDispatch(dispatch: DispatchDetail, forward?: WaysForward):
     ],
     [
       'Model',
-      `asked ${asked}, chosen ${model.chosen ?? '-'}, ran ${model.ran ?? (attempts.length > 0 ? 'unknown' : '-')}`,
+      (model.asked ?? model.chosen ?? model.ran)
+        ? `asked ${asked}, chosen ${model.chosen ?? '-'}, ran ${model.ran ?? (attempts.length > 0 ? 'unknown' : '-')}`
+        : 'unknown',
     ],
     [
       'Effort',
