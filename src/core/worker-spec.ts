@@ -26,7 +26,7 @@ const confinement = {
   network: z
     .array(z.string().regex(/^(\*\.)?[\w.-]+(:\d+)?$/, 'must be a host name, without a scheme or a path'))
     .optional()
-    .describe('Hosts that the sandbox may reach, besides the model\'s API: [registry.npmjs.org, "*.example.com"].'),
+    .describe('Hosts that the sandbox may reach, besides the model\'s API: [packages.example.org, "*.example.com"].'),
 };
 
 const agentSpec = z.strictObject({
