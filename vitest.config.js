@@ -4,7 +4,8 @@ import { BaseSequencer } from 'vitest/node';
 
 /** Slowest first. A test file belongs to the first tier that names it, and the last names every file. */
 const TIERS = {
-  packaging: ['test/packaging/**/*.test.ts', 'test/{install,library,plugin,schemas}.test.ts'],
+  install: ['test/install.test.ts'],
+  packaging: ['test/packaging/**/*.test.ts', 'test/{library,plugin,schemas}.test.ts'],
   ui: ['test/ui/**/*.test.ts'],
   hosts: [
     'test/{hosts,workers}/**/*.test.ts',
@@ -38,7 +39,13 @@ export default defineConfig({
   test: {
     projects: Object.entries(TIERS).map(([name, include], index) => ({
       extends: true,
-      test: { name, include, exclude: Object.values(TIERS).slice(0, index).flat() },
+      test: {
+        name,
+        include,
+        exclude: Object.values(TIERS).slice(0, index).flat(),
+        // For a git URL, two npm processes unpack into one folder, and on a busy disk the second trips over the first.
+        ...(name === 'install' && { sequence: { groupOrder: 1 }, retry: 1 }),
+      },
     })),
     exclude: ['**/node_modules/**'],
     sequence: { sequencer: SlowTiersFirst },
