@@ -30,11 +30,12 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
   const ended = runVerdictOf(job, verification, unresolved.length);
   const accepted = ended.verdict === 'accepted';
   const tree = merged?.tree ?? plan.snapshot;
-  const weakCheck = accepted && verification ? await unnoticedRevert(job, verification) : null;
-
-  const { files: changedFiles, ...lines } = await sizeOfChange(job.source.store, plan.snapshot, tree);
-  const patch = changedFiles > 0 ? join(runFolder(ledger, id), 'result.patch') : null;
-  if (patch) await writePatch(job.source.store, plan.snapshot, tree, patch);
+  const resumable = job.sampling || ended.verdict === 'blocked' || ended.verdict === 'abandoned';
+  const [weakCheck, { files: changedFiles, ...lines }, patch] = await Promise.all([
+    accepted && verification ? unnoticedRevert(job, verification) : null,
+    sizeOfChange(job.source.store, plan.snapshot, tree),
+    keepResult(job, tree, resumable),
+  ]);
   const { apply, partial, branch } = plan.options;
   const isDue = patch && (accepted || (partial && verification?.itemized));
 
@@ -77,10 +78,9 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
       0,
       MOST_NOTES,
     ),
-    resumable: job.sampling || ended.verdict === 'blocked' || ended.verdict === 'abandoned',
+    resumable,
   };
 
-  if (!outcome.resumable) await keepOriginals(job.source.store, runFolder(ledger, id));
   const record = (application: Partial<RunOutcome>): void =>
     ledger.transaction(() => {
       abandonDispatch(ledger, id, ended.reason);
@@ -106,6 +106,19 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
   }
   if (!outcome.resumable) rmSync(storeFolder(ledger, id), { recursive: true, force: true });
   if (ended.next === 'person') await announceWaiting(context, id);
+}
+
+/** Returns the patch, if anything changed. A run that can't be resumed gives up its store, so what its patches need is kept. */
+async function keepResult(
+  { id, context, source, plan }: Job,
+  tree: string,
+  resumable: boolean,
+): Promise<string | null> {
+  const folder = runFolder(context.ledger, id);
+  const patch = tree === plan.snapshot ? null : join(folder, 'result.patch');
+  if (patch) await writePatch(source.store, plan.snapshot, tree, patch);
+  if (!resumable) await keepOriginals(source.store, folder);
+  return patch;
 }
 
 function answerText(job: Job, lastReport: string): string {
