@@ -5,7 +5,7 @@ import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { median } from './median.mjs';
 
-const ROUNDS = Number(process.argv[2] ?? 3);
+const ROUNDS = Number(process.argv[2] ?? 5);
 const cli = resolve(import.meta.dirname, '../dist/cli.js');
 const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
 const env = {

@@ -52,7 +52,7 @@ const geminiSettings = {
 writeFileSync(join(root, '.gemini/settings.json'), JSON.stringify(geminiSettings));
 
 const outfile = join(root, 'run-worker.mjs');
-const banner = { js: "import { createRequire } from 'node:module'; const require = createRequire(import.meta.url);" };
+const banner = { js: "import { createRequire as req } from 'node:module'; const require = req(import.meta.url);" };
 buildSync({
   entryPoints: ['src/workers/run-worker.ts'],
   bundle: true,
