@@ -6,7 +6,7 @@ import { createServer } from 'node:http';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { buffer } from 'node:stream/consumers';
-import { buildSync } from 'esbuild';
+import { loadSource } from './load-source.mjs';
 
 const root = mkdtempSync(join(tmpdir(), 'waybill-bench-'));
 const sizes = [];
@@ -51,18 +51,7 @@ const geminiSettings = {
 };
 writeFileSync(join(root, '.gemini/settings.json'), JSON.stringify(geminiSettings));
 
-const outfile = join(root, 'run-worker.mjs');
-const banner = { js: "import { createRequire as req } from 'node:module'; const require = req(import.meta.url);" };
-buildSync({
-  entryPoints: ['src/workers/run-worker.ts'],
-  bundle: true,
-  platform: 'node',
-  format: 'esm',
-  mainFields: ['module', 'main'],
-  banner,
-  outfile,
-});
-const { runWorker } = await import(outfile);
+const { runWorker } = await loadSource('workers/run-worker');
 
 async function firstRequest(start) {
   sizes.length = 0;
