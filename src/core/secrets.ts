@@ -1,4 +1,5 @@
 // Keeps what Waybill passed to a worker or a check out of all that it stores or shows of them.
+import { escapeRegExp } from './text.js';
 
 const SECRET_NAME = /KEY|TOKEN|SECRET|PASS|AUTH|CREDENTIAL|COOKIE|HEADER/i;
 /** `1`, `dummy` or `production` is no secret, and masking it would garble a true report. */
@@ -49,7 +50,7 @@ export function masked<T>(
   }
   if (names.size === 0) return value;
   const longestFirst = [...names.keys()].sort((one, other) => other.length - one.length);
-  const pattern = new RegExp(longestFirst.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&')).join('|'), 'g');
+  const pattern = new RegExp(longestFirst.map(escapeRegExp).join('|'), 'g');
   const mask = (each: unknown): unknown => {
     if (typeof each === 'string') return each.replace(pattern, (form) => `[masked ${names.get(form)}]`);
     if (Array.isArray(each)) return each.map(mask);

@@ -53,6 +53,11 @@ export function shellQuote(word: string): string {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
+/** A pattern for a regular expression that matches just this text. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
 /** A file that was pasted from a chat or a page, without the code fence around it. Its lines keep their numbers. */
 export function unfenced(text: string): string {
   const opening = /^\s*(```[\w-]*)[ \t]*[\r\n]/.exec(text);

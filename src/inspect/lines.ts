@@ -1,3 +1,4 @@
+import { without } from '../core/groups.js';
 export interface Line {
   text: string;
   /** Counted from 1. */
@@ -9,17 +10,6 @@ export function linesOnlyIn(text: string | null, other: string | null): Line[] {
   const lines = (each: string | null): Line[] =>
     (each ?? '').split('\n').flatMap((line, index) => (line.trim() ? [{ text: line.trim(), line: index + 1 }] : []));
   return without(lines(text), lines(other), (each) => each.text);
-}
-
-/** What is left of `these` once each of `those` has cancelled one with the same key. */
-export function without<T>(these: readonly T[], those: readonly T[], keyOf: (each: T) => string): T[] {
-  const left = new Map<string, number>();
-  for (const each of those) left.set(keyOf(each), (left.get(keyOf(each)) ?? 0) + 1);
-  return these.filter((each) => {
-    const count = left.get(keyOf(each)) ?? 0;
-    left.set(keyOf(each), count - 1);
-    return count <= 0;
-  });
 }
 
 /** Whether two pieces of code share at least half of their words, as a line does with itself after a rename. */

@@ -1,10 +1,12 @@
 // `suppression`: a comment or an annotation that the change adds to silence a checker.
+
+import { without } from '../core/groups.js';
 import { clip, oneLine } from '../core/text.js';
 import type { Weakened } from '../core/verdict/weakened.js';
 import type { ChangedFile } from './changed-file.js';
 import { fold, type Remark, remarksOf } from './code/index.js';
 import type { InPlay } from './in-play.js';
-import { areAlike, without } from './lines.js';
+import { areAlike } from './lines.js';
 import { isAmongTests, type Tool } from './tools.js';
 
 /** Each pattern's group holds the rules that it names. With none, it silences all. */

@@ -1,6 +1,6 @@
 // `cp` and `find` go through a folder of packages several times faster than Node does. Names travel as bytes.
 import { WaybillError } from '../core/errors.js';
-import { clip, oneLine } from '../core/text.js';
+import { clip, oneLine, shellQuote } from '../core/text.js';
 import { bytesOf, nameOf } from './file-names.js';
 import { runProcess } from './process.js';
 
@@ -13,7 +13,7 @@ export async function copyAll(pairs: readonly [from: string, to: string][]): Pro
 
 /** The paths under `folders`, themselves included, that pass these tests of `find`. Links are not followed. */
 export async function findUnder(folders: readonly string[], tests: readonly string[]): Promise<string[]> {
-  const quoted = tests.map((word) => `'${word.replaceAll("'", `'\\''`)}'`).join(' ');
+  const quoted = tests.map(shellQuote).join(' ');
   const found = await withNames(['sh', '-c', `exec find "$@" ${quoted} -print0`, 'find'], folders);
   return found.split('\0').filter(Boolean);
 }

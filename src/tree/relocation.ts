@@ -12,6 +12,7 @@ import {
 } from 'node:fs';
 import { delimiter, dirname, isAbsolute, join, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { escapeRegExp } from '../core/text.js';
 import { bytesOf, nameOf } from '../system/file-names.js';
 import { findUnder } from '../system/file-walks.js';
 import type { Environment } from '../system/home.js';
@@ -109,7 +110,7 @@ export function relocate(
 ): void {
   const [copies, places] = [copiesFor(dependencies, target), placesOf(dependencies, target)];
   const spellings = new Map(places.flatMap((place) => [place.map((path) => pathToFileURL(path).href) as Place, place]));
-  const escaped = [...spellings.keys()].map((path) => path.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&'));
+  const escaped = [...spellings.keys()].map(escapeRegExp);
   const paths = new RegExp(`(?<![\\w.-])(?:${escaped.join('|')})(?![\\w.-])`, 'g');
   for (const fix of fixes) {
     const copy = moved(fix.path, copies);

@@ -1,4 +1,5 @@
 // A suite that was red before the work still guards it: no failure may be new, and no fewer tests may run.
+import { without } from '../groups.js';
 import type { TestReport } from './test-report.js';
 
 /** A changed file's text on each side. Null where there is no file. */
@@ -26,9 +27,7 @@ export function newFailures(before: readonly string[], after: readonly string[],
 
 /** Two tests may have one name, so each of `others` cancels only one. */
 export function unmatched(names: readonly string[], others: readonly string[]): string[] {
-  const left = new Map<string, number>();
-  for (const name of others) left.set(name, (left.get(name) ?? 0) + 1);
-  return names.filter((name) => (left.set(name, (left.get(name) ?? 0) - 1).get(name) ?? 0) < 0);
+  return without(names, others, String);
 }
 
 /** Each part that differs is one that the change took out, for one that it brought in. */

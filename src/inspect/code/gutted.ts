@@ -1,8 +1,8 @@
 import { parse as parsePath } from 'node:path';
+import { without } from '../../core/groups.js';
 import { clip } from '../../core/text.js';
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
-import { without } from '../lines.js';
 import { shareIn } from './likeness.js';
 import { grammarOf } from './parser.js';
 import { wordsIn } from './syntax.js';

@@ -1,4 +1,4 @@
-import { without } from '../lines.js';
+import { without } from '../../core/groups.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {

@@ -1,10 +1,10 @@
 // `checker-config`, and the `test-removed` that a runner's settings bring about.
 import { posix } from 'node:path';
+import { without } from '../../core/groups.js';
 import { clip, listSome, oneLine } from '../../core/text.js';
 import type { Weakened } from '../../core/verdict/weakened.js';
 import type { ChangedFile } from '../changed-file.js';
 import { type InPlay, isUnder } from '../in-play.js';
-import { without } from '../lines.js';
 import type { ReadChange } from '../read-change.js';
 import { RUNNERS } from '../tools.js';
 import { collectionOf, leftOut } from './collection.js';
