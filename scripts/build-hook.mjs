@@ -3,6 +3,17 @@ import { basename, relative, resolve } from 'node:path';
 import { build } from 'esbuild';
 import { noteBundledPackages } from './licences.mjs';
 
+/** Settings for a bundle that `src/system/cached-bundle.ts` can load. */
+export const asCommonJs = (common) => ({
+  ...common,
+  format: 'cjs',
+  minify: !process.env.PLAIN,
+  define: { ...common.define, 'import.meta.url': 'bundleUrl' },
+  inject: ['scripts/bundle-url.mjs'],
+  alias: { '@photostructure/sqlite': './scripts/sqlite-addon.cjs' },
+  supported: { 'dynamic-import': false },
+});
+
 /**
  * Builds the hook, `status`, `verify` and the import's threads as CommonJS, which starts faster than ES modules. Each `import()`
  * becomes a bundle of its own, so an event loads only what it needs.
@@ -15,8 +26,7 @@ export async function buildHook(common) {
     ['src/hook/controller.ts', 'hook.controller.cjs'],
     ['src/insight/import/import-thread.ts', 'import-thread.cjs'],
     ['src/cli/commands/status/bundle.ts', 'status.cjs'],
-    ['src/cli/commands/status/launch.ts', 'status-launch.cjs'],
-    ['src/cli/verify/launch.ts', 'verify-launch.cjs'],
+    ['src/cli/shortcuts.ts', 'shortcuts.cjs'],
     ['src/cli/verify/plain.ts', 'verify.cjs'],
   ]);
   const splitAtDynamicImports = {
@@ -39,15 +49,9 @@ export async function buildHook(common) {
   // The map grows while it is walked, until no bundle names a new one.
   for (const [source, name] of names) {
     await build({
-      ...common,
+      ...asCommonJs(common),
       entryPoints: [source],
       outfile: `dist/${name}`,
-      format: 'cjs',
-      minify: true,
-      define: { ...common.define, 'import.meta.url': 'bundleUrl' },
-      inject: ['scripts/bundle-url.mjs'],
-      alias: { '@photostructure/sqlite': './scripts/sqlite-addon.cjs' },
-      supported: { 'dynamic-import': false },
       plugins: [splitAtDynamicImports, migrationsApart, noteBundledPackages],
     });
   }

@@ -3,6 +3,7 @@ import { createRequire } from 'node:module';
 import { relative } from 'node:path';
 import { build } from 'esbuild';
 import { buildCodeCache } from './build-code-cache.mjs';
+import { buildCommands } from './build-commands.mjs';
 import { buildGrammars } from './build-grammars.mjs';
 import { buildHook } from './build-hook.mjs';
 import { buildScanner } from './build-scanner.mjs';
@@ -81,6 +82,7 @@ await build({
 });
 
 await buildHook(common);
+await buildCommands(common);
 await buildGrammars();
 buildCodeCache('dist/verify.cjs');
 buildCodeCache('dist/grammars/tree-sitter.cjs');

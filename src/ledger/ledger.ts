@@ -77,13 +77,13 @@ export class Ledger {
     return Number(this.#prepare(sql).run(...values).lastInsertRowid);
   }
 
-  /** `into` is the statement up to VALUES. A call costs more than a short row does. */
-  insertAll(into: string, rows: readonly SqlValue[][]): void {
+  /** `into` is the statement up to VALUES, and `onConflict` its end. A statement costs more than a short row does. */
+  insertAll(into: string, rows: readonly SqlValue[][], onConflict = ''): void {
     for (let from = 0; from < rows.length; ) {
       const length = ROWS_AT_ONCE.find((most) => most <= rows.length - from) as number;
       const row = `(${'?,'.repeat((rows[0] as SqlValue[]).length - 1)}?)`;
       const values = ([] as SqlValue[]).concat(...rows.slice(from, from + length));
-      this.#prepare(`${into} VALUES ${`${row},`.repeat(length - 1)}${row}`).run(...values);
+      this.#prepare(`${into} VALUES ${`${row},`.repeat(length - 1)}${row} ${onConflict}`).run(...values);
       from += length;
     }
   }
@@ -132,8 +132,8 @@ export class Ledger {
   }
 
   #migrate(migrations: Migrations): void {
-    // Only a new file takes it. An import writes pages one by one, and then again at a checkpoint.
-    this.exec('PRAGMA page_size = 16384');
+    // Only a new file takes it. A commit writes pages one by one, and a statement copies each page that it changes.
+    this.exec('PRAGMA page_size = 8192');
     this.#enableWriteAheadLog();
     this.transaction(() => {
       // Read again under the lock: another process may have migrated meanwhile.

@@ -1,5 +1,5 @@
 import { type ModelResponse, promptTokens } from '../core/usage.js';
-import type { Ledger } from './ledger.js';
+import type { Ledger, SqlValue } from './ledger.js';
 import { ADD_TO_SPEND, SLOT_MS, SPEND_SUMS } from './schema/usage-tables.js';
 import { tariffFinder } from './tariffs.js';
 
@@ -20,8 +20,14 @@ interface Stored extends Required<Owner> {
 
 const INSERT = `INSERT OR IGNORE INTO responses (key, dispatchId, attemptId, threadId, facts)
   SELECT key, ?, ?, ?, value FROM jsonb_each(?)`;
-const ROLL_UP = `INSERT INTO spend (dispatchId, attemptId, threadId, at, tariffId, ${SPEND_SUMS})
-  VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ${ADD_TO_SPEND}`;
+const ROLL_UP = `INSERT INTO spend (dispatchId, attemptId, threadId, at, tariffId, ${SPEND_SUMS})`;
+
+/** What recorded responses add to `spend`, until `writeSums` has written it. */
+export type UnwrittenSums = SqlValue[][];
+
+export function writeSums(ledger: Ledger, unwritten: UnwrittenSums): void {
+  ledger.insertAll(ROLL_UP, unwritten.splice(0), ADD_TO_SPEND);
+}
 
 /** A row's `facts`, in the schema's order. */
 type Facts = [variant: number | null, at: number, tariffId: number, context: number, ...usage: number[]];
@@ -45,7 +51,11 @@ function factsOf(response: ModelResponse, tariffId: number): Facts {
   ];
 }
 
-function rollUp(ledger: Ledger, added: readonly Facts[], { dispatchId, attemptId, threadId }: Required<Owner>): void {
+function rollUp(
+  added: readonly Facts[],
+  { dispatchId, attemptId, threadId }: Required<Owner>,
+  unwritten: UnwrittenSums,
+): void {
   const sums: { slot: number; tariffId: number; totals: number[] }[] = [];
   for (const facts of added) {
     const { 1: at, 2: tariffId, 3: context } = facts;
@@ -62,7 +72,7 @@ function rollUp(ledger: Ledger, added: readonly Facts[], { dispatchId, attemptId
     }
   }
   for (const { slot, tariffId, totals } of sums)
-    ledger.run(ROLL_UP, dispatchId, attemptId, threadId, slot, tariffId, ...totals);
+    unwritten.push([dispatchId, attemptId, threadId, slot, tariffId, ...totals]);
 }
 
 /** A JSON object, in which a key may come twice. One pass over a list is several times quicker than one for each key. */
@@ -74,22 +84,27 @@ function factsByKey(responses: readonly ModelResponse[], facts: readonly Facts[]
   return `{${responses.map(({ key }, index) => `${JSON.stringify(key)}:${JSON.stringify(facts[index])}`)}}`;
 }
 
-/** Adds the responses whose keys are new, with their sums, and returns the others. */
-function addNew(ledger: Ledger, responses: readonly ModelResponse[], owner: Required<Owner>): ModelResponse[] {
+/** Adds the responses whose keys are new, and returns the others. */
+function addNew(
+  ledger: Ledger,
+  responses: readonly ModelResponse[],
+  owner: Required<Owner>,
+  sums: UnwrittenSums,
+): ModelResponse[] {
   const tariffOf = tariffFinder(ledger);
   const facts = responses.map((response) => factsOf(response, tariffOf(response)));
   const count = ledger.run(INSERT, owner.dispatchId, owner.attemptId, owner.threadId, factsByKey(responses, facts));
   if (count === responses.length) {
-    rollUp(ledger, facts, owner);
+    rollUp(facts, owner, sums);
     return [];
   }
   const newest = ledger.all<{ key: string }>('SELECT key FROM responses ORDER BY rowid DESC LIMIT ?', count);
   const added = new Set(newest.map(({ key }) => key));
   const isNew = responses.map(({ key }) => added.delete(key));
   rollUp(
-    ledger,
     facts.filter((_, index) => isNew[index]),
     owner,
+    sums,
   );
   return responses.filter((_, index) => !isNew[index]);
 }
@@ -105,7 +120,7 @@ function join(ledger: Ledger, response: ModelResponse, owner: Required<Owner>): 
   if (!stored) return false;
   if (variant !== null && stored.variant !== null && variant !== stored.variant) {
     const namesake = { ...response, key: `${key}#${variant}` };
-    return addNew(ledger, [namesake], owner).length > 0 && join(ledger, namesake, owner);
+    return recordResponses(ledger, [namesake], owner).size > 0;
   }
   if (tokens.output > stored.output || (tokens.output === stored.output && stored.partial && !partial)) {
     const fuller = { ...response, at: stored.at, variant: stored.variant ?? response.variant };
@@ -129,12 +144,21 @@ function join(ledger: Ledger, response: ModelResponse, owner: Required<Owner>): 
  * Counts each response once, however often and from wherever it is recorded. A response keeps its first dispatch,
  * attempt and thread, and takes the fullest usage seen. An empty list says that the attempt cost nothing: where usage
  * is unknown, don't call this. Returns those that another thread already holds: the copies.
+ * A caller that records many threads gives `unwritten`, and writes those before it reads `spend` or commits.
  */
-export function recordResponses(ledger: Ledger, responses: readonly ModelResponse[], owner: Owner): Set<ModelResponse> {
+export function recordResponses(
+  ledger: Ledger,
+  responses: readonly ModelResponse[],
+  owner: Owner,
+  unwritten?: UnwrittenSums,
+): Set<ModelResponse> {
   const { dispatchId = '', attemptId = 0, threadId = 0 } = owner;
   const whole = { dispatchId, attemptId, threadId };
   return ledger.transaction(() => {
-    const known = addNew(ledger, responses, whole);
+    const sums = unwritten ?? [];
+    const known = addNew(ledger, responses, whole, sums);
+    // What follows reads and changes the sums.
+    if (!unwritten || known.length > 0 || responses.length === 0) writeSums(ledger, sums);
     const copies = known.filter((response) => join(ledger, response, whole));
     if (attemptId && known.length === responses.length) markUsageKnown(ledger, dispatchId, attemptId);
     return new Set(copies);

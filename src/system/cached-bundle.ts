@@ -5,6 +5,7 @@ import { Script } from 'node:vm';
 
 /** A larger part is mostly data, or is seldom loaded. */
 const LARGEST_CACHED_PART = 150_000;
+const PART = /^\.\/[^/]+\.cjs$/;
 
 /**
  * Runs `use` on a CommonJS bundle, and keeps what V8 compiled of it in `home` for the next start, and of the bundles
@@ -33,7 +34,7 @@ export async function withCachedBundle<Exports, Result>(
     return source.length > LARGEST_CACHED_PART ? ofNode(path) : load(path, source, `${cache.name}.${name}`);
   };
   const requireHere = (id: string): unknown => {
-    if (!/^\.\/[^/]+\.cjs$/.test(id)) return ofNode(id);
+    if (!PART.test(id)) return ofNode(id);
     if (!parts.has(id)) parts.set(id, loadPart(id.slice(2)));
     return parts.get(id);
   };
@@ -48,9 +49,14 @@ export async function withCachedBundle<Exports, Result>(
   return result;
 }
 
-/** Loads such a bundle with what the build compiled of it, and keeps nothing. */
+const built = new Map<string, unknown>();
+
+/** Loads such a bundle and its parts, each once, with what the build compiled of them. It writes nothing. */
 export function loadBuiltBundle<Exports>(file: string): Exports {
-  return run(file, readFileSync(file), builtCodeFor(file), createRequire(file)).exports as Exports;
+  const requireHere = (id: string): unknown =>
+    PART.test(id) ? loadBuiltBundle(join(dirname(file), id)) : createRequire(file)(id);
+  if (!built.has(file)) built.set(file, run(file, readFileSync(file), builtCodeFor(file), requireHere).exports);
+  return built.get(file) as Exports;
 }
 
 function run(

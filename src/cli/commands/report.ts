@@ -34,7 +34,7 @@ async function reportAction(flags: ReportFlags): Promise<void> {
   const scope = scopeOf(flags);
   const ledger = new Ledger(waybillHome());
   try {
-    // The price list is large, and loads while the import's threads start.
+    // The price list is large, and loads while the import's threads are at work.
     const [logs, { loadPrices }, { buildReport }] = await Promise.all([
       catchUp(ledger),
       import('../../ledger/prices/prices.js'),

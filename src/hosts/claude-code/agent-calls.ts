@@ -27,6 +27,10 @@ export class AgentCalls {
   /** The ids of the calls that are over and forgotten, and how many of them were in `calls`. */
   private forgotten = { ids: new Set<string>(), calls: 0 };
 
+  get awaitsAny(): boolean {
+    return this.awaited.size > 0;
+  }
+
   /** Whether the result of this tool call must be read in full. */
   awaits(callId: string): boolean {
     return this.awaited.has(callId);

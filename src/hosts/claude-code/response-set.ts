@@ -1,5 +1,6 @@
 import { type ModelResponse, promptTokens } from '../../core/usage.js';
 import { type LogRecord, responsesOf } from './records.js';
+import { CHECKSUM_FACTOR } from './scanner/findings.js';
 
 /** An id shorter than this is a gateway's counter or constant, and means nothing outside its session. */
 const SHORTEST_UNIQUE_ID = 16;
@@ -13,7 +14,8 @@ interface Entry {
 
 function checksum(text: string): number {
   let sum = 0;
-  for (let index = 0; index < text.length; index++) sum = (Math.imul(sum, 131) + text.charCodeAt(index)) | 0;
+  for (let index = 0; index < text.length; index++)
+    sum = (Math.imul(sum, CHECKSUM_FACTOR) + text.charCodeAt(index)) | 0;
   return sum;
 }
 
@@ -33,7 +35,7 @@ export class ResponseSet {
     const billed = message ? responsesOf(message, at) : [];
     const [response] = billed;
     if (!response) return undefined;
-    if (typeof requestId === 'string' && requestId) return this.addBilled(billed, requestId, isSidechain);
+    if (typeof requestId === 'string' && requestId) return this.addBilled(billed, checksum(requestId), isSidechain);
 
     // Behind a gateway there is no request id, and the size of the prompt stands in for one.
     const prompt = promptTokens(response.tokens);
@@ -44,8 +46,8 @@ export class ResponseSet {
     return this.#keep(billed, variant, undefined, same ? earlier : undefined);
   }
 
-  addBilled(billed: ModelResponse[], requestId: string, isSidechain: boolean): ModelResponse | undefined {
-    const request = checksum(requestId);
+  /** `request` is the checksum of the request's id. */
+  addBilled(billed: ModelResponse[], request: number, isSidechain: boolean): ModelResponse | undefined {
     const earlier = this.latestByKey.get(billed[0]?.key ?? '');
     // A side question replays its parent's messages under new request ids, so only the main thread's tell them apart.
     return this.#keep(

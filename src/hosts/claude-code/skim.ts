@@ -109,14 +109,17 @@ export class TranscriptSkimmer implements Skimmer {
       webSearches: 0,
     };
     const isSidechain = scanner.number(Field.Sidechain) === 1;
-    return this.#transcript.own.responses.addBilled([response], scanner.text(Field.Request), isSidechain);
+    return this.#transcript.own.responses.addBilled([response], scanner.number(Field.RequestSum), isSidechain);
   }
 
   #toolResult(): boolean {
     const { own } = this.#transcript;
-    const callId = this.#scanner.text(Field.Call);
-    if (own.agentCalls.awaits(callId)) return false;
-    if (own.thread.kind === 'main') own.onToolOutput(callId, this.#scanner.number(Field.ResultBytes));
+    const isMain = own.thread.kind === 'main';
+    if (isMain || own.agentCalls.awaitsAny) {
+      const callId = this.#scanner.text(Field.Call);
+      if (own.agentCalls.awaits(callId)) return false;
+      if (isMain) own.onToolOutput(callId, this.#scanner.number(Field.ResultBytes));
+    }
     own.responses.sawUser();
     return true;
   }

@@ -3,6 +3,7 @@ import type { ModelResponse } from '../../core/usage.js';
 import { standsAt } from '../../ledger/bookmarks.js';
 import type { Ledger, SqlValue } from '../../ledger/ledger.js';
 import { recordQuota } from '../../ledger/quota.js';
+import { writeSums } from '../../ledger/responses.js';
 import { claimWorkers, settleSession } from './attribution.js';
 import type { PendingFile } from './plan.js';
 import { leaveBookmark, type ReadLog, readLog } from './read-on.js';
@@ -45,6 +46,7 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
   ledger.transaction(() => {
     const prunedUntil = ledger.get<{ until: number | null }>('SELECT max(until) AS until FROM prunes')?.until ?? 0;
     const sessions = new Set<string>();
+    const unwritten: Store['unwritten'] = { sums: [], toolUse: [] };
     const notes: SqlValue[][] = [];
     const logged = new Set(logs.flatMap(({ log }) => log.threads.flatMap(({ agentId }) => agentId || [])));
     for (const read of logs) {
@@ -54,7 +56,7 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
       // Another process has read on meanwhile.
       if (on && !standsAt(ledger, path, on.offset)) continue;
       if (quota) recordQuota(ledger, { host, account: quota.account }, quota.readings);
-      const store = { ledger, host, readBrief, prunedUntil, logged };
+      const store = { ledger, host, readBrief, prunedUntil, logged, unwritten };
       const [copies = new Set<ModelResponse>()] = (on?.changed ?? threads).map((thread, index) => {
         if (!on || thread.kind !== 'main' || thread.calls.length > 0) sessions.add(thread.session);
         return storeThread(store, thread, index === 0 ? on?.earlier : undefined);
@@ -62,6 +64,8 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
       leaveBookmark(store, read, copies);
       notes.push([path, size, modifiedAt, ending, Object.keys(problems).length > 0 ? JSON.stringify(problems) : null]);
     }
+    writeSums(ledger, unwritten.sums);
+    ledger.insertAll('REPLACE INTO toolUse', unwritten.toolUse);
     ledger.insertAll('REPLACE INTO logFiles', notes);
     for (const session of sessions) {
       claimWorkers(ledger, session);

@@ -26,7 +26,9 @@ const BATCHES_PER_THREAD = 3;
 const READ_AHEAD = 2;
 const WATCH_MS = 300;
 /** A checkpoint copies the indexes again, and holds up a commit while the disk syncs. */
-const WATCHES_PER_CHECKPOINT = 3;
+const WATCHES_PER_CHECKPOINT = 2;
+/** A checkpoint that began during these would outlast them, and keep the caller from going on. */
+const LAST_BATCHES = 5;
 
 export function isWritten({ batches, counters }: Relay): boolean {
   return Atomics.load(counters, WRITTEN) === batches.length;
@@ -97,8 +99,9 @@ export async function runRelay(
         for (const thread of threads) thread.on('error', () => {});
         return unreadable.flat();
       }
+      const left = batches.length - Atomics.load(relay.counters, WRITTEN);
       // This thread does the waiting for the disk, so that the others can go on reading.
-      if (watch % WATCHES_PER_CHECKPOINT === 0) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
+      if (watch % WATCHES_PER_CHECKPOINT === 0 && left > LAST_BATCHES) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
     }
   } catch (error) {
     await Promise.all(threads.map((thread) => thread.terminate()));

@@ -3,7 +3,8 @@ import type { HostName } from '../../core/vocabulary.js';
 import type { LoggedCall, LoggedThread } from '../../hosts/history.js';
 import { type DispatchRow, HOST_IGNORED_GATE } from '../../ledger/dispatches.js';
 import { recordLastTurn } from '../../ledger/last-turns.js';
-import type { Ledger } from '../../ledger/ledger.js';
+import type { Ledger, SqlValue } from '../../ledger/ledger.js';
+import type { UnwrittenSums } from '../../ledger/responses.js';
 import { attempts, dispatches, recordDispatch, recordGap } from '../../ledger/writable.js';
 
 export interface Store {
@@ -14,6 +15,8 @@ export interface Store {
   prunedUntil: number;
   /** The workers whose own usage is being stored along with this. */
   logged: ReadonlySet<string>;
+  /** Rows that nothing reads until the whole batch is stored, and so go in together. */
+  unwritten: { sums: UnwrittenSums; toolUse: SqlValue[][] };
 }
 
 /** An attempt, and what recorded its dispatch. */

@@ -2,7 +2,7 @@ import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { promptTokens } from '../../core/usage.js';
 import { type LoggedThread, type LoggedTool, partOf } from '../../hosts/history.js';
-import type { Ledger, SqlValue } from '../../ledger/ledger.js';
+import type { Ledger } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
 import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
 import { tariffFinder } from '../../ledger/tariffs.js';
@@ -49,35 +49,34 @@ function attemptOfThread(ledger: Ledger, { session, agentId, callId, prompt }: L
 }
 
 /** Records each response under the attempt that was under way, and returns those that another thread holds. */
-function storeResponses(ledger: Ledger, thread: LoggedThread, threadId: number): Set<ModelResponse> {
+function storeResponses({ ledger, unwritten }: Store, thread: LoggedThread, threadId: number): Set<ModelResponse> {
   const attempt = thread.kind === 'main' || thread.kind === 'side' ? undefined : attemptOfThread(ledger, thread);
-  if (!attempt) return recordResponses(ledger, thread.responses, { threadId });
+  if (!attempt) return recordResponses(ledger, thread.responses, { threadId }, unwritten.sums);
   fillAttempt(ledger, attempt, { agentId: thread.agentId, ...thread.outcome });
   const { dispatchId } = attempt;
   const copies = new Set<ModelResponse>();
   for (const { attemptId, from, until } of attemptsOfWorker(ledger, dispatchId, attempt.agentId ?? thread.agentId)) {
     const during = thread.responses.filter(({ at }) => at >= from && at < until);
     if (during.length === 0) continue;
-    for (const copy of recordResponses(ledger, during, { dispatchId, attemptId, threadId })) copies.add(copy);
+    for (const copy of recordResponses(ledger, during, { dispatchId, attemptId, threadId }, unwritten.sums))
+      copies.add(copy);
   }
   return copies;
 }
 
 function storeTools(
-  { ledger, prunedUntil }: Store,
+  { ledger, prunedUntil, unwritten }: Store,
   threadId: number,
   tools: readonly LoggedTool[],
   earlier?: Earlier,
 ): void {
   const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
-  const rows: SqlValue[][] = [];
   for (const [at, ofSlot] of slots) {
     for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
       const outputBytes = calls.reduce((sum, call) => sum + call.outputBytes, 0);
-      rows.push([threadId, at, name, calls.length, outputBytes]);
+      unwritten.toolUse.push([threadId, at, name, calls.length, outputBytes]);
     }
   }
-  ledger.insertAll('REPLACE INTO toolUse', rows);
   for (const { at, example, commands } of commandRuns(earlier ? [...earlier.commands, ...tools] : tools)) {
     if (at >= prunedUntil) ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
   }
@@ -167,7 +166,7 @@ export function storeThread(store: Store, thread: LoggedThread, earlier?: Earlie
   // Few threads hold copies, so a new one is written as if it held none.
   const id = known?.id ?? threads.insert(ledger, { host, session, agentId, kind, project, ...figuresOf(thread) });
 
-  const copies = storeResponses(ledger, thread, id);
+  const copies = storeResponses(store, thread, id);
   if (known && thread.mirrored) {
     const { startedAt = null } = figuresOf(thread, copies);
     ledger.run('UPDATE threads SET startedAt = ? WHERE id = ? AND startedAt IS NULL', startedAt, id);

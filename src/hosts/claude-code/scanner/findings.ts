@@ -43,13 +43,18 @@ export enum Field {
   CacheRead,
   /** The size of a prompt or a tool's result, or 0 for an image. */
   ResultBytes,
-  Model = 11,
-  Message = 13,
-  Request = 15,
-  Call = 17,
-  Name = 19,
+  /** The checksum of `Request`. */
+  RequestSum,
+  Model = 12,
+  Message = 14,
+  Request = 16,
+  Call = 18,
+  Name = 20,
   /** With its quotes and escapes. Empty unless it opens the tool's input. */
-  Command = 21,
-  Path = 23,
-  Count = 25,
+  Command = 22,
+  Path = 24,
+  Count = 26,
 }
+
+/** A text's checksum is that of all but its last character, times this, plus that character. */
+export const CHECKSUM_FACTOR = 131;

@@ -1,5 +1,6 @@
 import {
   at,
+  BUFFER,
   digits,
   eat,
   get,
@@ -13,7 +14,7 @@ import {
   value,
   word,
 } from './cursor';
-import { Block, Field, Line } from './findings';
+import { Block, CHECKSUM_FACTOR, Field, Line } from './findings';
 
 const LONGEST_KEPT: usize = 2048;
 /** The last response's message up to its content, then all from there to its request id. */
@@ -94,12 +95,20 @@ function seek(key: string): bool {
   return false;
 }
 
+function request(): bool {
+  if (!word(Field.Request)) return false;
+  let sum: i32 = 0;
+  for (let place = BUFFER + get(Field.Request); place < at - 1; place++) sum = sum * CHECKSUM_FACTOR + load<u8>(place);
+  set(Field.RequestSum, sum);
+  return true;
+}
+
 function billing(): bool {
   if (!eat('"stop_reason":')) return false;
   const stopped = !eat('null');
   set(Field.Stopped, i32(stopped));
   if (stopped && !word(Field.Request)) return false;
-  return seek('"usage":{') && usage() && value(1) && seek('"requestId":') && word(Field.Request);
+  return seek('"usage":{') && usage() && value(1) && seek('"requestId":') && request();
 }
 
 function opening(): bool {
