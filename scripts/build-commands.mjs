@@ -5,7 +5,7 @@ import { asCommonJs } from './build-hook.mjs';
 
 /** For each command, the large modules that it loads late or seldom. None holds state that the rest shares. */
 const PARTS = {
-  report: ['src/ledger/prices/prices.ts'],
+  report: ['src/ledger/prices/prices.ts', 'src/core/contract/read.ts'],
   run: ['src/workers/api.ts'],
 };
 

@@ -1,4 +1,6 @@
+import { setImmediate } from 'node:timers/promises';
 import { type Command, Option } from 'commander';
+import { buildReport } from '../../insight/report/report.js';
 import { type ScopeOptions, scopeOf } from '../../insight/scope.js';
 import { Ledger } from '../../ledger/ledger.js';
 import { waybillHome } from '../../system/home.js';
@@ -34,11 +36,10 @@ async function reportAction(flags: ReportFlags): Promise<void> {
   const scope = scopeOf(flags);
   const ledger = new Ledger(waybillHome());
   try {
-    // The price list is large, and loads while the import's threads are at work.
-    const [logs, { loadPrices }, { buildReport }] = await Promise.all([
+    // The price list is large, and loads once the import's threads have their work.
+    const [logs, { loadPrices }] = await Promise.all([
       catchUp(ledger),
-      import('../../ledger/prices/prices.js'),
-      import('../../insight/report/report.js'),
+      setImmediate().then(() => import('../../ledger/prices/prices.js')),
     ]);
     const report = buildReport(ledger, loadPrices(ledger.home), scope, process.env);
     const isEmpty = report.dispatches.total + report.usage.requests === 0;

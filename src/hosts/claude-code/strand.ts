@@ -82,7 +82,7 @@ export class Strand {
     if (said && !record.isMeta && this.thread.kind === 'worker') this.thread.prompt ??= said;
     this.#useSkill(SLASH_COMMAND.exec(said)?.[1]);
     if (bringsResult(said)) this.onReport(said);
-    else if (said && this.isOpening) this.onPrompt(outputBytes(record.message?.content));
+    else if (said && this.isOpening && this.thread.kind === 'main') this.onPrompt(outputBytes(record.message?.content));
     this.agentCalls.onNotification(said, at);
   }
 
