@@ -161,10 +161,16 @@ async function matchesOf(pattern: string, ignore: string[], cwd: string, options
     .sort();
   if (names.length === 0 || !existsSync(join(projectRoot(cwd), '.git'))) return names;
   // Build output that git ignores is seldom meant, unless the glob matches nothing else.
-  const input = names.map((name) => `./${name}`).join('\0');
-  const ignored = new Set(
-    entriesOf(await git(['check-ignore', '-z', '--stdin'], { ...options, cwd, input, answers: [0, 1, 128] })),
+  const ignoredOf = async (paths: string[], ...flags: string[]): Promise<string[]> => {
+    const asking = { ...options, cwd, input: paths.join('\0'), answers: [0, 1, 128] };
+    return paths.length > 0 ? entriesOf(await git(['check-ignore', '-z', '--stdin', ...flags], asking)) : [];
+  };
+  // A tracked file is never ignored, but git goes through the whole index for each name that it is asked about.
+  const matched = await ignoredOf(
+    names.map((name) => `./${name}`),
+    '--no-index',
   );
+  const ignored = new Set(await ignoredOf(matched));
   return ignored.size === names.length ? names : names.filter((name) => !ignored.has(`./${name}`));
 }
 

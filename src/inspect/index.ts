@@ -62,8 +62,11 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
 
   const { check = '', cwd = '', items = [] } = commands;
   const asked = askedFor(check, cwd, items);
-  const files = new Set(items.map((item) => posix.join(cwd, item)));
-  const isGiven = (path: string): boolean => files.has(path) || asked.edit(path);
+  let files: Set<string> | undefined;
+  const isGiven = (path: string): boolean => {
+    files ??= new Set(items.map((item) => posix.join(cwd, item)));
+    return files.has(path) || asked.edit(path);
+  };
   const inPlay = new InPlay(root, commands);
   // A linter may want unused code gone, and with no check nothing says what the task was.
   const mayDelete = (lines: readonly string[], isCode: boolean): boolean =>

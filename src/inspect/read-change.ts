@@ -4,7 +4,7 @@ import { extname } from 'node:path';
 import { HOST_WORKTREES, reading, type TreeOptions } from '../evidence/snapshot.js';
 import { gitAt } from '../evidence/snapshot-store.js';
 import { bytesOf, shownName } from '../system/file-names.js';
-import { entriesOf, type GitOptions, git, gitBytes } from '../system/git.js';
+import { entriesOf, type GitOptions, git, gitBytes, gitBytesUpTo } from '../system/git.js';
 import { rawDiff } from '../system/tree-diff.js';
 import type { ChangedFile } from './changed-file.js';
 
@@ -57,7 +57,7 @@ export async function readChange(
     if (path.startsWith(HOST_WORKTREES) || !isWanted(shownName(path))) entries.delete(path);
 
   const ids = [...new Set([...entries.values()].flatMap(({ before, after }) => [before || [], after || []].flat()))];
-  const blobs = new Map((await readObjects(ids, repository)).map((side, index) => [ids[index], side]));
+  const blobs = await readObjects(ids, repository);
   const change: Pick<ReadChange, 'files' | 'unread'> = { files: [], unread: [] };
   let room = MOST_BYTES.change;
   for (const [name, entry] of entries) {
@@ -90,31 +90,34 @@ export async function readChange(
   };
 }
 
-/** Asks for the sizes first, so that a huge file is never loaded. */
-async function readObjects(names: readonly string[], repository: GitOptions): Promise<Side[]> {
-  if (names.length === 0) return [];
-  const headers = await git(['cat-file', '--batch-check'], { ...repository, input: `${names.join('\n')}\n` });
-  const found = headers.split('\n', names.length).map((line) => /^([0-9a-f]+) blob (\d+)$/.exec(line));
+/** Most changes are small, and take one process. Otherwise it asks for the sizes first, so that a huge file is never loaded. */
+async function readObjects(ids: readonly string[], repository: GitOptions): Promise<Map<string, Side>> {
+  if (ids.length === 0) return new Map();
+  const asking = (wanted: readonly string[]): GitOptions => ({ ...repository, input: `${wanted.join('\n')}\n` });
+  const all = await gitBytesUpTo(MOST_BYTES.file, ['cat-file', '--batch'], asking(ids));
+  if (all) return new Map(blobsIn(all));
+
+  const headers = await git(['cat-file', '--batch-check'], asking(ids));
+  const sizes = [...headers.matchAll(/^(\w+) blob (\d+)$/gm)].map(([, id = '', size]) => ({ id, size: Number(size) }));
   let room = MOST_BYTES.change;
-  const wanted = new Set(
-    found.filter((header) => {
-      const size = Number(header?.[2]);
-      if (!header || size > Math.min(MOST_BYTES.file, room)) return false;
-      room -= size;
-      return true;
-    }),
-  );
-  const input = [...wanted].map((header) => `${header?.[1]}\n`).join('');
-  const output = input ? await gitBytes(['cat-file', '--batch'], { ...repository, input }) : Buffer.alloc(0);
-  let at = 0;
-  return found.map((header) => {
-    if (!header) return null;
-    const size = Number(header[2]);
-    if (!wanted.has(header)) return { size };
-    const start = at + header[0].length + 1;
-    at = start + size + 1;
-    return { size, bytes: output.subarray(start, start + size) };
+  const wanted = sizes.flatMap(({ id, size }) => {
+    if (size > Math.min(MOST_BYTES.file, room)) return [];
+    room -= size;
+    return id;
   });
+  const read = wanted.length > 0 ? blobsIn(await gitBytes(['cat-file', '--batch'], asking(wanted))) : [];
+  return new Map([...sizes.map(({ id, size }): [string, Side] => [id, { size }]), ...read]);
+}
+
+/** The output of `git cat-file --batch`. An object that is missing has only a header. */
+function* blobsIn(output: Buffer): Generator<[id: string, Side]> {
+  for (let at = 0; at < output.length; ) {
+    const start = output.indexOf('\n', at) + 1;
+    const [id = '', , length] = output.toString('latin1', at, start - 1).split(' ');
+    const size = Number(length);
+    at = length === undefined ? start : start + size + 1;
+    if (length !== undefined) yield [id, { size, bytes: output.subarray(start, start + size) }];
+  }
 }
 
 /** A link is read as git stores it, and never followed. */

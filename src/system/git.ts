@@ -36,12 +36,18 @@ export async function gitBytes(args: readonly string[], options: GitOptions): Pr
   return Buffer.from((await runGit(args, options)).stdout, 'latin1');
 }
 
+/** Null where the output is longer than `most`, and git is then ended at once. */
+export async function gitBytesUpTo(most: number, args: readonly string[], options: GitOptions): Promise<Buffer | null> {
+  const { stdout, overflowed } = await runGit(args, options, most);
+  return overflowed ? null : Buffer.from(stdout, 'latin1');
+}
+
 /** For a command that says what it found by one of its `answers`. */
 export async function gitExitCode(args: readonly string[], options: GitOptions): Promise<number | null> {
   return (await runGit(args, options)).exitCode;
 }
 
-async function runGit(args: readonly string[], options: GitOptions): Promise<ProcessResult> {
+async function runGit(args: readonly string[], options: GitOptions, most?: number): Promise<ProcessResult> {
   const { cwd, input, signal, deadline = Number.POSITIVE_INFINITY, answers = [0] } = options;
   const settings = Object.keys(options.env).filter((name) => SETTING.test(name));
   const env = { ...allowedEnvironment(options.env, settings), GIT_OPTIONAL_LOCKS: '0', ...options.variables };
@@ -52,9 +58,11 @@ async function runGit(args: readonly string[], options: GitOptions): Promise<Pro
     encoding: 'latin1',
     signal,
     timeoutMs: deadline - Date.now(),
-    maxOutput: 500e6,
+    maxOutput: most ?? 500e6,
+    endsOnOverflow: most !== undefined,
   });
-  if (result.exitCode !== null && answers.includes(result.exitCode) && !result.overflowed) return result;
+  if (result.overflowed ? most !== undefined : result.exitCode !== null && answers.includes(result.exitCode))
+    return result;
   const stopped = result.stopped && (result.stopped === 'timeout' ? 'it ran out of time' : 'it was stopped');
   throw new WaybillError(
     `git ${args[0]} failed: ${result.startError ?? stopped ?? clip(oneLine(result.stderr), 400)}`,

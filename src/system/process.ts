@@ -15,6 +15,8 @@ export interface ProcessOptions {
   signal?: AbortSignal;
   /** Characters kept of each stream. Past it, the start and the end are kept. */
   maxOutput?: number;
+  /** Ends the program once its stdout has passed `maxOutput`. */
+  endsOnOverflow?: boolean;
 }
 
 export interface ProcessResult {
@@ -57,7 +59,7 @@ export function runProcess(command: readonly string[], options: ProcessOptions):
     let timer = setTimeout(() => stop('timeout'), Math.min(options.timeoutMs, 2 ** 31 - 1));
     signal?.addEventListener('abort', abort);
 
-    const stdout = collect(child.stdout, maxOutput, options.encoding);
+    const stdout = collect(child.stdout, maxOutput, options.encoding, () => options.endsOnOverflow && stop(null));
     const stderr = collect(child.stderr, maxOutput);
     child.stdin.on('error', () => {}); // A program may exit without reading its input.
     child.stdin.end(options.input ?? '');
@@ -106,6 +108,7 @@ function collect(
   stream: Readable,
   most: number,
   encoding: BufferEncoding = 'utf8',
+  onOverflow?: () => void,
 ): () => { text: string; overflowed: boolean } {
   const half = Math.ceil(most / 2);
   let head = '';
@@ -113,6 +116,7 @@ function collect(
   let length = 0;
   stream.setEncoding(encoding).on('data', (chunk: string) => {
     length += chunk.length;
+    if (length > most && length - chunk.length <= most) onOverflow?.();
     const room = half - head.length;
     head += chunk.slice(0, room);
     tail += chunk.slice(room);

@@ -1,11 +1,11 @@
 // How two of git's trees differ. Several steps ask that of the same two, and each question is a process.
+import { LRUCache } from 'lru-cache';
 import { type GitOptions, git } from './git.js';
 
 const OBJECT_ID = /^[0-9a-f]{40,}$/;
 const MOST_CHARACTERS_KEPT = 20e6;
 
-const answers = new Map<string, string>();
-let characters = 0;
+const answers = new LRUCache<string, string>({ maxSize: MOST_CHARACTERS_KEPT });
 
 /** A path that differs between two trees. Each side is `MODE ID`, and mode 000000 is absence. */
 export interface Change {
@@ -30,12 +30,6 @@ export async function rawDiff(repository: GitOptions, from: string, to: string):
   const known = answers.get(key);
   if (known !== undefined) return known;
   const answer = await git(['diff-tree', '-r', '-z', '--no-renames', from, to, '--'], repository);
-  if (!OBJECT_ID.test(from) || !OBJECT_ID.test(to)) return answer;
-  characters += answer.length;
-  if (characters > MOST_CHARACTERS_KEPT) {
-    answers.clear();
-    characters = answer.length;
-  }
-  answers.set(key, answer);
+  if (OBJECT_ID.test(from) && OBJECT_ID.test(to)) answers.set(key, answer, { size: key.length + answer.length });
   return answer;
 }

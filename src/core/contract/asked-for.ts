@@ -17,8 +17,19 @@ export interface AskedFor {
   absent: string[];
 }
 
+/** Every attempt of a run asks about all of its items. */
+const answered = new WeakMap<readonly string[], { check: string; cwd: string; asked: AskedFor }>();
+
 /** Paths are from the root, and `cwd` and `items` are as a contract has them. */
 export function askedFor(check: string, cwd: string, items: readonly string[]): AskedFor {
+  const known = answered.get(items);
+  if (known?.check === check && known.cwd === cwd) return known.asked;
+  const asked = readCheck(check, cwd, items);
+  answered.set(items, { check, cwd, asked });
+  return asked;
+}
+
+function readCheck(check: string, cwd: string, items: readonly string[]): AskedFor {
   const gone: string[] = [];
   const named = new Set<string>();
   const patterns = { present: [] as string[], absent: [] as string[] };

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
@@ -25,6 +26,9 @@ const OTHER_CODE =
 const BUDGET_CHARACTERS = 20_000_000;
 const UNPARSABLE = 'put back code that parses';
 
+/** A run inspects each file twice: in its chunk, and once merged. */
+const parsing = new LRUCache<string, boolean>({ maxSize: BUDGET_CHARACTERS });
+
 /** A changed file whose sides are parsed when first asked for. */
 class Source {
   private readonly roots = new Map<Side, Node | null>();
@@ -47,6 +51,13 @@ class Source {
 
   isReadable(): boolean {
     return (['before', 'after'] as const).every((side) => this.file[side] === null || this.root(side));
+  }
+
+  parses(): boolean {
+    const key = `${this.grammar} ${this.file.after}`;
+    const answer = parsing.get(key) ?? (this.root('after') !== null && !this.errorLine());
+    parsing.set(key, answer, { size: key.length });
+    return answer;
   }
 
   errorLine(): number | undefined {
@@ -140,7 +151,7 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
     )
       return false;
     if (findWeakenedTests(before, after, () => new Set()).length > 0) return false;
-    return sources.every((source) => source.file.after === null || (source.root('after') && !source.errorLine()));
+    return sources.every((source) => source.file.after === null || source.parses());
   });
 }
 

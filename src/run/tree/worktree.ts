@@ -54,7 +54,7 @@ export class Worktree {
     if (used) await git(['clean', keepIgnored ? '-qffd' : '-qffdx', ...kept], options);
     if (!keepIgnored) await copyDependencies(dependencies, this.root);
     this.env = environmentFor(dependencies, this.root, store.env);
-    this.reclaim();
+    this.#lendIndex();
   }
 
   /** The git tree of what it holds now. */
@@ -66,6 +66,10 @@ export class Worktree {
   reclaim(): void {
     if (!this.#source) return;
     this.#link(this.#source);
+    this.#lendIndex();
+  }
+
+  #lendIndex(): void {
     // Git tells by the index's own time whether a file was edited in the same instant as it was written.
     cpSync(this.#index, join(this.#admin, 'index'), { preserveTimestamps: true });
   }
