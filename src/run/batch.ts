@@ -124,6 +124,8 @@ async function runBatch(job: Job, workers: WorkerRunner): Promise<MergedResult |
   for (;;) {
     await inParallel(job, staffing, drive);
     if (job.signal.aborted || job.chunks.every(({ answers }) => answers.length === 0)) return null;
+    // Removing a worktree is mostly waiting for the disk, and with every chunk accepted more attempts are unlikely.
+    if (job.chunks.every(({ status }) => status === 'accepted')) job.pool.shrink();
     const tree = await mergeChunks(job, (chunk) => drive(chunk).finally(() => staffing.haltIfHeld()));
     if (!job.halt && pendingIn(job).length > 0) continue;
     if (job.sampling) return { tree };
