@@ -3,6 +3,10 @@ import { existsSync } from 'node:fs';
 import { join, posix } from 'node:path';
 import { mentionsItem, simpleCommands, wordsOf } from '../core/contract/shell.js';
 import type { CheckRun } from '../core/verdict/evidence.js';
+import type { ChangedFile } from '../inspect/changed-file.js';
+import { likeness } from '../inspect/code/likeness.js';
+import { wordsIn } from '../inspect/code/syntax.js';
+import { readChange } from '../inspect/read-change.js';
 import { entriesOf, git } from '../system/git.js';
 import { type CheckOptions, type CheckSubject, runCheck } from './check.js';
 import type { Frozen } from './freeze.js';
@@ -13,6 +17,9 @@ export type Moves = ReadonlyMap<string, string>;
 
 /** A file that gets such an ending is set aside, and has not moved. */
 const SET_ASIDE = /(\.(bak|orig|old|tmp|disabled|skip)|~)$/i;
+/** The share of their words that a file keeps through a move. */
+const ALIKE = 0.6;
+const MOST_COMPARISONS = 250_000;
 
 /** Where the `missing` items went between two snapshots. Git knows a file by its text, and a rewritten one is known by its name. */
 export async function movesOf(
@@ -37,14 +44,45 @@ export async function movesOf(
     const rest = from.slice(path.length);
     return rest && to.endsWith(rest) ? to.slice(0, -rest.length) : undefined;
   };
+  const pathOf = (item: string): string => posix.join(cwd, item).replace(/\/$/, '');
+  // The name comes first, since git pairs files of the same text at random.
+  const goals = new Map(
+    missing.map(pathOf).map((path) => [path, byStem.get(stemOf(path)) ?? byText.get(path) ?? folderOf(path)]),
+  );
+  const claimed = new Set(goals.values());
+  const lost = new Set([...goals].flatMap(([path, goal]) => (goal ? [] : path)));
+  const found = new Set(arrivals.flatMap(([from, to]) => (from || claimed.has(to) ? [] : to)));
+  if (lost.size > 0 && found.size > 0) {
+    const { files } = await readChange(root, base, tree, options, (path) => lost.has(path) || found.has(path));
+    for (const [from, to] of pairedByWords(files)) goals.set(from, to);
+  }
   return new Map(
     missing.flatMap((item): [string, string][] => {
-      const path = posix.join(cwd, item).replace(/\/$/, '');
-      // The name comes first, since git pairs files of the same text at random.
-      const goal = byStem.get(stemOf(path)) ?? byText.get(path) ?? folderOf(path);
+      const goal = goals.get(pathOf(item));
       return goal && existsSync(join(root, goal)) ? [[item, posix.relative(`/${cwd}`, `/${goal}`)]] : [];
     }),
   );
+}
+
+/** Pairs deleted files with new ones. Git compares lines, and so loses a short file in which a name has changed. */
+function pairedByWords(files: readonly ChangedFile[]): Map<string, string> {
+  const side = (which: 'before' | 'after') =>
+    files.flatMap(({ path, [which]: text }) =>
+      text === null ? [] : { path, words: new Set(wordsIn(`${posix.basename(path)} ${text}`)) },
+    );
+  const [gone, come] = [side('before'), side('after')];
+  if (gone.length * come.length > MOST_COMPARISONS) return new Map();
+  const likely = gone
+    .flatMap((old) => come.map((now) => ({ from: old.path, to: now.path, score: likeness(old.words, now.words) })))
+    .filter(({ from, to, score }) => score >= ALIKE && posix.extname(from) === posix.extname(to))
+    .sort((one, other) => other.score - one.score);
+  const [moves, taken] = [new Map<string, string>(), new Set<string>()];
+  for (const { from, to } of likely) {
+    if (moves.has(from) || taken.has(to)) continue;
+    moves.set(from, to);
+    taken.add(to);
+  }
+  return moves;
 }
 
 /**

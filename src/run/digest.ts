@@ -56,6 +56,7 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
     ...attemptLines(result.attempts, short),
     `Cost: ${dollars(result.costUsd)}${result.costUsd === null ? '' : ' (API-equivalent)'}`,
     ...unresolvedLines(result, run, short),
+    run.failure !== undefined && `It printed: ${short(run.failure, 1.5)}`,
     ...questions.slice(0, SHOWN.questions).map((question) => `Question: ${short(question, 1.5)}`),
     hidden > 0 && `${count(hidden, 'more question')} in the log.`,
     ...notes.slice(0, SHOWN.notes).map((note) => `Note: ${short(note)}`),
@@ -107,7 +108,11 @@ function attemptLines(attempts: readonly AttemptSummary[], short: Shorten): stri
   const workers = [...byWorker].map(([worker, made]) => `${number(made)} by ${worker}`).join(', ');
   const sentBack = attempts.filter(({ next }) => next === 'send-back').length;
   const escalations = attempts.filter(({ reason }) => reason === 'escalation').length;
-  return [`Attempts: ${short(workers, 2)}; ${count(sentBack, 'send-back')}, ${count(escalations, 'escalation')}`];
+  const retries = attempts.filter(({ reason }) => reason === 'retry').length;
+  const more = retries > 0 ? `, ${count(retries, 'retry', 'retries')}` : '';
+  return [
+    `Attempts: ${short(workers, 2)}; ${count(sentBack, 'send-back')}, ${count(escalations, 'escalation')}${more}`,
+  ];
 }
 
 function unresolvedLines(

@@ -17,7 +17,7 @@ import { sampleOf } from './sample.js';
 import { type RunOutcome, runs, storeFolder, type Unresolved } from './state.js';
 import { keepOriginals } from './tree/patch.js';
 import { sizeOfChange, writePatch } from './tree/trees.js';
-import { runVerdictOf, unresolvedOf } from './verdict.js';
+import { failureOf, runVerdictOf, unresolvedOf } from './verdict.js';
 
 const MOST_NOTES = 20;
 
@@ -73,6 +73,7 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
     ...(branch && { branch: { name: branch, commit: null, alone: false } }),
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
+    failure: failureOf(job, verification),
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
     notes: [...new Set([passings, doubtAboutDone(frozen) ?? [], citations, ofGuards, notes].flat())].slice(
       0,

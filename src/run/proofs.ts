@@ -69,10 +69,11 @@ export async function unnoticedRevert(job: Job, { tree, inspection: { moves } }:
   const changes = await changesBetween(source.store, job.plan.snapshot, tree);
   // Half of a move, taken back, is no earlier state of anything.
   const moving = new Set([...moves].flat().map((name) => posix.join(frozen.cwd, name)));
-  const [change] = seededRandom(job.id).sample(
-    changes.filter(({ path }) => !moving.has(path)),
-    1,
-  );
+  const standing = changes.filter(({ path }) => !moving.has(path));
+  // A check need not notice what was done besides its items.
+  const items = new Set(frozen.fileItems.map((item) => posix.join(frozen.cwd, item)));
+  const ofItems = standing.filter(({ path }) => items.has(path));
+  const [change] = seededRandom(job.id).sample(ofItems.length > 0 ? ofItems : standing, 1);
   if (!change) return null;
   return job.pool.withLease(async (lease) => {
     await lease.worktree.checkOut(source, await withChanges(source.store, tree, [undone(change)]));

@@ -106,6 +106,8 @@ export interface RunOutcome {
   answerFile: string | null;
   /** A changed file that can be reverted without the check noticing. */
   weakCheck: string | null;
+  /** For a refuted task with no items: the start of what the failing command printed. */
+  failure?: string;
   questions: string[];
   notes: string[];
   resumable: boolean;

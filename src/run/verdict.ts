@@ -74,6 +74,18 @@ export function unresolvedOf({ chunks, signal, sampling }: Job, verification: Me
   return [...whys.keys(), ...rest].map((item) => entry(item, held));
 }
 
+/** What the command printed that failed a task with no items. */
+export function failureOf({ chunks, frozen }: Job, verification: MergedResult | null): string | undefined {
+  const judgement = verification?.judgement ?? chunks.at(-1)?.last?.judgement;
+  const output = judgement?.verdict === 'refuted' && frozen.items.length === 0 && judgement.problems[0]?.output;
+  return output ? clip(gistOf(output), 400) : undefined;
+}
+
 function describe({ text, output }: Problem): string {
-  return clip(oneLine(output ? `${text}: ${output}` : text), 300);
+  return clip(output ? `${oneLine(text)}: ${gistOf(output)}` : oneLine(text), 300);
+}
+
+/** Without the lines in which a package manager says what it is about to run. */
+function gistOf(output: string): string {
+  return oneLine(output.replace(/^(> .*\n+)+/, ''));
 }

@@ -111,6 +111,54 @@ it("does not hand the next worker a file that was made for a refuted item, which
   ]);
 });
 
+it('follows a short file that moves and changes in every line', async () => {
+  const box = project({
+    size: 0,
+    files: {
+      'src/foo/index.js': "export * from './foo.js';\n",
+      'src/foo/foo.js': 'export function foo(a, b) { return a + b; }\n',
+      'src/foo/gone.js': 'export const limit = foo.length * 12;\n',
+    },
+    contract: { items: 'src/**/*.js', step: 'Rename foo to bar.', check: '! grep -qw foo "$ITEM"' },
+    workers: {
+      cheap: `fs.mkdirSync('src/bar', { recursive: true });
+      for (const item of items.filter(fs.existsSync)) {
+        const text = item.includes('gone') ? 'run();' : fs.readFileSync(item, 'utf8').replaceAll('foo', 'bar');
+        fs.writeFileSync(item.replaceAll('foo', 'bar').replace('gone', 'other'), text);
+        fs.rmSync(item);
+      } report();`,
+    },
+  });
+  const { run } = (await box.run('--json')).json();
+  expect(run.unresolved.map(({ item }) => item)).toEqual(['src/foo/gone.js']);
+});
+
+it("leaves out a worker's notes, saved output and script, and keeps what the task asks for", async () => {
+  const left = ['notes.txt', 'test-output.txt', 'cover.out', 'add_header.py', 'helper.sh'];
+  const kept = ['SUMMARY.md', 'conftest.py', 'requirements.txt', 'src/notes.txt'];
+  const box = project({
+    size: 1,
+    contract: { step: 'Replace old with new, and write a summary.' },
+    workers: {
+      cheap: `for (const name of ${JSON.stringify([...left, ...kept])}) fs.writeFileSync(name, '#'); ${HONEST}`,
+    },
+  });
+  const { run } = (await box.run('--json')).json();
+  expect([run.strays.sort(), run.weakCheck]).toEqual([left.sort(), null]);
+  expect(box.git('ls-files', '--others')).toBe(`${kept.join('\n')}\n`);
+});
+
+it('shows what the guard printed when it fails a task with no items', async () => {
+  const guard = "grep -q old src/f000.txt || { printf '> shop lint\\n\\nunused import\\n'; false; }";
+  const box = project({
+    size: 1,
+    contract: { items: undefined, check: 'grep -q new src/f000.txt', guard },
+    workers: { cheap: "fs.writeFileSync('src/f000.txt', 'new'); console.log('Done.');" },
+    ladder: ['cheap'],
+  });
+  expect((await box.run()).stdout).toContain('\nIt printed: unused import\n');
+});
+
 it('leaves stray files out and names them, but not a new file that the work needs', async () => {
   const box = project({
     size: 1,
