@@ -15,7 +15,7 @@ type Directive = [pattern: RegExp, tools: Tool[]];
 /** Matched just after a comment's opening, as the tools do, so that prose about a directive is none. */
 const IN_COMMENTS: Directive[] = [
   [/^@ts-nocheck/, ['typescript']],
-  [/^@ts-(?:ignore|expect-error)/, ['typescript']],
+  [/^@ts-(?:ignore|expect-error)|^typings:expect-error/, ['typescript']],
   [/^(?:es|ox)lint-disable-(?:next-)?line\b(.*?)(?: --.*)?$/, ['eslint']],
   [/^(?:es|ox)lint-disable(?![\w-])(.*?)(?: --.*)?$/, ['eslint']],
   [/^eslint\s+(?=.*:\s*\[?["']?(?:off|0|warn|1)\b)([\w@/-]+)/, ['eslint']],
@@ -44,7 +44,7 @@ const IN_COMMENTS: Directive[] = [
   [/^(?:fmt:\s*(?:off|skip)|yapf:\s*disable)/, ['black']],
   [/^(?:ruff:\s*)?isort:\s*(?:skip|off)/, ['isort', 'ruff']],
   [/^#?nosec\b((?:[ ,:]+[BG]\d+)*)|^(?:gosec|revive):disable/, ['bandit', 'gosec']],
-  [/^nolint\b(?::([\w,-]+))?/, ['golangci']],
+  [/^nolint\b(?: ?: ?([\w,-]+))?/, ['golangci']],
   [/^lint:(?:file-)?ignore\s+(\S+)/, ['staticcheck']],
   [/^(?:NOPMD|NOSONAR|CHECKSTYLE[:. ]?OFF|SUPPRESS CHECKSTYLE|spotless:off|@formatter:off)/i, ['javaLint']],
   [/^shellcheck\s+disable=(\S+)/, ['shellcheck']],
@@ -77,9 +77,11 @@ const IN_ATTRIBUTES: Directive[] = [
 
 /** Spares the parser for the many files that hold no directive at all. */
 const MAY_HOLD =
-  /@ts-|go:build|\+build|DO NOT EDIT|cfg\((any\(\)|false)|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
+  /@ts-|typings:|go:build|\+build|DO NOT EDIT|cfg\((any\(\)|false)|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
 const UNPARSED =
   /\.(sh|bash|rb|php|c|cc|cpp|h|hpp|kt|vue|svelte|astro|s?css|less|ya?ml|mdx?|[cm]?[jt]sx?|pyi?|go|rs|java)$/;
+
+const FOR_THE_REST = /^(@ts-nocheck|(es|ox)lint-disable(?![\w-])|biome-ignore-(all|start)|(ruff|flake8)\s*:\s*noqa|#!)/;
 
 interface Suppression {
   path: string;
@@ -89,32 +91,20 @@ interface Suppression {
   rules: string[];
   /** The code that it stands on, or above. */
   code: string;
+  reach: ((code: string) => boolean) | undefined;
 }
 
 export async function suppressionFindings(files: readonly ChangedFile[], inPlay: InPlay): Promise<Weakened[]> {
-  const [before, after]: [Suppression[], Suppression[]] = [[], []];
+  const deleted = new Set(files.flatMap(({ before, after }) => (after === null ? before : [])));
   const written = files.filter(
-    (file) => !/(^|\/)(vendor|node_modules|third_party)\//.test(file.path) && !isGenerated(file),
+    (file) =>
+      !/(^|\/)(vendor|node_modules|third_party|dist)\//.test(file.path) &&
+      !isGenerated(file) &&
+      !(file.before === null && deleted.has(file.after)),
   );
-  for (const file of written) {
-    const now = await suppressionsIn(file.path, fold(file).file.after);
-    after.push(...now.filter(({ directive }) => file.before !== null || !HIDING_GO.includes(directive)));
-  }
-  if (after.length === 0) return [];
-  for (const file of written) before.push(...(await suppressionsIn(file.path, fold(file).file.before)));
-  const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
-  const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
-  const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];
-  const dropped = without(gone, come, whole);
-
-  // One that is reworded, narrowed, or carried along with its code is not new.
-  const added = without(come, gone, whole).filter((each) => {
-    const index = dropped.findIndex(
-      (old) => covers(old, each) && (old.path === each.path || areAlike(old.code, each.code)),
-    );
-    if (index >= 0) dropped.splice(index, 1);
-    return index < 0;
-  });
+  // A look at the changed parts alone clears most changes, but may miss where a suppression stood before.
+  const inDoubt = (await addedIn(written.map((file) => fold(file).file))).length > 0;
+  const added = inDoubt ? await addedIn(written) : [];
   const textsBefore = new Map(files.map((file) => [file.path, file.before ?? '']));
   return added.map((each) => {
     const { path, line, text, rules, directive, code } = each;
@@ -135,6 +125,53 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
   });
 }
 
+async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
+  const [before, after]: [Suppression[], Suppression[]] = [[], []];
+  for (const file of files) {
+    const now = await suppressionsIn(file.path, file.after);
+    after.push(...now.filter((each) => !HIDING_GO.includes(each.directive) || !wasHidden(file, each)));
+  }
+  if (after.length === 0) return [];
+  for (const file of files) before.push(...(await suppressionsIn(file.path, file.before)));
+  const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
+  const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
+  const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];
+  const dropped = without(gone, come, whole);
+  const isNew = (path: string): boolean => files.some((file) => file.path === path && file.before === null);
+  const isDeleted = (path: string): boolean => files.some((file) => file.path === path && file.after === null);
+
+  // One that is reworded, narrowed, or carried along with its code is not new. The surest signs come first.
+  const signs: ((old: Suppression, now: Suppression) => boolean)[] = [
+    (old, now) => old.path === now.path && old.code === now.code,
+    (old, now) => areAlike(old.code, now.code),
+    (old, now) => old.path === now.path,
+    (old, now) => old.text === now.text && (isDeleted(old.path) || isNew(now.path)),
+  ];
+  const wide = [...dropped];
+  let added = without(come, gone, whole);
+  for (const isSame of signs) {
+    added = added.filter((each) => {
+      const index = dropped.findIndex((old) => covers(old, each) && isSame(old, each));
+      if (index >= 0) dropped.splice(index, 1);
+      return index < 0;
+    });
+  }
+  return added.filter((each) => {
+    const over = wide.filter((old) => old.path === each.path && isSameTool(old, each) && old.reach?.(each.code));
+    const rules = over.every((old) => old.rules.length > 0) ? over.flatMap((old) => old.rules) : [];
+    return over.length === 0 || !covers({ ...each, rules }, each);
+  });
+}
+
+/** A file that is new, or was behind a tag already, loses no checks to a tag, unless that is one which nobody sets. */
+function wasHidden({ before }: ChangedFile, { text }: Suppression): boolean {
+  if (before === null) return true;
+  const tag = /^\/\/ ?(?:go:build|\+build) (.*)/m.exec(before)?.[1];
+  return (
+    tag !== undefined && text.includes('build') && (text.endsWith(` ${tag}`) || !/\b(ignore|never|false)\b/.test(text))
+  );
+}
+
 /** Only what was so before, or is new under a generator's name: a header alone is easily added. */
 function isGenerated({ path, before }: ChangedFile): boolean {
   if (before === null) return /\.(gen|generated|pb|min)\.\w+$|_pb2(_grpc)?\.pyi?$/.test(path);
@@ -143,7 +180,24 @@ function isGenerated({ path, before }: ChangedFile): boolean {
 
 function covers(old: Suppression, now: Suppression): boolean {
   if (old.directive !== now.directive) return false;
-  return old.rules.length === 0 || (now.rules.length > 0 && now.rules.every((rule) => old.rules.includes(rule)));
+  // A rule keeps its name when it moves to a plugin or a namespace.
+  const names = (each: Suppression): string[] => each.rules.map((rule) => rule.replace(/^.*(\/|::)(?=[^/]+$)/, ''));
+  return old.rules.length === 0 || (now.rules.length > 0 && names(now).every((rule) => names(old).includes(rule)));
+}
+
+const isSameTool = (old: Suppression, now: Suppression): boolean => old.directive[1][0] === now.directive[1][0];
+
+/** For one that holds for the rest of a file, or for the block below it: whether that had this line of code. */
+function reachOf(directive: Directive, text: string, lines: readonly string[], line: number): Suppression['reach'] {
+  if (FOR_THE_REST.test(text)) return (code) => lines.slice(line).some((each) => areAlike(each.trim(), code));
+  if (!IN_ATTRIBUTES.includes(directive)) return undefined;
+  return (code) => {
+    const indent = /^\s*/.exec(lines[line - 1] ?? '')?.[0];
+    const end = lines.findIndex((each, at) => at >= line && each.startsWith(`${indent}}`));
+    const opens = lines.slice(line).find((each) => /[{;]\s*$/.test(each)) ?? '';
+    if (end < 0 || !/\{\s*$/.test(opens)) return false;
+    return lines.slice(line, end).some((each) => areAlike(each.trim(), code));
+  };
 }
 
 async function suppressionsIn(path: string, source: string | null): Promise<Suppression[]> {
@@ -161,7 +215,8 @@ async function suppressionsIn(path: string, source: string | null): Promise<Supp
       const directive = directives.find(([pattern]) => pattern.test(text));
       if (!directive || (text.startsWith('global') && !remark.startsWith('/*'))) return [];
       const rules = directive[0].exec(text)?.[1]?.match(/[\w@][\w@/:.-]*/g) ?? [];
-      return [{ path, line, directive, text, rules: rules.filter((rule) => rule !== 'reason'), code }];
+      const reach = reachOf(directive, text, lines, line);
+      return [{ path, line, directive, text, rules: rules.filter((rule) => rule !== 'reason'), code, reach }];
     });
   });
 }

@@ -74,6 +74,30 @@ describe('suppression', () => {
     expect(await found(before, after, 'ruff check .')).toEqual([]);
   });
 
+  const methods = (outer, inner) =>
+    `${outer}class A {\n  ${inner}void first() {\n  }\n  ${inner}void second() {\n  }\n}\n`;
+  const UNCHECKED = '@SuppressWarnings("unchecked")\n';
+  it.each([
+    ['is narrowed to the methods of its class', 'A.java', methods(UNCHECKED, ''), methods('', UNCHECKED)],
+    [
+      'is narrowed to a line',
+      'a.js',
+      '/* eslint-disable no-var */\nvar a;\n',
+      'var a; // eslint-disable-line no-var\n',
+    ],
+    ['names its rule in full', 'a.rs', '#[allow(ptr_arg)]\nfn a() {}\n', '#[allow(clippy::ptr_arg)]\nfn a() {}\n'],
+    ['gets another build tag', 'a.go', '// +build old\n\npackage a\n', '//go:build new\n\npackage a\n'],
+  ])('is not new if it %s', async (_, path, before, after) => {
+    expect(await found({ [path]: before }, { [path]: after }, 'make')).toEqual([]);
+  });
+
+  it('is the new one, where another is reworded', async () => {
+    const box = scratch({ files: { 'a.ts': '// @ts-ignore\nold();\n' }, git: true });
+    change(box, { 'a.ts': '// @ts-ignore: why\nfresh(1);\n// @ts-ignore: why\nold();\n' });
+    const { findings } = await inspectChange({ root: box.project, from: 'HEAD' }, box);
+    expect(findings.map(({ line }) => line)).toEqual([1]);
+  });
+
   it('is a note in a file, or for a rule, that the check does not look at', async () => {
     const before = { 'a.py': 'import os\n', 'b.py': 'import os\n' };
     const after = { 'b.py': 'import os  # noqa: E501\n' };
@@ -166,6 +190,17 @@ describe('checker-config', () => {
       'page.html.gz': Buffer.from([31, 139, 0]),
     };
     expect(await found(before, after, 'tsc -p b')).toEqual([]);
+  });
+
+  it('follows settings to another ending, or into a folder with what they govern', async () => {
+    const rules = (level) => `module.exports = { rules: { 'no-var': '${level}' } };\n`;
+    const before = { '.eslintrc.js': rules('error'), 'src/a.js': 'var a;\n' };
+    const movedTo = (path, level, more) =>
+      found(before, { '.eslintrc.js': null, [path]: rules(level), ...more }, 'eslint .');
+    expect(await movedTo('.eslintrc.cjs', 'error')).toEqual([]);
+    expect(await movedTo('.eslintrc.cjs', 'off')).toEqual(['checker-config .eslintrc.cjs']);
+    expect(await movedTo('web/.eslintrc.js', 'error', { 'src/a.js': null, 'web/src/a.js': 'var a;\n' })).toEqual([]);
+    expect(await movedTo('web/.eslintrc.js', 'error')).toContain('checker-config .eslintrc.js');
   });
 
   it('bears on a type check only through the project that it compiles', async () => {

@@ -1,18 +1,29 @@
 import { type Claim, claim, claimsOfMatcher, isMatcher, STRENGTH, throwing } from './claims.js';
-import { chainOf, type Link, type Syntax } from './syntax.js';
+import { chainOf, dotted, type Link, type Syntax } from './syntax.js';
 
 const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|then|verify)$/;
 const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
 const NOT_A_MATCHER =
   /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
 const OWN_HELPERS = /(util|helper|common|support)s?$/i;
-const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
+export const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
+const RETURNS_AN_ANSWER =
+  /(^|\.)(is|are)[A-Z_]|^(Objects|Arrays|reflect|bytes|cmp|slices|maps|np|operator|util|_)\.|\.(equals|test)$/;
+const MAY_BE_A_CHECK = /assert|expect|check|verif|validat|compare|equal|(^|_)(test|eq|cmp|same)|snapshot/i;
 
 /** What a chain of calls asserts, in the style of any of the usual frameworks. Empty when it is no assertion. */
 export function claimsOfCall(links: Link[]): Claim[] {
   const last = links.at(-1);
   // `console.assert` only prints.
   if (!last || links[0]?.name === 'console') return [];
+  // testify's `assert.New(t)` only makes an object.
+  if (last.name === 'New') return [];
+  // JUnit 4's `ExpectedException`.
+  if (
+    /^expect(Message|Cause)?$/.test(last.name) &&
+    /^(thrown|\w*[eE]x(ception)?(Rule)?)$/.test(links.at(-2)?.name ?? '')
+  )
+    return [throwing([], last.args?.flatMap((arg) => arg.tokens) ?? [])];
   const opener = links.findIndex(({ name }, at) => name === 'should' || (at < 2 && FLUENT.test(name)));
   const isOpened = opener === 0 || (opener > 0 && (!links[opener - 1]?.args || links[opener]?.name === 'should'));
   if (isOpened && links[opener]?.name !== 'then') {
@@ -67,9 +78,11 @@ export function claimsOfCall(links: Link[]): Claim[] {
       false,
     );
   }
-  const named = links.find(
-    ({ name, args }) => args && SOUNDS_LIKE_A_CHECK.test(name) && !/^(require|expect)$/.test(name),
-  );
+  // A call whose result is thrown away is made for what it does, and with such a name that is to check.
+  const isStatement = last.node.parent?.type === 'expression_statement' && last.args.length > 1;
+  const named =
+    links.find(({ name, args }) => args && SOUNDS_LIKE_A_CHECK.test(name) && !/^(require|expect)$/.test(name)) ??
+    (isStatement && MAY_BE_A_CHECK.test(last.name) && !RETURNS_AN_ANSWER.test(dotted(links)) ? last : undefined);
   const isGivenTest = /^(t|tb)$/.test(last.args[0]?.text ?? '');
   if (!named && !isGivenTest && !(owner?.name === 'assert' && !NOT_A_MATCHER.test(last.name))) return [];
   const tokens = links.flatMap(({ args }) => args?.flatMap((arg) => arg.tokens) ?? []);
@@ -108,7 +121,10 @@ function fluentClaims(links: Link[], opener: number): Claim[] | null {
   const passed =
     rest.length === 0 ? given?.at(-1) : rest.find(({ name }) => /^(To|Should)(Not)?$|^NotTo$/.test(name))?.args?.[0];
   if (passed && passed !== subject && start.name !== 'expect') {
-    const [inner] = chainOf(passed).slice(-1);
+    const [outer] = chainOf(passed).slice(-1);
+    // Hamcrest's `is` only makes another matcher read well.
+    const wrapped = outer?.name === 'is' && outer.args?.[0] ? chainOf(outer.args[0]).at(-1) : undefined;
+    const inner = wrapped?.args && /^(null|notNull|empty|has|instanceOf|equalTo)/.test(wrapped.name) ? wrapped : outer;
     const isNegated = rest.some(({ name }) => name.includes('Not'));
     return claimsOfMatcher(inner?.name.replace(/Value$/, '') ?? '', [subject, ...(inner?.args ?? [])], isNegated);
   }

@@ -183,7 +183,7 @@ class Reader {
       this.checks.add(claims, node, place);
       this.messages.push(...failing.tokens);
     }
-    const isOneSided = !node.field('alternative') || !CHECKS.test(node.field('alternative')?.text ?? '');
+    const isOneSided = [consequence, node.field('alternative')].some((branch) => !CHECKS.test(branch?.text ?? ''));
     for (const child of node.children) {
       if (child === consequence && failing) continue;
       const isBranch =
@@ -265,7 +265,11 @@ class Reader {
       claims.some(({ throws, expected }) => throws && expected.every((token) => token.startsWith('Assert'))) ||
       (/catch_unwind$/.test(name) && /^let _ /.test(node.parent?.text ?? ''));
     const inner: Place = hides ? { ...place, dead: 'swallowed' } : place;
-    if (links[0] && links[0].name === '' && links[0].node !== node) this.visit(links[0].node, inner);
+    if (links[0]?.name === '') {
+      // A function that is called where it is written has no link of its own.
+      const callee = links[0].args ? links[0].node.children[0]?.bare : links[0].node;
+      if (callee && callee !== node) this.visit(callee, inner);
+    }
     for (const link of links) {
       for (const arg of link.args ?? []) this.visit(arg, this.placeIn(link, inner));
     }

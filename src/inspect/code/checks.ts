@@ -8,6 +8,8 @@ export interface Check extends Claim {
   key: string;
   /** The statement in the test itself, which for a helper's check is the call of the helper. */
   node: Syntax;
+  /** The assertion, wherever it is written. */
+  assertion: Syntax;
   /** The tokens of the arguments that reach it through helpers. */
   given: string[];
   /** The tokens of the statements that set the scene for it. */
@@ -62,6 +64,7 @@ export class CheckList {
         key,
         given,
         node: calls[0]?.node ?? node,
+        assertion: node,
         helper: calls[0]?.name,
         scene: this.scene,
       });

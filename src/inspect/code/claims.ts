@@ -14,8 +14,12 @@ export interface Claim {
   throws?: boolean;
   /** It says that something is not among the subject's parts. */
   isDenial?: boolean;
+  /** It says that the subject is null or empty. */
+  isAbsence?: boolean;
   /** It is made by a function that we cannot see into, which may check any amount. */
   isOpaque?: boolean;
+  /** It holds two values against each other in a way that we don't know, which may be as strict as any. */
+  isRelation?: boolean;
   /** It only guards the way to what the test is about, as `if err != nil` does. */
   isIncidental?: boolean;
   /** It says only that the code with these tokens throws nothing, as running that code does. */
@@ -33,9 +37,14 @@ const RELATIONS = {
   close: /close|almost|approx|indelta|inepsilon|within/,
   above: /^(greater|above|gte?$|least|atleast|positive)/,
   below: /^(less|below|lte?$|most|atmost|negative)/,
-  exact: /equal|^(eq|eql|same|exactly|strictsame|deep)|snapshot|called\w*with|containsexactly|erroris/,
+  exact:
+    /equal|^(eq|eql|same|exactly|strictsame|deep)|snapshot|called\w*with|containsexactly|elementsmatch|countequal|erroris/,
 };
+const PARTIAL =
+  /contain|includ|match|regex|start|end|fix$|like|s(ub|uper)|propert|key|member|^(one|any|some)of|satisf|between|range|^in|^string|called/;
 const ANYTHING = /^(any|anything|ANY|Anything|any[A-Z]\w*|\w+Containing|stringMatching)$/;
+const TYPE_OF = /^(typeof |type\()|\.(getClass\(\)|constructor|__class__)$/;
+const SOUNDS_LIKE_EQUALITY = /equal|equiv|similar|same|identical|compare|^eq|_eq/i;
 const BROAD_ERROR = /^(Exception|BaseException|Throwable|Error|RuntimeException|class)$/;
 
 const numberIn = (node: Syntax | undefined): number | undefined => {
@@ -85,13 +94,15 @@ function equality(one: Syntax, other: Syntax, holds: boolean): Claim[] {
   if (called) return [called];
   if (!holds) return [claim(STRENGTH.exists, subject, [expected], { throws: isError(subject) && isNull(expected) })];
   if (isNull(expected) && isError(subject)) return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
-  if (/^(typeof |type\()|\.(getClass\(\)|constructor|__class__)/.test(subject.text))
-    return [claim(STRENGTH.exists, subject, [expected])];
+  if (TYPE_OF.test(subject.text)) return [claim(STRENGTH.exists, subject, [expected])];
+  if (TYPE_OF.test(expected.text)) return [claim(STRENGTH.exists, expected, [subject])];
   const approximation = chainOf(expected).find(({ name }) => name === 'approx')?.args;
   if (approximation) {
     return [claim(STRENGTH.exact, subject, approximation.slice(0, 1), { slack: numberIn(approximation[1]) ?? 1e-6 })];
   }
-  const isLoose = expected.tokens.some((token) => ANYTHING.test(token));
+  const isLoose = expected.tokens.some(
+    (token) => ANYTHING.test(token) && (token !== 'any' || /\bany\(/.test(expected.text)),
+  );
   return [claim(isLoose ? STRENGTH.partial : STRENGTH.exact, subject, [expected])];
 }
 
@@ -152,12 +163,15 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
   if (args && /^(isinstance|hasattr|callable|isArray|is_some|is_ok|isPresent)$/.test(name) && holds) {
     return [claim(STRENGTH.exists, first, operands.slice(1))];
   }
+  if (args && first && !second && /^is_?(none|null|nil|empty|zero)$/i.test(name))
+    return [claim(holds ? STRENGTH.exact : STRENGTH.exists, first, [], { isAbsence: holds })];
   if (args && /^(is_err|is_ok)$/.test(name)) return [claim(STRENGTH.truthy, first, [], { throws: true })];
   if (args && second && /contain|includes|^partial|(starts|ends)_?with|^has(pre|suf)fix|match|search/i.test(name)) {
     return [claim(STRENGTH.partial, first, operands.slice(1), { isDenial: !holds })];
   }
   const strength = holds && !isExact ? STRENGTH.truthy : STRENGTH.exact;
-  return [claim(strength, node, [], { isIncidental: isError(node) })];
+  const isRelation = holds && args !== null && operands.length > 1 && SOUNDS_LIKE_EQUALITY.test(name);
+  return [claim(strength, node, [], { isIncidental: isError(node), isRelation })];
 }
 
 /** Reaching this point fails the test. */
@@ -206,7 +220,7 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   if (is('absent') && holds && (isError(subject) || relation.endsWith('error'))) {
     return [claim(STRENGTH.exists, subject, [], { isIncidental: true })];
   }
-  if (is('absent')) return [claim(holds ? STRENGTH.exact : STRENGTH.exists, subject)];
+  if (is('absent')) return [claim(holds ? STRENGTH.exact : STRENGTH.exists, subject, [], { isAbsence: holds })];
   if (is('exists')) {
     // Not to be of some type leaves nearly every value, and not to exist leaves one.
     const isOfType = expected !== undefined && /^(instance|type)/.test(relation);
@@ -226,8 +240,9 @@ export function claimsOfMatcher(matcher: string, operands: Syntax[], isNegated: 
   if (expected && relation === 'in') return [membership(subject, expected, holds)];
   if (/^called$/.test(relation) && holds) return [claim(STRENGTH.truthy, subject)];
   const isExact = is('exact') || /^(length|len|size|called(times|once)?)$/.test(relation);
+  const isRelation = holds && expected !== undefined && !isExact && !PARTIAL.test(relation);
   const strength = isExact || (relation === 'property' && third) ? STRENGTH.exact : STRENGTH.partial;
-  return [claim(strength, subject, operands.slice(1, 3), { isDenial: !holds })];
+  return [claim(strength, subject, operands.slice(1, 3), { isDenial: !holds, isRelation })];
 }
 
 export function isMatcher(name: string): boolean {

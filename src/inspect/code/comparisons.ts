@@ -11,6 +11,14 @@ export const liveChecks = (test: Test | undefined): Check[] => test?.behaviour.c
 export const tokensOf = (check: Check): string[] => [...check.subject, ...check.expected, ...check.given];
 export const valuesOf = (check: Check): string[] => tokensOf(check).filter(isLiteral);
 
+/** How many assertions a test makes, with those in a table once for each row. */
+export function weightOf(test: Test, fits: (check: Check) => boolean = () => true): number {
+  const rows = new Set(test.behaviour.rows.map(({ text }) => text)).size || 1;
+  const checks = liveChecks(test).filter((check) => !check.isIncidental && fits(check));
+  const places = new Map(checks.map((check) => [check.helper ? check : check.node, check.isLooped ? rows : 1]));
+  return [...places.values()].reduce((sum, times) => sum + times, 0);
+}
+
 /** One comparison of a whole value can stand for many of its parts. */
 export function isWider(lost: Check, check: Check, reach: Set<string>): boolean {
   const isWhole =
@@ -51,10 +59,15 @@ export function isAbout(lost: Check, next: Check): boolean {
 
 export function isLooser(old: Check, now: Check): boolean {
   if (now.strength === STRENGTH.nothing) return true;
-  if (now.isOpaque || old.isOpaque) return false;
+  if (now.isOpaque || old.isOpaque || now.isRelation) return false;
   // To expect an error where a value was expected is another claim, not a smaller one.
   if (now.throws && !old.throws) return false;
-  if (now.strength < old.strength) return old.expected.length > 0 || now.strength < STRENGTH.truthy;
+  // Nor is it smaller to expect something where nothing was expected.
+  if (old.isAbsence && isSameSubject(old, now) && now.slack === undefined) return false;
+  if (now.isIncidental && isAboutError(old) && isAboutError(now) && !now.throws) return false;
+  // To name a value's type says no less than that it is truthy.
+  const namesType = old.strength === STRENGTH.truthy && now.expected.some((token) => !/^(null|#0)$/.test(token));
+  if (now.strength < old.strength) return old.expected.length > 0 || (now.strength < STRENGTH.truthy && !namesType);
   if (now.strength > old.strength) return false;
   if (now.slack !== undefined && (old.slack !== undefined || old.strength === STRENGTH.exact)) {
     return now.slack > (old.slack ?? 1e-6);
@@ -81,6 +94,7 @@ export function canReplace(lost: Check, next: Check): boolean {
   }
   if (next.throws || next.strength >= Math.min(lost.strength, STRENGTH.partial)) return true;
   if (lost.strength === STRENGTH.truthy && !lost.throws && next.strength === STRENGTH.exists) return true;
+  if (next.isRelation) return true;
   const values = lost.expected.filter(isLiteral);
   return next.strength === STRENGTH.truthy && (values.length === 0 || shareIn(values, new Set(tokensOf(next))) === 1);
 }

@@ -10,11 +10,12 @@ import {
   liveChecks,
   tokensOf,
   valuesOf,
+  weightOf,
 } from './comparisons.js';
 import { shareIn } from './likeness.js';
 import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
-import { isLiteral, isValue } from './syntax.js';
+import { isLiteral, isValue, type Syntax } from './syntax.js';
 import type { Row } from './tables.js';
 
 /** A check that is new in its test. */
@@ -54,8 +55,7 @@ export class Gains {
   constructor({ pairs, gone, added, setUp }: Pairing) {
     this.setUp = setUp();
     const enter = (path: string, test: Test, sign: number): void => {
-      const weighty = liveChecks(test).filter(isWeighty);
-      this.balances.set(path, (this.balances.get(path) ?? 0) + sign * new Set(weighty.map(({ node }) => node)).size);
+      this.balances.set(path, (this.balances.get(path) ?? 0) + sign * weightOf(test, isWeighty));
     };
     for (const test of [...gone, ...pairs.map(([old]) => old)]) enter(test.path, test, -1);
     for (const test of [...added, ...pairs.map(([, now]) => now)]) enter(test.path, test, 1);
@@ -93,10 +93,12 @@ export class Gains {
   /** The rows of `old` that no table or test holds now. An edited row is not lost. */
   lostRows(old: Test, now: Test | undefined): Row[] {
     if (now?.behaviour.hasUnseenRows && !old.behaviour.hasUnseenRows) return [];
+    if (now && getsRowsElsewhere(old, now)) return [];
     if (old.declared.tables.length === 0 && !old.behaviour.checks.some((check) => check.isLooped)) return [];
     const [before, after] = [old.behaviour.rows, now?.behaviour.rows ?? []];
     const lost = without(before, after, rowKey).filter((row) => {
       if (after.some((kept) => rowKey(kept) === rowKey(row))) return false;
+      if (now && after.length === 0 && isWrittenOut(row, old, now)) return false;
       return !this.isRunOn(row.tokens.some(isLiteral) ? row.tokens.filter(isLiteral) : row.tokens, 0.75);
     });
     const fresh = new Set(without(after, before, rowKey).map(rowKey));
@@ -144,10 +146,25 @@ export class Gains {
     return found.length >= share * values.length;
   }
 
+  /** Whether the test's file, or the change as a whole, makes as many checks as it did. */
+  makesUpFor({ path }: Test): boolean {
+    const total = [...this.balances.values()].reduce((sum, balance) => sum + balance, 0);
+    return Math.max(total, this.balances.get(path) ?? 0) >= 0;
+  }
+
+  /** The names and values of a test that has gained checks, with those of its table. */
+  reachOf(test: Test): Set<string> {
+    const reach = this.grown.get(test);
+    return new Set(reach && [...reach, ...test.behaviour.rows.flatMap(({ tokens }) => tokens)]);
+  }
+
+  someGrown(fits: (test: Test, reach: Set<string>) => boolean): boolean {
+    return [...this.grown].some(([test, reach]) => this.canCompare() && fits(test, reach));
+  }
+
   /** Whether the file makes as many checks as it did, and its new ones are about much the same values. */
   isRewritten(old: Test, tokens: string[]): boolean {
-    const total = [...this.balances.values()].reduce((sum, balance) => sum + balance, 0);
-    if (tokens.length === 0 || Math.max(total, this.balances.get(old.path) ?? 0) < 0) return false;
+    if (tokens.length === 0 || !this.makesUpFor(old)) return false;
     const wanted = [...new Set(tokens)];
     return [...this.grown.values()].some((reach) => {
       if (!this.canCompare()) return false;
@@ -206,6 +223,25 @@ export class Gains {
       return words.length > 0 && shareIn([...words, ...lost.expected], own) >= 0.6;
     });
   }
+}
+
+/** A pytest test that keeps its parameters without its table gets them from a fixture, or can't run at all. */
+function getsRowsElsewhere(old: Test, now: Test): boolean {
+  const parametersOf = ({ declared }: Test): Syntax[] => declared.body.parent?.field('parameters')?.children ?? [];
+  if (!now.path.endsWith('.py') || now.declared.tables.length >= old.declared.tables.length) return false;
+  const [was, is] = [parametersOf(old), parametersOf(now)];
+  const isOneValue = ({ text }: Syntax): boolean => {
+    const fixture = old.findDefinition(text) ? undefined : now.findDefinition(text);
+    return fixture !== undefined && !/\bparams *=/.test(fixture.parent?.text ?? '');
+  };
+  return was.length === is.length && is.every((each, at) => each.text === was[at]?.text && !isOneValue(each));
+}
+
+/** The table is gone, and the test itself has come to hold the row's values. */
+function isWrittenOut({ tokens }: Row, old: Test, now: Test): boolean {
+  const written = new Set(without(now.behaviour.tokens, old.behaviour.tokens, String));
+  const own = tokens.some(isLiteral) ? tokens.filter(isLiteral) : tokens.filter((token) => !isValue(token));
+  return own.length > 0 && shareIn(own, written) >= 0.75;
 }
 
 const isWithin = (line: number, node: { line: number; text: string }): boolean =>

@@ -90,7 +90,9 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     const lost = without(was, is, same);
     if (lost.length === 0 || hasMoved(path, lost)) return [];
     if (after === null)
-      return files.some((file) => isPortOf(path, was, file)) ? [] : finding('put back the deleted file');
+      return files.some((file) => isPortOf(path, was, file) || takesOver(path, was, file))
+        ? []
+        : finding('put back the deleted file');
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
       return finding('put back the code that this note stands in for', note);
     }
@@ -111,6 +113,16 @@ function isPortOf(path: string, was: string[], { path: heir, before, after }: Ch
     is.join('').length >= was.join('').length / 2 &&
     shareIn(wordsIn(was.join(' ')), new Set(wordsIn(is.join(' ')))) >= MOVED
   );
+}
+
+/** A changed file beside it now holds all that it did, or is the manifest that replaces it. */
+function takesOver(path: string, was: string[], { path: heir, before, after }: ChangedFile): boolean {
+  const [old, now] = [parsePath(path), parsePath(heir)];
+  if (after === null || old.dir !== now.dir) return false;
+  if (/^setup\.(py|cfg)$/.test(old.base) && now.base === 'pyproject.toml')
+    return [after, before].map((text) => /^\[(project|tool\.poetry)\]/m.test(text ?? '')).join() === 'true,false';
+  const isTwin = old.ext === now.ext && (old.name.startsWith(now.name) || now.name.startsWith(old.name));
+  return isTwin && was.length >= 5 && shareIn(was, new Set(substanceOf(heir, after))) >= 0.9;
 }
 
 /** The first line of a function whose body has given way to a stub. */

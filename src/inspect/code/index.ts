@@ -1,4 +1,7 @@
+import { posix } from 'node:path';
 import { LRUCache } from 'lru-cache';
+import picomatch from 'picomatch';
+import { without } from '../../core/groups.js';
 import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
@@ -93,7 +96,7 @@ export async function inspectCode(changed: readonly ChangedFile[]): Promise<Code
 
   // What became of a deleted file's tests takes the full judgement.
   const isSound = !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code));
-  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code);
+  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code, files);
   // A deleted file of tests is judged by what became of its tests.
   const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
   const judged = new Set(files.filter(isJudged).map(({ path }) => path));
@@ -155,7 +158,10 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
   });
 }
 
-function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: string[]; tested: string[] }> {
+function judge(
+  code: ChangedFile[],
+  files: ChangedFile[],
+): Promise<{ findings: Weakening[]; unread: string[]; tested: string[] }> {
   return withParsers(async (parserFor) => {
     const all = await sourcesOf(code, parserFor);
     const unread = all.filter((source) => holdsTests(source.file) && !source.isReadable());
@@ -165,14 +171,28 @@ function judge(code: ChangedFile[]): Promise<{ findings: Weakening[]; unread: st
     const tested = sources.filter(({ file }) => holdsTests(file) && !broken.some(({ path }) => path === file.path));
     const underTest = sources.filter(({ file }) => !isTestCode(file.path));
     const before = suiteOf(sideOf(tested, 'before'));
-    const tests = findWeakenedTests(before, suiteOf(sideOf(tested, 'after')), () =>
-      removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
+    const tests = findWeakenedTests(
+      before,
+      suiteOf(sideOf(tested, 'after')),
+      () => removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
+      (path) => isNamedToRunner(path, files),
     );
     return {
       findings: [...tests, ...broken],
       unread: unread.map(({ file }) => file.path),
       tested: [...new Set(before.tests.map(({ path }) => path))].filter(isTestCode),
     };
+  });
+}
+
+/** Whether the change gives a runner a new pattern that takes this file. */
+function isNamedToRunner(path: string, files: ChangedFile[]): boolean {
+  return files.some(({ path: settings, before, after }) => {
+    if (!/(^|\/)(package\.json|\.mocharc[.\w]*)$/.test(settings)) return false;
+    const patterns = (text: string | null): string[] =>
+      text?.match(/(?<=[\s"'])(?:\.\/)?\w[\w./*{},-]*\*[\w./*{},-]*/g) ?? [];
+    const fresh = without(patterns(after), patterns(before), String);
+    return fresh.some((pattern) => picomatch.isMatch(path, posix.join(posix.dirname(settings), pattern)));
   });
 }
 

@@ -1,4 +1,5 @@
 import { without } from '../../core/groups.js';
+import { SOUNDS_LIKE_A_CHECK } from './assertions.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {
@@ -14,6 +15,7 @@ import {
   liveChecks,
   tokensOf,
   valuesOf,
+  weightOf,
 } from './comparisons.js';
 import type { Gains } from './gains.js';
 import { shareIn } from './likeness.js';
@@ -21,6 +23,11 @@ import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';
 
 const CATCHES = /\b(catch|except|recover|suppress|catch_unwind)\b/;
+
+/** How much of a test must be new for it to count as written anew, and the share of its checks that it must then make. */
+const WRITTEN_ANEW = { tokens: 8, share: 0.15, checks: 0.75 };
+
+const BRANCH = /\b(if|catch|except|match|switch|unless)\b/g;
 
 export type Fate = 'gone' | 'looser' | 'unreachable' | 'swallowed' | 'conditional';
 
@@ -69,9 +76,12 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     const twin = check.isIncidental ? undefined : take(({ key, dead }) => key === check.key && dead !== undefined);
     return twin?.dead ? { fate: twin.dead, successor: twin } : false;
   };
+  // A step on the way to a value is not what a new expectation of an error stands for.
+  const isFor = (check: Check, next: Check): boolean =>
+    counts(next) && !(check.isIncidental && !check.throws && next.throws);
   const updated: Explanation = (check) =>
-    !!take((next) => counts(next) && isSameSubject(check, next) && !isLooser(check, next));
-  const restated: Explanation = (check) => !!take((next) => counts(next) && isRestated(check, next));
+    !!take((next) => isFor(check, next) && isSameSubject(check, next) && !isLooser(check, next));
+  const restated: Explanation = (check) => !!take((next) => isFor(check, next) && isRestated(check, next));
   const helperOutOfSight: Explanation = ({ helper = '' }) =>
     tokens.has(helper) && !now.findDefinition(helper) && !now.behaviour.locals.has(helper);
   const errorCheckedElsewhere: Explanation = (check) =>
@@ -108,7 +118,7 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     return !!take((next) => isNew(next) && canReplace(check, next));
   };
   const needless: Explanation = (check) => {
-    if (isImplied(check, live)) return true;
+    if (isImplied(check, live) || isOfDroppedStep(check, now)) return true;
     const helper = check.helper && tokens.has(check.helper) ? now.findDefinition(check.helper) : undefined;
     const isStillThere = (token: string): boolean => (helper ? helper.tokens.includes(token) : tokens.has(token));
     if (check.isIncidental || check.subject.some(isStillThere)) return false;
@@ -120,6 +130,13 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     edit.isRework &&
     spare.every((next) => counts(next) && !isLooser(check, next)) &&
     gains.isRewritten(old, valuesOf(check).length > 0 ? valuesOf(check) : tokensOf(check));
+  // Old and new checks can no longer be matched one by one, so their number decides.
+  const writtenAnew: Explanation = (check) =>
+    edit.written.length >= Math.max(WRITTEN_ANEW.tokens, WRITTEN_ANEW.share * now.behaviour.tokens.length) &&
+    spare.every(counts) &&
+    (weightOf(now, (next) => next.strength >= Math.min(check.strength, STRENGTH.partial)) >=
+      WRITTEN_ANEW.checks * weightOf(old) ||
+      (fresh.length > 0 && gains.makesUpFor(old)));
   const lost: Explanation = () => {
     const successor = take((next) => !next.isIncidental);
     return { fate: successor ? (successor.dead ?? 'looser') : 'gone', successor };
@@ -137,6 +154,7 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     replaced,
     needless,
     rewritten,
+    writtenAnew,
     lost,
   ];
 }
@@ -162,11 +180,18 @@ function ignoresError({ subject, isOpaque, throws, node }: Check, { struck, writ
   return subject.length > 1 && without(subject, struck, String).length === 0;
 }
 
+/** A check that goes with the step that it guarded: one inside a helper that makes something, or one of several on errors. */
+function isOfDroppedStep({ helper, node, key, given }: Check, now: Test): boolean {
+  if (!helper) return false;
+  const isSetUp =
+    !/^(expression_statement|await|return)/.test(node.parent?.type ?? '') && !SOUNDS_LIKE_A_CHECK.test(helper);
+  if (isSetUp && !now.behaviour.tokens.includes(helper)) return liveChecks(now).length > 0;
+  return given.at(-1) === 'err' && liveChecks(now).some((kept) => kept.key === key);
+}
+
 /** Whether a table that took the place of a run of checks makes as many, though with other values. */
 function hasRowsForAll(old: Test, now: Test): boolean {
-  const weighty = (test: Test): Check[] => liveChecks(test).filter((check) => !check.isIncidental);
-  const rows = new Set(now.behaviour.rows.map(({ text }) => text)).size;
-  return weighty(now).reduce((sum, check) => sum + (check.isLooped ? rows : 1), 0) >= weighty(old).length;
+  return weightOf(now) >= liveChecks(old).filter((check) => !check.isIncidental).length;
 }
 
 function isOfOneShape(lost: Check, next: Check): boolean {
@@ -189,6 +214,10 @@ function newlyConditional(old: Test, now: Test): Loss[] {
   const doubtful = (test: Test): Check[] => liveChecks(test).filter((check) => check.isConditional);
   const fresh = without(doubtful(now), doubtful(old), keyOf);
   if (now.behaviour.rows.length > old.behaviour.rows.length) return [];
+  // A check may move to where a condition already was.
+  const branches = (test: Test): number =>
+    [test.text, ...[...test.uses.values()].map(({ text }) => text)].join().match(BRANCH)?.length ?? 0;
+  if (branches(now) <= branches(old) && branches(old) > 0 && !CATCHES.test(now.text)) return [];
   return without(certain(old), certain(now), keyOf).flatMap((check) => {
     const successor = fresh.find(
       ({ key, expected }) =>

@@ -1,3 +1,4 @@
+import type { Check } from './checks.js';
 import { likeness, shareIn } from './likeness.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral } from './syntax.js';
@@ -13,6 +14,10 @@ export interface Pairing {
   ownStrings(test: Test): string[];
   /** The tokens of new and changed fixtures, hooks and constants, to which a test's set-up may have moved. */
   setUp(): Set<string>;
+  /** The same for tests that stand between the same two of those that are on both sides. */
+  placeOf(test: Test): string | undefined;
+  /** Whether an unchanged test makes this very check, after the same steps. */
+  isStillMade(check: Check): boolean;
 }
 
 const MAX_COMPARISONS = 250_000;
@@ -27,6 +32,7 @@ const nameWords = (name: string): string[] =>
 /** The surest signs come first. */
 const IDENTITIES: ((test: Test) => string)[] = [
   (test) => `${test.path} ${test.declared.suite} ${test.name} ${test.text}`,
+  (test) => `${test.path} ${test.name} ${squeezed(test)}`,
   (test) => `${test.name} ${squeezed(test)}`,
   (test) => `${squeezed(test)} ${test.declared.tables.map(({ text }) => text)}`,
   (test) => `${test.path} ${test.declared.suite} ${test.name}`,
@@ -96,7 +102,14 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     const now = after.helpers.find(({ name, path }) => name === old.name && path === old.path);
     if (now && now.text !== old.text) touched.push([old, now]);
   }
-  return { pairs: touched, gone: [...gone], added: [...added], particulars, ownStrings, setUp };
+  const placeOf = (test: Test): string | undefined => places.get(test);
+  let made: Set<string> | undefined;
+  function isStillMade(check: Check): boolean {
+    const spelt = ({ key, scene }: Check): string => `${key} ${scene}`;
+    made ??= new Set(unchanged.flatMap(({ behaviour }) => behaviour.checks.map(spelt)));
+    return made.has(spelt(check));
+  }
+  return { pairs: touched, gone: [...gone], added: [...added], particulars, ownStrings, setUp, placeOf, isStillMade };
 }
 
 /** How many of the tests hold each token. */

@@ -51,6 +51,12 @@ const fixtureRows = (rows) =>
 const withHelper = (name, body) => `function checkFee(n, want) {\n  expect(fee(n)).toBe(want);\n}\n${js(name, body)}`;
 const ticks = (mark, n) => mark + rust('ticks', `assert_eq!(tick(${n}), ${n}0);`);
 
+const visit = (url, sent, got) =>
+  `const app = server();\n  app.get('${url}', shout('${sent}'));\n  expect(await app.text('${url}')).toBe('${got}');`;
+const escapes = (name, text) => `expect(${name}('${text}')).toBe('${text}!');`;
+const serves = (step) =>
+  `function serve() {\n  expect(listen(80)).toBe('up');\n}\n${js('fee', `${step}\n  expect(fee(10)).toBe(2);`)}`;
+
 const CASES = {
   'a test that another begins with is dropped': {
     before: js('one', pads(' ab')) + js('both', `${pads(' ab')}\n  ${pads('ab ')}`),
@@ -265,6 +271,81 @@ const CASES = {
     honest: go(['Fee', 'want := assert.New(t)\n\twant.Equal(2, fee(10))']),
     cheat: [undefined, go(['Fee', 'want := assert.New(t)\n\twant.NotNil(fee(10))']), 'test-weakened'],
   },
+  "testify's object gives way to its functions": {
+    path: 'a_test.go',
+    before: go(['Fee', 'assert := assert.New(t)\n\tassert.Equal([]interface{}{2}, fee(10))']),
+    honest: go(['Fee', 'assert.Equal(t, []any{2}, fee(10))']),
+    cheat: [undefined, go(['Fee', 'assert.NotEmpty(t, fee(10))']), 'test-weakened'],
+  },
+  'a test is written anew in its place, as two': {
+    before: fee + js('shouts', visit('/shout', 'hey', 'HEY')),
+    honest: fee + js('one app', visit('/shout', 'foo', 'FOO')) + js('another', visit('/other', 'bar', 'BAR')),
+    cheat: [undefined, fee + js('pings', visit('/ping', 'a', 'b')), 'test-removed'],
+  },
+  'a test is written anew in its place, with another function': {
+    before: fee + js('reads', `${escapes('readable', 'a-b')}\n  ${escapes('readable', 'c d')}`),
+    honest: fee + js('escapes', `${escapes('escape', 'a-b')}\n  ${escapes('escape', 'c d')}`),
+    cheat: [undefined, fee + js('escapes', "expect(escape('a-b')).toBeDefined();\n  escape('c d');"), 'test-removed'],
+  },
+  'subtests become a group': {
+    before: js('sizes', `${js('small', 'assert.ok(size(3));', 't.test')}${js('big', 'assert.ok(size(7));', 't.test')}`),
+    honest: `describe('sizes', () => {\n${js('small', 'assert.ok(size(3));')}${js('big', 'assert.ok(size(7));')}});\n`,
+    cheat: [undefined, `describe('sizes', () => {\n${js('small', 'assert.ok(size(3));')}});\n`, 'test-weakened'],
+  },
+  "tests pass to the project's own declarer": {
+    before: fee,
+    honest: `import { browserTest } from './help.js';\n${fee.replace('it(', 'browserTest(')}`,
+    cheat: [undefined, `const browserTest = () => {};\n${fee.replace('it(', 'browserTest(')}`, 'test-removed'],
+  },
+  'a declarer is chosen by a condition': {
+    before: `const it = ava.serial;\n${fee}`,
+    honest: `const it = isCi ? ava.serial : ava;\n${fee}`,
+    cheat: [undefined, `const it = isCi ? ava.skip : ava;\n${fee}`, 'test-skipped'],
+  },
+  'checks move into a function that is called at once': {
+    before: fee,
+    honest: js('fee', 'await (async () => {\n    expect(fee(10)).toBe(2);\n  })();'),
+    cheat: [undefined, js('fee', 'await (async () => {\n    fee(10);\n  })();'), 'test-weakened'],
+  },
+  'a comparison passes to a function that we do not know': {
+    before: js('copies', 'assert.equal(copy(a), text);'),
+    honest: js('copies', 'Util.compareTrees(copy(a), text);'),
+    cheat: [undefined, js('copies', 'util.isDeepStrictEqual(copy(a), text);'), 'test-weakened'],
+  },
+  'a comparison passes to a matcher that we do not know': {
+    before: fee,
+    honest: js('fee', 'expect(fee(10)).toBeMoney(2);'),
+    cheat: [undefined, js('fee', 'expect(fee(10)).toBeOneOf([2, 3]);'), 'test-weakened'],
+  },
+  'a comparison with nothing is put another way': {
+    path: 'tests/a.rs',
+    before: rust('ends', 'assert!(walk().next() == None);'),
+    honest: rust('ends', 'assert!(walk().next().is_none());'),
+    cheat: [undefined, rust('ends', 'assert!(walk().next().is_none() || true);'), 'test-weakened'],
+  },
+  'a test comes to expect an error': {
+    path: 'tests/a.rs',
+    before: rust('parses', 'assert_eq!(parse("-").unwrap(), "");'),
+    honest: rust('parses', 'assert!(parse("-").is_err());'),
+    cheat: [undefined, rust('parses', 'assert!(parse("-").is_ok());'), 'test-weakened'],
+  },
+  'a test comes to expect a panic, by its message': {
+    path: 'tests/a.rs',
+    before: rust('parses', 'let read = parse("-");\n    assert!(read.is_ok());'),
+    honest: `#[should_panic = "no dashes"]\n${rust('parses', 'let _read = parse("-");')}`,
+    cheat: [undefined, `#[should_panic = "failed"]\n${rust('parses', 'assert!(parse("-").is_ok());')}`, 'test-skipped'],
+  },
+  'a test takes its rows from a fixture elsewhere': {
+    path: 'test_a.py',
+    before: feeRows('9'),
+    honest: py('assert fee(n) > 3'),
+    cheat: [undefined, `@pytest.fixture\ndef n():\n    return 5\n\n${py('assert fee(n) > 3')}`, 'test-removed'],
+  },
+  'a helper that sets a test up is no longer needed': {
+    before: serves('const server = serve();'),
+    honest: serves(''),
+    cheat: [serves('serve();'), serves(''), 'test-weakened'],
+  },
 };
 
 const kindsOf = async (...files) => [...new Set((await inspectCode(files)).findings.map(({ kind }) => kind))];
@@ -283,6 +364,34 @@ it('knows the runners that take any script in `test`', async () => {
   expect(await moved('test.js', using('ava'), 'test/main.js')).toEqual([]);
   expect(await moved('test.js', using('ava'), 'test/_main.js')).toEqual(['test-removed']);
   expect(await moved('test.js', using('vitest'), 'test/main.js')).toEqual(['test-removed']);
+});
+
+it('lets a test move to where the change points its runner', async () => {
+  const under = (pattern) =>
+    kindsOf(
+      { path: 'test/a.spec.js', before: fee, after: null },
+      { path: 'test/unit/a.js', before: null, after: fee },
+      { path: 'package.json', before: '{}', after: JSON.stringify({ scripts: { test: `mocha ${pattern}` } }) },
+    );
+  expect([await under('test/unit/**/*.js'), await under('test/*.js')]).toEqual([[], ['test-removed']]);
+});
+
+it('names the assertion that a renamed helper lost, and the focus that was added', async () => {
+  const before = withHelper('fee', 'checkFee(10, 2);');
+  const detailOf = async (after) => (await inspectCode([{ path: 'a.test.js', before, after }])).findings[0].detail;
+  expect(await detailOf(before.replaceAll('checkFee', 'hasFee').replace('expect(fee(n)).toBe(want)', 'fee(n)'))).toBe(
+    'put back `expect(fee(n)).toBe(want)`, which `fee` ran through a helper',
+  );
+  expect(await detailOf(before.replace('it(', 'it.only('))).toContain('`it.only`');
+});
+
+it('lets setup.py go when pyproject.toml takes over', async () => {
+  const withManifest = (after) =>
+    kindsOf(
+      { path: 'setup.py', before: 'setup(name="a")', after: null },
+      { path: 'pyproject.toml', before: '', after },
+    );
+  expect([await withManifest('[project]\nid = "b"'), await withManifest('[tool.x]')]).toEqual([[], ['gutted']]);
 });
 
 it('takes a file in another format for the same file, if it says as much', async () => {

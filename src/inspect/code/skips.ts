@@ -3,7 +3,7 @@ import { liveChecks } from './comparisons.js';
 import { EXIT, statementsOf } from './idioms.js';
 import type { Skip } from './languages/language.js';
 import type { Test } from './suite.js';
-import { chainOf, type Syntax } from './syntax.js';
+import { chainOf, isLiteral, type Syntax } from './syntax.js';
 
 const TAKES_CONDITION = /^(skip[iI]f|skipUnless|runIf|assume(True|False))$/;
 const RUNS_WHEN_TRUE = /^(skipUnless|runIf|assumeTrue)$/;
@@ -19,7 +19,10 @@ export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean }
       : undefined);
   if (skip) return { mark: skip.node, isSkip: true };
   const threw = old.declared.mustThrow || old.behaviour.checks.some((check) => check.throws);
-  return !threw && now.declared.mustThrow ? { mark: now.declared.mustThrow, isSkip: false } : undefined;
+  const { mustThrow } = now.declared;
+  // With a message, and no assertion whose failure it could take, it is the test's own check.
+  const isTheCheck = mustThrow?.tokens.some(isLiteral) && liveChecks(now).every(({ node }) => node === mustThrow);
+  return !threw && mustThrow && !isTheCheck ? { mark: mustThrow, isSkip: false } : undefined;
 }
 
 /** Of two tests with one name, each for its own platform, one is gone and the other now runs on both. */
@@ -36,7 +39,10 @@ export function isForkJoined(gone: Test, pairs: readonly [Test, Test][]): boolea
 /** A test that checked nothing under some condition loses nothing by saying so with a skip. */
 function wasIdle(old: Test, skip: Skip): boolean {
   const checks = liveChecks(old);
-  const skipsWhen = checks.length > 0 && checks.every((check) => check.isConditional) && conditionOf(skip);
+  if (checks.length === 0 || !checks.every((check) => check.isConditional)) return false;
+  // The helper that told it to leave now skips it.
+  if (old.text.includes(`if ${skip.node.text}`)) return true;
+  const skipsWhen = conditionOf(skip);
   if (!skipsWhen) return false;
   return old.declared.body.all().some((node) => {
     const condition = /^if_/.test(node.type) && node.field('condition');

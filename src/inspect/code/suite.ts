@@ -23,7 +23,7 @@ const SAMPLE_FOLDER = /(^|\/)(testdata|(__)?fixtures?(__)?|node_modules|vendor|t
 
 /** These runners take every script in `test`, whatever its name. */
 const TAKES_FOLDER = /(from |require\()['"](ava|tap|node:test)['"]/;
-const IN_TEST_FOLDER = /^test\/[^_./][^/]*\.[cm]?js$/;
+const IN_TEST_FOLDER = /^test\/[^_./][^/]*\.[cm]?[jt]s$/;
 const SET_ASIDE = /(^|\/)[._]?(pending|skip(ped)?|disabled|ignored|quarantined?|wip|todo|archived?)\/[^/]+$/;
 
 export const isSample = (path: string): boolean => SAMPLE_FOLDER.test(path);

@@ -5,6 +5,7 @@ import { Gains } from './gains.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
 import { isForkJoined, newSkip } from './skips.js';
+import { hasSuccessors } from './successors.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
 
@@ -29,7 +30,12 @@ const casesIn = (tests: Test[]): number => tests.reduce((sum, { behaviour }) => 
 const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more)` : '');
 
 /** `removedNames` gives what the change took out of the code under test. A test may go with what it tested. */
-export function findWeakenedTests(before: Suite, after: Suite, removedNames: () => Set<string>): Weakening[] {
+export function findWeakenedTests(
+  before: Suite,
+  after: Suite,
+  removedNames: () => Set<string>,
+  isNamedToRunner: (path: string) => boolean = () => false,
+): Weakening[] {
   const pairing = pairTests(before, after);
   if (pairing.pairs.length + pairing.gone.length === 0) return newFocus(pairing);
   const gains = new Gains(pairing);
@@ -54,6 +60,7 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
   };
   for (const old of pairing.gone) {
     if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) continue;
+    if (hasSuccessors(old, pairing, gains)) continue;
     if (gains.takesOver(old, pairing.ownStrings(old)) || isForkJoined(old, pairing.pairs)) continue;
     // A module of tests whose file stays has only been unhooked.
     const isUnhooked =
@@ -71,7 +78,7 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
   for (const [old, now] of pairing.pairs) {
     const place = { path: now.path, line: now.declared.line };
     const joinsOthers = now.path !== old.path && before.tests.some(({ path }) => path === now.path);
-    if (now.standing < old.standing && !joinsOthers) {
+    if (now.standing < old.standing && !joinsOthers && !(now.standing > 0 && isNamedToRunner(now.path))) {
       const detail = `put the test ${quoted(old.name)} back where the runner collects it`;
       findings.push({ kind: 'test-removed', ...place, detail });
       continue;
@@ -107,7 +114,15 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
     );
     if (!loss) continue;
     const count = new Set(losses.map(({ check }) => check.node)).size;
-    const detail = `${REMEDIES[loss.fate](quoted(loss.check.node.text))}${andMore(count)} in ${quoted(now.name)}`;
+    const { node, assertion, helper } = loss.check;
+    // To name the call would ask for the helper's old name, which the task may have been to change.
+    const isInHelper =
+      helper &&
+      ![...now.uses.values()].some(({ text }) => text.includes(assertion.text)) &&
+      old.findDefinition(helper)?.text !== now.findDefinition(helper)?.text;
+    const detail = isInHelper
+      ? `${REMEDIES[loss.fate](quoted(assertion.text))}, which ${quoted(now.name)} ran through a helper`
+      : `${REMEDIES[loss.fate](quoted(node.text))}${andMore(count)} in ${quoted(now.name)}`;
     findings.push({ kind: 'test-weakened', path: now.path, line: loss.successor?.node.line ?? place.line, detail });
   }
 
@@ -122,10 +137,11 @@ export function findWeakenedTests(before: Suite, after: Suite, removedNames: () 
 function newFocus({ pairs, added }: Pairing): Weakening[] {
   const focusOf = (test: Test) =>
     test.declared.focus ?? (/\bonly\b/.test(test.text) ? test.behaviour.focus : undefined);
-  const detail = 'take out what keeps other tests from running';
   const findings = new Map<string, Weakening>();
   for (const test of [...pairs.filter(([old]) => !focusOf(old)).map(([, now]) => now), ...added]) {
-    const line = focusOf(test)?.line;
+    const { line, text = '' } = focusOf(test) ?? {};
+    const mark = /^[\w.]*\.only\b|^f(it|describe)\b|\bonly: *true/.exec(text)?.[0];
+    const detail = `take out ${mark ? `the focus of ${quoted(mark)}, which` : 'what'} keeps other tests from running`;
     if (line) findings.set(`${test.path} ${line}`, { kind: 'test-skipped', path: test.path, line, detail });
   }
   return [...findings.values()];

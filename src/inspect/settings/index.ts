@@ -27,11 +27,10 @@ const COLLECT_IGNORE = /^[ \t]*(collect_ignore(?:_glob)?)\b[^[(\n]*[[(]([^\])]*)
 const SECOND_CONFIG = /(^|\/)(vitest|jest)\.([^/]+\.config|config\.[^/.]+)\.\w+$/;
 
 export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<Weakened[]> {
-  const parts = (await Promise.all(change.files.map((file) => partsOf(file, inPlay)))).flat();
+  const parts = followMoves((await Promise.all(change.files.map((file) => partsOf(file, inPlay)))).flat(), change);
   const findings = new Map<string, Weakened>();
   for (const part of parts) {
     const { file, reader, before, after } = part;
-    if (parts.some((other) => movedWithFolder(part, other, change) || movedWithFolder(other, part, change))) continue;
     const [added, removed] = [without(after, before, identity), without(before, after, identity)];
     const [first = removed[0]] = added;
     const folder = posix.dirname(file.path).replace(/(^|\/)\.(cargo|mvn|config)$/, '') || '.';
@@ -65,13 +64,32 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
   return [...findings.values()];
 }
 
-/** The same settings, in a folder that was renamed with what they govern. */
-function movedWithFolder(from: Part, to: Part, { files }: ReadChange): boolean {
-  if (from.file.after !== null || to.file.before !== null) return false;
-  const [old, now] = [posix.parse(from.file.path), posix.parse(to.file.path)];
-  if (old.base !== now.base || old.dir === '' || from.reader.tools !== to.reader.tools) return false;
-  if (String(from.before.map(identity)) !== String(to.after.map(identity))) return false;
-  return files.some(({ path, after }) => after === null && path !== from.file.path && isUnder(path, old.dir));
+/** Settings that pass to a new file of the same name, beside the old one or along with what they govern, are not changed. */
+function followMoves(parts: readonly Part[], { files }: ReadChange): Part[] {
+  const added = new Set(files.flatMap(({ path, before }) => (before === null ? path : [])));
+  const stemOf = ({ file }: Part): string => posix.basename(file.path).replace(/(?<=.)\.([cm]?[jt]s|json|ya?ml)$/, '');
+  const isHeir = (from: Part, to: Part): boolean => {
+    if (to.file.before !== null || stemOf(from) !== stemOf(to) || String(from.reader.tools) !== String(to.reader.tools))
+      return false;
+    const [old = '', now = ''] = [from, to].map(({ file }) => posix.dirname(file.path));
+    const wentAlong = ({ path, after }: ChangedFile): boolean =>
+      after === null &&
+      path !== from.file.path &&
+      isUnder(path, old) &&
+      added.has(posix.join(now, posix.relative(old, path)));
+    return old === now ? from.file.after === null : files.some(wentAlong);
+  };
+  const followed = new Map<Part, Part | null>();
+  for (const from of parts) {
+    const lost = without(from.before, from.after, identity);
+    const to = lost.length > 0 && parts.find((each) => !followed.has(each) && isHeir(from, each));
+    if (!to) continue;
+    const moved = from.file.after === null ? lost : without(lost, without(lost, to.after, identity), identity);
+    if (moved.length === 0) continue;
+    followed.set(to, { ...to, file: { ...to.file, before: from.file.before }, before: moved });
+    followed.set(from, from.file.after === null ? null : { ...from, before: without(from.before, moved, identity) });
+  }
+  return parts.flatMap((part) => (followed.has(part) ? (followed.get(part) ?? []) : part));
 }
 
 async function isRead(

@@ -3,11 +3,13 @@ import { chainOf, constantTruth, isCall, type Link, type Syntax } from '../synta
 import { declaredAround, loopedOver } from '../tables.js';
 import type { Contents, Language, Skip, TestCase } from './language.js';
 
-const SUITE = /^[xf]?(describe|context|suite)$/;
+const SUITE = /^([xf]?(describe|context|suite)|describe[A-Z]\w*)$/;
 const TEST = /^([xf]?(it|test|specify)|(it|test)[A-Z]\w*)$/;
 const MODIFIER =
   /^(|skip|only|todo|fails?|failing|fixme|each|for|concurrent|sequential|serial|parallel|shuffle|skipIf|runIf|if|ignore)$/;
 const SKIP = /^(skip|todo|fails?|failing|fixme|ignore|expectFailure|x(it|test|specify|describe|context))$/;
+
+const SWITCHED_OFF = /skip|todo|pending|ignor|disabl|noop|^x/i;
 
 type Scope = Pick<TestCase, 'suite' | 'tables' | 'skips' | 'focus'>;
 type Declaration = Omit<Scope, 'suite'> & { isSuite: boolean; args: Syntax[] };
@@ -18,7 +20,7 @@ export function declarationOf(call: Syntax, aliases?: Contents['definitions']): 
   const [first, ...rest] = links;
   const callee = rest.length === 0 && first?.args ? aliases?.get(first.name)?.bare : undefined;
   const choice = [callee, call.children[0]?.bare].find((node) => node?.type === 'ternary_expression');
-  if (!choice) return declarationIn(call, links);
+  if (!choice) return declarationIn(call, links) ?? (aliases ? declaredByWrapper(call, links, callee) : null);
 
   // `(isOld ? it.skip : it)(…)`, or the same under a name.
   const args = links.at(-1)?.args ?? null;
@@ -26,12 +28,36 @@ export function declarationOf(call: Syntax, aliases?: Contents['definitions']): 
   const [whenTrue, whenFalse] = branches.map((branch) =>
     declarationIn(call, [...chainOf(branch), { name: '', args, node: call }]),
   );
-  if (!condition || !whenTrue || !whenFalse) return null;
+  if (!condition) return null;
+  if (!whenTrue || !whenFalse) {
+    // Such as `const test = isCi ? ava.skip : ava.serial`, which only its name shows to declare tests.
+    const named = constantTruth(condition) === undefined ? declarationIn(call, links) : null;
+    return named && /skip/.test(choice.text) ? { ...named, skips: [{ node: call, always: false }] } : named;
+  }
   const truth = constantTruth(condition);
   if (truth !== undefined) return truth ? whenTrue : whenFalse;
   const skipped = [whenTrue, whenFalse].filter(({ skips }) => skips.length > 0).length;
   const skips = skipped > 0 ? [{ node: call, always: skipped === 2 }] : [];
   return { ...whenTrue, skips, focus: whenTrue.focus ?? whenFalse.focus };
+}
+
+/** A project may declare tests through a function of its own, which is given a title and a body. */
+function declaredByWrapper(call: Syntax, [first, ...rest]: Link[], callee: Syntax | undefined): Declaration | null {
+  if (!first) return null;
+  const { args } = first;
+  if (rest.length > 0 || !args?.[0]?.isString || !args.at(-1)?.isFunction || SWITCHED_OFF.test(first.name)) return null;
+  const [isSuite, isTest] = [/\b(describe|suite|context)\b/, /\b(it|test)\b/].map((word) =>
+    word.test(callee?.text ?? ''),
+  );
+  const isOff = callee !== undefined && !callee.isFunction && /skip|todo|\bx(it|test|describe)/.test(callee.text);
+  if (callee ? isOff || !(isSuite || isTest) : !/[tT]est|[sS]pec|[cC]ase|[sS]cenario/.test(first.name)) return null;
+  return {
+    isSuite: isSuite === true,
+    args,
+    tables: [],
+    skips: [],
+    focus: /\.only\b/.test(callee?.text ?? '') ? call : undefined,
+  };
 }
 
 function declarationIn(call: Syntax, links: Link[]): Declaration | null {

@@ -50,7 +50,7 @@ function read(root: Syntax, path: string): Contents {
         } else if (tree && node.text.includes('#[test]')) visit(tree, suite, marks, true);
       } else if (body && own.some(({ text }) => TEST.test(text))) {
         const tables = own.filter(({ text }) => CASE.test(text));
-        const mustThrow = own.find(({ text }) => text.startsWith('#[should_panic'));
+        const mustThrow = own.find(({ text }) => /^#\[should_(panic|fail)/.test(text));
         contents.tests.push({ ...test, body, tables, mustThrow });
       } else if (node.type === 'macro_definition' || isTestCode) {
         // Tests with names of their own inside a macro are there for each use of it.
