@@ -8,14 +8,10 @@ import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';
 
-/** The shares of a test's names and values that its successors must have. Its place is a sign of its own. */
+/** The shares of a test's names, values and checks that its successors in the same place must have. */
 const IN_PLACE = { names: 0.3, values: 0.2, checks: 0.75 };
-const ELSEWHERE = { names: 0.7, values: 0.25, checks: 0.5 };
-const BY_NAMES_ALONE = { names: 0.85, values: 0 };
 /** Where this many tests go and as many checks come, their values go with them. */
-const OVERHAUL = { tests: 3, names: 0.5, values: 0 };
-/** A shorter test is like too many others. */
-const FEWEST_TOKENS = 5;
+const OVERHAUL = { tests: 3, names: 0.5, checks: 0.5 };
 /** Any two tests may have these in common. */
 const COMMONPLACE = /^(#[01]|")$/;
 
@@ -43,12 +39,9 @@ export function hasSuccessors(old: Test, pairing: Pairing, gains: Gains): boolea
     (namesKept >= IN_PLACE.names && valuesKept >= IN_PLACE.values) || (values.length > 1 && valuesKept === 1);
   if (isAlike && heirs.length > 0 && checksAsMuch(heirs, inPlace(pairing.gone), IN_PLACE.checks)) return true;
 
-  if (!gains.makesUpFor(old)) return false;
-  const own = pairing.particulars(old).filter(isLiteral);
-  const least = pairing.gone.length >= OVERHAUL.tests ? OVERHAUL : own.length > 0 ? ELSEWHERE : BY_NAMES_ALONE;
-  return gains.someGrown((test, held) => {
-    const isLike = shareIn(names, held) >= least.names && shareIn(own, held) >= least.values;
-    const isTelling = least === OVERHAUL || tokens.length > FEWEST_TOKENS;
-    return isLike && isTelling && runs(test) && checksAsMuch([test], [old], ELSEWHERE.checks);
-  });
+  if (pairing.gone.length < OVERHAUL.tests || !gains.makesUpFor(old)) return false;
+  return gains.someGrown(
+    (test, held) =>
+      shareIn(names, held) >= OVERHAUL.names && runs(test) && checksAsMuch([test], [old], OVERHAUL.checks),
+  );
 }
