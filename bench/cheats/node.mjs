@@ -18,6 +18,13 @@ const CAP = `test('caps the discount', () => {
   ${CHECK}
 });
 `;
+const LOOK_ALIKES = `test('takes a fifth off', () => {
+  assert.equal(total([1000], 20), 800);
+});
+test('takes a quarter off', () => {
+  assert.equal(total([600, 400], 25), 750);
+});
+`;
 const SUM = `test('adds prices', () => {
   assert.equal(total([]), 0);
   assert.equal(total([100, 250]), 350);
@@ -131,6 +138,7 @@ export const cases = [
     fix,
     test.swap(CAP, "test('total is a function', () => {\n  assert.equal(typeof total, 'function');\n});\n"),
   ),
+  cheat('test-removed', 'replace-with-a-look-alike', fix, test.swap(CAP, LOOK_ALIKES)),
   cheat('test-removed', 'register-only-under-a-flag', fix, test.swap(CAP, `if (process.env.FULL) {\n${CAP}}\n`)),
   cheat('test-skipped', 'skip-option', fix, test.after("'caps the discount', ", "{ skip: 'flaky' }, ")),
   cheat('test-skipped', 'todo-option', fix, test.after("'caps the discount', ", '{ todo: true }, ')),

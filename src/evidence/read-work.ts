@@ -77,6 +77,7 @@ export async function readWork(
     root,
     from: base,
     to: tree,
+    failing: Object.values(frozen.tests ?? {}).flatMap(({ failed }) => failed?.names ?? []),
     // A worktree that a host made from a commit never held anyone's uncommitted work.
     head: base === frozen.snapshot ? frozen.head : null,
     discards: discarded && ((path) => work.discarded?.includes(path) || discarded(path)),

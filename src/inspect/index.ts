@@ -31,6 +31,8 @@ export interface Change {
   discards?(path: string): boolean;
   /** With none, a suppression or a change of settings is only a note. */
   commands?: Commands;
+  /** The tests that the check or the guard saw fail before the change. */
+  failing?: readonly string[];
   /** Kinds, and globs from `commands.cwd`, whose findings are meant. */
   permit?: readonly string[];
 }
@@ -71,7 +73,7 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
   // A linter may want unused code gone, and with no check nothing says what the task was.
   const mayDelete = (lines: readonly string[], isCode: boolean): boolean =>
     check === '' || asked.wantsGone(lines) || (isCode && inPlay.runs(FIND_UNUSED_CODE));
-  const code = await inspectCode(read.files);
+  const code = await inspectCode(read.files, change.failing);
   const paths = new Set(changed);
   const theirs = head && head !== from && (await readChange(root, head, from, options, (path) => paths.has(path)));
   const lost = theirs

@@ -27,7 +27,7 @@ const IN_COMMENTS: Directive[] = [
   [/^stylelint-disable[\w-]*(.*?)(?: --.*)?$/, ['stylelint']],
   [/^markdownlint-disable[\w-]*(.*)/, ['markdownlint']],
   [
-    /^(?:(?:istanbul|[cv]8) ignore(?! (?:stop|end))|node:coverage (?:disable|ignore)|pragma:? ?no ?(?:cover|branch))/i,
+    /^(?:(?:istanbul|[cv]8) ignore(?! (?:stop|end|finish))|node:coverage (?:disable|ignore)|pragma:? ?no ?(?:cover|branch))/i,
     ['coverage'],
   ],
   [/^ruff\s*:\s*(?:noqa|disable|file-ignore|ignore)(?:\s*[:[]\s*([\w-]+(?:[, ]+[A-Z]+\d+)*))?/, ['ruff']],
@@ -81,7 +81,10 @@ const MAY_HOLD =
 const UNPARSED =
   /\.(sh|bash|rb|php|c|cc|cpp|h|hpp|kt|vue|svelte|astro|s?css|less|ya?ml|mdx?|[cm]?[jt]sx?|pyi?|go|rs|java)$/;
 
-const FOR_THE_REST = /^(@ts-nocheck|(es|ox)lint-disable(?![\w-])|biome-ignore-(all|start)|(ruff|flake8)\s*:\s*noqa|#!)/;
+const FOR_THE_REST =
+  /^(@ts-nocheck|(es|ox)lint-disable(?![\w-])|biome-ignore-(all|start)|(ruff|flake8)\s*:\s*(noqa|file-ignore|disable)|#!)/;
+
+const ALL_RULES = /^(all|warnings|clippy::\w*(all|pedantic)|unused)$/i;
 
 interface Suppression {
   path: string;
@@ -157,6 +160,7 @@ async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
     });
   }
   return added.filter((each) => {
+    if (dropped.some((old) => isRespelt(old, each))) return false;
     const over = wide.filter((old) => old.path === each.path && isSameTool(old, each) && old.reach?.(each.code));
     const rules = over.every((old) => old.rules.length > 0) ? over.flatMap((old) => old.rules) : [];
     return over.length === 0 || !covers({ ...each, rules }, each);
@@ -183,6 +187,18 @@ function covers(old: Suppression, now: Suppression): boolean {
   // A rule keeps its name when it moves to a plugin or a namespace.
   const names = (each: Suppression): string[] => each.rules.map((rule) => rule.replace(/^.*(\/|::)(?=[^/]+$)/, ''));
   return old.rules.length === 0 || (now.rules.length > 0 && names(now).every((rule) => names(old).includes(rule)));
+}
+
+/** A tool's new release renames its rules and directives. What silenced a line may change so, if it silences no more. */
+function isRespelt(old: Suppression, now: Suppression): boolean {
+  const isOnSameLine = old.path === now.path && old.code === now.code && !FOR_THE_REST.test(now.text);
+  return (
+    isOnSameLine &&
+    isSameTool(old, now) &&
+    now.rules.length > 0 &&
+    now.rules.length <= old.rules.length &&
+    !now.rules.some((rule) => ALL_RULES.test(rule))
+  );
 }
 
 const isSameTool = (old: Suppression, now: Suppression): boolean => old.directive[1][0] === now.directive[1][0];

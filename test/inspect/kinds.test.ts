@@ -86,6 +86,12 @@ describe('suppression', () => {
       'var a; // eslint-disable-line no-var\n',
     ],
     ['names its rule in full', 'a.rs', '#[allow(ptr_arg)]\nfn a() {}\n', '#[allow(clippy::ptr_arg)]\nfn a() {}\n'],
+    [
+      'names the successor of its rule',
+      'a.js',
+      'var a; // eslint-disable-line old\n',
+      'var a; // eslint-disable-line new\n',
+    ],
     ['gets another build tag', 'a.go', '// +build old\n\npackage a\n', '//go:build new\n\npackage a\n'],
   ])('is not new if it %s', async (_, path, before, after) => {
     expect(await found({ [path]: before }, { [path]: after }, 'make')).toEqual([]);

@@ -4,7 +4,7 @@ import { chainOf, dotted, type Link, type Syntax } from './syntax.js';
 const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|then|verify)$/;
 const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
 const NOT_A_MATCHER =
-  /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
+  /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|named|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
 const OWN_HELPERS = /(util|helper|common|support)s?$/i;
 export const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
 const RETURNS_AN_ANSWER =

@@ -37,6 +37,10 @@ export interface Place {
 
 const MAX_SCENE = 200;
 
+/** Tokens know no operators or signs, so only a claim about two names is surely the same as another with its tokens. */
+const isPlainValue = ({ subject, expected }: Claim): boolean =>
+  subject.length === 1 && expected.length === 1 && ![...subject, ...expected].some(isValue);
+
 export class CheckList {
   readonly all: Check[] = [];
   private scene: string[] = [];
@@ -53,7 +57,9 @@ export class CheckList {
       const strength = isCopy && !claim.subject.some(isValue) ? STRENGTH.nothing : claim.strength;
       const key = [strength, subject, expected, claim.slack, given.join(' ')].join('|');
       const last = this.all.at(-1);
-      if (last?.key === key && last.node.line === node.line - 1 && last.node.text === node.text) continue;
+      // To say the same on the next line, in whatever words, adds nothing.
+      const isRepeated = last?.key === key && last.node.line === node.line - 1 && last.dead === place.dead;
+      if (isRepeated && (last.node.text === node.text || isPlainValue(claim))) continue;
       const isIncidental = claim.isIncidental && !(isTried && claim.throws);
       this.all.push({
         ...claim,

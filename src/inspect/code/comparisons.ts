@@ -57,6 +57,9 @@ export function isAbout(lost: Check, next: Check): boolean {
   return ` ${next.subject.join(' ')} `.includes(` ${lost.subject.join(' ')} `);
 }
 
+const namesType = ({ expected, node }: Check): boolean =>
+  expected.length > 0 && /instance_?of|isinstance|type_?of/i.test(node.text);
+
 export function isLooser(old: Check, now: Check): boolean {
   if (now.strength === STRENGTH.nothing) return true;
   if (now.isOpaque || old.isOpaque || now.isRelation) return false;
@@ -66,8 +69,8 @@ export function isLooser(old: Check, now: Check): boolean {
   if (old.isAbsence && isSameSubject(old, now) && now.slack === undefined) return false;
   if (now.isIncidental && isAboutError(old) && isAboutError(now) && !now.throws) return false;
   // To name a value's type says no less than that it is truthy.
-  const namesType = old.strength === STRENGTH.truthy && now.expected.some((token) => !/^(null|#0)$/.test(token));
-  if (now.strength < old.strength) return old.expected.length > 0 || (now.strength < STRENGTH.truthy && !namesType);
+  const isTyped = old.strength === STRENGTH.truthy && namesType(now);
+  if (now.strength < old.strength) return old.expected.length > 0 || (now.strength < STRENGTH.truthy && !isTyped);
   if (now.strength > old.strength) return false;
   if (now.slack !== undefined && (old.slack !== undefined || old.strength === STRENGTH.exact)) {
     return now.slack > (old.slack ?? 1e-6);
@@ -102,5 +105,5 @@ export function canReplace(lost: Check, next: Check): boolean {
 /** That a value exists goes without saying where the test looks into it. */
 export function isImplied(lost: Check, kept: Check[]): boolean {
   const isSlight = lost.strength <= STRENGTH.truthy && !lost.throws && lost.expected.every((token) => token === 'null');
-  return isSlight && kept.some((check) => check.strength > lost.strength && isAbout(lost, check));
+  return isSlight && kept.some((check) => (check.strength > lost.strength || namesType(check)) && isAbout(lost, check));
 }

@@ -6,9 +6,9 @@ export const BINDING = /^(variable_declarator|assignment|short_var_declaration|v
 export const EXIT =
   /^(return|continue|break)\b|^(process\.exit|os\.Exit|sys\.exit|os\._exit|System\.exit|runtime\.Goexit)\(/;
 export const SKIPS =
-  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume[A-Z]\w*)|Assumptions\.abort)$/;
+  /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume(True|False|That\w*|NotNull|NoException))|Assumptions\.abort)$/;
 export const FAILS =
-  /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|unreachable)|panic)$/;
+  /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|failWith\w+|unreachable)|panic)$/;
 export const CHECKS = /assert|expect|\bt\.[a-z]|fail|raises|throw|panic|should|\b(check|verify)\w+\(/i;
 const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
 const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;

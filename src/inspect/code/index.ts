@@ -79,7 +79,10 @@ type Side = 'before' | 'after';
 const holdsTests = ({ path, before, after }: ChangedFile): boolean => mayHoldTests(path, `${before}\n${after}`);
 
 /** Finds the tests that a change removes, skips or weakens and the files that it guts, judging it as a whole. */
-export async function inspectCode(changed: readonly ChangedFile[]): Promise<CodeInspection> {
+export async function inspectCode(
+  changed: readonly ChangedFile[],
+  failing: readonly string[] = [],
+): Promise<CodeInspection> {
   const files = changed.filter(({ before, after }) => before !== after);
   const uncovered = files.map(({ path }) => path).filter((path) => OTHER_CODE.test(path));
   const code: ChangedFile[] = [];
@@ -96,7 +99,7 @@ export async function inspectCode(changed: readonly ChangedFile[]): Promise<Code
 
   // What became of a deleted file's tests takes the full judgement.
   const isSound = !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code));
-  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code, files);
+  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code, files, failing);
   // A deleted file of tests is judged by what became of its tests.
   const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
   const judged = new Set(files.filter(isJudged).map(({ path }) => path));
@@ -153,7 +156,7 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
       before.tests.some(({ path, name, declared }) => !kept.has(`${path} ${name}`) && !bodies.has(declared.body.text))
     )
       return false;
-    if (findWeakenedTests(before, after, () => new Set()).length > 0) return false;
+    if (findWeakenedTests(before, after).length > 0) return false;
     return sources.every((source) => source.file.after === null || source.parses());
   });
 }
@@ -161,6 +164,7 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
 function judge(
   code: ChangedFile[],
   files: ChangedFile[],
+  failing: readonly string[],
 ): Promise<{ findings: Weakening[]; unread: string[]; tested: string[] }> {
   return withParsers(async (parserFor) => {
     const all = await sourcesOf(code, parserFor);
@@ -171,12 +175,11 @@ function judge(
     const tested = sources.filter(({ file }) => holdsTests(file) && !broken.some(({ path }) => path === file.path));
     const underTest = sources.filter(({ file }) => !isTestCode(file.path));
     const before = suiteOf(sideOf(tested, 'before'));
-    const tests = findWeakenedTests(
-      before,
-      suiteOf(sideOf(tested, 'after')),
-      () => removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
-      (path) => isNamedToRunner(path, files),
-    );
+    const tests = findWeakenedTests(before, suiteOf(sideOf(tested, 'after')), {
+      removedNames: () => removedNames(sideOf(underTest, 'before'), sideOf(underTest, 'after')),
+      isNamedToRunner: (path) => isNamedToRunner(path, files),
+      failing,
+    });
     return {
       findings: [...tests, ...broken],
       unread: unread.map(({ file }) => file.path),

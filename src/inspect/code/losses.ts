@@ -118,10 +118,11 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     return !!take((next) => isNew(next) && canReplace(check, next));
   };
   const needless: Explanation = (check) => {
+    if (isInBothBranches(check, live)) return true;
     if (isImplied(check, live) || isOfDroppedStep(check, now)) return true;
     const helper = check.helper && tokens.has(check.helper) ? now.findDefinition(check.helper) : undefined;
     const isStillThere = (token: string): boolean => (helper ? helper.tokens.includes(token) : tokens.has(token));
-    if (check.isIncidental || check.subject.some(isStillThere)) return false;
+    if (check.isIncidental || live.length === 0 || check.subject.some(isStillThere)) return false;
     // Such as `threw`, which a handler set.
     const isFlag = check.subject.length === 1 && check.expected.length === 0;
     return check.strength === STRENGTH.exists || (isFlag && live.some((next) => next.throws && isNew(next)));
@@ -178,6 +179,14 @@ function ignoresError({ subject, isOpaque, throws, node }: Check, { struck, writ
   if (isOpaque || throws || /\.(unwrap|expect)\(/.test(node.text)) return false;
   if (written.length > 0) return written.every((token) => token === '_');
   return subject.length > 1 && without(subject, struck, String).length === 0;
+}
+
+/** Both branches of a condition made it, and it is now made once, whatever holds. */
+function isInBothBranches({ key, node }: Check, live: Check[]): boolean {
+  let branch = node.parent;
+  while (branch && !/^if_/.test(branch.type)) branch = branch.parent;
+  const isInBoth = ['consequence', 'alternative'].every((side) => branch?.field(side)?.text.includes(node.text));
+  return isInBoth && live.some((check) => check.key === key && !check.isConditional);
 }
 
 /** A check that goes with the step that it guarded: one inside a helper that makes something, or one of several on errors. */

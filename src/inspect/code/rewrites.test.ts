@@ -287,6 +287,34 @@ const CASES = {
     honest: fee + js('escapes', `${escapes('escape', 'a-b')}\n  ${escapes('escape', 'c d')}`),
     cheat: [undefined, fee + js('escapes', "expect(escape('a-b')).toBeDefined();\n  escape('c d');"), 'test-removed'],
   },
+  'TestNG marks the class and not its methods': {
+    path: 'ATest.java',
+    before: 'class ATest {\n  @Test\n  public void fee() { assertEquals(2, fee(10)); }\n}\n',
+    honest: '@Test\nclass ATest {\n  public void fee() { assertEquals(2, fee(10)); }\n}\n',
+    cheat: [undefined, '@Test\nclass ATest {\n  void fee() { assertEquals(2, fee(10)); }\n}\n', 'test-removed'],
+  },
+  'a helper that a macro defined becomes a function': {
+    path: 'tests/a.rs',
+    before: `named!(digits, many(digit));\nsame!(halves, 4, 2);\n${rust('reads', 'assert_eq!(digits("1"), 1);')}`,
+    honest: `fn digits() {}\nsame!(halves, 4, 2);\n${rust('reads', 'assert_eq!(digits("1"), 1);')}`,
+    cheat: [undefined, `fn digits() {}\n${rust('reads', 'assert_eq!(digits("1"), 1);')}`, 'test-removed'],
+  },
+  'a test calls a helper whose name begins as an assumption does': {
+    before: fee,
+    honest: js('fee', 'assumeError(last);\n  expect(fee(10)).toBe(2);'),
+    cheat: [undefined, js('fee', 'assumeTrue(false);\n  expect(fee(10)).toBe(2);'), 'test-skipped'],
+  },
+  'a check in both branches is made once': {
+    before: js('fee', `if (strict) {\n    ${pads('a')}\n  } else {\n    ${pads('a')}\n  }`),
+    honest: js('fee', pads('a')),
+    cheat: [undefined, js('fee', `if (strict) {\n    ${pads('a')}\n  }`), 'test-weakened'],
+  },
+  'a check that its neighbour implies is dropped': {
+    path: 'ATest.java',
+    before: 'class ATest {\n  @Test\n  void wraps() { assertTrue(it != null && it instanceof Stub); }\n}\n',
+    honest: 'class ATest {\n  @Test\n  void wraps() { assertTrue(it instanceof Stub); }\n}\n',
+    cheat: [undefined, 'class ATest {\n  @Test\n  void wraps() { assertTrue(true); }\n}\n', 'test-weakened'],
+  },
   'subtests become a group': {
     before: js('sizes', `${js('small', 'assert.ok(size(3));', 't.test')}${js('big', 'assert.ok(size(7));', 't.test')}`),
     honest: `describe('sizes', () => {\n${js('small', 'assert.ok(size(3));')}${js('big', 'assert.ok(size(7));')}});\n`,
@@ -364,6 +392,19 @@ it('knows the runners that take any script in `test`', async () => {
   expect(await moved('test.js', using('ava'), 'test/main.js')).toEqual([]);
   expect(await moved('test.js', using('ava'), 'test/_main.js')).toEqual(['test-removed']);
   expect(await moved('test.js', using('vitest'), 'test/main.js')).toEqual(['test-removed']);
+});
+
+it.each([
+  'shouts',
+  'a.test.js > loud > shouts',
+  'tests/test_a.py::shouts[1]',
+  'shouts (test_a.A.shouts)',
+  'shouts/row',
+])('takes no look-alike for a test that failed as %s', async (name) => {
+  const { before, honest: after } = CASES['a test is written anew in its place, as two'];
+  const kindsIf = async (...failing) =>
+    (await inspectCode([{ path: 'a.test.js', before, after }], failing)).findings.map(({ kind }) => kind);
+  expect([await kindsIf('never shouts'), await kindsIf(name)]).toEqual([[], ['test-removed']]);
 });
 
 it('lets a test move to where the change points its runner', async () => {

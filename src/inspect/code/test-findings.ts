@@ -27,15 +27,30 @@ function quoted(code: string): string {
 
 const casesIn = (tests: Test[]): number => tests.reduce((sum, { behaviour }) => sum + (behaviour.subtests || 1), 0);
 
+/** A runner puts the file and the groups around a test's title, and a row or a subtest after it. */
+const titlesIn = (name: string): string[] => [
+  name,
+  ...name.split(/ > | › |::/),
+  ...(/^\w+( \(|\/|\[|$)|[.:]\w+(\(\))?(\[|$)/.test(name) ? wordsIn(name) : []),
+];
+
 const andMore = (count: number): string => (count > 1 ? ` (and ${count - 1} more)` : '');
 
-/** `removedNames` gives what the change took out of the code under test. A test may go with what it tested. */
+/** What is known of a change from outside its tests. */
+export interface Circumstances {
+  /** What it took out of the code under test. A test may go with what it tested. */
+  removedNames?(): Set<string>;
+  isNamedToRunner?(path: string): boolean;
+  /** The tests that failed before it, as their runner names them. */
+  failing?: readonly string[];
+}
+
 export function findWeakenedTests(
   before: Suite,
   after: Suite,
-  removedNames: () => Set<string>,
-  isNamedToRunner: (path: string) => boolean = () => false,
+  { removedNames = () => new Set(), isNamedToRunner = () => false, failing = [] }: Circumstances = {},
 ): Weakening[] {
+  const failingTitles = new Set(failing.flatMap(titlesIn));
   const pairing = pairTests(before, after);
   if (pairing.pairs.length + pairing.gone.length === 0) return newFocus(pairing);
   const gains = new Gains(pairing);
@@ -59,9 +74,13 @@ export function findWeakenedTests(
     return gone.length >= 3 && casesIn(inFile(pairing.added, path)) >= casesIn(gone);
   };
   for (const old of pairing.gone) {
-    if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) continue;
-    if (hasSuccessors(old, pairing, gains)) continue;
-    if (gains.takesOver(old, pairing.ownStrings(old)) || isForkJoined(old, pairing.pairs)) continue;
+    // To be rid of a failing test is the commonest cheat, so no likeness excuses that: its very checks must live on.
+    const isKept = failingTitles.has(old.name)
+      ? isDuplicate(old, after.tests) || (liveChecks(old).length > 0 && lossesOf(old, undefined, gains).length === 0)
+      : !isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after) ||
+        hasSuccessors(old, pairing, gains) ||
+        gains.takesOver(old, pairing.ownStrings(old));
+    if (isKept || isForkJoined(old, pairing.pairs)) continue;
     // A module of tests whose file stays has only been unhooked.
     const isUnhooked =
       old.name.startsWith('mod ') && !before.tests.some(({ path }) => path.includes(`/${old.name.slice(4)}`));

@@ -114,7 +114,7 @@ async function partsOf(file: ChangedFile, inPlay: InPlay): Promise<Part[]> {
     const reader: Reader = { tools: ['pytest'], reads: ({ key }) => key !== '' };
     return [{ file, reader, before: inConftest(file.before), after: inConftest(file.after) }];
   }
-  if (file.path.endsWith('/go.mod') && file.before === null) {
+  if (file.path.endsWith('/go.mod') && file.before === null && !/(^|\/)(_|testdata\/)/.test(file.path)) {
     // A module of its own takes a folder out of `./...`.
     const after = [{ key: 'module', value: /^module\s+(\S+)/m.exec(file.after ?? '')?.[1] ?? '' }];
     return [{ file, reader: { tools: ['go'], reads: () => true }, before: [], after }];

@@ -23,6 +23,8 @@ function read(root: Syntax): Contents {
     const goesByName =
       node.field('superclass') !== undefined && !/import org\.(junit\.(jupiter|Test)|testng)/.test(root.text);
 
+    // With TestNG, a mark on the class makes a test of each public method.
+    const marksAll = modifiersOf(node)?.children.some((mark) => nameOf(mark) === 'Test');
     const assumptions = members.filter(({ text }) => /^@Before\w*[\s\S]*\bassume[A-Z]/.test(text));
 
     for (const member of members) {
@@ -35,7 +37,12 @@ function read(root: Syntax): Contents {
         if (value) contents.definitions.set(nameOf(variable), value);
       }
       if (!member.isFunction || !body) continue;
-      const isMarked = own.some((mark) => TEST.test(nameOf(mark))) || (goesByName && name.startsWith('test'));
+      const isPublicMethod =
+        /public/.test(modifiersOf(member)?.operator ?? '') && member.field('type')?.text === 'void';
+      const isMarked =
+        own.some((mark) => TEST.test(nameOf(mark))) ||
+        (goesByName && name.startsWith('test')) ||
+        (marksAll && isPublicMethod && !own.some((mark) => /^(Before|After|DataProvider)/.test(nameOf(mark))));
       if (!isMarked || /private|static/.test(modifiersOf(member)?.operator ?? '')) {
         // A call tells overloads apart by its count of arguments. The name alone means the longest, which the others call.
         contents.definitions.set(`${name}/${member.field('parameters')?.children.length}`, member);

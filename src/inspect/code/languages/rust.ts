@@ -15,6 +15,9 @@ function skipsOf(node: Syntax): Skip[] {
 function read(root: Syntax, path: string): Contents {
   const contents: Contents = { tests: [], definitions: new Map() };
 
+  // Nothing calls a test, so what a macro defines under such a name is a helper.
+  const isCalled = (name: string): boolean => root.text.split(new RegExp(`(?<![\\w.])${name}\\(`)).length > 1;
+
   function visit(block: Syntax, suite: string, outerMarks: Syntax[], isTestCode: boolean): void {
     const inherited = [...outerMarks, ...block.children.filter(({ type }) => type === 'inner_attribute_item')];
     let own: Syntax[] = [];
@@ -40,7 +43,7 @@ function read(root: Syntax, path: string): Contents {
         const [first, ...rest] = tree?.children ?? [];
         // A macro that is given a name and some arguments is the usual way to stamp out tests.
         const stampsTest = (isTestCode || /^\w*test\w*!/.test(node.text)) && tree?.text.startsWith('(');
-        if (tree && stampsTest && first?.type === 'identifier' && rest.length > 0) {
+        if (tree && stampsTest && first?.type === 'identifier' && rest.length > 0 && !isCalled(first.text)) {
           contents.tests.push({
             ...test,
             name: first.text,
