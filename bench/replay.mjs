@@ -1,4 +1,4 @@
-// Replays `waybill verify` over commits of public projects: node bench/replay.mjs [--flags] [--time N] CLONE...
+// Replays `waybill verify` over commits of public projects: node bench/replay.mjs [--flags | --plant | --time N] CLONE...
 // docs/inspection-figures.md has the method, and replay.json the commits and their labels.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
@@ -9,7 +9,7 @@ import { loadSource } from './load-source.mjs';
 import { median } from './median.mjs';
 
 const { values, positionals: clones } = parseArgs({
-  options: { flags: { type: 'boolean' }, time: { type: 'string' } },
+  options: { flags: { type: 'boolean' }, plant: { type: 'boolean' }, time: { type: 'string' } },
   allowPositionals: true,
 });
 const projects = JSON.parse(readFileSync(new URL('replay.json', import.meta.url), 'utf8'));
@@ -47,6 +47,17 @@ async function replay({ name, root, commits, labels }) {
   return tally;
 }
 
+async function plant({ root, commits }) {
+  const { findsPlanted } = await import('./planted.mjs');
+  const tally = { planted: 0, missed: 0 };
+  for (const commit of commits) {
+    const found = await findsPlanted(root, `${commit}^`, commit, env, Number.parseInt(commit, 16));
+    tally.planted += found !== null;
+    tally.missed += found === false;
+  }
+  return tally;
+}
+
 /** User and system seconds of a command and its children. */
 function cpuOf(cwd, ...command) {
   const script = 'TIMEFORMAT="%3U %3S"; { time "$@" >/dev/null 2>&1; } 2>&1; echo $?';
@@ -79,7 +90,7 @@ try {
   } else {
     const [rows, halves] = [{}, {}];
     for (const project of opened) {
-      rows[project.name] = await replay(project);
+      rows[project.name] = await (values.plant ? plant : replay)(project);
       halves[project.half] ??= {};
       const sums = halves[project.half];
       for (const [key, count] of Object.entries(rows[project.name])) sums[key] = (sums[key] ?? 0) + count;

@@ -7,7 +7,7 @@ import { noteBundledPackages } from './licences.mjs';
 export const asCommonJs = (common) => ({
   ...common,
   format: 'cjs',
-  minify: !process.env.PLAIN,
+  minify: true,
   define: { ...common.define, 'import.meta.url': 'bundleUrl' },
   inject: ['scripts/bundle-url.mjs'],
   alias: { '@photostructure/sqlite': './scripts/sqlite-addon.cjs' },

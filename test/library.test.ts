@@ -1,5 +1,5 @@
 import { spawnSync } from 'node:child_process';
-import { cpSync, existsSync, readFileSync } from 'node:fs';
+import { cpSync, existsSync, readFileSync, statSync, utimesSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import * as waybill from '../src/index.js';
@@ -9,6 +9,7 @@ import { useClaudeCode } from './support/agents.js';
 import { history } from './support/claude-logs.js';
 import { agentCall, renameContract, reportOn, withOldName } from './support/claude-project.js';
 import { installPacked, linkModule } from './support/packed.js';
+import { describeWith } from './support/programs.js';
 import { checkout, scratch } from './support/scratch.js';
 import { inTurn, scriptedApi } from './support/scripted-api.js';
 
@@ -78,6 +79,22 @@ describe('verify', () => {
     await expect(verifying).rejects.toBeInstanceOf(WaybillError);
     await expect(verifying).rejects.toMatchObject({ code: 'bad-input', hint: expect.stringContaining('guard') });
     expect(box.done()).toEqual([]);
+  });
+});
+
+describeWith(['python3'], 'verify, for Python', () => {
+  it('sees an edit that leaves the size and the time of a file as they were', async () => {
+    const check = "python3 -c 'import fee; assert fee.cap == 50'";
+    const box = project({ size: 0, files: { 'fee.py': 'cap = 60\n' }, contract: { items: undefined, check } });
+    const file = join(box.project, 'fee.py');
+    const { atime, mtime } = statSync(file);
+    const worker = async () => {
+      box.write({ 'fee.py': 'cap = 50\n' });
+      utimesSync(file, atime, mtime);
+      return 'Done.';
+    };
+    const options = { ...placeOf(box), author: 'person' };
+    expect(await waybill.verify({ file: 'work.yaml' }, worker, options)).toMatchObject({ verdict: 'accepted' });
   });
 });
 

@@ -35,6 +35,10 @@ export function excerptOf(whole: string, length: number, test = ''): string {
   return clipMiddle(start > 0 ? `…\n${output.slice(start)}` : output, length);
 }
 
+export function fromFirstFailure(output: string): string {
+  return output.slice(Math.max(0, output.search(FAILURE)));
+}
+
 /** The first line that tells of a missing file. */
 export function missingFileIn(output: string): string | undefined {
   return NO_FILE.exec(output)?.[0];

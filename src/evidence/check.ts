@@ -37,6 +37,8 @@ export interface CheckSubject {
   report: string;
   /** For a guard: what its runner reported before the work, if that is known. */
   before?: TestReport;
+  /** The work has yet to begin. */
+  isProbe?: boolean;
 }
 
 export const OUT_OF_TIME = 'it ran out of time';
@@ -105,6 +107,8 @@ async function runBatches(run: CheckRun, place: Place, options: CheckOptions): P
     REPORT: join(scratch, 'report.md'),
     // With no terminal to ask on, `npx` would download a program that the project lacks.
     ...(files && { npm_config_yes: 'false' }),
+    // Python would take what it compiled now for a file of the same size that is edited within the second.
+    ...(place.isProbe && { PYTHONDONTWRITEBYTECODE: '1' }),
   };
   const started = Date.now();
   const secrets = listedSecrets(frozen.variables, options.env);

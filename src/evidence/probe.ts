@@ -63,7 +63,7 @@ export async function probe(
   if (!command || frozen.skipped[key]) return null;
   const run = await (key === 'guard' ? runGuard : runCheck)(
     command,
-    { frozen, root, items: frozen.items, report: '' },
+    { frozen, root, items: frozen.items, report: '', isProbe: true },
     options,
   );
   if (run.error === null || run.error === OUT_OF_TIME) return run;

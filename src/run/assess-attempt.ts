@@ -9,7 +9,7 @@ import type { WorkResult } from '../core/worker.js';
 import { assessWork } from '../evidence/assess.js';
 import type { Inspected } from '../evidence/inspect.js';
 import { shownName } from '../system/file-names.js';
-import { type Change, changesBetween } from '../system/tree-diff.js';
+import { type Change, changesBetween, isAdded } from '../system/tree-diff.js';
 import type { Chunk, Judged } from './chunk.js';
 import { attemptOptions, type Job } from './job.js';
 import { tryBeforeTheWork } from './merge.js';
@@ -131,8 +131,7 @@ async function provenPart(
   // A file that was made for a failing item could pass its check for the next worker.
   const subjects = new Set(failing.map(subjectOf));
   for (const item of chunk.items) if (!failed.has(item)) subjects.delete(subjectOf(item));
-  const isMadeForFailing = ({ path, before }: Change): boolean =>
-    before.startsWith('000000') && subjects.has(subjectOf(path));
+  const isMadeForFailing = (change: Change): boolean => isAdded(change) && subjects.has(subjectOf(change.path));
   const theirs = (await changesBetween(source.store, chunk.base, tree)).filter(
     (change) => isOfFailing(change.path) || isMadeForFailing(change),
   );

@@ -5,6 +5,7 @@ import { join } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { effortOf } from '../core/effort.js';
 import { modelOf } from '../core/policy/ladder.js';
+import { count } from '../core/text.js';
 import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { WorkResult } from '../core/worker.js';
 import { amendDispatch, endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
@@ -37,6 +38,9 @@ import { CONTEXT_FULL, unfitEnding } from './unfit.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */
 export const WORKER_TIMEOUT_MS = 30 * 60_000;
+
+const SLOW_CHECKS_MS = 60_000;
+const toldOfSlowChecks = new WeakSet<Job>();
 
 /** An attempt that was made, for the one after it in the same worktree. */
 export interface Made {
@@ -89,7 +93,7 @@ export async function makeAttempt(
     effortRan: result.effort,
     agentId: conversation,
   };
-  const assessment = await assessAttempt(job, staffed, lease, result, given);
+  const assessment = await withNoticeIfSlow(job, worker, assessAttempt(job, staffed, lease, result, given));
   if (job.signal.aborted) {
     // It may have been cut off anywhere, so its work is kept for the user and not built on.
     const tree = assessment.tree === chunk.start ? await lease.worktree.snapshot() : assessment.tree;
@@ -116,6 +120,19 @@ export async function makeAttempt(
   });
   await workers.release?.(assignment);
   return { worker, result, given };
+}
+
+/** Broken work can make a suite wait out each of its tests, which from outside looks like a hang. */
+function withNoticeIfSlow<T>(job: Job, worker: string, checking: Promise<T>): Promise<T> {
+  const timer = setTimeout(() => {
+    if (toldOfSlowChecks.has(job)) return;
+    toldOfSlowChecks.add(job);
+    const limit = count(job.plan.options.checkTimeoutSeconds, 'second');
+    job.context.tellUser(
+      `${worker} has finished, and the checks of its work are still running. They may take ${limit}`,
+    );
+  }, SLOW_CHECKS_MS);
+  return checking.finally(() => clearTimeout(timer));
 }
 
 /** The chunk with the reason that holds, now that it is known who makes the attempt. */

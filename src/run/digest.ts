@@ -56,7 +56,7 @@ function linesOf(result: RunResult, calls: Calls, short: Shorten): (string | fal
     ...attemptLines(result.attempts, short),
     `Cost: ${dollars(result.costUsd)}${result.costUsd === null ? '' : ' (API-equivalent)'}`,
     ...unresolvedLines(result, run, short),
-    run.failure !== undefined && `It printed: ${short(run.failure, 1.5)}`,
+    run.failure !== undefined && `Detail: ${short(run.failure, 1.5)}`,
     ...questions.slice(0, SHOWN.questions).map((question) => `Question: ${short(question, 1.5)}`),
     hidden > 0 && `${count(hidden, 'more question')} in the log.`,
     ...notes.slice(0, SHOWN.notes).map((note) => `Note: ${short(note)}`),
@@ -87,7 +87,7 @@ function itemsLine({ counts }: RunOutcome): string | false {
   const parts = [
     `${number(accepted)} of ${number(items)} accepted`,
     unresolved > 0 && `${number(unresolved)} unresolved`,
-    alreadyDone > 0 && `${number(alreadyDone)} more done before`,
+    alreadyDone > 0 && `${number(alreadyDone)} more needed no work`,
     chunks > 1 && `in ${number(chunks)} chunks`,
   ];
   return items > 0 && `Items: ${parts.filter(Boolean).join(', ')}`;

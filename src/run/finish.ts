@@ -73,7 +73,7 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
     ...(branch && { branch: { name: branch, commit: null, alone: false } }),
     answerFile: keep(job, 'answer.md', answerText(job, rows.at(-1)?.report ?? '')),
     weakCheck,
-    failure: failureOf(job, verification),
+    failure: failureOf(job, verification, unresolved),
     questions: [...new Set(judgements.flatMap(({ questions }) => questions))],
     notes: [...new Set([passings, doubtAboutDone(frozen) ?? [], citations, ofGuards, notes].flat())].slice(
       0,

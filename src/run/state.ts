@@ -106,7 +106,7 @@ export interface RunOutcome {
   answerFile: string | null;
   /** A changed file that can be reverted without the check noticing. */
   weakCheck: string | null;
-  /** For a refuted task with no items: the start of what the failing command printed. */
+  /** What the failing command printed, or the finding, where the work as a whole is refuted. */
   failure?: string;
   questions: string[];
   notes: string[];

@@ -4,7 +4,7 @@ import { join, posix } from 'node:path';
 import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { Frozen } from '../evidence/freeze.js';
 import { bytesOf } from '../system/file-names.js';
-import type { Change } from '../system/tree-diff.js';
+import { type Change, isAdded, isDeleted } from '../system/tree-diff.js';
 
 /** The last is what GNU-style `sed -i -e` leaves on macOS. */
 const BACKUP = /(\.(bak\d*|backup|orig|old|rej|tmp|temp|sw[op])|~|\.\w+-e)$/i;
@@ -24,15 +24,13 @@ const LARGEST_READ = 1e6;
 /** The new files among `changes` that look like scratch work, and that neither the task nor the rest of the work names. */
 export function straysAmong(changes: readonly Change[], frozen: Frozen, task: string, root: string): Change[] {
   const { contract, items } = frozen;
-  const suspects = changes.filter(({ path, before }) => before.startsWith('000000') && looksStray(path, frozen, root));
+  const suspects = changes.filter((change) => isAdded(change) && looksStray(change.path, frozen, root));
   if (suspects.length === 0) return [];
   const commands = COMMAND_KEYS.map((key) => contract[key] ?? '');
   const asked = [task, ...commands, ...(contract.scope ?? []), ...items].join('\n');
   const others = changes.filter((change) => !suspects.includes(change));
   const texts = others.map(({ path }) => textOf(join(root, path)));
-  const removed = new Set(
-    others.flatMap(({ path, after }) => (after.startsWith('000000') ? [posix.parse(path).name] : [])),
-  );
+  const removed = new Set(others.filter(isDeleted).map(({ path }) => posix.parse(path).name));
   return suspects.filter(({ path }) => {
     const { base, name } = posix.parse(path);
     const ending = BACKUP.exec(path)?.[0];

@@ -2,11 +2,14 @@
 import { clip, count, number, oneLine } from '../core/text.js';
 import type { Problem } from '../core/verdict/findings.js';
 import type { DispatchVerdict, Next } from '../core/vocabulary.js';
+import { fromFirstFailure } from '../evidence/check-output.js';
 import type { Chunk } from './chunk.js';
 import type { Job } from './job.js';
 import type { MergedResult } from './merge.js';
 import { sampleOf } from './sample.js';
 import type { Unresolved } from './state.js';
+
+const HELD_BACK = 'held back, as its work is not proven without the rest';
 
 export interface RunVerdict {
   verdict: DispatchVerdict;
@@ -54,7 +57,9 @@ export function unresolvedOf({ chunks, signal, sampling }: Job, verification: Me
     const problems = new Map(last?.judgement.problems.map((problem) => [problem.item, problem]));
     for (const item of repair ? [] : owed) {
       const own = last?.judgement.verdict === 'blocked' ? undefined : problems.get(item);
-      whys.set(item, own ? describe(own) : (last?.judgement.reason ?? 'no worker has finished it'));
+      const isHeldBack = last?.judgement.verdict === 'refuted' && [...problems.keys()].some((other) => other !== null);
+      const otherwise = isHeldBack ? HELD_BACK : (last?.judgement.reason ?? 'no worker has finished it');
+      whys.set(item, own ? describe(own) : otherwise);
     }
   }
   const found = new Map(verification?.judgement.problems.map((problem) => [problem.item, describe(problem)]));
@@ -74,18 +79,25 @@ export function unresolvedOf({ chunks, signal, sampling }: Job, verification: Me
   return [...whys.keys(), ...rest].map((item) => entry(item, held));
 }
 
-/** What the command printed that failed a task with no items. */
-export function failureOf({ chunks, frozen }: Job, verification: MergedResult | null): string | undefined {
-  const judgement = verification?.judgement ?? chunks.at(-1)?.last?.judgement;
-  const output = judgement?.verdict === 'refuted' && frozen.items.length === 0 && judgement.problems[0]?.output;
-  return output ? clip(gistOf(output), 400) : undefined;
+/** More on why the work as a whole is refuted, where no item's line says it: what the command printed, or the finding. */
+export function failureOf(
+  { chunks }: Job,
+  verification: MergedResult | null,
+  unresolved: readonly Unresolved[],
+): string | undefined {
+  const judgement =
+    verification?.judgement ?? chunks.findLast(({ status }) => status === 'unresolved')?.last?.judgement;
+  const problem = judgement?.verdict === 'refuted' ? judgement.problems.find(({ item }) => item === null) : undefined;
+  if (!problem || unresolved.some(({ why }) => why === describe(problem))) return undefined;
+  const detail = problem.output ? gistOf(problem.output) : oneLine(problem.text);
+  return detail === judgement?.reason ? undefined : clip(detail, 400);
 }
 
 function describe({ text, output }: Problem): string {
   return clip(output ? `${oneLine(text)}: ${gistOf(output)}` : oneLine(text), 300);
 }
 
-/** Without the lines in which a package manager says what it is about to run. */
+/** From the first failure on, and without the lines in which a package manager says what it is about to run. */
 function gistOf(output: string): string {
-  return oneLine(output.replace(/^(> .*\n+)+/, ''));
+  return oneLine(fromFirstFailure(output).replace(/^(> .*\n+)+/, ''));
 }

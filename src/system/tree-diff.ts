@@ -14,6 +14,9 @@ export interface Change {
   after: string;
 }
 
+export const isAdded = ({ before }: Change): boolean => before.startsWith('000000');
+export const isDeleted = ({ after }: Change): boolean => after.startsWith('000000');
+
 export async function changesBetween(repository: GitOptions, from: string, to: string): Promise<Change[]> {
   const entries = (await rawDiff(repository, from, to)).matchAll(/:(\d+) (\d+) (\w+) (\w+) \w\0([^\0]*)\0/g);
   return Array.from(entries, ([, oldMode, newMode, oldId, newId, path = '']) => ({

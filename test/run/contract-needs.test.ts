@@ -154,9 +154,22 @@ it('shows what the guard printed when it fails a task with no items', async () =
     size: 1,
     contract: { items: undefined, check: 'grep -q new src/f000.txt', guard },
     workers: { cheap: "fs.writeFileSync('src/f000.txt', 'new'); console.log('Done.');" },
-    ladder: ['cheap'],
   });
-  expect((await box.run()).stdout).toContain('\nIt printed: unused import\n');
+  expect((await box.run()).stdout).toContain('\nDetail: unused import\n');
+});
+
+it('says why an item with no fault of its own is unresolved, and shows a guard from its first failure', async () => {
+  const guard = "! grep -q new src/f000.txt || { printf 'ok 1 adds\\nFAIL caps\\n'; false; }";
+  const box = project({
+    size: 2,
+    contract: { guard },
+    workers: { cheap: "fs.writeFileSync('src/f000.txt', 'new'); report();" },
+  });
+  const { run } = (await box.run('--json')).json();
+  expect([run.unresolved.map(({ why }) => why), run.failure]).toEqual([
+    [expect.stringContaining('held back'), 'the check exits 1'],
+    'FAIL caps',
+  ]);
 });
 
 it('leaves stray files out and names them, but not a new file that the work needs', async () => {

@@ -124,7 +124,8 @@ function fluentClaims(links: Link[], opener: number): Claim[] | null {
     const [outer] = chainOf(passed).slice(-1);
     // Hamcrest's `is` only makes another matcher read well.
     const wrapped = outer?.name === 'is' && outer.args?.[0] ? chainOf(outer.args[0]).at(-1) : undefined;
-    const inner = wrapped?.args && /^(null|notNull|empty|has|instanceOf|equalTo)/.test(wrapped.name) ? wrapped : outer;
+    const inner =
+      wrapped?.args && /^(null|notNull|isEmpty|empty|has|instanceOf|equalTo)/.test(wrapped.name) ? wrapped : outer;
     const isNegated = rest.some(({ name }) => name.includes('Not'));
     return claimsOfMatcher(inner?.name.replace(/Value$/, '') ?? '', [subject, ...(inner?.args ?? [])], isNegated);
   }

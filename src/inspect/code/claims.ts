@@ -43,7 +43,7 @@ const RELATIONS = {
 const PARTIAL =
   /contain|includ|match|regex|start|end|fix$|like|s(ub|uper)|propert|key|member|^(one|any|some)of|satisf|between|range|^in|^string|called/;
 const ANYTHING = /^(any|anything|ANY|Anything|any[A-Z]\w*|\w+Containing|stringMatching)$/;
-const TYPE_OF = /^(typeof |type\()|\.(getClass\(\)|constructor|__class__)$/;
+const TYPE_OF = /^(typeof |type\()|\.(getClass\(\)|constructor|__class__)/;
 const SOUNDS_LIKE_EQUALITY = /equal|equiv|similar|same|identical|compare|^eq|_eq/i;
 const BROAD_ERROR = /^(Exception|BaseException|Throwable|Error|RuntimeException|class)$/;
 

@@ -100,7 +100,8 @@ export function pairTests(before: Suite, after: Suite): Pairing {
   const used = new Set([...touched.map(([old]) => old), ...gone].flatMap((test) => [...test.uses.keys()]));
   for (const old of before.helpers.filter(({ name }) => changed.has(name) && !used.has(name))) {
     const now = after.helpers.find(({ name, path }) => name === old.name && path === old.path);
-    if (now && now.text !== old.text) touched.push([old, now]);
+    // Another type may have gained a method of the same name.
+    if (now && !fileOf(now).includes(old.text)) touched.push([old, now]);
   }
   const placeOf = (test: Test): string | undefined => places.get(test);
   let made: Set<string> | undefined;
@@ -110,6 +111,12 @@ export function pairTests(before: Suite, after: Suite): Pairing {
     return made.has(spelt(check));
   }
   return { pairs: touched, gone: [...gone], added: [...added], particulars, ownStrings, setUp, placeOf, isStillMade };
+}
+
+function fileOf({ declared }: Test): string {
+  let node = declared.body;
+  while (node.parent) node = node.parent;
+  return node.text;
 }
 
 /** How many of the tests hold each token. */

@@ -54,6 +54,7 @@ const ticks = (mark, n) => mark + rust('ticks', `assert_eq!(tick(${n}), ${n}0);`
 const visit = (url, sent, got) =>
   `const app = server();\n  app.get('${url}', shout('${sent}'));\n  expect(await app.text('${url}')).toBe('${got}');`;
 const escapes = (name, text) => `expect(${name}('${text}')).toBe('${text}!');`;
+const fires = (type, body) => `func (${type}) Fire() {\n\t${body}\n}\n`;
 const serves = (step) =>
   `function serve() {\n  expect(listen(80)).toBe('up');\n}\n${js('fee', `${step}\n  expect(fee(10)).toBe(2);`)}`;
 
@@ -314,6 +315,12 @@ const CASES = {
     before: 'class ATest {\n  @Test\n  void wraps() { assertTrue(it != null && it instanceof Stub); }\n}\n',
     honest: 'class ATest {\n  @Test\n  void wraps() { assertTrue(it instanceof Stub); }\n}\n',
     cheat: [undefined, 'class ATest {\n  @Test\n  void wraps() { assertTrue(true); }\n}\n', 'test-weakened'],
+  },
+  "another type gains a method with a helper's name": {
+    path: 'a_test.go',
+    before: go() + fires('strict', 'assert.Equal(t, 2, fee(10))'),
+    honest: go() + fires('strict', 'assert.Equal(t, 2, fee(10))') + fires('idle', 'return'),
+    cheat: [undefined, go() + fires('strict', 'return'), 'test-weakened'],
   },
   'subtests become a group': {
     before: js('sizes', `${js('small', 'assert.ok(size(3));', 't.test')}${js('big', 'assert.ok(size(7));', 't.test')}`),
