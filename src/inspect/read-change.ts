@@ -1,6 +1,7 @@
 // Reads both sides of a change in as few git processes as it can, and writes nothing.
 import { lstatSync, readFileSync, readlinkSync } from 'node:fs';
 import { extname } from 'node:path';
+import { LRUCache } from 'lru-cache';
 import { HOST_WORKTREES, reading, type TreeOptions } from '../evidence/snapshot.js';
 import { gitAt } from '../evidence/snapshot-store.js';
 import { bytesOf, shownName } from '../system/file-names.js';
@@ -19,7 +20,7 @@ export interface ReadChange {
   holding(words: readonly string[]): Promise<string[]>;
 }
 
-const MOST_BYTES = { file: 2e6, change: 100e6 };
+const MOST_BYTES = { file: 2e6, change: 100e6, kept: 20e6 };
 const SUBMODULE = '160000';
 const MEDIA = /^\.(png|jpe?g|gif|webp|ico|pdf|zip|gz|tgz|jar|wasm|woff2?|ttf|mp[34])$/i;
 
@@ -57,7 +58,7 @@ export async function readChange(
     if (path.startsWith(HOST_WORKTREES) || !isWanted(shownName(path))) entries.delete(path);
 
   const ids = [...new Set([...entries.values()].flatMap(({ before, after }) => [before || [], after || []].flat()))];
-  const blobs = await readObjects(ids, repository);
+  const blobs = await readBlobs(ids, repository);
   const change: Pick<ReadChange, 'files' | 'unread'> = { files: [], unread: [] };
   let room = MOST_BYTES.change;
   for (const [name, entry] of entries) {
@@ -88,6 +89,22 @@ export async function readChange(
       return entriesOf(await git(grep, { ...repository, answers: [0, 1] })).map((name) => name.slice(from.length + 1));
     },
   };
+}
+
+/** A run reads each file twice: in its chunk, and once merged. An id names content, so what was read holds for good. */
+const lately = new LRUCache<string, { size: number; bytes?: Buffer }>({ maxSize: MOST_BYTES.kept });
+
+async function readBlobs(ids: readonly string[], repository: GitOptions): Promise<Map<string, Side>> {
+  const known = ids.map((id): [string, Side] => [id, lately.get(id) ?? null]);
+  const read = await readObjects(
+    known.flatMap(([id, side]) => (side ? [] : id)),
+    repository,
+  );
+  for (const [id, side] of read) {
+    // A copy, since the part would keep all of git's output alive.
+    if (side?.bytes) lately.set(id, { ...side, bytes: Buffer.from(side.bytes) }, { size: side.size + 1 });
+  }
+  return new Map([...known, ...read]);
 }
 
 /** Most changes are small, and take one process. Otherwise it asks for the sizes first, so that a huge file is never loaded. */

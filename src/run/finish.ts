@@ -36,6 +36,7 @@ export async function finishRun(job: Job, merged: MergedResult | { tree: string 
     sizeOfChange(job.source.store, plan.snapshot, tree),
     keepResult(job, tree, resumable),
   ]);
+  job.pool.shrink(0);
   const { apply, partial, branch } = plan.options;
   const isDue = patch && (accepted || (partial && verification?.itemized));
 

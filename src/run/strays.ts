@@ -52,8 +52,9 @@ function looksStray(path: string, { cwd, fileItems }: Frozen, root: string): boo
   if (!SCRIPT.test(base) || FOUND_BY_NAME.test(base)) return false;
   const isOfItsKind = (name: string): boolean =>
     name !== base && name.endsWith(ext) && !FOUND_BY_NAME.test(name) && !ONE_OFF.test(name);
-  // Work on given files seldom calls for the first script in a folder, whatever its name.
-  return ONE_OFF.test(base) || (fileItems.length > 0 && !readdirSync(bytesOf(join(root, dir))).some(isOfItsKind));
+  // Work on given files seldom calls for a folder's first script in another language, whatever its name.
+  const isForeign = fileItems.length > 0 && !/[jt]s$/.test(ext) && !fileItems.some((item) => item.endsWith(ext));
+  return ONE_OFF.test(base) || (isForeign && !readdirSync(bytesOf(join(root, dir))).some(isOfItsKind));
 }
 
 function textOf(file: string): string {

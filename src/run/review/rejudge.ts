@@ -26,7 +26,7 @@ import { WorktreePool } from '../tree/pool.js';
 import { createStore, storeAt } from '../tree/store.js';
 import { type Repository, sizeOfChange, withChanges, writePatch } from '../tree/trees.js';
 import { tryInWorktree } from '../trial.js';
-import { unresolvedOf } from '../verdict.js';
+import { failureOf, unresolvedOf } from '../verdict.js';
 import { type Kept, usablePatch } from './kept.js';
 import { entriesIn, mergePatch } from './merge-patch.js';
 
@@ -201,6 +201,7 @@ async function record(
       unresolved,
       unresolvedFile,
       weakCheck,
+      failure: failureOf(job, merged, unresolved),
       notes,
       conflict: null,
       blocked: false,

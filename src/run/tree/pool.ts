@@ -46,9 +46,9 @@ export class WorktreePool {
     }
   }
 
-  /** Starts to remove all idle worktrees but one, so that the end of the run has less to wait for. */
-  shrink(): void {
-    for (const { root } of this.#idle.splice(0, this.#idle.length - 1)) this.#removals.push(remove(root));
+  /** Starts to remove all but so many of the idle worktrees, so that the end of the run has less to wait for. */
+  shrink(kept = 1): void {
+    for (const { root } of this.#idle.splice(0, this.#idle.length - kept)) this.#removals.push(remove(root));
   }
 
   async close(): Promise<void> {
