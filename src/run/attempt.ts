@@ -5,7 +5,6 @@ import { join } from 'node:path';
 import { mentionsItem, readsReport } from '../core/contract/shell.js';
 import { effortOf } from '../core/effort.js';
 import { modelOf } from '../core/policy/ladder.js';
-import { count } from '../core/text.js';
 import { COMMAND_KEYS } from '../core/verdict/evidence.js';
 import type { WorkResult } from '../core/worker.js';
 import { amendDispatch, endAttempt, enforcedLimits } from '../dispatch/lifecycle.js';
@@ -30,6 +29,7 @@ import {
   storeChunk,
   type WorkerRunner,
 } from './job.js';
+import { withNoticeIfSlow } from './slow-checks.js';
 import type { Staffing } from './staffing.js';
 import { saveChunk } from './state.js';
 import type { Lease } from './tree/pool.js';
@@ -38,9 +38,6 @@ import { CONTEXT_FULL, unfitEnding } from './unfit.js';
 
 /** The deadline of a worker that has no `timeoutSeconds`. */
 export const WORKER_TIMEOUT_MS = 30 * 60_000;
-
-const SLOW_CHECKS_MS = 60_000;
-const toldOfSlowChecks = new WeakSet<Job>();
 
 /** An attempt that was made, for the one after it in the same worktree. */
 export interface Made {
@@ -120,19 +117,6 @@ export async function makeAttempt(
   });
   await workers.release?.(assignment);
   return { worker, result, given };
-}
-
-/** Broken work can make a suite wait out each of its tests, which from outside looks like a hang. */
-function withNoticeIfSlow<T>(job: Job, worker: string, checking: Promise<T>): Promise<T> {
-  const timer = setTimeout(() => {
-    if (toldOfSlowChecks.has(job)) return;
-    toldOfSlowChecks.add(job);
-    const limit = count(job.plan.options.checkTimeoutSeconds, 'second');
-    job.context.tellUser(
-      `${worker} has finished, and the checks of its work are still running. They may take ${limit}`,
-    );
-  }, SLOW_CHECKS_MS);
-  return checking.finally(() => clearTimeout(timer));
 }
 
 /** The chunk with the reason that holds, now that it is known who makes the attempt. */

@@ -434,3 +434,11 @@ it.each([
   const after = { 'test/a.test.ts': null, [path]: text };
   expect(await found({ ...config, 'test/a.test.ts': text }, after, 'vitest run')).toEqual(expected);
 });
+
+it('reads the rest of a change between commits that holds a file too large to read', async () => {
+  const box = scratch({ files: { 'a.py': 'x = 1\n', 'big.js': 'x;\n'.repeat(1e6) }, git: true });
+  change(box, { 'a.py': '', 'big.js': 'y;\n'.repeat(1e6) });
+  box.git('commit', '--quiet', '--all', '--message', 'Both');
+  const inspected = await inspectChange({ root: box.project, from: 'HEAD^', to: 'HEAD' }, box);
+  expect([told(inspected), inspected.uncovered]).toEqual([['gutted a.py'], ['big.js']]);
+});

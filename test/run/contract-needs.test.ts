@@ -73,6 +73,13 @@ it('stops after a sample with its diff, and a resume keeps those items', async (
   expect([box.calls()[1].items, box.done()]).toEqual([box.items.filter((item) => !sample.includes(item)), box.items]);
 });
 
+it('takes a tracked file for an item though a pattern ignores it, and no untracked one', async () => {
+  const box = project({ size: 2 });
+  box.write({ '.gitignore': 'f001.txt\nf002.txt\n', 'src/f002.txt': 'old\n' });
+  expect((await box.run()).code).toBe(0);
+  expect([box.done(), box.read('src/f002.txt')]).toEqual([box.items, 'old\n']);
+});
+
 it('follows an item to its new name', async () => {
   const box = project({
     size: 0,
