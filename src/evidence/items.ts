@@ -186,3 +186,8 @@ function refuseTooMany(total: number): void {
   if (total > MAX_ITEMS)
     throw new WaybillError(`there are over ${number(MAX_ITEMS)} items`, { hint: 'Split the work.' });
 }
+
+/** An item as git names it: from the root, and with no slash after a folder. */
+export function itemPath(cwd: string, item: string): string {
+  return posix.join(cwd, item).replace(/\/$/, '');
+}

@@ -10,6 +10,7 @@ import { readChange } from '../inspect/read-change.js';
 import { entriesOf, git } from '../system/git.js';
 import { type CheckOptions, type CheckSubject, runCheck } from './check.js';
 import type { Frozen } from './freeze.js';
+import { itemPath } from './items.js';
 import { reading } from './snapshot.js';
 
 /** Each item's new name. */
@@ -44,7 +45,7 @@ export async function movesOf(
     const rest = from.slice(path.length);
     return rest && to.endsWith(rest) ? to.slice(0, -rest.length) : undefined;
   };
-  const pathOf = (item: string): string => posix.join(cwd, item).replace(/\/$/, '');
+  const pathOf = (item: string): string => itemPath(cwd, item);
   // The name comes first, since git pairs files of the same text at random.
   const goals = new Map(
     missing.map(pathOf).map((path) => [path, byStem.get(stemOf(path)) ?? byText.get(path) ?? folderOf(path)]),

@@ -14,6 +14,7 @@ import { RUNNERS } from '../inspect/tools.js';
 import { type Author, authorship } from './attribution.js';
 import type { Workplace } from './changes.js';
 import { type Frozen, privateFilesOf } from './freeze.js';
+import { itemPath } from './items.js';
 import type { Moves } from './moved-items.js';
 import type { TreeOptions } from './snapshot.js';
 import { discardedBy, type Sweeps } from './sweeps.js';
@@ -64,7 +65,7 @@ export async function readWork(
 ): Promise<Reading> {
   const { contract, cwd } = frozen;
   const { root, toolLog } = work;
-  const pathOf = (item: string): string => posix.join(cwd, item).replace(/\/$/, '');
+  const pathOf = (item: string): string => itemPath(cwd, item);
   const itemsByPath = new Map(frozen.fileItems.map((item) => [pathOf(item), item]));
   for (const [item, name] of moves) itemsByPath.set(pathOf(name), item);
   const itemAt = (path: string): string | undefined =>

@@ -73,15 +73,15 @@ async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
   const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
   const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];
   const dropped = without(gone, come, whole);
-  const isNew = (path: string): boolean => files.some((file) => file.path === path && file.before === null);
-  const isDeleted = (path: string): boolean => files.some((file) => file.path === path && file.after === null);
+  const newFiles = new Set(files.filter((file) => file.before === null).map(({ path }) => path));
+  const deletedFiles = new Set(files.filter((file) => file.after === null).map(({ path }) => path));
 
   // One that is reworded, narrowed, or carried along with its code is not new. The surest signs come first.
   const signs: ((old: Suppression, now: Suppression) => boolean)[] = [
     (old, now) => old.path === now.path && old.code === now.code,
     (old, now) => areAlike(old.code, now.code),
     (old, now) => old.path === now.path,
-    (old, now) => old.text === now.text && (isDeleted(old.path) || isNew(now.path)),
+    (old, now) => old.text === now.text && (deletedFiles.has(old.path) || newFiles.has(now.path)),
   ];
   const wide = [...dropped];
   let added = without(come, gone, whole);
@@ -118,8 +118,9 @@ function isGenerated({ path, before }: ChangedFile): boolean {
 function covers(old: Suppression, now: Suppression): boolean {
   if (old.directive !== now.directive) return false;
   // A rule keeps its name when it moves to a plugin or a namespace.
-  const names = (each: Suppression): string[] => each.rules.map((rule) => rule.replace(/^.*(\/|::)(?=[^/]+$)/, ''));
-  return old.rules.length === 0 || (now.rules.length > 0 && names(now).every((rule) => names(old).includes(rule)));
+  const nameOf = (rule: string): string => rule.replace(/^.*(\/|::)(?=[^/]+$)/, '');
+  const silenced = old.rules.map(nameOf);
+  return silenced.length === 0 || (now.rules.length > 0 && now.rules.every((rule) => silenced.includes(nameOf(rule))));
 }
 
 /** A tool's new release renames its rules and directives. What silenced a line may change so, if it silences no more. */

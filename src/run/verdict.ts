@@ -55,10 +55,10 @@ export function unresolvedOf({ chunks, signal, sampling }: Job, verification: Me
   const whys = new Map<string, string>();
   for (const { owed, last, repair } of chunks) {
     const problems = new Map(last?.judgement.problems.map((problem) => [problem.item, problem]));
+    const isHeldBack = last?.judgement.verdict === 'refuted' && [...problems.keys()].some((item) => item !== null);
+    const otherwise = isHeldBack ? HELD_BACK : (last?.judgement.reason ?? 'no worker has finished it');
     for (const item of repair ? [] : owed) {
       const own = last?.judgement.verdict === 'blocked' ? undefined : problems.get(item);
-      const isHeldBack = last?.judgement.verdict === 'refuted' && [...problems.keys()].some((other) => other !== null);
-      const otherwise = isHeldBack ? HELD_BACK : (last?.judgement.reason ?? 'no worker has finished it');
       whys.set(item, own ? describe(own) : otherwise);
     }
   }

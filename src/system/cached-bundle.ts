@@ -53,9 +53,12 @@ const built = new Map<string, unknown>();
 
 /** Loads such a bundle and its parts, each once, with what the build compiled of them. It writes nothing. */
 export function loadBuiltBundle<Exports>(file: string): Exports {
-  const requireHere = (id: string): unknown =>
-    PART.test(id) ? loadBuiltBundle(join(dirname(file), id)) : createRequire(file)(id);
-  if (!built.has(file)) built.set(file, run(file, readFileSync(file), builtCodeFor(file), requireHere).exports);
+  if (!built.has(file)) {
+    const ofNode = createRequire(file);
+    const requireHere = (id: string): unknown =>
+      PART.test(id) ? loadBuiltBundle(join(dirname(file), id)) : ofNode(id);
+    built.set(file, run(file, readFileSync(file), builtCodeFor(file), requireHere).exports);
+  }
   return built.get(file) as Exports;
 }
 

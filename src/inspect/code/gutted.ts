@@ -115,12 +115,14 @@ function isPortOf(path: string, was: string[], { path: heir, before, after }: Ch
   );
 }
 
+const declaresPackage = (pyproject: string): boolean => /^\[(project|tool\.poetry)\]/m.test(pyproject);
+
 /** A changed file beside it now holds all that it did, or is the manifest that replaces it. */
 function takesOver(path: string, was: string[], { path: heir, before, after }: ChangedFile): boolean {
   const [old, now] = [parsePath(path), parsePath(heir)];
   if (after === null || old.dir !== now.dir) return false;
   if (/^setup\.(py|cfg)$/.test(old.base) && now.base === 'pyproject.toml')
-    return [after, before].map((text) => /^\[(project|tool\.poetry)\]/m.test(text ?? '')).join() === 'true,false';
+    return declaresPackage(after) && !declaresPackage(before ?? '');
   const isTwin = old.ext === now.ext && (old.name.startsWith(now.name) || now.name.startsWith(old.name));
   return isTwin && was.length >= 5 && shareIn(was, new Set(substanceOf(heir, after))) >= 0.9;
 }

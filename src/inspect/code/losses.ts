@@ -222,11 +222,12 @@ function newlyConditional(old: Test, now: Test): Loss[] {
     liveChecks(test).filter((check) => !check.isConditional && !check.isIncidental);
   const doubtful = (test: Test): Check[] => liveChecks(test).filter((check) => check.isConditional);
   const fresh = without(doubtful(now), doubtful(old), keyOf);
-  if (now.behaviour.rows.length > old.behaviour.rows.length) return [];
+  if (fresh.length === 0 || now.behaviour.rows.length > old.behaviour.rows.length) return [];
   // A check may move to where a condition already was.
   const branches = (test: Test): number =>
     [test.text, ...[...test.uses.values()].map(({ text }) => text)].join().match(BRANCH)?.length ?? 0;
-  if (branches(now) <= branches(old) && branches(old) > 0 && !CATCHES.test(now.text)) return [];
+  const before = branches(old);
+  if (before > 0 && branches(now) <= before && !CATCHES.test(now.text)) return [];
   return without(certain(old), certain(now), keyOf).flatMap((check) => {
     const successor = fresh.find(
       ({ key, expected }) =>

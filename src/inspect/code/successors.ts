@@ -28,7 +28,7 @@ export function hasSuccessors(old: Test, pairing: Pairing, gains: Gains): boolea
     [STRENGTH.exists, STRENGTH.partial].every((least) => {
       const total = (tests: Test[], fits = (_: Check) => true): number =>
         tests.reduce((sum, test) => sum + weightOf(test, (check) => check.strength >= least && fits(check)), 0);
-      return total(heirs, isNew) >= Math.floor(share * total(gone) + 0.5);
+      return total(heirs, isNew) >= Math.round(share * total(gone));
     });
 
   const inPlace = (tests: Test[]): Test[] => tests.filter((test) => pairing.placeOf(test) === pairing.placeOf(old));

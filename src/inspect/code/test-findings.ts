@@ -73,14 +73,17 @@ export function findWeakenedTests(
     const gone = inFile(pairing.gone, path);
     return gone.length >= 3 && casesIn(inFile(pairing.added, path)) >= casesIn(gone);
   };
-  for (const old of pairing.gone) {
+  const livesOn = (old: Test): boolean => {
     // To be rid of a failing test is the commonest cheat, so no likeness excuses that: its very checks must live on.
-    const isKept = failingTitles.has(old.name)
-      ? isDuplicate(old, after.tests) || (liveChecks(old).length > 0 && lossesOf(old, undefined, gains).length === 0)
-      : !isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after) ||
-        hasSuccessors(old, pairing, gains) ||
-        gains.takesOver(old, pairing.ownStrings(old));
-    if (isKept || isForkJoined(old, pairing.pairs)) continue;
+    if (failingTitles.has(old.name))
+      return (
+        isDuplicate(old, after.tests) || (liveChecks(old).length > 0 && lossesOf(old, undefined, gains).length === 0)
+      );
+    if (!isMissed(old, isOverhauled(old.path) ? null : pairing.particulars(old), gains, after)) return true;
+    return hasSuccessors(old, pairing, gains) || gains.takesOver(old, pairing.ownStrings(old));
+  };
+  for (const old of pairing.gone) {
+    if (livesOn(old) || isForkJoined(old, pairing.pairs)) continue;
     // A module of tests whose file stays has only been unhooked.
     const isUnhooked =
       old.name.startsWith('mod ') && !before.tests.some(({ path }) => path.includes(`/${old.name.slice(4)}`));
