@@ -144,6 +144,17 @@ describe('a report that is cut off or lost', () => {
     expect((await last()).attempts.map(({ verdict }) => verdict)).toEqual(['refuted', 'accepted']);
   });
 
+  it.each([
+    ['handback', reportOn(FILES)],
+    ['error', 'API Error: 500 Internal server error'],
+  ])('is shown with its whole cost when the %s comes ahead of the log', async (how, text) => {
+    const { host } = await setUp();
+    const worker = await host.dispatch(renameContract());
+    worker.edit(renamed(FILES.slice(0, 1)));
+    const { shown = '' } = await worker.endAheadOfLog(how, text, { input_tokens: 80_000, output_tokens: 24_000 });
+    expect(shown + ((await host.fire('Stop')).shown ?? '')).toMatch(/ on haiku, .* \(\$0\.02\)\./);
+  });
+
   it('is unverified, and blocks nothing, when the handback has an unknown shape', async () => {
     const { host, last } = await setUp();
     const worker = await host.dispatch(renameContract());

@@ -1,5 +1,6 @@
 import { appendFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { callHook, hereOrSpawned } from './in-process.js';
 import { checkout } from './scratch.js';
 
@@ -65,14 +66,14 @@ export function playHost(box, { session = 'session-1', env: hostEnv = {} } = {})
     const agentId = `a${++serial}`;
     const model = `claude-${answer.input?.model ?? fields.tool_input.model ?? 'opus'}-5-${answer.input?.model === 'haiku' ? 5 : 6}`;
     const log = join(logs, `agent-${agentId}.jsonl`);
-    const write = (type, message) => {
+    const write = (type, message, more) => {
       writeFileSync(
         log.replace('.jsonl', '.meta.json'),
         JSON.stringify({ agentType: 'general-purpose', toolUseId: callId, spawnDepth: 1 }),
       );
       appendFileSync(
         log,
-        `${JSON.stringify({ type, cwd: box.project, timestamp: new Date().toISOString(), message })}\n`,
+        `${JSON.stringify({ type, cwd: box.project, timestamp: new Date().toISOString(), message, ...more })}\n`,
       );
     };
     const answerWith = (content, usage = {}) =>
@@ -121,6 +122,30 @@ export function playHost(box, { session = 'session-1', env: hostEnv = {} } = {})
         return stopAgain(text, { stop_hook_active: stops++ > 0, ...more });
       },
       handBack: (input) => fire('PreToolUse', { ...agent, tool_name: 'SubagentHandback', tool_input: input }),
+      /** The event comes first, and the response that led to it reaches the log later, as on a busy machine. */
+      async endAheadOfLog(how, text, usage) {
+        const id = `toolu_${++serial}`;
+        const handback = { tool_name: 'SubagentHandback', tool_use_id: id, tool_input: { message: text } };
+        const error = `Agent terminated early due to an API error: ${text}`;
+        const answer =
+          how === 'handback'
+            ? fire('PreToolUse', { ...agent, ...handback })
+            : fire('PostToolUseFailure', { ...fields, error });
+        await sleep(700);
+        answerWith(
+          [
+            {
+              type: 'tool_use',
+              id,
+              name: how === 'handback' ? 'SubagentHandback' : 'Read',
+              input: handback.tool_input,
+            },
+          ],
+          usage,
+        );
+        if (how === 'error') write('assistant', { content: text }, { isApiErrorMessage: true });
+        return answer;
+      },
       returned: (text) =>
         fire('PostToolUse', {
           ...fields,

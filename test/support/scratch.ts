@@ -2,7 +2,7 @@ import { execFileSync, spawn } from 'node:child_process';
 import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { callCli, hereOrSpawned } from './in-process.js';
 
 export const checkout = resolve(import.meta.dirname, '../..');
@@ -16,7 +16,8 @@ const BRIEF_COMMAND = /^(init|uninstall|trust|policy|doctor|log|resolve|report|s
  */
 export function scratch({ files = {}, git = false } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), 'waybill-test-')));
-  onTestFinished(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+  // A hook can outlive its host and write a last file. Node's own retries do not look into the folder again.
+  onTestFinished(() => vi.waitFor(() => rmSync(root, { recursive: true, force: true }), 30_000));
   const home = join(root, 'home');
   const project = join(root, 'my project');
   const env = {

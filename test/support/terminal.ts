@@ -11,7 +11,6 @@ export async function openTerminal(box, command, { env = {}, meanwhile = async (
     (await box.exec(['tmux', '-u', '-f', '/dev/null', '-S', join(box.root, 'tmux'), ...words], { env })).stdout;
   const pid = Number(await tmux('new-session', '-d', '-x', '200', '-y', '150', '-P', '-F', '#{pane_pid}', ...command));
   onTestFinished(async () => {
-    // Its group holds its hooks too, which would write into a folder that is being removed.
     await box.exec(['sh', '-c', 'kill -s KILL -- "-$0"', String(pid)]);
     await tmux('kill-server');
   });

@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Ending } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import { abandon, awaitsVerdict } from '../../dispatch/lifecycle.js';
@@ -22,6 +23,9 @@ interface Event {
   context: Context;
   conversation: Conversation;
 }
+
+/** The host writes its logs ten times a second, and later on a busy machine. */
+const [LOG_POLL_MS, MOST_POLLS] = [100, 50];
 
 /** Every event that can end a worker's turn. They race and some never fire, so each is ready to settle it. */
 export async function handleEnding(payload: Payload, context: Context, base: Conversation): Promise<HookOutput | null> {
@@ -90,6 +94,26 @@ function logOf(payload: Payload, { ledger }: Context, agentId: string, attempt?:
   return readWorkerLog(...(moved ? logPiecesOf(payload, agentId) : [logFileOf(payload, agentId)]));
 }
 
+/** An event can come before the log has the worker's last response, and with it that response's cost. */
+async function logCatchesUp(
+  { payload, context, conversation }: Event,
+  agentId: string | undefined,
+  isCurrent: (log: WorkerLog) => boolean,
+): Promise<void> {
+  if (!agentId) return;
+  followWorker(context, conversation, { agentId });
+  const attempt = latestAttempt(context.ledger, conversation.session, { agentId });
+  for (let polls = 0; polls < MOST_POLLS; polls++) {
+    const log = logOf(payload, context, agentId, attempt);
+    if (!log || isCurrent(log)) return;
+    await sleep(LOG_POLL_MS);
+  }
+}
+
+async function logHasError(event: Event, agentId: string | undefined, said = ''): Promise<void> {
+  if (said.includes('due to an API error')) await logCatchesUp(event, agentId, ({ end }) => end.kind === 'api-error');
+}
+
 /** What the event does not say is taken from the worker's own log. */
 async function conclude(
   { payload, context, conversation }: Event,
@@ -147,7 +171,9 @@ async function handedBack(event: Event): Promise<HookOutput | null> {
     answer === undefined
       ? { kind: 'unknown', why: 'the handback has a shape that Waybill does not know' }
       : { kind: 'whole' };
-  const reason = await conclude(event, event.payload.agent_id, () => ({
+  const { agent_id: agentId, tool_use_id: callId } = event.payload;
+  if (callId) await logCatchesUp(event, agentId, ({ calls }) => calls.includes(callId));
+  const reason = await conclude(event, agentId, () => ({
     ending,
     answer: answer ?? '',
     reachable: answer !== undefined,
@@ -191,6 +217,7 @@ async function returned(event: Event): Promise<Delivery> {
   const texts = Array.isArray(response?.content) ? response.content.map(({ text }) => text ?? '') : [];
   const failure =
     error ?? (response?.harnessNoteCount ? texts.find((text) => text.startsWith('Agent terminated early')) : undefined);
+  await logHasError(event, agentId, failure);
   let handedOver = false;
   await conclude(event, agentId, (log) => {
     handedOver = log?.handback != null;
@@ -213,7 +240,6 @@ async function notified(event: Event): Promise<Delivery[]> {
   const { payload, context, conversation } = event;
   const deliveries: Delivery[] = [];
   for (const agentId of handbacksIn(payload.prompt ?? '')) {
-    // The handback was judged as it was made, perhaps before its own cost had reached the log.
     followWorker(context, conversation, { agentId });
     const attempt = latestAttempt(context.ledger, conversation.session, { agentId });
     // A worker that is still at work sends messages of this form too.
@@ -230,6 +256,7 @@ async function notified(event: Event): Promise<Delivery[]> {
     if (!attempt || !trusted || stale) continue;
     let handedOver = false;
     let note: string | undefined;
+    if (status === 'failed') await logHasError(event, agentId, summary);
     if (status === 'completed' || status === 'failed') {
       await conclude(event, agentId, (log) => {
         handedOver = log?.handback != null;

@@ -25,6 +25,8 @@ export interface WorkerLog {
   lastText: string | null;
   /** What it passed to a tool for reports since it was last prompted, unless that call was refused. */
   handback: string | null;
+  /** The ids of its tool calls. */
+  calls: (string | undefined)[];
   end: LogEnd;
 }
 
@@ -57,6 +59,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     prompt: null,
     lastText: null,
     handback: null,
+    calls: [],
     end: { kind: 'prompt' },
   };
   const responses = new ResponseSet();
@@ -127,7 +130,7 @@ function workerLogReader(): { add(record: LogRecord): void; finish(): WorkerLog 
     },
     finish() {
       toolLog.edits = [...new Set([...calls.values()].flatMap(({ edit }) => edit ?? []))];
-      return { ...log, responses: responses.list() };
+      return { ...log, calls: [...calls.keys()], responses: responses.list() };
     },
   };
 }
