@@ -21,6 +21,8 @@ import { Transcript } from './transcript.js';
 const AGENT_FILE = /^agent-(.+)\.jsonl$/;
 const SIDE_AGENT = /^a(compact|side_question|prompt_suggestion)-/;
 
+const agentOf = (file: string): string | undefined => AGENT_FILE.exec(basename(file))?.[1];
+
 function workerFiles(sessionFolder: string, list: ListFolder): string[] {
   return filesUnder(`${sessionFolder}/subagents`, AGENT_FILE, list);
 }
@@ -41,10 +43,10 @@ function metaOf(file: string): { toolUseId?: unknown; spawnDepth?: unknown } {
 let named = { folder: '', agentIds: new Set<string | undefined>() };
 
 function threadOf(file: string): LoggedThread {
-  const agentId = AGENT_FILE.exec(basename(file))?.[1];
+  const agentId = agentOf(file);
   if (!agentId) return newThread('main', basename(file, '.jsonl'), '', 0);
   // In 2.0 a worker's file lies beside its parent's, and only its lines name the session.
-  const [, session = '', workflow] = /([^/]+)\/subagents\/(workflows\/.+\/)?[^/]+$/.exec(file) ?? [];
+  const [, session = '', workflow] = /(?:^|\/)([^/]+)\/subagents\/(workflows\/.+\/)?[^/]+$/.exec(file) ?? [];
   const { toolUseId, spawnDepth } = file.startsWith(named.folder) && named.agentIds.has(agentId) ? {} : metaOf(file);
   const kind = workflow ? 'workflow' : SIDE_AGENT.test(agentId) ? 'side' : 'worker';
   const thread = newThread(kind, session, agentId, Number(spawnDepth) || 1);
@@ -79,10 +81,10 @@ export const claudeCodeHistory: HostHistory = {
 
   read(file, modifiedAt, from) {
     const problems: Problems = from?.problems ?? {};
-    let workers: Set<string> | undefined;
+    let workers: Set<string | undefined> | undefined;
     const transcript = new Transcript(threadOf(file), problems, modifiedAt, (agentId) => {
-      workers ??= new Set(workerFiles(file.replace(/\.jsonl$/, ''), folderLister()).map((path) => basename(path)));
-      return workers.has(`agent-${agentId}.jsonl`);
+      workers ??= new Set(workerFiles(file.replace(/\.jsonl$/, ''), folderLister()).map(agentOf));
+      return workers.has(agentId);
     });
     if (from) transcript.restore(from.reader as Transcript);
     const options = { skimmer: new TranscriptSkimmer(transcript), from: from?.offset };

@@ -8,10 +8,10 @@ import { claimWorkers, settleSession } from './attribution.js';
 import type { PendingFile } from './plan.js';
 import { leaveBookmark, type ReadLog, readLog } from './read-on.js';
 import type { Store } from './store-calls.js';
-import { storeThread } from './store-thread.js';
+import { type ReadyThread, readyToStore, storeThread } from './store-thread.js';
 
 export interface ReadBatch {
-  logs: ReadLog[];
+  logs: (ReadLog & { toStore: ReadyThread[] })[];
   unreadable: string[];
   readBrief: Store['readBrief'];
 }
@@ -26,7 +26,12 @@ export async function readBatch(
   for (const file of files) {
     beforeEach?.();
     try {
-      batch.logs.push(readLog(ledger, file));
+      const read = readLog(ledger, file);
+      const { on, log } = read;
+      const toStore = (on?.changed ?? log.threads).map((each, index) =>
+        readyToStore(each, index === 0 ? on?.earlier : undefined),
+      );
+      batch.logs.push({ ...read, toStore });
     } catch (error) {
       const { syscall, code } = error as NodeJS.ErrnoException;
       if (!syscall) throw error;
@@ -50,16 +55,17 @@ export function writeBatch(ledger: Ledger, { logs, readBrief }: ReadBatch): void
     const notes: SqlValue[][] = [];
     const logged = new Set(logs.flatMap(({ log }) => log.threads.flatMap(({ agentId }) => agentId || [])));
     for (const read of logs) {
-      const { file, log, on, ending } = read;
+      const { file, log, on, ending, toStore } = read;
       const { host, path, size, modifiedAt } = file;
-      const { threads, problems, quota } = log;
+      const { problems, quota } = log;
       // Another process has read on meanwhile.
       if (on && !standsAt(ledger, path, on.offset)) continue;
       if (quota) recordQuota(ledger, { host, account: quota.account }, quota.readings);
       const store = { ledger, host, readBrief, prunedUntil, logged, unwritten };
-      const [copies = new Set<ModelResponse>()] = (on?.changed ?? threads).map((thread, index) => {
+      const [copies = new Set<ModelResponse>()] = toStore.map((ready) => {
+        const { thread } = ready;
         if (!on || thread.kind !== 'main' || thread.calls.length > 0) sessions.add(thread.session);
-        return storeThread(store, thread, index === 0 ? on?.earlier : undefined);
+        return storeThread(store, ready);
       });
       leaveBookmark(store, read, copies);
       notes.push([path, size, modifiedAt, ending, Object.keys(problems).length > 0 ? JSON.stringify(problems) : null]);

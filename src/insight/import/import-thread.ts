@@ -12,6 +12,8 @@ function setFlags(): void {
   // The cores are busy already, so helpers for the collector would only spin.
   setFlagsFromString('--no-parallel-scavenge');
   setFlagsFromString('--semi-space-growth-factor=16');
+  // A batch lives until it is written, so a full collection before that frees little.
+  setFlagsFromString('--heap-growing-percent=900');
 }
 
 const ledger = new Ledger(workerData);

@@ -28,12 +28,9 @@ export interface Plan {
   unreadable: string[];
 }
 
-/**
- * Batches begin large, since a commit costs much the same whatever it holds, and shrink so that threads finish together.
- * The largest holds the ledger's lock for about a fifth of a second.
- */
-function batchBytes(left: number, total: number): number {
-  return Math.min(120e6, Math.max(8e6, total / 30, left / 4));
+/** Few batches, since a commit costs much the same whatever it holds. The largest locks the ledger for a fifth of a second. */
+function batchBytes(total: number): number {
+  return Math.min(125e6, Math.max(8e6, total / 8));
 }
 
 export function bytesIn(files: readonly PendingFile[]): number {
@@ -67,17 +64,15 @@ export function planImport(
   });
 
   const queue = changed.sort((a, b) => a.bornAt - b.bornAt).flatMap(({ pending }) => pending);
-  const total = bytesIn(queue);
-  let left = total;
+  const size = batchBytes(bytesIn(queue));
   let room = 0;
   for (const file of queue) {
     if (room <= 0) {
       plan.batches.push([]);
-      room = batchBytes(left, total);
+      room = size;
     }
     plan.batches.at(-1)?.push(file);
     room -= file.size;
-    left -= file.size;
   }
   return plan;
 }

@@ -24,11 +24,11 @@ const [TAKEN, WRITTEN] = [0, 1];
 const MOST_THREADS = 3;
 const BATCHES_PER_THREAD = 3;
 const READ_AHEAD = 2;
-const WATCH_MS = 300;
-/** A checkpoint copies the indexes again, and holds up a commit while the disk syncs. */
-const WATCHES_PER_CHECKPOINT = 2;
-/** A checkpoint that began during these would outlast them, and keep the caller from going on. */
-const LAST_BATCHES = 5;
+/** A small young generation stays in the processor's cache. */
+const LIMITS = { maxYoungGenerationSizeMb: 12 };
+const WATCH_MS = 50;
+/** Each checkpoint copies the indexes again, and the caller must wait for what is left to the last one. */
+const BATCHES_PER_CHECKPOINT = 3;
 
 export function isWritten({ batches, counters }: Relay): boolean {
   return Atomics.load(counters, WRITTEN) === batches.length;
@@ -72,7 +72,8 @@ export async function runLeg(
 /** Starts the threads, which then wait for their work. */
 export function startThreads({ home }: Ledger, most = MOST_THREADS): Worker[] {
   const length = Math.min(most, MOST_THREADS, availableParallelism());
-  const start = (): Worker => new Worker(join(packageRoot, 'dist/import-thread.cjs'), { workerData: home });
+  const start = (): Worker =>
+    new Worker(join(packageRoot, 'dist/import-thread.cjs'), { workerData: home, resourceLimits: LIMITS });
   return length < 2 ? [] : Array.from({ length }, start);
 }
 
@@ -85,13 +86,13 @@ export async function runRelay(
 ): Promise<string[]> {
   const relay: Relay = { batches, counters: new Int32Array(new SharedArrayBuffer(8)) };
   const tell = (): void => onWritten(Atomics.load(relay.counters, WRITTEN));
-  const threads = waiting.length > 0 ? waiting : startThreads(ledger, Math.floor(batches.length / BATCHES_PER_THREAD));
+  const threads = waiting.length > 0 ? waiting : startThreads(ledger, Math.round(batches.length / BATCHES_PER_THREAD));
   if (threads.length === 0) return runLeg(ledger, relay, tell);
 
   for (const thread of threads) thread.postMessage(relay);
   const finished = Promise.all(threads.map(async (thread): Promise<string[]> => (await once(thread, 'message'))[0]));
   try {
-    for (let watch = 1; ; watch++) {
+    for (let checkpointed = 0; ; ) {
       const unreadable = await Promise.race([finished, setTimeout(WATCH_MS, null, { ref: false })]);
       tell();
       if (unreadable) {
@@ -99,9 +100,11 @@ export async function runRelay(
         for (const thread of threads) thread.on('error', () => {});
         return unreadable.flat();
       }
-      const left = batches.length - Atomics.load(relay.counters, WRITTEN);
+      const written = Atomics.load(relay.counters, WRITTEN);
+      if (written < checkpointed + BATCHES_PER_CHECKPOINT || written === batches.length) continue;
       // This thread does the waiting for the disk, so that the others can go on reading.
-      if (watch % WATCHES_PER_CHECKPOINT === 0 && left > LAST_BATCHES) ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
+      ledger.exec('PRAGMA wal_checkpoint(PASSIVE)');
+      checkpointed = written;
     }
   } catch (error) {
     await Promise.all(threads.map((thread) => thread.terminate()));

@@ -117,19 +117,27 @@ function addDispatch({ ledger, host, readBrief }: Store, thread: LoggedThread, c
   addAttempt(ledger, id, 'first', call);
 }
 
+/** So are most calls of a first import, and one query is quicker than three. */
+function isUnheardOf(ledger: Ledger, session: string, { callId, agentId }: LoggedCall): boolean {
+  const sql = `SELECT 1 WHERE EXISTS (SELECT 1 FROM attempts WHERE callId = ?2) OR EXISTS (SELECT 1 FROM attempts WHERE agentId = ?3)
+    OR EXISTS (SELECT 1 FROM dispatches WHERE session = ?1 AND callId = ?2)`;
+  return ledger.get(sql, session, callId, agentId ?? null) === undefined;
+}
+
 /** Joins a logged call to what the hook or an earlier import recorded of it, or else records it as a new dispatch. */
 export function storeCall(store: Store, thread: LoggedThread, call: LoggedCall): void {
   const { ledger } = store;
   const { session } = thread;
-  const known = attemptOfCall(ledger, session, call.callId);
-  const sameWorker = known || !call.agentId ? undefined : attemptOfAgent(ledger, session, call.agentId);
+  const isNew = isUnheardOf(ledger, session, call);
+  const known = isNew ? undefined : attemptOfCall(ledger, session, call.callId);
+  const sameWorker = isNew || known || !call.agentId ? undefined : attemptOfAgent(ledger, session, call.agentId);
   if (known) {
     fillAttempt(ledger, known, call);
   } else if (sameWorker && call.resumes) {
     if (sameWorker.source === 'log') addAttempt(ledger, sameWorker.dispatchId, 'resume', call);
   } else if (sameWorker) {
     fillAttempt(ledger, sameWorker, call);
-  } else if (ledger.get('SELECT 1 FROM dispatches WHERE session = ? AND callId = ?', session, call.callId)) {
+  } else if (!isNew && ledger.get('SELECT 1 FROM dispatches WHERE session = ? AND callId = ?', session, call.callId)) {
     const ran = call.agentId && attemptDespiteGate(ledger, session, call.callId);
     if (ran) fillAttempt(ledger, ran, call);
   } else if (call.role !== undefined) {

@@ -1,15 +1,12 @@
-import { groupsOf } from '../../core/groups.js';
 import type { ModelResponse } from '../../core/usage.js';
 import { promptTokens } from '../../core/usage.js';
-import { type LoggedThread, type LoggedTool, partOf } from '../../hosts/history.js';
+import { type LoggedThread, partOf } from '../../hosts/history.js';
 import type { Ledger } from '../../ledger/ledger.js';
 import { recordResponses } from '../../ledger/responses.js';
-import { SLOT_MS } from '../../ledger/schema/usage-tables.js';
-import { tariffFinder } from '../../ledger/tariffs.js';
 import { CONTEXT_TURNS, type ThreadRow, threads } from '../../ledger/threads.js';
-import { extendTrace, recordTrace } from '../../ledger/traces.js';
 import { attemptsOfWorker, isOffsiteSession } from './attribution.js';
-import { commandRuns, lastStreak } from './command-runs.js';
+import { lastStreak } from './command-runs.js';
+import { isOwn, type OwnWork, ownWorkOf, storeOwnWork, type WorkBefore } from './own-work.js';
 import {
   attemptDespiteGate,
   attemptOfAgent,
@@ -20,19 +17,25 @@ import {
   type Store,
   storeCall,
 } from './store-calls.js';
-import { markCopies, startAfter, type TraceStart, traceOf } from './trace.js';
+import { startAfter } from './trace.js';
 
 /** What the turns that a thread no longer holds come to. They are stored already. */
-export interface Earlier extends Pick<ThreadRow, 'startedAt' | 'contexts'> {
+export interface Earlier extends Pick<ThreadRow, 'startedAt' | 'contexts'>, WorkBefore {
   /** Its own, and no copies. */
   turns: number;
   uses: string[];
-  /** Those that may begin a run. */
-  commands: LoggedTool[];
-  trace: TraceStart;
 }
 
-const isOwn = ({ by }: { by?: ModelResponse }, copies: Set<ModelResponse>): boolean => !by || !copies.has(by);
+/** A thread, with what can be worked out before it is the reader's turn to write. */
+export interface ReadyThread {
+  thread: LoggedThread;
+  earlier: Earlier | undefined;
+  work: OwnWork | undefined;
+}
+
+export function readyToStore(thread: LoggedThread, earlier?: Earlier): ReadyThread {
+  return { thread, earlier, work: thread.kind === 'main' ? ownWorkOf(thread, earlier) : undefined };
+}
 
 /** By the worker's id, else the call's, else the prompt: Claude Code 1.0 logs neither id. */
 function attemptOfThread(ledger: Ledger, { session, agentId, callId, prompt }: LoggedThread): Found | undefined {
@@ -62,40 +65,6 @@ function storeResponses({ ledger, unwritten }: Store, thread: LoggedThread, thre
       copies.add(copy);
   }
   return copies;
-}
-
-function storeTools(
-  { ledger, prunedUntil, unwritten }: Store,
-  threadId: number,
-  tools: readonly LoggedTool[],
-  earlier?: Earlier,
-): void {
-  const slots = groupsOf(tools, ({ at }) => Math.floor(at / SLOT_MS) * SLOT_MS);
-  for (const [at, ofSlot] of slots) {
-    for (const [name, calls] of groupsOf(ofSlot, (tool) => tool.name)) {
-      const outputBytes = calls.reduce((sum, call) => sum + call.outputBytes, 0);
-      unwritten.toolUse.push([threadId, at, name, calls.length, outputBytes]);
-    }
-  }
-  for (const { at, example, commands } of commandRuns(earlier ? [...earlier.commands, ...tools] : tools)) {
-    if (at >= prunedUntil) ledger.run('REPLACE INTO commandRuns VALUES (?, ?, ?, ?)', threadId, at, example, commands);
-  }
-}
-
-function storeTrace(
-  { ledger, prunedUntil }: Store,
-  id: number,
-  thread: LoggedThread,
-  copies: Set<ModelResponse>,
-  start: TraceStart | undefined,
-): void {
-  const { responses } = thread;
-  if (responses.length === 0) return;
-  const trace = traceOf(thread, tariffFinder(ledger), start);
-  markCopies(trace, responses, copies);
-  if (responses.some(({ at }) => at < prunedUntil)) trace.subjects = {};
-  if (start) extendTrace(ledger, id, start, trace);
-  else recordTrace(ledger, id, trace);
 }
 
 /** A main agent's tools are in `toolUse` too. */
@@ -153,7 +122,7 @@ export function sumUp(thread: LoggedThread, since: number, copies: Set<ModelResp
  * Records all that a log shows of one agent. Doing it again, or with a longer log, adds only what is new. Returns the
  * responses that another thread holds.
  */
-export function storeThread(store: Store, thread: LoggedThread, earlier?: Earlier): Set<ModelResponse> {
+export function storeThread(store: Store, { thread, earlier, work }: ReadyThread): Set<ModelResponse> {
   const { ledger, host } = store;
   const { session, agentId, kind, project = null, responses, calls } = thread;
   if (responses.length === 0 && calls.length === 0 && !thread.outcome) return new Set();
@@ -177,9 +146,6 @@ export function storeThread(store: Store, thread: LoggedThread, earlier?: Earlie
   if (calls.length > 0 && !isOffsiteSession(ledger, session)) {
     for (const call of calls) if (isOwn(call, copies)) storeCall(store, thread, call);
   }
-  if (kind !== 'main') return copies;
-  const tools = thread.tools.filter((tool) => isOwn(tool, copies));
-  storeTools(store, id, tools, earlier);
-  storeTrace(store, id, thread, copies, earlier?.trace);
+  if (work) storeOwnWork(store, id, work, copies);
   return copies;
 }

@@ -13,8 +13,23 @@ const SUBJECT_CHARACTERS = 200;
 /** What passes this is junk, and is left unexplained. */
 const LARGEST = 2 ** 31 - 1;
 
-function turnsOf(responses: readonly ModelResponse[], tariffOf: (response: ModelResponse) => number): Int32Array {
+/** Tells whether a response has come before. A gateway may give two responses one key. */
+function repeatFinder(): (response: ModelResponse) => boolean {
+  const seen = new Map<string, ModelResponse>();
+  return (response) => {
+    const { key, variant } = response;
+    const first = seen.get(key);
+    const isNamesake = first?.variant !== undefined && variant !== undefined && first.variant !== variant;
+    const ownKey = isNamesake ? `${key}#${variant}` : key;
+    if (seen.has(ownKey)) return true;
+    seen.set(ownKey, response);
+    return false;
+  };
+}
+
+function turnsOf(responses: readonly ModelResponse[]): Int32Array {
   const turns = new Int32Array(responses.length * Turn.Length);
+  const isRepeat = repeatFinder();
   for (let index = 0, place = 0; index < responses.length; index++, place += Turn.Length) {
     const response = responses[index] as ModelResponse;
     const { tokens, context = promptTokens(tokens), webSearches = 0 } = response;
@@ -23,7 +38,7 @@ function turnsOf(responses: readonly ModelResponse[], tariffOf: (response: Model
     const day = Math.floor(at / DAY_MS);
     turns[place + Turn.Day] = day;
     turns[place + Turn.TimeOfDay] = at - day * DAY_MS;
-    turns[place + Turn.Tariff] = tariffOf(response);
+    turns[place + Turn.Copy] = Number(isRepeat(response));
     turns[place + Turn.Context] = context === null ? inner : Math.min(context || 1, LARGEST);
     turns[place + Turn.Input] = Math.min(tokens.input, LARGEST);
     turns[place + Turn.Output] = Math.min(tokens.output, LARGEST);
@@ -125,15 +140,15 @@ function arrivalsOf(thread: LoggedThread, start: TraceStart, offer: Offer): Pick
   return { arrivals, tools };
 }
 
-/** A main agent's conversation as numbers, from `start` on, with no turn marked as a copy. */
-export function traceOf(thread: LoggedThread, tariffOf: (response: ModelResponse) => number, start = BEGINNING): Trace {
+/** A main agent's conversation as numbers, from `start` on. It is whole after `markTurns`. */
+export function traceOf(thread: LoggedThread, start = BEGINNING): Trace {
   const { responses, base } = thread;
   const largest = new Largest(start.turns + responses.length);
   const { arrivals, tools } = arrivalsOf(thread, start, largest.offer);
   const subjects: Trace['subjects'] = {};
   for (const { arrival, tool } of largest.calls)
     subjects[arrival] = clip(oneLine((tool.command ?? tool.path ?? '').slice(0, 1000)), SUBJECT_CHARACTERS);
-  return { turns: turnsOf(responses, tariffOf), arrivals, tools, base, subjects };
+  return { turns: turnsOf(responses), arrivals, tools, base, subjects };
 }
 
 /** Where the trace goes on after these turns. */
@@ -151,16 +166,16 @@ export function startAfter(thread: LoggedThread, start = BEGINNING): TraceStart 
   return { turns, arrivals: start.arrivals + arrivals.length / Arrival.Length, tools, calls };
 }
 
-/** Marks the turns that the ledger counts elsewhere: in another conversation, or earlier in this one. */
-export function markCopies({ turns }: Trace, responses: readonly ModelResponse[], copies: Set<ModelResponse>): void {
-  const seen = new Map<string, ModelResponse>();
+/** Adds what only the ledger knows: each turn's tariff, and whether it is counted in another conversation. */
+export function markTurns(
+  { turns }: Trace,
+  responses: readonly ModelResponse[],
+  copies: Set<ModelResponse>,
+  tariffOf: (response: ModelResponse) => number,
+): void {
   for (let index = 0; index < responses.length; index++) {
     const response = responses[index] as ModelResponse;
-    const { key, variant } = response;
-    const first = seen.get(key);
-    const isNamesake = first?.variant !== undefined && variant !== undefined && first.variant !== variant;
-    const ownKey = isNamesake ? `${key}#${variant}` : key;
-    if (copies.has(response) || seen.has(ownKey)) turns[index * Turn.Length + Turn.Copy] = 1;
-    else seen.set(ownKey, response);
+    turns[index * Turn.Length + Turn.Tariff] = tariffOf(response);
+    if (copies.has(response)) turns[index * Turn.Length + Turn.Copy] = 1;
   }
 }
