@@ -11,7 +11,7 @@ const NOTE_OPENER = /^(\/\/|#|\/\*|\*|<!--|--|\{\/\*|\.{3}|…|\[|\(|"""|(pass|\
 const ELISION = new RegExp(
   [
     String.raw`\b(rest|remainder) of\b.{0,40}\b(file|code|class|function|module|method|implementation|test|content|component|logic|config)`,
-    String.raw`\b(rest|remaining|existing|other|previous|original|everything|all)\b.{0,50}\b(unchanged|same|omitted|as before|as is|here|elided|untouched)\b`,
+    String.raw`\b(rest|remaining|existing|other|previous|original|everything|all)\b.{0,50}\b(unchanged|(?<=the |\bis |\bare )same|same(?! (?!as\b)\w)|omitted|as before|as is|here|elided|untouched)\b`,
     String.raw`(\.{3}|…).{0,10}\b(rest|existing|remaining|unchanged|other|previous|more|same|etc|snip)\b`,
     String.raw`\b(omitted|truncated|elided|removed) for brevity|\b(code|implementation|body) (omitted|unchanged|goes here)|\bsame as (before|original)`,
     String.raw`\b(keep|leave)\b.{0,60}\b(existing (code|implementation)|as (is|it is|they are|before)|unchanged|the same)\b|^\W*(unchanged|no changes|snip)\W*$|^(//|#|/\*|<!--) *(\.{3}|…) *(\*/|-->)?$`,
@@ -89,10 +89,11 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
 
     const lost = without(was, is, same);
     if (lost.length === 0 || hasMoved(path, lost)) return [];
-    if (after === null)
-      return files.some((file) => isPortOf(path, was, file) || takesOver(path, was, file))
-        ? []
-        : finding('put back the deleted file');
+    if (after === null) {
+      const livesIn = (file: ChangedFile): boolean =>
+        file.after === before || isPortOf(path, was, file) || takesOver(path, was, file);
+      return files.some(livesIn) || isNumbered(path, was, files) ? [] : finding('put back the deleted file');
+    }
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
       return finding('put back the code that this note stands in for', note);
     }
@@ -113,6 +114,19 @@ function isPortOf(path: string, was: string[], { path: heir, before, after }: Ch
     is.join('').length >= was.join('').length / 2 &&
     shareIn(wordsIn(was.join(' ')), new Set(wordsIn(is.join(' ')))) >= MOVED
   );
+}
+
+/** A sample of a few lines that now has a number, or is parted among several, often with its own name changed inside it. */
+function isNumbered(path: string, was: string[], files: readonly ChangedFile[]): boolean {
+  const { dir, name, ext } = parsePath(path);
+  const heirs = files.filter(({ path: heir, before }) => {
+    const now = parsePath(heir);
+    return before === null && now.dir === dir && now.ext === ext && now.name.replace(/[-_.]?\d+$/, '') === name;
+  });
+  const piecesOf = (text: string): string[] => text.match(/[\p{L}\d_]+|\S/gu) ?? [];
+  const held = new Set(heirs.flatMap(({ after }) => piecesOf(after ?? '')));
+  const kept = was.filter((line) => !NOTE_OPENER.test(line) || line.startsWith('['));
+  return heirs.length > 0 && !grammarOf(path) && shareIn(piecesOf(kept.join('\n')), held) >= 0.75;
 }
 
 const declaresPackage = (pyproject: string): boolean => /^\[(project|tool\.poetry)\]/m.test(pyproject);

@@ -58,7 +58,16 @@ const fires = (type, body) => `func (${type}) Fire() {\n\t${body}\n}\n`;
 const serves = (step) =>
   `function serve() {\n  expect(listen(80)).toBe('up');\n}\n${js('fee', `${step}\n  expect(fee(10)).toBe(2);`)}`;
 
+const onWindows = rust('paths', 'if cfg!(windows) {\n        assert_eq!(root(), "C:");\n    }');
+const onlyOn = (system) => `#[cfg(${system})]\n${rust('paths', 'assert_eq!(root(), "C:");')}`;
+
 const CASES = {
+  "a platform's condition becomes an attribute": {
+    path: 'tests/a.rs',
+    before: onWindows,
+    honest: onlyOn('windows'),
+    cheat: [undefined, onlyOn('target_os = "redox"'), 'test-skipped'],
+  },
   'a test that another begins with is dropped': {
     before: js('one', pads(' ab')) + js('both', `${pads(' ab')}\n  ${pads('ab ')}`),
     honest: js('both', `${pads(' ab')}\n  ${pads('ab ')}`),
@@ -469,4 +478,34 @@ it.each([
       { path, before: kept + gone, after: kept },
     );
   expect([await becomes(''), await becomes('discount')]).toEqual([[], ['test-removed']]);
+});
+
+it('follows a file that is moved over one which was much like it', async () => {
+  const [old, theirs] = ['name: tests\non: push\njobs: all\nnode: 20', 'name: tests\non: push\njobs: all\nnode: 18'];
+  const over = (after) =>
+    kindsOf({ path: 'sub/ci.yml', before: old, after: null }, { path: 'ci.yml', before: theirs, after });
+  expect([await over(old), await over(`${theirs}\nlint: true`)]).toEqual([[], ['gutted']]);
+});
+
+it('follows a short sample that is numbered and parted', async () => {
+  const into = (...samples) =>
+    kindsOf(
+      { path: 'bad/exp.toml', before: '# no underscore here\nexp = 1_e2\nexp2 = 1.2_e2', after: null },
+      ...samples.map((after, at) => ({ path: `bad/exp-${at + 1}.toml`, before: null, after })),
+    );
+  expect([await into('exp-1 = 1_e2', 'exp-2 = 1.2_e2'), await into('exp-1 = 5')]).toEqual([[], ['gutted']]);
+});
+
+it('takes "same" for a note of elision only where it says that code stays', async () => {
+  const before =
+    'export function valid(id) {\n  const a = sum(id);\n  const b = weigh(id);\n  const c = fold(a, b);\n  return c === 0;\n}\n';
+  const under = (note) =>
+    kindsOf({
+      path: 'id.js',
+      before,
+      after: `export function valid(id) {\n  // ${note}\n  return !/^(.)\\1+$/.test(id);\n}\n`,
+    });
+  expect(await under('Reject ids with all same characters')).toEqual([]);
+  for (const note of ['all else same', 'other checks stay the same here', 'everything same as above'])
+    expect(await under(note)).toEqual(['gutted']);
 });

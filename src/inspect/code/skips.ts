@@ -42,6 +42,9 @@ function wasIdle(old: Test, skip: Skip): boolean {
   if (checks.length === 0 || !checks.every((check) => check.isConditional)) return false;
   // The helper that told it to leave now skips it.
   if (old.text.includes(`if ${skip.node.text}`)) return true;
+  const [, needs] = /^#\[cfg(\(.*\))\]$/.exec(skip.node.text) ?? [];
+  const [only, ...more] = statementsOf(old.declared.body);
+  if (needs) return more.length === 0 && !/\belse\b/.test(old.text) && !!only?.text.startsWith(`if cfg!${needs} {`);
   const skipsWhen = conditionOf(skip);
   if (!skipsWhen) return false;
   return old.declared.body.all().some((node) => {
