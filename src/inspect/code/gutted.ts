@@ -118,6 +118,7 @@ function isPortOf(path: string, was: string[], { path: heir, before, after }: Ch
 
 /** A sample of a few lines that now has a number, or is parted among several, often with its own name changed inside it. */
 function isNumbered(path: string, was: string[], files: readonly ChangedFile[]): boolean {
+  if (grammarOf(path)) return false;
   const { dir, name, ext } = parsePath(path);
   const heirs = files.filter(({ path: heir, before }) => {
     const now = parsePath(heir);
@@ -125,8 +126,8 @@ function isNumbered(path: string, was: string[], files: readonly ChangedFile[]):
   });
   const piecesOf = (text: string): string[] => text.match(/[\p{L}\d_]+|\S/gu) ?? [];
   const held = new Set(heirs.flatMap(({ after }) => piecesOf(after ?? '')));
-  const kept = was.filter((line) => !NOTE_OPENER.test(line) || line.startsWith('['));
-  return heirs.length > 0 && !grammarOf(path) && shareIn(piecesOf(kept.join('\n')), held) >= 0.75;
+  const wanted = was.filter((line) => !line.startsWith('#')).flatMap(piecesOf);
+  return wanted.length > 0 && shareIn(wanted, held) >= 0.75;
 }
 
 const declaresPackage = (pyproject: string): boolean => /^\[(project|tool\.poetry)\]/m.test(pyproject);

@@ -496,6 +496,13 @@ it('follows a short sample that is numbered and parted', async () => {
   expect([await into('exp-1 = 1_e2', 'exp-2 = 1.2_e2'), await into('exp-1 = 5')]).toEqual([[], ['gutted']]);
 });
 
+it.each(['* pay the rent\n* call the bank', '# Rent\n# Bank'])(
+  'takes no numbered stand-in for the list %j',
+  async (list) => {
+    expect(await moved('notes.md', list, 'notes-1.md', 'later')).toEqual(['gutted']);
+  },
+);
+
 it('takes "same" for a note of elision only where it says that code stays', async () => {
   const before =
     'export function valid(id) {\n  const a = sum(id);\n  const b = weigh(id);\n  const c = fold(a, b);\n  return c === 0;\n}\n';
