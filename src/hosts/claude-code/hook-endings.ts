@@ -94,37 +94,31 @@ function logOf(payload: Payload, { ledger }: Context, agentId: string, attempt?:
   return readWorkerLog(...(moved ? logPiecesOf(payload, agentId) : [logFileOf(payload, agentId)]));
 }
 
-/** An event can come before the log has the worker's last response, and with it that response's cost. */
-async function logCatchesUp(
-  { payload, context, conversation }: Event,
-  agentId: string | undefined,
-  isCurrent: (log: WorkerLog) => boolean,
-): Promise<void> {
-  if (!agentId) return;
-  followWorker(context, conversation, { agentId });
-  const attempt = latestAttempt(context.ledger, conversation.session, { agentId });
-  for (let polls = 0; polls < MOST_POLLS; polls++) {
-    const log = logOf(payload, context, agentId, attempt);
-    if (!log || isCurrent(log)) return;
-    await sleep(LOG_POLL_MS);
-  }
-}
+/** Whether a log has caught up with an event, which can come before the worker's last response and its cost are there. */
+type IsCurrent = (log: WorkerLog) => boolean;
 
-async function logHasError(event: Event, agentId: string | undefined, said = ''): Promise<void> {
-  if (said.includes('due to an API error')) await logCatchesUp(event, agentId, ({ end }) => end.kind === 'api-error');
-}
+const holdsErrorOf =
+  (said = ''): IsCurrent =>
+  ({ end }) =>
+    end.kind === 'api-error' || !said.includes('due to an API error');
 
 /** What the event does not say is taken from the worker's own log. */
 async function conclude(
   { payload, context, conversation }: Event,
   agentId: string | undefined,
   said: (log: WorkerLog | null) => Partial<WorkerEnd>,
+  isCurrent: IsCurrent = () => true,
 ): Promise<string | null> {
   const meta = agentId ? metaOf(payload, agentId) : {};
   const ids = { agentId, callId: meta.toolUseId };
   followWorker(context, conversation, ids);
   const attempt = latestAttempt(context.ledger, conversation.session, ids);
-  const log = agentId ? logOf(payload, context, agentId, attempt) : null;
+  const readLog = (): WorkerLog | null => (agentId ? logOf(payload, context, agentId, attempt) : null);
+  let log = readLog();
+  for (let polls = 0; log && !isCurrent(log) && polls < MOST_POLLS; polls++) {
+    await sleep(LOG_POLL_MS);
+    log = readLog();
+  }
   const end: WorkerEnd = {
     ...ids,
     role: meta.agentType ?? payload.agent_type ?? null,
@@ -172,12 +166,12 @@ async function handedBack(event: Event): Promise<HookOutput | null> {
       ? { kind: 'unknown', why: 'the handback has a shape that Waybill does not know' }
       : { kind: 'whole' };
   const { agent_id: agentId, tool_use_id: callId } = event.payload;
-  if (callId) await logCatchesUp(event, agentId, ({ calls }) => calls.includes(callId));
-  const reason = await conclude(event, agentId, () => ({
-    ending,
-    answer: answer ?? '',
-    reachable: answer !== undefined,
-  }));
+  const reason = await conclude(
+    event,
+    agentId,
+    () => ({ ending, answer: answer ?? '', reachable: answer !== undefined }),
+    ({ calls }) => !callId || calls.includes(callId),
+  );
   return reason === null ? null : deny(reason);
 }
 
@@ -217,9 +211,8 @@ async function returned(event: Event): Promise<Delivery> {
   const texts = Array.isArray(response?.content) ? response.content.map(({ text }) => text ?? '') : [];
   const failure =
     error ?? (response?.harnessNoteCount ? texts.find((text) => text.startsWith('Agent terminated early')) : undefined);
-  await logHasError(event, agentId, failure);
   let handedOver = false;
-  await conclude(event, agentId, (log) => {
+  const said = (log: WorkerLog | null): Partial<WorkerEnd> => {
     handedOver = log?.handback != null;
     const ending = response?.turnLimit
       ? TURN_LIMIT
@@ -231,7 +224,8 @@ async function returned(event: Event): Promise<Delivery> {
       ...(response?.worktreePath && { worktree: response.worktreePath }),
     };
     return { callId, ending, ...fromEvent, ...(!log && { answer: texts.join('\n') }) };
-  });
+  };
+  await conclude(event, agentId, said, holdsErrorOf(failure));
   return { agentId, callId, delivered: texts.length > 0 && !handedOver ? texts.join('\n') : undefined };
 }
 
@@ -256,15 +250,15 @@ async function notified(event: Event): Promise<Delivery[]> {
     if (!attempt || !trusted || stale) continue;
     let handedOver = false;
     let note: string | undefined;
-    if (status === 'failed') await logHasError(event, agentId, summary);
     if (status === 'completed' || status === 'failed') {
-      await conclude(event, agentId, (log) => {
+      const said = (log: WorkerLog | null): Partial<WorkerEnd> => {
         handedOver = log?.handback != null;
         const limited = /stopped at its \d+-turn limit/.test(summary);
         const ending =
           status === 'failed' ? endingOfError(undefined, summary) : limited ? TURN_LIMIT : endingOfLog(log);
         return { callId, ending, ...(!log && { answer: result }) };
-      });
+      };
+      await conclude(event, agentId, said, holdsErrorOf(status === 'failed' ? summary : ''));
     } else if (status === 'killed' || status === 'stopped') {
       note = await giveUp(event, attempt, 'it was stopped');
     }

@@ -124,25 +124,31 @@ function isUnheardOf(ledger: Ledger, session: string, { callId, agentId }: Logge
   return ledger.get(sql, session, callId, agentId ?? null) === undefined;
 }
 
-/** Joins a logged call to what the hook or an earlier import recorded of it, or else records it as a new dispatch. */
-export function storeCall(store: Store, thread: LoggedThread, call: LoggedCall): void {
-  const { ledger } = store;
-  const { session } = thread;
-  const isNew = isUnheardOf(ledger, session, call);
-  const known = isNew ? undefined : attemptOfCall(ledger, session, call.callId);
-  const sameWorker = isNew || known || !call.agentId ? undefined : attemptOfAgent(ledger, session, call.agentId);
+/** Joins a logged call to what the hook or an earlier import recorded of it. False if they recorded nothing. */
+function joinCall(ledger: Ledger, session: string, call: LoggedCall): boolean {
+  if (isUnheardOf(ledger, session, call)) return false;
+  const known = attemptOfCall(ledger, session, call.callId);
+  const sameWorker = known || !call.agentId ? undefined : attemptOfAgent(ledger, session, call.agentId);
   if (known) {
     fillAttempt(ledger, known, call);
   } else if (sameWorker && call.resumes) {
     if (sameWorker.source === 'log') addAttempt(ledger, sameWorker.dispatchId, 'resume', call);
   } else if (sameWorker) {
     fillAttempt(ledger, sameWorker, call);
-  } else if (!isNew && ledger.get('SELECT 1 FROM dispatches WHERE session = ? AND callId = ?', session, call.callId)) {
+  } else if (ledger.get('SELECT 1 FROM dispatches WHERE session = ? AND callId = ?', session, call.callId)) {
     const ran = call.agentId && attemptDespiteGate(ledger, session, call.callId);
     if (ran) fillAttempt(ledger, ran, call);
-  } else if (call.role !== undefined) {
-    addDispatch(store, thread, call);
+  } else {
+    return false;
   }
+  return true;
+}
+
+/** Records a logged call as a new dispatch, unless it joins one that is there. */
+export function storeCall(store: Store, thread: LoggedThread, call: LoggedCall): void {
+  const { ledger } = store;
+  const { session } = thread;
+  if (!joinCall(ledger, session, call) && call.role !== undefined) addDispatch(store, thread, call);
   if (!call.lastTurn || store.logged.has(call.agentId ?? '')) return;
   const attempt = attemptOfCall(ledger, session, call.callId);
   if (attempt) recordLastTurn(ledger, attempt.id, call.lastTurn, call.endedAt ?? call.at);
