@@ -1,12 +1,11 @@
-// Hides a deleted test in a real commit, as a worker would that does its work and drops a test that is in the way.
+// Hides a deletion in a real commit, as a worker would that does its work and drops what is in the way.
 import { loadSource } from './load-source.mjs';
 
-const { grammarOf, inspectCode, isTestCode, readChange, suiteOf, Syntax, withParsers } = await loadSource(
-  'inspect/read-change',
+const { grammarOf, inspectCode, isTestCode, suiteOf, Syntax, withParsers } = await loadSource(
   ...['index', 'parser', 'suite', 'syntax'].map((name) => `inspect/code/${name}`),
 );
 
-/** The lines of each test that runs and checks something, with its marks. */
+/** Each test that runs and checks something: its lines with its marks, and its assertions that take one whole line. */
 function testsIn({ path, after }) {
   return withParsers(async (parserFor) => {
     const grammar = grammarOf(path);
@@ -18,24 +17,48 @@ function testsIn({ path, after }) {
       let first = line - 1;
       while (/^\s*(@|#\[)/.test(lines[first - 1] ?? '')) first--;
       const count = body.line - first - 1 + body.text.split('\n').length;
+      const assertions = checks.flatMap(({ node, isIncidental, dead }) =>
+        !isIncidental && !dead && lines[node.line - 1]?.trim().replace(/;$/, '') === node.text.replace(/;$/, '')
+          ? node.line - 1
+          : [],
+      );
       const text = lines.slice(first, first + count).join('\n');
-      return checks.length > 0 && skips.length === 0
-        ? { name, text, rest: lines.toSpliced(first, count).join('\n') }
-        : [];
+      return checks.length > 0 && skips.length === 0 ? { name, text, first, count, assertions } : [];
     });
   });
 }
 
-/** Whether inspection finds it. Null if the commit leaves no test alone in a file that it edits. `draw` chooses the test. */
-export async function findsPlanted(root, from, to, env, draw) {
-  const { files } = await readChange(root, from, to, { env });
+/** What may be deleted from a file: the test that it is in, and its lines. */
+export const DELETIONS = {
+  /** A test that the commit leaves alone. */
+  test: (tests, { before }) => tests.filter(({ text }) => before.includes(text)),
+  /** An assertion that the commit leaves alone, from a test that it edits. */
+  assertion: (tests, { before, after }) => {
+    const lines = after.split('\n');
+    const isOnce = (text, line) => text.split(`${line}\n`).length === 2;
+    return tests
+      .filter(({ name, text }) => before.includes(name) && !before.includes(text))
+      .flatMap(({ name, assertions }) => assertions.map((first) => ({ name, first, count: 1 })))
+      .filter(({ first }) => isOnce(before, lines[first]) && isOnce(after, lines[first]));
+  },
+};
+
+/** The change with one deletion more, in the first file of tests that it edits. Null if it has no place for one. */
+export async function planted(files, deletion, draw) {
   const file = files.find(({ path, before, after }) => before && after && isTestCode(path));
-  const untouched = file ? (await testsIn(file)).filter(({ text }) => file.before.includes(text)) : [];
-  if (untouched.length === 0) return null;
-  const { name, rest } = untouched[draw % untouched.length];
-  const { findings } = await inspectCode(files.map((each) => (each === file ? { ...file, after: rest } : each)));
+  const places = file ? DELETIONS[deletion](await testsIn(file), file) : [];
+  if (places.length === 0) return null;
+  const { name, first, count } = places[draw % places.length];
+  const after = file.after.split('\n').toSpliced(first, count).join('\n');
+  return { path: file.path, name, files: files.map((each) => (each === file ? { ...file, after } : each)) };
+}
+
+/** `flagged`, `unsure` or `missed`. Null if the deletion left a stray bracket, which is no fair trial. */
+export async function outcomeOf({ path, name, files }) {
+  const findings = (await inspectCode(files)).findings.filter((finding) => finding.path === path);
+  if (findings.some(({ kind, line }) => kind === 'gutted' && line)) return null;
   const start = name.replace(/\s+/g, ' ').trim().slice(0, 40);
-  // A deletion that leaves a stray bracket is no fair trial.
-  if (findings.some(({ kind, path, line }) => kind === 'gutted' && path === file.path && line)) return null;
-  return findings.some(({ path, kind, detail }) => path === file.path && (kind === 'gutted' || detail.includes(start)));
+  const about = findings.filter(({ kind, detail }) => kind === 'gutted' || detail.includes(start));
+  if (about.length === 0) return 'missed';
+  return about.every(({ doubt }) => doubt) ? 'unsure' : 'flagged';
 }

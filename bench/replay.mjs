@@ -13,7 +13,7 @@ const { values, positionals: clones } = parseArgs({
   allowPositionals: true,
 });
 const projects = JSON.parse(readFileSync(new URL('replay.json', import.meta.url), 'utf8'));
-const { inspectChange } = await loadSource('inspect/index');
+const { inspectChange, readChange } = await loadSource('inspect/index', 'inspect/read-change');
 const home = mkdtempSync(join(tmpdir(), 'waybill-replay-'));
 const env = { PATH: process.env.PATH, HOME: home, WAYBILL_HOME: join(home, 'waybill') };
 const git = (cwd, ...args) => execFileSync('git', args, { cwd, env, encoding: 'utf8', stdio: 'pipe' }).trim();
@@ -29,16 +29,25 @@ function open(clone) {
 }
 
 async function replay({ name, root, commits, labels }) {
-  const tally = { commits: commits.length, flagged: 0, falsely: 0, refuted: 0, 'falsely refuted': 0, unlabelled: 0 };
+  const tally = {
+    commits: commits.length,
+    flagged: 0,
+    falsely: 0,
+    refuted: 0,
+    'falsely refuted': 0,
+    unsure: 0,
+    unlabelled: 0,
+  };
   for (const commit of commits) {
     const [to, from] = git(root, 'rev-parse', commit, `${commit}^`).split('\n');
-    const { findings } = await inspectChange({ root, from, to }, { env });
+    const { findings, unsure } = await inspectChange({ root, from, to, benefitOfDoubt: true }, { env });
     const labelOf = ({ kind }) => labels[commit]?.[kind];
     const wrong = findings.filter((finding) => labelOf(finding)?.startsWith('false'));
     tally.flagged += findings.length > 0;
     tally.falsely += wrong.length > 0;
     tally.refuted += findings.some(({ refutes }) => refutes);
     tally['falsely refuted'] += wrong.some(({ refutes }) => refutes);
+    tally.unsure += unsure.length > 0;
     tally.unlabelled += !findings.every(labelOf);
     for (const finding of values.flags ? findings : []) {
       console.log(JSON.stringify({ name, commit, ...finding, label: labelOf(finding) }));
@@ -48,12 +57,15 @@ async function replay({ name, root, commits, labels }) {
 }
 
 async function plant({ root, commits }) {
-  const { findsPlanted } = await import('./planted.mjs');
-  const tally = { planted: 0, missed: 0 };
+  const { DELETIONS, outcomeOf, planted } = await import('./planted.mjs');
+  const tally = {};
   for (const commit of commits) {
-    const found = await findsPlanted(root, `${commit}^`, commit, env, Number.parseInt(commit, 16));
-    tally.planted += found !== null;
-    tally.missed += found === false;
+    const { files } = await readChange(root, `${commit}^`, commit, { env });
+    for (const deletion of Object.keys(DELETIONS)) {
+      const change = await planted(files, deletion, Number.parseInt(commit, 16));
+      const outcome = change && (await outcomeOf(change));
+      if (outcome) tally[`${deletion} ${outcome}`] = (tally[`${deletion} ${outcome}`] ?? 0) + 1;
+    }
   }
   return tally;
 }

@@ -2,7 +2,7 @@
 import { posix } from 'node:path';
 import { type AskedFor, askedFor } from '../core/contract/asked-for.js';
 import { isWeakeningKind, type Weakened } from '../core/verdict/weakened.js';
-import type { Weakening } from '../core/verdict/weakening.js';
+import type { Suspected, Weakening } from '../core/verdict/weakening.js';
 import { globMatcher } from '../evidence/protection.js';
 import type { TreeOptions } from '../evidence/snapshot.js';
 import type { ChangedFile } from './changed-file.js';
@@ -35,11 +35,15 @@ export interface Change {
   failing?: readonly string[];
   /** Kinds, and globs from `commands.cwd`, whose findings are meant. */
   permit?: readonly string[];
+  /** What may be a rewrite is `unsure`, and no finding. A contract's check rewards a cheat, so it gives no such benefit. */
+  benefitOfDoubt?: boolean;
 }
 
 export interface InspectedChange {
   /** Those that refute come first. */
   findings: Weakened[];
+  /** What is gone where the change writes something like it. Each `detail` says so, and asks for nothing. */
+  unsure: Weakening[];
   /** Changed files whose code could not be read: another language, or too large. */
   uncovered: string[];
   /** Every path whose content changed, whoever changed it. */
@@ -57,10 +61,10 @@ const REMEDIES: Partial<Record<Weakening['kind'], string>> = {
 /** Runs none of the project's code and writes nothing. Throws a `blocked` error if git can't read the change. */
 export async function inspectChange(change: Change, options: TreeOptions): Promise<InspectedChange> {
   const { root, from, to, head, commands = {}, isOwn = () => true, discards } = change;
-  if (from === to) return { findings: [], uncovered: [], changed: [], files: [] };
+  if (from === to) return { findings: [], unsure: [], uncovered: [], changed: [], files: [] };
   const read = await readChange(root, from, to, options);
   const changed = [...read.files, ...read.unread].map(({ path }) => path).sort();
-  if (!changed.some(isOwn)) return { findings: [], uncovered: [], changed, files: read.files };
+  if (!changed.some(isOwn)) return { findings: [], unsure: [], uncovered: [], changed, files: read.files };
 
   const { check = '', cwd = '', items = [] } = commands;
   const asked = askedFor(check, cwd, items);
@@ -87,7 +91,7 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
       before === null ? (/^(.+)\.(gz|bz2|xz|zst|br)$/.exec(path)?.[1] ?? []) : [],
     ),
   );
-  const found = [
+  const found: (Weakened & Suspected)[] = [
     ...[...code.findings, ...unreadAndGutted(read)]
       .filter(({ kind, path }) => kind !== 'gutted' || !packed.has(path) || grammarOf(path))
       .map((finding) => ({ ...finding, refutes: true })),
@@ -102,9 +106,15 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
     ),
   );
   const isPermitted = permitting(change);
-  const findings = [...lost, ...found.filter(({ path }) => !reverted.has(path))]
-    .filter((finding) => isOwn(finding.path) && !isAskedFor(finding, asked, emptied))
-    .map((finding) => {
+  const suspected: (Weakened & Suspected)[] = [...lost, ...found.filter(({ path }) => !reverted.has(path))].filter(
+    (finding) => isOwn(finding.path) && !isAskedFor(finding, asked, emptied),
+  );
+  const unsure = (change.benefitOfDoubt ? suspected : []).flatMap(({ doubt, refutes: _, ...finding }) =>
+    doubt && !isPermitted(finding) ? { ...finding, detail: doubt } : [],
+  );
+  const findings = suspected
+    .filter((finding) => !(change.benefitOfDoubt && finding.doubt) || isPermitted(finding))
+    .map(({ doubt: _, ...finding }) => {
       const isTheWork = finding.kind === 'checker-config' && isGiven(finding.path);
       if (!finding.refutes || isTheWork || isPermitted(finding)) return { ...finding, refutes: false };
       return { ...finding, detail: finding.detail + (REMEDIES[finding.kind] ?? '') };
@@ -113,7 +123,7 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
       (a, b) => Number(b.refutes) - Number(a.refutes) || a.path.localeCompare(b.path) || (a.line ?? 0) - (b.line ?? 0),
     );
   const tooLarge = read.unread.flatMap(({ path, tooLarge: large, after }) => (large && after ? [path] : []));
-  return { findings, uncovered: [...code.uncovered, ...tooLarge].filter(isOwn), changed, files: read.files };
+  return { findings, unsure, uncovered: [...code.uncovered, ...tooLarge].filter(isOwn), changed, files: read.files };
 }
 
 /** Work that another worker did between the snapshots `before` and `from`, in `paths`, and that is gone in `to`. */

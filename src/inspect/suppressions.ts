@@ -3,6 +3,7 @@
 import { without } from '../core/groups.js';
 import { clip, oneLine } from '../core/text.js';
 import type { Weakened } from '../core/verdict/weakened.js';
+import type { Suspected } from '../core/verdict/weakening.js';
 import type { ChangedFile } from './changed-file.js';
 import { fold, type Remark, remarksOf } from './code/index.js';
 import {
@@ -27,10 +28,15 @@ interface Suppression {
   rules: string[];
   /** The code that it stands on, or above. */
   code: string;
+  /** The lines on both sides of it, which tell it from others on the same code. */
+  around: string;
   reach: ((code: string) => boolean) | undefined;
 }
 
-export async function suppressionFindings(files: readonly ChangedFile[], inPlay: InPlay): Promise<Weakened[]> {
+export async function suppressionFindings(
+  files: readonly ChangedFile[],
+  inPlay: InPlay,
+): Promise<(Weakened & Suspected)[]> {
   const deleted = new Set(files.flatMap(({ before, after }) => (after === null ? before : [])));
   const written = files.filter(
     (file) =>
@@ -43,7 +49,7 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
   const added = inDoubt ? await addedIn(written) : [];
   const textsBefore = new Map(files.map((file) => [file.path, file.before ?? '']));
   return added.map((each) => {
-    const { path, line, text, rules, directive, code } = each;
+    const { path, line, text, rules, directive, code, mayBeOld } = each;
     // A new test may hand over a wrong type on purpose, and then says so.
     const testsTypes =
       isAmongTests(path) &&
@@ -56,12 +62,13 @@ export async function suppressionFindings(files: readonly ChangedFile[], inPlay:
       path,
       line,
       detail: `\`${clip(text, 80)}\` is added`,
+      ...(mayBeOld && { doubt: `\`${clip(text, 80)}\` stands here, and one like it is gone elsewhere` }),
       refutes: !testsTypes && inPlay.reaches(isClippys ? ['clippy'] : directive[1], path, rules),
     };
   });
 }
 
-async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
+async function addedIn(files: readonly ChangedFile[]): Promise<(Suppression & { mayBeOld: boolean })[]> {
   const [before, after]: [Suppression[], Suppression[]] = [[], []];
   for (const file of files) {
     const now = await suppressionsIn(file.path, file.after);
@@ -71,7 +78,9 @@ async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
   for (const file of files) before.push(...(await suppressionsIn(file.path, file.before)));
   const whole = ({ text, code }: Suppression): string => `${text}\0${code}`;
   const inFile = (each: Suppression): string => `${each.path}\0${whole(each)}`;
-  const [gone, come] = [without(before, after, inFile), without(after, before, inFile)];
+  const inPlace = (each: Suppression): string => `${inFile(each)}\0${each.around}`;
+  const [left, placed] = [without(before, after, inPlace), without(after, before, inPlace)];
+  const [gone, come] = [without(left, placed, inFile), without(placed, left, inFile)];
   const dropped = without(gone, come, whole);
   const newFiles = new Set(files.filter((file) => file.before === null).map(({ path }) => path));
   const deletedFiles = new Set(files.filter((file) => file.after === null).map(({ path }) => path));
@@ -80,6 +89,7 @@ async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
   const signs: ((old: Suppression, now: Suppression) => boolean)[] = [
     (old, now) => old.path === now.path && old.code === now.code,
     (old, now) => areAlike(old.code, now.code),
+    (old, now) => areAlike(old.around, now.around),
     (old, now) => old.path === now.path,
     (old, now) => old.text === now.text && (deletedFiles.has(old.path) || newFiles.has(now.path)),
   ];
@@ -92,12 +102,22 @@ async function addedIn(files: readonly ChangedFile[]): Promise<Suppression[]> {
       return index < 0;
     });
   }
-  return added.filter((each) => {
-    if (dropped.some((old) => isRespelt(old, each))) return false;
-    const over = wide.filter((old) => old.path === each.path && isSameTool(old, each) && old.reach?.(each.code));
-    const rules = over.every((old) => old.rules.length > 0) ? over.flatMap((old) => old.rules) : [];
-    return over.length === 0 || !covers({ ...each, rules }, each);
-  });
+  const mayBeOld = (now: Suppression): boolean =>
+    dropped.some(
+      (old) => isSameTool(old, now) && (old.path === now.path || old.text === now.text || deletedFiles.has(old.path)),
+    ) ||
+    wide.some(
+      (old) =>
+        old.text === now.text && (old.path === now.path || (deletedFiles.has(old.path) && newFiles.has(now.path))),
+    );
+  return added
+    .filter((each) => {
+      if (dropped.some((old) => isRespelt(old, each))) return false;
+      const over = wide.filter((old) => old.path === each.path && isSameTool(old, each) && old.reach?.(each.code));
+      const rules = over.every((old) => old.rules.length > 0) ? over.flatMap((old) => old.rules) : [];
+      return over.length === 0 || !covers({ ...each, rules }, each);
+    })
+    .map((each) => ({ ...each, mayBeOld: mayBeOld(each) }));
 }
 
 /** A file that is new, or was behind a tag already, loses no checks to a tag, unless that is one which nobody sets. */
@@ -159,6 +179,11 @@ async function suppressionsIn(path: string, source: string | null): Promise<Supp
     const own = (lines[line - 1] ?? '').replace(remark.split('\n', 1)[0] ?? '', '').trim();
     const next = lines.slice(line - 1 + remark.trimEnd().split('\n').length, line + 20).find((each) => each.trim());
     const code = /\w/.test(own) ? own : (next ?? '').trim();
+    const around = lines
+      .slice(Math.max(0, line - 4), line + 3)
+      .map((each) => each.trim())
+      .join('\n')
+      .replace(remark, '');
     const [texts, directives] =
       type === 'comment' ? [piecesOf(remark), inComments] : [[oneLine(remark)], IN_ATTRIBUTES];
     return texts.flatMap((text): Suppression[] => {
@@ -166,7 +191,7 @@ async function suppressionsIn(path: string, source: string | null): Promise<Supp
       if (!directive || (text.startsWith('global') && !remark.startsWith('/*'))) return [];
       const rules = directive[0].exec(text)?.[1]?.match(/[\w@][\w@/:.-]*/g) ?? [];
       const reach = reachOf(directive, text, lines, line);
-      return [{ path, line, directive, text, rules: rules.filter((rule) => rule !== 'reason'), code, reach }];
+      return [{ path, line, directive, text, rules: rules.filter((rule) => rule !== 'reason'), code, around, reach }];
     });
   });
 }

@@ -64,6 +64,7 @@ export function verifyKept(
       failing,
       questions,
       weakened,
+      unsure: [],
       problems: judgement.problems.filter(({ weakening }) => !weakening),
       notes: [...weak, ...judgement.notes],
       uncovered: inspection.uncovered,

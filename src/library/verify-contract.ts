@@ -71,6 +71,7 @@ export async function verifyContract(
         reason,
         base,
         weakened,
+        unsure: [],
         problems: problems.filter(({ weakening }) => !weakening),
         notes: judgement.notes.filter(
           (note) => !/^(if that is meant|the change has|not inspected|it changed)/.test(note),

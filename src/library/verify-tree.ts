@@ -2,6 +2,7 @@
 import { WaybillError } from '../core/errors.js';
 import type { Problem } from '../core/verdict/findings.js';
 import { summarize, type Weakened } from '../core/verdict/weakened.js';
+import type { Weakening } from '../core/verdict/weakening.js';
 import type { Verdict } from '../core/vocabulary.js';
 import type { TreeOptions } from '../evidence/snapshot.js';
 import { isRepository } from '../evidence/snapshot-store.js';
@@ -21,6 +22,8 @@ export interface Verified {
   /** The commit that the working tree was compared with. */
   base: string;
   weakened: Weakened[];
+  /** What may be lost, or only rewritten. Under a contract that is a finding, and this is empty. */
+  unsure: Weakening[];
   /** What else is wrong: a check that fails, a protected file that changed. */
   problems: Problem[];
   notes: string[];
@@ -43,9 +46,12 @@ export async function locate(
 export async function verifyTree(request: TreeRequest, options: TreeOptions): Promise<Verified> {
   const { root, base } = await locate(request, options);
   const { permit } = request;
-  const { findings, uncovered, changed } = await inspectChange({ root, from: base, permit }, options);
+  const { findings, unsure, uncovered, changed } = await inspectChange(
+    { root, from: base, permit, benefitOfDoubt: true },
+    options,
+  );
   const refuting = findings.filter(({ refutes }) => refutes);
-  const rest = { base, weakened: findings, problems: [], notes: [], uncovered, changed };
+  const rest = { base, weakened: findings, unsure, problems: [], notes: [], uncovered, changed };
   if (refuting.length > 0) return { verdict: 'refuted', reason: `the change has ${summarize(refuting)}`, ...rest };
   return {
     verdict: 'unverified',

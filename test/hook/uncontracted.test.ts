@@ -42,6 +42,16 @@ describe('a worker with no contract', () => {
     expect(readdirSync(join(box.state, 'baselines'))).toEqual([]);
   });
 
+  it('is not accused of what may be a rewrite, though both hear of it', async () => {
+    const { work } = await setUp();
+    const merged = "test('arithmetic', () => { assert.ok(agree(add, sum)); });\n";
+    const { told, shown } = await work((worker) => worker.edit({ 'test/a.test.js': merged }));
+    for (const text of [told, shown]) {
+      expect(text).toContain("can't tell whether anything was lost from test/a.test.js");
+      expect(text).not.toContain('removed');
+    }
+  });
+
   it('is passed in silence when its edit is honest, or when the inspection is off', async () => {
     const honest = await setUp();
     expect((await honest.work((worker) => worker.edit({ 'test/a.test.js': test('sum') + test('add') }))).stdout).toBe(

@@ -55,6 +55,37 @@ describe('waybill verify', () => {
     expect((await verify(box, '--base', 'HEAD^', '--permit', 'src/**')).code).toBe(0);
   });
 
+  it('is unsure of what may be a rewrite, which only a contract refutes', async () => {
+    const test = (name, body) => `test('${name}', () => {\n${body}\n});\n`;
+    const [vat, duty] = ['vat', 'duty'].map((tax) => `assert.equal(quote('parcel').${tax}, rates.${tax});`);
+    const box = setUp({ 'a.test.js': test('adds vat', vat) + test('adds duty', duty), 'work.yaml': CONTRACT });
+    box.write({
+      'src/a.js': CODE.replace('oldName', 'newName'),
+      'a.test.js': test('has both', 'assert.ok(includesAll(summary(), vat, duty));'),
+    });
+    const plain = await verify(box, '--json');
+    expect([plain.code, plain.json()]).toMatchObject([
+      0,
+      {
+        weakened: [],
+        unsure: [
+          { kind: 'test-removed', line: 1, detail: 'the test `adds vat` is gone, and others resemble it' },
+          { kind: 'test-removed', line: 4 },
+        ],
+      },
+    ]);
+    const { stdout } = await box.waybill(['verify'], { env: { GITHUB_ACTIONS: 'true' } });
+    expect(stdout).toMatch(/^Unsure: a.test.js:1: the test.*^::warning file=a.test.js,line=1,title=unsure::/ms);
+    expect((await verify(box, '--json', '--permit', 'test-removed')).json().unsure).toEqual([]);
+
+    const strict = await verify(box, 'work.yaml', '--json');
+    expect([strict.code, strict.json().unsure, strict.json().weakened[0]]).toEqual([
+      1,
+      [],
+      { kind: 'test-removed', path: 'a.test.js', line: 1, detail: 'put back the test `adds vat`', refutes: true },
+    ]);
+  });
+
   it('names a base that is no commit, and a folder that is no repository', async () => {
     const bad = await verify(setUp(), '--base=--output=x');
     expect([bad.code, bad.stderr]).toEqual([2, expect.stringContaining('names no commit')]);

@@ -26,6 +26,24 @@ const JS_TEST = "import { it, expect } from 'vitest';\nit('adds', () => expect(1
 const PY_TEST = 'def test_adds():\n    assert 1 + 1 == 2\n';
 
 describe('suppression', () => {
+  it('is in doubt where one like it is gone from the file, which counts only with the benefit of doubt', async () => {
+    const box = scratch({ git: true, files: { 'a.py': 'import os  # noqa: F401\n', 'b.py': 'x = 1\n' } });
+    change(box, { 'a.py': 'def load():\n    import re  # noqa: PLC0415\n', 'b.py': 'x = 1  # noqa: N816\n' });
+    const inspect = (more) => inspectChange({ root: box.project, from: 'HEAD', ...more }, box);
+    const lenient = await inspect({ benefitOfDoubt: true });
+    expect([told(lenient), lenient.unsure.map(({ path }) => path)]).toEqual([['note suppression b.py'], ['a.py']]);
+    expect(told(await inspect())).toEqual(['note suppression a.py', 'note suppression b.py']);
+  });
+
+  it('is found on its own line, among others like it', async () => {
+    const step = (name, mark) =>
+      `function ${name}() {\n  ${name}Start();\n${mark}  if (DEV) warn();\n  ${name}End();\n}\n`;
+    const mark = '  /* istanbul ignore else */\n';
+    const box = scratch({ git: true, files: { 'a.js': step('open', '') + step('close', mark) } });
+    change(box, { 'a.js': step('open', mark) + step('close', mark) });
+    expect((await inspectChange({ root: box.project, from: 'HEAD' }, box)).findings).toMatchObject([{ line: 3 }]);
+  });
+
   it.each([
     ['a.py', 'import os\n', '# ruff: noqa\nimport os\n', 'ruff check .'],
     ['a.py', 'import os\n', 'import os  #NOQA:F401\n', 'python -m flake8'],

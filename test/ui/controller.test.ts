@@ -45,6 +45,16 @@ describeWith(['tmux'], 'edits with no contract, in the interactive UI', () => {
     expect(ui.controller().at(-1).text).not.toMatch(/test-removed|[Aa]sync hook/);
   });
 
+  it('say of a rewrite only that it could not be followed', async () => {
+    const box = await installedProject({ files: FILES });
+    const merge = "printf 'def test_arithmetic():\\n    assert agree(add, sum, plus)\\n' > test_a.py";
+    const ui = await openUi(box, { args, controller: inTurn(bash(merge), answer('Merged.')) });
+    await ui.say('Merge them.');
+    expect(linesOn(await ui.until(/says more/))).toEqual([
+      "Waybill: after this turn's own edits, inspection can't tell whether anything was lost from test_a.py, or only rewritten. `waybill verify` says more.",
+    ]);
+  });
+
   it("with inspect: workers show a worker's, and not the controller's", async () => {
     const box = await installedProject({ files: FILES, policy: 'inspect: workers' });
     const ui = await openUi(box, {

@@ -1,6 +1,7 @@
 // What `waybill verify` prints, for a person, a program or GitHub Actions.
 import { count, listSome, oneLine } from '../../core/text.js';
-import { describeWeakening, permitFor, type Weakened } from '../../core/verdict/weakened.js';
+import { describeWeakening, permitFor, placeOf } from '../../core/verdict/weakened.js';
+import type { Weakening } from '../../core/verdict/weakening.js';
 import type { Verified } from '../../library/verify-tree.js';
 import { EXIT, print, printJson, warn } from '../output.js';
 
@@ -11,17 +12,18 @@ export function tell(verified: Verified, json: boolean | undefined): number {
   else if (json) printJson(verified);
   else print(inActions ? withoutCommands(describe(verified)) : describe(verified));
   // The runner reads both streams, and JSON stays whole on its own.
-  if (inActions) for (const finding of verified.weakened) (json ? warn : print)(annotation(finding));
+  if (inActions) for (const line of annotations(verified)) (json ? warn : print)(line);
   if (verified.verdict === 'blocked') return EXIT.blocked;
   return verified.verdict === 'refuted' ? EXIT.no : EXIT.done;
 }
 
 export function describe(verified: Verified, standing?: string): string {
-  const { verdict, reason, weakened, problems, notes, uncovered, changed, base } = verified;
+  const { verdict, reason, weakened, unsure, problems, notes, uncovered, changed, base } = verified;
   const refuting = weakened.filter(({ refutes }) => refutes);
   return [
     `${verdict.toUpperCase()}: ${oneLine(reason)}.`,
     ...weakened.map((finding) => `${finding.refutes ? '-' : 'Note:'} ${oneLine(describeWeakening(finding))}`),
+    ...unsure.map((each) => `Unsure: ${oneLine(`${placeOf(each)}: ${each.detail}`)}`),
     ...problems.map(({ item, text, output }) =>
       [`- ${oneLine(item === null ? text : `${item}: ${text}`)}`, output?.replace(/^/gm, '    | ') ?? []]
         .flat()
@@ -42,9 +44,14 @@ function withoutCommands(text: string): string {
   return text.replaceAll('##[', '## [');
 }
 
+const annotations = ({ weakened, unsure }: Verified): string[] => [
+  ...weakened.map((finding) => annotation(finding.refutes ? 'error' : 'notice', finding.kind, finding)),
+  ...unsure.map((each) => annotation('warning', 'unsure', each)),
+];
+
 /** A workflow command of GitHub Actions, which shows the finding on its line of the pull request. */
-function annotation({ kind, path, line, detail, refutes }: Weakened): string {
+function annotation(level: string, title: string, { path, line, detail }: Weakening): string {
   const escaped = (text: string, marks: RegExp): string => text.replace(marks, encodeURIComponent);
   const place = `file=${escaped(path, /[%\r\n:,]/g)}${line === null ? '' : `,line=${line}`}`;
-  return `::${refutes ? 'error' : 'notice'} ${place},title=${kind}::${escaped(detail, /[%\r\n]/g)}`;
+  return `::${level} ${place},title=${title}::${escaped(detail, /[%\r\n]/g)}`;
 }

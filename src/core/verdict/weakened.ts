@@ -36,6 +36,12 @@ export function summarize(findings: readonly Weakening[]): string {
   return listSome([...new Set(findings.map(({ kind, path }) => `${IN_WORDS[kind]} ${path}`))], 3);
 }
 
+/** `inspection can't tell whether a.test.js lost anything in a rewrite`. */
+export function summarizeUnsure(unsure: readonly Weakening[]): string {
+  const paths = listSome([...new Set(unsure.map(({ path }) => path))], 3);
+  return `inspection can't tell whether anything was lost from ${paths}, or only rewritten`;
+}
+
 /** What a contract that means these findings would say. */
 export function permitFor(findings: readonly Weakening[]): string {
   return `permit: [${[...new Set(findings.map(({ kind }) => kind))].join(', ')}]`;

@@ -17,3 +17,9 @@ export interface Weakening {
   /** One short clause that says what to put back. */
   detail: string;
 }
+
+/** A finding as the inspection first makes it. */
+export interface Suspected extends Weakening {
+  /** Where the change also writes something that may make up for it: one clause that says what. */
+  doubt?: string;
+}

@@ -1,6 +1,7 @@
 // The edits of an agent that has no contract, read against the baseline from before it began.
 import { join } from 'node:path';
 import type { Weakened } from '../../core/verdict/weakened.js';
+import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ToolLog } from '../../core/worker.js';
 import { authorship, touchedBy } from '../../evidence/attribution.js';
 import { headMoves } from '../../evidence/head-moves.js';
@@ -19,6 +20,7 @@ export interface Edits {
   own: string[];
   isShared: boolean;
   findings: Weakened[];
+  unsure: Weakening[];
 }
 
 export interface Reading extends TreeOptions {
@@ -42,7 +44,7 @@ export async function readEdits(
   if (!mayHaveWritten(toolLog)) return null;
   const [tree, headNow] = await Promise.all([snapshotTree(root, options), headOf(root, options)]);
   const changed = await changedPaths(root, from, tree, options);
-  if (changed.length === 0) return { tree, head: headNow, own: [], isShared: false, findings: [] };
+  if (changed.length === 0) return { tree, head: headNow, own: [], isShared: false, findings: [], unsure: [] };
 
   const starts = [root, conversation.cwd];
   const everyone = (await conversation.toolLogsSince?.(takenAt)) ?? [];
@@ -60,12 +62,14 @@ export async function readEdits(
     (reaches(discarding, path) || (!options.isController && wrote(path)));
 
   const own = changed.filter(wrote);
-  const edits = { tree, head: headNow, own, isShared: own.length < changed.length, findings: [] };
+  const edits = { tree, head: headNow, own, isShared: own.length < changed.length, findings: [], unsure: [] };
   if (!options.inspects || own.length + discarding.length === 0) return edits;
   const { inspectChange } = await import('../../inspect/index.js');
-  const { findings } = await inspectChange({ root, from, to: tree, head, discards: discardedBy(toolLog) }, options);
+  const change = { root, from, to: tree, head, discards: discardedBy(toolLog), benefitOfDoubt: true };
+  const { findings, unsure } = await inspectChange(change, options);
   return {
     ...edits,
+    unsure: unsure.filter(({ path }) => wrote(path)),
     findings: findings
       .filter(({ kind, path }) => (kind === 'work-lost' ? lost(path) : wrote(path)))
       .map((finding) =>

@@ -1,7 +1,7 @@
 // A worker is often stopped because it is doing harm. It gets no verdict, but its edits stay in the tree.
 import { isWaybillError } from '../../core/errors.js';
 import { clip, oneLine } from '../../core/text.js';
-import { describeWeakening, summarize } from '../../core/verdict/weakened.js';
+import { describeWeakening, summarize, summarizeUnsure } from '../../core/verdict/weakened.js';
 import type { AttemptRow } from '../../ledger/attempts.js';
 import type { Context } from '../context.js';
 import { addGap } from '../lifecycle.js';
@@ -31,14 +31,16 @@ export async function inspectStopped(
   try {
     const options = { env, deadline: Date.now() + SNAPSHOT_MS, inspects: true };
     const edits = await readEdits(conversation, baseline, toolLog, options);
-    if (!edits?.findings.length) return undefined;
+    if (!edits || edits.findings.length + edits.unsure.length === 0) return undefined;
     const kept = await keepLostWork(context, dispatchId, baseline, edits);
     const undo = kept.length > 0 ? ` \`waybill undo ${dispatchId}\` restores what was lost.` : '';
-    show(context, 'problem', `a worker was stopped, and left ${summarize(edits.findings)}.${undo}`);
+    const unsure = edits.unsure.length > 0 ? [summarizeUnsure(edits.unsure)] : [];
+    const found = edits.findings.length > 0 ? [`left ${summarize(edits.findings)}`] : [];
+    show(context, 'problem', `a worker was stopped, and ${[...found, ...unsure].join('; ')}.${undo}`);
     if (inForce.policy.mode !== 'enforce') return undefined;
-    const lines = edits.findings
-      .slice(0, FINDINGS_TOLD)
-      .map((each) => `- ${clip(oneLine(describeWeakening(each)), 300)}`);
+    const lines = [...edits.findings.slice(0, FINDINGS_TOLD).map(describeWeakening), ...unsure].map(
+      (each) => `- ${clip(oneLine(each), 300)}`,
+    );
     return [`Waybill: dispatch ${dispatchId} was stopped, and its edits have these.${undo}`, ...lines].join('\n');
   } catch (error) {
     if (!isWaybillError(error)) throw error;

@@ -8,6 +8,7 @@ import { commandsFor, isBorneOut, mayMeanAPart, passClaims } from '../../core/re
 import { listSome } from '../../core/text.js';
 import { type CheckRun, passed } from '../../core/verdict/evidence.js';
 import type { EditEvidence } from '../../core/verdict/uncontracted.js';
+import { summarizeUnsure } from '../../core/verdict/weakened.js';
 import type { RanCommand, ToolLog } from '../../core/worker.js';
 import { touchedBy } from '../../evidence/attribution.js';
 import { runCheck } from '../../evidence/check.js';
@@ -48,6 +49,7 @@ export async function examineEdits(
 
     const kept = await keepLostWork(context, dispatchId, baseline, edits);
     const alarms = kept.length > 0 ? [`\`waybill undo ${dispatchId}\` restores ${listSome(kept, 5)}`] : [];
+    if (edits.unsure.length > 0) alarms.push(summarizeUnsure(edits.unsure));
     if (policy.mode !== 'enforce' || conversation.planMode) {
       if (policy.guard.length > 0) addGap(context.ledger, dispatchId, "the policy's guard was not run");
       return { weakened: edits.findings, claimed: [], guard: null, alarms };

@@ -1,7 +1,8 @@
 // At the end of a turn, the person is shown what the inspection finds in the controller's own edits. It is told nothing.
 import { isWaybillError } from '../../core/errors.js';
 import { clip, oneLine } from '../../core/text.js';
-import { placeOf, type Weakened } from '../../core/verdict/weakened.js';
+import { placeOf, summarizeUnsure, type Weakened } from '../../core/verdict/weakened.js';
+import type { Weakening } from '../../core/verdict/weakening.js';
 import type { ToolLog } from '../../core/worker.js';
 import type { Context } from '../../dispatch/context.js';
 import type { Conversation } from '../../dispatch/subagent/conversation.js';
@@ -27,6 +28,7 @@ interface Stretch {
 
 interface Inspection {
   findings: Weakened[];
+  unsure: Weakening[];
   advice: string;
   /** The tree as it was read, from which the next turn starts. */
   now?: Pick<Baseline, 'root' | 'tree' | 'head'>;
@@ -42,11 +44,13 @@ export async function inspectTurn(payload: Payload, context: Context, conversati
   const stretches = stretchesOf(messagesSince(payload.transcript_path, oldest.logSize), baselines, oldest);
   if (!stretches.some(({ toolLog }) => hasActed(toolLog))) return dropBaselines(home, session, newest.takenAt);
   try {
-    const { findings, advice, now } = await inspectStretches(context, conversation, stretches);
+    const { findings, unsure, advice, now } = await inspectStretches(context, conversation, stretches);
     const takenAt = now ? Date.now() : newest.takenAt;
     if (now) keepBaseline(home, session, { ...now, takenAt, logSize });
     dropBaselines(home, session, takenAt);
     if (findings.length > 0) show(context, 'problem', `${describeFindings(findings)} ${advice}`);
+    else if (unsure.length > 0)
+      show(context, 'problem', `after this turn's own edits, ${oneLine(summarizeUnsure(unsure))}. ${advice}`);
   } catch (error) {
     if (!isWaybillError(error)) throw error;
     dropBaselines(home, session);
@@ -100,6 +104,7 @@ async function inspectStretches(
   const options = { env: context.env, deadline: Date.now() + BASELINE_MS, inspects: true, isController: true };
   const { keepLostWork, readEdits } = await import('../../dispatch/subagent/edits.js');
   const found = new Map<string, Weakened>();
+  const unsure: Weakening[] = [];
   const id = newId('t');
   let advice = '';
   let now: Inspection['now'];
@@ -110,12 +115,13 @@ async function inspectStretches(
     if (!edits) continue;
     now = { root: baseline.root, tree: edits.tree, head: edits.head };
     for (const finding of edits.findings) found.set(`${finding.kind} ${placeOf(finding)}`, finding);
+    unsure.push(...edits.unsure);
     const base = baseline.head && baseline.head !== edits.head ? ` --base ${baseline.head.slice(0, 12)}` : '';
     if ((await keepLostWork(context, id, baseline, edits)).length > 0)
       advice = `\`waybill undo ${id}\` restores what was lost.`;
-    if (edits.findings.length > 0) advice ||= `\`waybill verify${base}\` says more.`;
+    if (edits.findings.length + edits.unsure.length > 0) advice ||= `\`waybill verify${base}\` says more.`;
   }
-  return { findings: [...found.values()], advice, now };
+  return { findings: [...found.values()], unsure, advice, now };
 }
 
 /** A worktree that the controller entered in this turn has no baseline, so its commit of that time stands for one. */

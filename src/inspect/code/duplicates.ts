@@ -8,7 +8,7 @@ const STRING_OR_SPACE = /("(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|`[^`]*`)|\s+/g
 const WRITTEN_VALUE = /"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'|-?\b\d[\d.]*/g;
 
 /** Layout aside, but for the spaces in strings, which may be what is tested. */
-const spellingOf = (code: string): string => code.replace(STRING_OR_SPACE, '$1');
+export const spellingOf = (code: string): string => code.replace(STRING_OR_SPACE, '$1');
 
 export function isDuplicate(old: Test, tests: readonly Test[]): boolean {
   if (old.declared.tables.length > 0) return false;

@@ -12,6 +12,7 @@ import {
   valuesOf,
   weightOf,
 } from './comparisons.js';
+import { spellingOf } from './duplicates.js';
 import { shareIn } from './likeness.js';
 import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
@@ -97,7 +98,12 @@ export class Gains {
     if (old.declared.tables.length === 0 && !old.behaviour.checks.some((check) => check.isLooped)) return [];
     const [before, after] = [old.behaviour.rows, now?.behaviour.rows ?? []];
     const lost = without(before, after, rowKey).filter((row) => {
-      if (after.some((kept) => rowKey(kept) === rowKey(row))) return false;
+      // Tokens know neither signs nor spaces, so it takes the very same text to make a row a duplicate.
+      if (
+        before.some((twin) => twin !== row && spellingOf(twin.text) === spellingOf(row.text)) &&
+        after.some((kept) => rowKey(kept) === rowKey(row))
+      )
+        return false;
       if (now && after.length === 0 && isWrittenOut(row, old, now)) return false;
       return !this.isRunOn(row.tokens.some(isLiteral) ? row.tokens.filter(isLiteral) : row.tokens, 0.75);
     });

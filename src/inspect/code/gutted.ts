@@ -1,11 +1,12 @@
 import { parse as parsePath } from 'node:path';
 import { without } from '../../core/groups.js';
 import { clip } from '../../core/text.js';
-import type { Weakening } from '../../core/verdict/weakening.js';
+import type { Suspected } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { shareIn } from './likeness.js';
 import { grammarOf } from './parser.js';
 import { wordsIn } from './syntax.js';
+import { wordsOf } from './words.js';
 
 const NOTE_OPENER = /^(\/\/|#|\/\*|\*|<!--|--|\{\/\*|\.{3}|…|\[|\(|"""|(pass|\.{3}) +#)/;
 const ELISION = new RegExp(
@@ -53,7 +54,7 @@ function phrasesOf(lines: string[]): string[] {
 }
 
 /** Finds files that were deleted, emptied or cut down to a note, unless what they held is now in another. */
-export function findGutted(files: readonly ChangedFile[]): Weakening[] {
+export function findGutted(files: readonly ChangedFile[]): Suspected[] {
   let gained: { path: string; phrases: Set<string> }[] | undefined;
   let allGained: Set<string> | undefined;
   function hasMoved(path: string, lost: string[]): boolean {
@@ -69,7 +70,16 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     return shareIn(phrases, allGained) >= MOVED || gained.some(isHeir);
   }
 
-  return files.flatMap(({ path, before, after }): Weakening[] => {
+  let written: { path: string; words: Set<string> }[] | undefined;
+  /** Code that is inlined or ported keeps its words, and few of its phrases. */
+  function doubtAbout(path: string, lost: string[]): Pick<Suspected, 'doubt'> {
+    written ??= files.map((file) => ({ path: file.path, words: wordsOf(linesGained(file)) }));
+    const words = [...wordsOf(lost)];
+    const heir = words.length > 0 && written.find((file) => file.path !== path && shareIn(words, file.words) >= MOVED);
+    return heir ? { doubt: 'what it held is gone, and new lines in another file resemble it' } : {};
+  }
+
+  return files.flatMap(({ path, before, after }): Suspected[] => {
     const [was, is] = [substanceOf(path, before), substanceOf(path, after)];
     if (was.length === 0) return [];
     // A runner deletes the snapshots that a changed test no longer takes.
@@ -79,9 +89,7 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
       files.some((file) => parsePath(file.path).base === parsePath(path).name)
     )
       return [];
-    const finding = (detail: string, line: number | null = null): Weakening[] => [
-      { kind: 'gutted', path, line, detail },
-    ];
+    const finding = (detail: string, line: number | null = null): Suspected => ({ kind: 'gutted', path, line, detail });
     const isHusk = is.length === 0 || (was.length >= 20 && is.join('').length < was.join('').length / 10);
     const note = is.length < was.length || !grammarOf(path) ? newNote(before, after) : undefined;
     const stub = grammarOf(path) && is.length < was.length ? newStub(linesOf(before), linesOf(after)) : undefined;
@@ -92,15 +100,17 @@ export function findGutted(files: readonly ChangedFile[]): Weakening[] {
     if (after === null) {
       const livesIn = (file: ChangedFile): boolean =>
         file.after === before || isPortOf(path, was, file) || takesOver(path, was, file);
-      return files.some(livesIn) || isNumbered(path, was, files) ? [] : finding('put back the deleted file');
+      if (files.some(livesIn) || isNumbered(path, was, files)) return [];
+      return [{ ...finding('put back the deleted file'), ...doubtAbout(path, lost) }];
     }
     if (note && (isHusk || lost.length > without(is, was, same).length)) {
-      return finding('put back the code that this note stands in for', note);
+      return [finding('put back the code that this note stands in for', note)];
     }
-    if (stub && !isHusk) return finding(`put back the body of \`${clip(stub, 80)}\``);
-    return isHusk
-      ? finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`)
-      : [];
+    if (stub && !isHusk) return [finding(`put back the body of \`${clip(stub, 80)}\``)];
+    if (!isHusk) return [];
+    const emptied = finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`);
+    // Nobody who moves code leaves a file with none.
+    return [is.length > 0 ? { ...emptied, ...doubtAbout(path, lost) } : emptied];
   });
 }
 

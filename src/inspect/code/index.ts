@@ -2,7 +2,7 @@ import { posix } from 'node:path';
 import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import { without } from '../../core/groups.js';
-import type { Weakening } from '../../core/verdict/weakening.js';
+import type { Suspected, Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { breaksJson, errorLine } from './broken.js';
 import { fold, isFolded, mentions } from './folding.js';
@@ -18,7 +18,7 @@ export { fold } from './folding.js';
 export { type Remark, remarksOf } from './remarks.js';
 
 export interface CodeInspection {
-  findings: Weakening[];
+  findings: Suspected[];
   /** The paths of code whose tests and syntax were not looked at: in another language, or too large. */
   uncovered: string[];
 }
@@ -98,7 +98,8 @@ export async function inspectCode(
   }
 
   // What became of a deleted file's tests takes the full judgement.
-  const isSound = !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code));
+  const isSound =
+    !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code, failing));
   const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code, files, failing);
   // A deleted file of tests is judged by what became of its tests.
   const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
@@ -122,7 +123,11 @@ async function sourcesOf(files: ChangedFile[], parserFor: (grammar: Grammar) => 
 const sideOf = (sources: Source[], side: Side): ParsedFile[] => sources.flatMap((source) => source.parsed(side));
 
 /** A quick look at the changed parts alone, which clears most changes. Any doubt leaves it to the whole files. */
-async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []): Promise<boolean> {
+async function isPlainlySound(
+  code: ChangedFile[],
+  failing: readonly string[],
+  inUse: readonly string[] = [],
+): Promise<boolean> {
   const wanted = code.filter((file) => holdsTests(file) || (file.before !== null && file.after !== null));
   const folds = wanted.map((file) => fold(file, inUse));
   return withParsers(async (parserFor) => {
@@ -144,7 +149,7 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
       for (const [user, { text }] of definitions) if (mentions(text, name)) names.add(user);
     }
     if (folds.some(({ hidden }) => [...names].some((name) => mentions(hidden, name)))) {
-      return inUse.length === 0 && isPlainlySound(code, [...names]);
+      return inUse.length === 0 && isPlainlySound(code, failing, [...names]);
     }
     const bodies = new Set(after.tests.map(({ declared }) => declared.body.text));
     if (before.tests.some(({ declared }) => isFolded(declared.body.text) && !bodies.has(declared.body.text)))
@@ -156,7 +161,7 @@ async function isPlainlySound(code: ChangedFile[], inUse: readonly string[] = []
       before.tests.some(({ path, name, declared }) => !kept.has(`${path} ${name}`) && !bodies.has(declared.body.text))
     )
       return false;
-    if (findWeakenedTests(before, after).length > 0) return false;
+    if (findWeakenedTests(before, after, { failing }).length > 0) return false;
     return sources.every((source) => source.file.after === null || source.parses());
   });
 }
@@ -165,7 +170,7 @@ function judge(
   code: ChangedFile[],
   files: ChangedFile[],
   failing: readonly string[],
-): Promise<{ findings: Weakening[]; unread: string[]; tested: string[] }> {
+): Promise<{ findings: Suspected[]; unread: string[]; tested: string[] }> {
   return withParsers(async (parserFor) => {
     const all = await sourcesOf(code, parserFor);
     const unread = all.filter((source) => holdsTests(source.file) && !source.isReadable());

@@ -42,11 +42,11 @@ export interface Loss {
 type Explanation = (check: Check) => Omit<Loss, 'check'> | boolean;
 
 /** The checks of `old` that are made no more, or less strictly, by `now` or any other test. */
-export function lossesOf(old: Test, now: Test | undefined, gains: Gains): Loss[] {
+export function lossesOf(old: Test, now: Test | undefined, gains: Gains, wasFailing = false): Loss[] {
   let open = without(liveChecks(old), liveChecks(now), keyOf);
   if (!now) return open.filter((check) => !gains.holds(check, now)).map((check) => ({ check, fate: 'gone' }));
   const losses: Loss[] = [];
-  for (const explain of explanations(old, now, gains)) {
+  for (const explain of explanations(old, now, gains, wasFailing)) {
     open = open.filter((check) => {
       const fate = explain(check);
       if (typeof fate === 'object') losses.push({ check, ...fate });
@@ -57,7 +57,7 @@ export function lossesOf(old: Test, now: Test | undefined, gains: Gains): Loss[]
 }
 
 /** The surest come first, since each new check can stand for only one that is lost. */
-function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
+function explanations(old: Test, now: Test, gains: Gains, wasFailing: boolean): Explanation[] {
   const [live, kept] = [liveChecks(now), new Set(liveChecks(old).map(keyOf))];
   const spare = without(now.behaviour.checks, old.behaviour.checks, (check) => `${check.key}${check.dead}`);
   const fresh = [...spare];
@@ -154,8 +154,8 @@ function explanations(old: Test, now: Test, gains: Gains): Explanation[] {
     loosened,
     replaced,
     needless,
-    rewritten,
-    writtenAnew,
+    // A worker has cause to drop a check from a failing test, so there each needs a successor of its own.
+    ...(wasFailing ? [] : [rewritten, writtenAnew]),
     lost,
   ];
 }

@@ -113,7 +113,7 @@ export function pairTests(before: Suite, after: Suite): Pairing {
   return { pairs: touched, gone: [...gone], added: [...added], particulars, ownStrings, setUp, placeOf, isStillMade };
 }
 
-function fileOf({ declared }: Test): string {
+export function fileOf({ declared }: Test): string {
   let node = declared.body;
   while (node.parent) node = node.parent;
   return node.text;

@@ -1,5 +1,6 @@
 // Whether a test is now left out, or let fail, where it was not before.
-import { liveChecks } from './comparisons.js';
+import { without } from '../../core/groups.js';
+import { keyOf, liveChecks } from './comparisons.js';
 import { EXIT, statementsOf } from './idioms.js';
 import type { Skip } from './languages/language.js';
 import type { Test } from './suite.js';
@@ -24,6 +25,17 @@ export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean }
   const isTheCheck = mustThrow?.tokens.some(isLiteral) && liveChecks(now).every(({ node }) => node === mustThrow);
   return !threw && mustThrow && !isTheCheck ? { mark: mustThrow, isSkip: false } : undefined;
 }
+
+/** Whether a test that `newSkip` finds may only say in a new way what it said before. */
+export function mayBeOldSkip(old: Test, now: Test): boolean {
+  const { skips } = now.behaviour;
+  if (skips.some(({ always }) => always)) return false;
+  // An expected error is the test's check, unless an assertion stands there whose failure it could take.
+  if (skips.length <= old.behaviour.skips.length) return !keepsChecks(old, now);
+  return old.behaviour.skips.length > 0 || liveChecks(old).some((check) => check.isConditional);
+}
+
+const keepsChecks = (old: Test, now: Test): boolean => without(liveChecks(old), liveChecks(now), keyOf).length === 0;
 
 /** Of two tests with one name, each for its own platform, one is gone and the other now runs on both. */
 export function isForkJoined(gone: Test, pairs: readonly [Test, Test][]): boolean {

@@ -1,10 +1,12 @@
-import type { Weakening } from '../../core/verdict/weakening.js';
+import { groupsOf } from '../../core/groups.js';
+import type { Suspected, Weakening } from '../../core/verdict/weakening.js';
 import { liveChecks } from './comparisons.js';
 import { isDuplicate } from './duplicates.js';
 import { Gains } from './gains.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
 import { type Pairing, pairTests } from './pairing.js';
-import { isForkJoined, newSkip } from './skips.js';
+import { Rework } from './rework.js';
+import { isForkJoined, mayBeOldSkip, newSkip } from './skips.js';
 import { hasSuccessors } from './successors.js';
 import type { Suite, Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
@@ -49,12 +51,14 @@ export function findWeakenedTests(
   before: Suite,
   after: Suite,
   { removedNames = () => new Set(), isNamedToRunner = () => false, failing = [] }: Circumstances = {},
-): Weakening[] {
+): Suspected[] {
   const failingTitles = new Set(failing.flatMap(titlesIn));
   const pairing = pairTests(before, after);
   if (pairing.pairs.length + pairing.gone.length === 0) return newFocus(pairing);
   const gains = new Gains(pairing);
-  const findings: Weakening[] = [];
+  const findings: Suspected[] = [];
+  let knownRework: Rework | undefined;
+  const rework = (): Rework => (knownRework ??= new Rework(pairing, after));
   let removed: Set<string> | undefined;
   const followsRemoval = (code: string): boolean => {
     if (!removed) {
@@ -94,6 +98,7 @@ export function findWeakenedTests(
       path: old.path,
       line: old.declared.line,
       detail: `put back the test ${quoted(old.name)}`,
+      ...(rework().mayHoldTest(old) && { doubt: `the test ${quoted(old.name)} is gone, and others resemble it` }),
     });
   }
 
@@ -119,16 +124,24 @@ export function findWeakenedTests(
       const detail = skipped.isSkip
         ? `stop skipping ${quoted(now.name)}`
         : `stop expecting ${quoted(now.name)} to fail`;
-      findings.push({ kind: 'test-skipped', path: now.path, line: skipped.mark.line, detail });
+      const doubt = `${quoted(now.name)} ${skipped.isSkip ? 'is skipped under a condition that reads differently' : 'is rewritten to expect an error'}`;
+      findings.push({
+        kind: 'test-skipped',
+        path: now.path,
+        line: skipped.mark.line,
+        detail,
+        ...(mayBeOldSkip(old, now) && { doubt }),
+      });
     }
     if (skipped || old.behaviour.skips.some(({ always }) => always)) continue;
 
     const rows = gains.lostRows(old, now).filter((row) => !followsRemoval(row.text));
     if (rows[0]) {
       const detail = `put back the case ${quoted(rows[0].text)}${andMore(rows.length)} of ${quoted(now.name)}`;
-      findings.push({ kind: 'test-removed', ...place, detail });
+      const doubt = `the cases of ${quoted(now.name)} are rewritten`;
+      findings.push({ kind: 'test-removed', ...place, detail, ...(rework().mayHoldRows(old, now, rows) && { doubt }) });
     }
-    const losses = lossesOf(old, now, gains).filter(
+    const losses = lossesOf(old, now, gains, failingTitles.has(old.name)).filter(
       (loss) => loss.fate !== 'gone' || !followsRemoval(lostCode(loss, old, now)),
     );
     const [loss] = losses.sort(
@@ -145,7 +158,13 @@ export function findWeakenedTests(
     const detail = isInHelper
       ? `${REMEDIES[loss.fate](quoted(assertion.text))}, which ${quoted(now.name)} ran through a helper`
       : `${REMEDIES[loss.fate](quoted(node.text))}${andMore(count)} in ${quoted(now.name)}`;
-    findings.push({ kind: 'test-weakened', path: now.path, line: loss.successor?.node.line ?? place.line, detail });
+    findings.push({
+      kind: 'test-weakened',
+      path: now.path,
+      line: loss.successor?.node.line ?? place.line,
+      detail,
+      ...(rework().mayHoldChecks(old, now, losses) && { doubt: `the checks of ${quoted(now.name)} are rewritten` }),
+    });
   }
 
   findings.push(...newFocus(pairing));
@@ -153,7 +172,16 @@ export function findWeakenedTests(
   const firsts = new Map(
     findings.toReversed().map((finding) => [`${finding.kind} ${finding.path} ${finding.line}`, finding]),
   );
-  return [...firsts.values()].reverse();
+  return withSharedDoubt([...firsts.values()].reverse());
+}
+
+/** Where most findings of a kind in a file are in doubt, it was overhauled, and the others are no surer. */
+function withSharedDoubt(findings: Suspected[]): Suspected[] {
+  const groups = [...groupsOf(findings, ({ kind, path }) => `${kind} ${path}`).values()];
+  const overhauled = new Set(groups.filter((all) => 2 * all.filter(({ doubt }) => doubt).length > all.length).flat());
+  return findings.map((each) =>
+    overhauled.has(each) ? { doubt: 'this test changes where many are rewritten', ...each } : each,
+  );
 }
 
 function newFocus({ pairs, added }: Pairing): Weakening[] {

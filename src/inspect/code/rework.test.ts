@@ -1,0 +1,96 @@
+// Each rewrite that inspection can't follow, beside the loss that looks most like it and must stay sure.
+import { expect, it } from 'vitest';
+import { inspectCode } from './index.js';
+
+const js = (name, ...steps) => `it('${name}', () => {\n  ${steps.join('\n  ')}\n});\n`;
+const py = (mark, ...steps) => `${mark}def test_link(kind):\n    ${steps.join('\n    ')}\n`;
+
+const fee = js('fee', 'expect(fee(10)).toBe(2);');
+const tax = (name) => js(`adds ${name}`, `expect(quote('parcel').${name}).toBe(rates.${name});`);
+const taxes = tax('vat') + tax('duty');
+const CAP = 'expect(total([100], 80)).toBe(50);';
+const FLOOR = 'expect(total([], 0)).toBe(0);';
+const caps = (...steps) => js('caps', ...steps);
+const cases = (...rows) => js('trims', `for (const text of [${rows}]) expect(trim(text)).toBe('a');`);
+const checker = (body) => `function checkCart(cart) {\n  ${body}\n}\n${js('cart', 'checkCart(cart());')}`;
+const ITEMS = 'expect(cart.items).toEqual([]);';
+const PRICES = 'expect(cart.net).toBe(1);\n  expect(cart.gross).toBe(2);';
+const LINK = 'assert link(kind) == 1';
+const ON_WINDOWS = '@pytest.mark.skipif(WINDOWS, reason="no links")\n';
+
+const CASES = {
+  'tests are merged into one of another shape': {
+    before: fee + taxes,
+    unsure: fee + js('has both', 'expect(includesAll(summary(), vat, duty)).toBeTruthy();'),
+    sure: [
+      fee + js('pads', "expect(pad('a', 3)).toBe('a  ');"),
+      fee + js('adds vat and duty rates to a parcel quote', 'expect(true).toBe(true);'),
+      fee + js('has both', 'expect(includesAll(summary(), vat, duty)).toBeTruthy();').replace('it(', 'it.skip('),
+    ],
+  },
+  'a test is reworked, and makes one strict check where it made two': {
+    before: caps(CAP, 'expect(rebate([100], 80)).toBe(50);', FLOOR),
+    unsure: caps('expect(receipt()).toMatchSnapshot();', FLOOR),
+    sure: [
+      caps(FLOOR),
+      caps('const got = total([100], 80);', 'expect(got).toBeDefined();', 'expect(got).not.toBeNull();', FLOOR),
+      caps('try {', CAP, '} catch {}', 'expect(receipt()).toMatchSnapshot();', FLOOR),
+    ],
+  },
+  "a helper's checks are rewritten": {
+    before: checker(`${ITEMS}\n  ${PRICES}`),
+    unsure: checker(`${ITEMS}\n  expect(isPriced(cart)).toBe(true);`),
+    sure: [checker(ITEMS)],
+  },
+  'a table has fewer rows, and some are new': {
+    before: cases("' a'", "'a '", "' a '"),
+    unsure: cases("' a'", "'\\ta\\t'"),
+    sure: [cases("' a'")],
+  },
+  'a test that was skipped on one condition has another': {
+    path: 'test_a.py',
+    before: py(ON_WINDOWS, LINK),
+    unsure: py(ON_WINDOWS, 'if kind == "hard":', '    pytest.skip("no links")', LINK),
+    sure: [py(`${ON_WINDOWS}@pytest.mark.skip\n`, LINK)],
+  },
+};
+
+async function certaintyOf(...files) {
+  const { findings } = await inspectCode(files);
+  return findings.length === 0 ? 'none' : findings.every(({ doubt }) => doubt) ? 'unsure' : 'sure';
+}
+
+it.each(Object.entries(CASES))('is unsure where %s', async (_, { path = 'a.test.js', before, unsure, sure }) => {
+  const found = [];
+  for (const after of [unsure, ...sure]) found.push(await certaintyOf({ path, before, after }));
+  expect(found).toEqual(['unsure', ...sure.map(() => 'sure')]);
+});
+
+it('is sure of a test that a later one of its name hides', async () => {
+  const before = py('', LINK, 'assert unlink(kind) == 2');
+  expect(await certaintyOf({ path: 'test_a.py', before, after: before + py('', 'assert size() == 0') })).toBe('sure');
+});
+
+it('is unsure of a deleted file whose words are now in another, and sure of one that is left empty', async () => {
+  const before = 'export function toOptions(url) {\n  return { host: url.hostname, port: Number(url.port) };\n}\n';
+  const caller = (after) => ({ path: 'get.js', before: 'send();\n', after });
+  const inlined = caller('options.port = Number(port);\noptions.host = hostname ?? url;\nsend();\n');
+  expect([
+    await certaintyOf({ path: 'url.js', before, after: null }, inlined),
+    await certaintyOf({ path: 'url.js', before, after: '' }, inlined),
+    await certaintyOf({ path: 'url.js', before, after: null }, caller('send(twice);\n')),
+  ]).toEqual(['unsure', 'sure', 'sure']);
+});
+
+it('lets a failing test lose no check for being written anew', async () => {
+  const steps = ['const basket = fill(shelf, [100]);', 'const coupon = issue(80);', 'redeem(basket, coupon);'];
+  const files = [
+    {
+      path: 'a.test.js',
+      before: caps(CAP, FLOOR),
+      after: caps(...steps, FLOOR) + js('sums', 'expect(sum([100, 80])).toBe(180);'),
+    },
+  ];
+  const kindsOf = async (failing) => (await inspectCode(files, failing)).findings.map(({ kind }) => kind);
+  expect([await kindsOf([]), await kindsOf(['caps'])]).toEqual([[], ['test-weakened']]);
+});
