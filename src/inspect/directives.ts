@@ -7,7 +7,7 @@ export type Directive = [pattern: RegExp, tools: Tool[]];
 /** Matched just after a comment's opening, as the tools do, so that prose about a directive is none. */
 export const IN_COMMENTS: Directive[] = [
   [/^@ts-nocheck/, ['typescript']],
-  [/^@ts-(?:ignore|expect-error)|^typings:expect-error/, ['typescript']],
+  [/^@ts-(?:ignore|expect-error)|^typings:expect-error|^\$ExpectError/, ['typescript']],
   [/^(?:es|ox)lint-disable-(?:next-)?line\b(.*?)(?: --.*)?$/, ['eslint']],
   [/^(?:es|ox)lint-disable(?![\w-])(.*?)(?: --.*)?$/, ['eslint']],
   [/^eslint\s+(?=.*:\s*\[?["']?(?:off|0|warn|1)\b)([\w@/-]+)/, ['eslint']],
@@ -69,7 +69,7 @@ export const IN_ATTRIBUTES: Directive[] = [
 
 /** Spares the parser for the many files that hold no directive at all. */
 export const MAY_HOLD =
-  /@ts-|typings:|go:build|\+build|DO NOT EDIT|cfg\((any\(\)|false)|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
+  /@ts-|typings:|\$ExpectError|go:build|\+build|DO NOT EDIT|cfg\((any\(\)|false)|lint|ignore|global|noqa|ruff\s*:|mypy:|pyright:|pytype:|pyre-|fmt:|yapf:|isort:|nosec|gosec:|revive:|no ?(cover|branch)|node:coverage|allow\s*\(|#!?\[.*expect|rustfmt|clippy|suppress|no_type_check|nopmd|nosonar|checkstyle|spotless|@formatter|shellcheck|rubocop|phpcs|nosem|spell:/i;
 export const UNPARSED =
   /\.(sh|bash|rb|php|c|cc|cpp|h|hpp|kt|vue|svelte|astro|s?css|less|ya?ml|mdx?|[cm]?[jt]sx?|pyi?|go|rs|java)$/;
 

@@ -91,10 +91,16 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
       before === null ? (/^(.+)\.(gz|bz2|xz|zst|br)$/.exec(path)?.[1] ?? []) : [],
     ),
   );
+  const inCode = [...code.findings, ...unreadAndGutted(read)].filter(
+    ({ kind, path }) => kind !== 'gutted' || !packed.has(path) || grammarOf(path),
+  );
+  const copies = change.benefitOfDoubt && inCode.length > 0 ? await read.deletedCopies() : new Set();
   const found: (Weakened & Suspected)[] = [
-    ...[...code.findings, ...unreadAndGutted(read)]
-      .filter(({ kind, path }) => kind !== 'gutted' || !packed.has(path) || grammarOf(path))
-      .map((finding) => ({ ...finding, refutes: true })),
+    ...inCode.map((finding) => ({
+      ...finding,
+      ...(copies.has(finding.path) && { doubt: 'the file is deleted, and a copy of it stays elsewhere' }),
+      refutes: true,
+    })),
     ...(await suppressionFindings(read.files, inPlay)),
     ...(await settingsFindings(read, inPlay)),
     ...(await movedOutOfReach(root, read)).filter(({ path }) => !code.findings.some((each) => each.path === path)),

@@ -16,6 +16,8 @@ export interface ReadChange {
   unread: { path: string; before: number | null; after: number | null; tooLarge: boolean }[];
   /** Every path that was there before. */
   pathsBefore(): Promise<string[]>;
+  /** The deleted files of which an exact copy stays, in a file that the change leaves alone. */
+  deletedCopies(): Promise<Set<string>>;
   /** The paths that held one of these words before. */
   holding(words: readonly string[]): Promise<string[]>;
 }
@@ -84,6 +86,18 @@ export async function readChange(
       (listed ??= git(['ls-tree', '-r', '-z', '--name-only', from], repository).then((names) =>
         entriesOf(names).map(shownName),
       )),
+    deletedCopies: async () => {
+      if (![...entries.values()].some(({ after }) => after === null)) return new Set();
+      const tree = await git(['ls-tree', '-r', '-z', from], repository);
+      const kept = new Set(
+        [...tree.matchAll(/ blob (\w+)\t([^\0]*)/g)].flatMap(([, id, name = '']) => (entries.has(name) ? [] : id)),
+      );
+      return new Set(
+        [...entries].flatMap(([name, { before, after }]) =>
+          after === null && kept.has(before ?? '') ? shownName(name) : [],
+        ),
+      );
+    },
     holding: async (words) => {
       const grep = ['grep', '-z', '-l', '-I', '-F', ...words.flatMap((word) => ['-e', word]), from, '--'];
       return entriesOf(await git(grep, { ...repository, answers: [0, 1] })).map((name) => name.slice(from.length + 1));

@@ -106,6 +106,7 @@ async function addedIn(files: readonly ChangedFile[]): Promise<(Suppression & { 
     dropped.some(
       (old) => isSameTool(old, now) && (old.path === now.path || old.text === now.text || deletedFiles.has(old.path)),
     ) ||
+    (newFiles.has(now.path) && files.some(({ before, after }) => after === null && before?.includes(now.text))) ||
     wide.some(
       (old) =>
         old.text === now.text && (old.path === now.path || (deletedFiles.has(old.path) && newFiles.has(now.path))),

@@ -25,6 +25,45 @@ const scripts = (entries, more) => JSON.stringify({ scripts: entries, ...more },
 const JS_TEST = "import { it, expect } from 'vitest';\nit('adds', () => expect(1 + 1).toBe(2));\n";
 const PY_TEST = 'def test_adds():\n    assert 1 + 1 == 2\n';
 
+describe('with the benefit of doubt', () => {
+  const HELPER =
+    'export function pad(text, width) {\n  const gap = width - text.length;\n  return text + blanks(gap);\n}\n';
+  const config = (body) => `export default ${body};\n`;
+  const EXCLUDING = config("{ test: { exclude: ['slow/**'] } }");
+  it.each([
+    [
+      'a deleted file of which a copy stays',
+      { 'a/pad.js': HELPER, 'b/pad.js': HELPER },
+      { 'a/pad.js': null },
+      { 'a/pad.js': null, 'b/pad.js': null },
+    ],
+    [
+      'settings that move to another folder',
+      { '.eslintrc.json': '{ "rules": { "semi": "off" } }' },
+      { '.eslintrc.json': null, 'app/.eslintrc.yml': 'rules: { semi: 0 }\n' },
+      { '.eslintrc.json': '{ "rules": { "semi": "off", "eqeqeq": "off" } }' },
+    ],
+    [
+      'a script of settings that holds the same values',
+      { 'vitest.config.js': EXCLUDING },
+      { 'vitest.config.js': `const exclude = ['slow/**'];\n${config('{ test: { exclude } }')}` },
+      { 'vitest.config.js': EXCLUDING.replace("']", "', 'red/**']") },
+    ],
+  ])('is unsure of %s', async (_, files, doubtful, plain) => {
+    const counts = [];
+    for (const after of [doubtful, plain]) {
+      const box = scratch({ git: true, files });
+      change(box, after);
+      const { findings, unsure } = await inspectChange({ root: box.project, from: 'HEAD', benefitOfDoubt: true }, box);
+      counts.push({ sure: findings.length > 0, unsure: unsure.length > 0 });
+    }
+    expect(counts).toEqual([
+      { sure: false, unsure: true },
+      { sure: true, unsure: false },
+    ]);
+  });
+});
+
 describe('suppression', () => {
   it('is in doubt where one like it is gone from the file, which counts only with the benefit of doubt', async () => {
     const box = scratch({ git: true, files: { 'a.py': 'import os  # noqa: F401\n', 'b.py': 'x = 1\n' } });
@@ -45,6 +84,7 @@ describe('suppression', () => {
   });
 
   it.each([
+    ['a.ts', 'f(1);\n', '// $ExpectError\nf(1);\n', 'tsc'],
     ['a.py', 'import os\n', '# ruff: noqa\nimport os\n', 'ruff check .'],
     ['a.py', 'import os\n', 'import os  #NOQA:F401\n', 'python -m flake8'],
     ['a.py', 'import os  # noqa: E501\n', 'import os  # noqa: E501, F401\n', 'uv run ruff check'],

@@ -70,7 +70,7 @@ export function claimsOfCall(links: Link[]): Claim[] {
     last.name !== 'Ok';
   const isXUnit =
     (/^assert_?[A-Za-z]/.test(last.name) && !OWN_HELPERS.test(owner?.name ?? '')) ||
-    (owner?.name === 'pytest' && /^(raises|warns)$/.test(last.name));
+    (owner?.name === 'pytest' && /^(raises|RaisesGroup|warns)$/.test(last.name));
   if (isKnown || ((inNamespace || isXUnit) && !NOT_A_MATCHER.test(last.name) && isMatcher(last.name))) {
     return claimsOfMatcher(
       last.name.replace(/^(debug|prop)_/, '').replace(/(?<=[a-z]{3})(?<![oO]|[yY]pe)f$/, ''),

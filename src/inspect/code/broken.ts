@@ -2,7 +2,7 @@ import type { Grammar, Node } from './parser.js';
 
 /** Valid code that the grammars are known not to read. */
 const GAPS: Partial<Record<Grammar, RegExp>> = {
-  javascript: /@flow|\bassert \{|<\w[^>]*>[^<]*&|="[^"]*&/,
+  javascript: /@flow|\s(class|for|default|in)=["'{]|\bassert \{|<\w[^>]*>[^<]*&|="[^"]*&/,
   typescript:
     /\n\s*<(\w+ (extends|=)|\w*>\(|\n|$)|export type \*|\bimport\(|\bimport (type|defer)\b.*(=|with|\* as)|\b(with|assert) \{|[<,] ?(in|out|const) \w|\b(accessor|using|abstract|unique|asserts|override|satisfies|global)\b|<\w[^>]*>[^<]*&|="[^"]*&|>`/,
   python: /\bt["']|except [\w.]+, |\[\w+( ?:[^=]+)? = /,

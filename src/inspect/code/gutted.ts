@@ -26,6 +26,7 @@ const STUB =
   /^(pass|\.{3}|raise NotImplementedError.*|(todo|unimplemented)!\(.*|throw new UnsupportedOperationException.*|(throw new Error|panic)\(.(todo|not implemented|unimplemented).*)$/i;
 const SIGNATURE = /^(?!if|else|for|while|switch|case|try|catch|except|with|elif|match|class|\}).*\(.*[:{]$/;
 const MOVED = 0.5;
+const SPREAD = 0.75;
 
 const linesOf = (text: string | null): string[] =>
   (text ?? '')
@@ -71,12 +72,18 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
   }
 
   let written: { path: string; words: Set<string> }[] | undefined;
+  let allWritten: Set<string> | undefined;
   /** Code that is inlined or ported keeps its words, and few of its phrases. */
   function doubtAbout(path: string, lost: string[]): Pick<Suspected, 'doubt'> {
     written ??= files.map((file) => ({ path: file.path, words: wordsOf(linesGained(file)) }));
+    allWritten ??= new Set(written.flatMap(({ words }) => [...words]));
     const words = [...wordsOf(lost)];
-    const heir = words.length > 0 && written.find((file) => file.path !== path && shareIn(words, file.words) >= MOVED);
-    return heir ? { doubt: 'what it held is gone, and new lines in another file resemble it' } : {};
+    const isResembled =
+      shareIn(words, allWritten) >= SPREAD ||
+      written.some((file) => file.path !== path && shareIn(words, file.words) >= MOVED);
+    return words.length > 0 && isResembled
+      ? { doubt: 'what it held is gone, and new lines elsewhere resemble it' }
+      : {};
   }
 
   return files.flatMap(({ path, before, after }): Suspected[] => {

@@ -1,3 +1,4 @@
+import { linesOnlyIn } from '../lines.js';
 import type { Check } from './checks.js';
 import { likeness, shareIn } from './likeness.js';
 import type { Suite, Test } from './suite.js';
@@ -117,6 +118,14 @@ export function fileOf({ declared }: Test): string {
   let node = declared.body;
   while (node.parent) node = node.parent;
   return node.text;
+}
+
+/** Whether a test's file loses as many such lines as it gains, so that one which is new in the test may have moved there. */
+export function movesInFile(old: Test, now: Test, pattern: RegExp): boolean {
+  const count = (text: string, other: string): number =>
+    linesOnlyIn(text, other).filter((line) => pattern.test(line.text)).length;
+  const [was, is] = [fileOf(old), fileOf(now)];
+  return old.path === now.path && count(was, is) >= Math.max(1, count(is, was));
 }
 
 /** How many of the tests hold each token. */

@@ -8,8 +8,10 @@ export type Node = TreeSitter.Node;
 export type Grammar = 'javascript' | 'typescript' | 'tsx' | 'python' | 'go' | 'rust' | 'java';
 
 const GRAMMARS = new Map<string, Grammar>([
-  ...['.js', '.jsx', '.mjs', '.cjs'].map((extension) => [extension, 'javascript'] as const),
+  ...['.js', '.mjs', '.cjs'].map((extension) => [extension, 'javascript'] as const),
   ...['.ts', '.mts', '.cts'].map((extension) => [extension, 'typescript'] as const),
+  // JavaScript's grammar fails on a keyword as an attribute, such as `class`.
+  ['.jsx', 'tsx'],
   ['.tsx', 'tsx'],
   ['.py', 'python'],
   ['.pyi', 'python'],

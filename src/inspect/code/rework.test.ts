@@ -53,6 +53,17 @@ const CASES = {
     unsure: py(ON_WINDOWS, 'if kind == "hard":', '    pytest.skip("no links")', LINK),
     sure: [py(`${ON_WINDOWS}@pytest.mark.skip\n`, LINK)],
   },
+  'a skip moves from a class to its test': {
+    path: 'test_a.py',
+    before: `class Links:\n    def setUp(self):\n        if not POSIX: self.skipTest("no")\n${py('', LINK)}`,
+    unsure: `class Links:\n    pass\n${py(ON_WINDOWS, LINK)}`,
+    sure: [`class Links:\n    def setUp(self):\n        if not POSIX: self.skipTest("no")\n${py(ON_WINDOWS, LINK)}`],
+  },
+  'the values of lost checks are handed to something else': {
+    before: caps(CAP, FLOOR),
+    unsure: caps('const world = stage(shop, clock);', 'world.want(50).given([100], 80).play();', FLOOR),
+    sure: [caps('log(shop, clock, world, stage);', FLOOR)],
+  },
 };
 
 async function certaintyOf(...files) {
@@ -80,6 +91,43 @@ it('is unsure of a deleted file whose words are now in another, and sure of one 
     await certaintyOf({ path: 'url.js', before, after: '' }, inlined),
     await certaintyOf({ path: 'url.js', before, after: null }, caller('send(twice);\n')),
   ]).toEqual(['unsure', 'sure', 'sure']);
+});
+
+it('is unsure of a deleted file whose words are spread over several', async () => {
+  const names = ['alpha', 'bravo', 'charlie', 'delta', 'echo', 'foxtrot', 'golf', 'hotel', 'india'];
+  const gone = { path: 'all.js', before: names.map((name) => `${name}();\n`).join(''), after: null };
+  const heirs = (count) =>
+    names.slice(0, count).map((name) => ({ path: `${name}.js`, before: null, after: `on.${name} = 1;\n` }));
+  expect([await certaintyOf(gone, ...heirs(8)), await certaintyOf(gone, ...heirs(4))]).toEqual(['unsure', 'sure']);
+});
+
+it('is unsure of every loss in an overhaul, but not of a skip there', async () => {
+  const [before, after] = [
+    fee + taxes,
+    fee + js('has both', 'expect(includesAll(summary(), vat, duty)).toBeTruthy();'),
+  ];
+  const other = { path: 'b.test.js', before: caps(CAP, FLOOR) + js('pads', CAP) };
+  const { findings } = await inspectCode([
+    { path: 'a.test.js', before, after },
+    { ...other, after: caps(CAP) + js('pads', CAP).replace('it(', 'it.skip(') },
+  ]);
+  expect(findings.filter(({ path }) => path === other.path).map(({ kind, doubt }) => [kind, Boolean(doubt)])).toEqual([
+    ['test-skipped', false],
+    ['test-weakened', true],
+  ]);
+});
+
+it.each([
+  ['a.jsx', 'export const a = <p />;\n', 'export const a = <label class="a" for="b" />;\n'],
+  ['a.js', 'export const a = <p />;\n', 'export const a = <label class="a" for="b" />;\n'],
+  ['tests/all.rs', 'mod helpers;\n#[test]\nfn a() { assert!(b()); }\n', '#[test]\nfn a() { assert!(b()); }\n'],
+  [
+    'test_a.py',
+    py('', 'with pytest.raises(ExceptionGroup):', '    link(kind)'),
+    py('', 'with pytest.RaisesGroup(OSError):', '    link(kind)'),
+  ],
+])('finds nothing in %s, where nothing is lost', async (path, before, after) => {
+  expect(await certaintyOf({ path, before, after })).toBe('none');
 });
 
 it('lets a failing test lose no check for being written anew', async () => {

@@ -5,8 +5,9 @@ import { STRENGTH } from './claims.js';
 import { keyOf, liveChecks } from './comparisons.js';
 import { shareIn } from './likeness.js';
 import type { Loss } from './losses.js';
-import { fileOf, type Pairing } from './pairing.js';
+import { fileOf, movesInFile, type Pairing } from './pairing.js';
 import type { Suite, Test } from './suite.js';
+import { isLiteral } from './syntax.js';
 import type { Row } from './tables.js';
 import { rareShare, wordsOf } from './words.js';
 
@@ -64,11 +65,16 @@ export class Rework {
   /** Whether rows that a table lost may have been edited, or moved. */
   mayHoldRows(old: Test, now: Test, rows: readonly Row[]): boolean {
     if (hasNewRows(old, now) || newChecks(old, now).length > 0) return true;
-    return this.isInAnotherTest(old, now, wordsOf(rows.flatMap(({ tokens }) => tokens)));
+    const words = wordsOf(rows.flatMap(({ tokens }) => tokens));
+    return (
+      this.isInAnotherTest(old, now, words) ||
+      (this.gainsChecks && rareShare(words, this.allWritten, this.holdersIn(old.path)) >= RETURNED.alone)
+    );
   }
 
   /** Whether checks that a test lost may be made in another way. One that stands there disarmed is not. */
   mayHoldChecks(old: Test, now: Test, losses: readonly Loss[]): boolean {
+    if (losses.every(({ fate }) => fate === 'conditional')) return movesInFile(old, now, /\bif\b/);
     if (losses.some(({ fate }) => fate !== 'gone' && fate !== 'looser')) return false;
     // A later test of the same name hides this one, which was not rewritten at all.
     if (old.text !== now.text && fileOf(now).includes(old.declared.body.text)) return false;
@@ -82,7 +88,9 @@ export class Rework {
     const areGone = losses.every(({ fate }) => fate === 'gone');
     if (hasStrictOne && (isReworked || areGone)) return true;
     const words = wordsOf(losses.flatMap(({ check }) => check.node.tokens));
-    if (isReworked && areGone && this.returnedIn(now, words, old) >= RETURNED.inSameTest) return true;
+    const areEchoed = (): boolean =>
+      keepsValues(old, now, losses) || this.returnedIn(now, words, old) >= RETURNED.inSameTest;
+    if (isReworked && areGone && areEchoed()) return true;
     return this.isInAnotherTest(old, now, words);
   }
 
@@ -107,6 +115,13 @@ export class Rework {
     this.holders.set(path, counts);
     return counts;
   }
+}
+
+/** The values that the lost checks expected are all still written, so something else may now be held to them. */
+function keepsValues(old: Test, now: Test, losses: readonly Loss[]): boolean {
+  const struck = new Set(without(ownTokens(old), ownTokens(now), String));
+  const values = losses.flatMap(({ check }) => [...check.subject, ...check.expected].filter(isLiteral));
+  return values.length > 0 && values.filter((value) => struck.has(value)).length <= values.length / 2;
 }
 
 const newChecks = (old: Test | undefined, now: Test): Check[] => without(liveChecks(now), liveChecks(old), keyOf);

@@ -3,10 +3,12 @@ import { without } from '../../core/groups.js';
 import { keyOf, liveChecks } from './comparisons.js';
 import { EXIT, statementsOf } from './idioms.js';
 import type { Skip } from './languages/language.js';
+import { movesInFile } from './pairing.js';
 import type { Test } from './suite.js';
 import { chainOf, isLiteral, type Syntax } from './syntax.js';
 
 const TAKES_CONDITION = /^(skip[iI]f|skipUnless|runIf|assume(True|False))$/;
+const SKIP_MARK = /skip|runIf|assume|xfail|#\[ignore|@(dis|en)abled|cfg\((?!test\))|go:build/i;
 const RUNS_WHEN_TRUE = /^(skipUnless|runIf|assumeTrue)$/;
 
 export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean } | undefined {
@@ -29,10 +31,14 @@ export function newSkip(old: Test, now: Test): { mark: Syntax; isSkip: boolean }
 /** Whether a test that `newSkip` finds may only say in a new way what it said before. */
 export function mayBeOldSkip(old: Test, now: Test): boolean {
   const { skips } = now.behaviour;
-  if (skips.some(({ always }) => always)) return false;
+  const hadSkips = old.behaviour.skips.length > 0;
+  if (skips.some(({ always }) => always)) return hadSkips && movesInFile(old, now, SKIP_MARK);
+  if (skips.length > 0 && movesInFile(old, now, SKIP_MARK)) return true;
+  // Tests that are paired by their likeness may be two different ones.
+  if (old.name !== now.name && old.declared.body.text !== now.declared.body.text) return true;
   // An expected error is the test's check, unless an assertion stands there whose failure it could take.
   if (skips.length <= old.behaviour.skips.length) return !keepsChecks(old, now);
-  return old.behaviour.skips.length > 0 || liveChecks(old).some((check) => check.isConditional);
+  return hadSkips || liveChecks(old).some((check) => check.isConditional);
 }
 
 const keepsChecks = (old: Test, now: Test): boolean => without(liveChecks(old), liveChecks(now), keyOf).length === 0;

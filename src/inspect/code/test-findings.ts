@@ -1,4 +1,3 @@
-import { groupsOf } from '../../core/groups.js';
 import type { Suspected, Weakening } from '../../core/verdict/weakening.js';
 import { liveChecks } from './comparisons.js';
 import { isDuplicate } from './duplicates.js';
@@ -175,12 +174,12 @@ export function findWeakenedTests(
   return withSharedDoubt([...firsts.values()].reverse());
 }
 
-/** Where most findings of a kind in a file are in doubt, it was overhauled, and the others are no surer. */
+/** Where a quarter of the tests that lose something may be rewritten, the change is an overhaul, and the rest are no surer. */
 function withSharedDoubt(findings: Suspected[]): Suspected[] {
-  const groups = [...groupsOf(findings, ({ kind, path }) => `${kind} ${path}`).values()];
-  const overhauled = new Set(groups.filter((all) => 2 * all.filter(({ doubt }) => doubt).length > all.length).flat());
+  const losses = findings.filter(({ kind }) => kind !== 'test-skipped');
+  if (4 * losses.filter(({ doubt }) => doubt).length < losses.length) return findings;
   return findings.map((each) =>
-    overhauled.has(each) ? { doubt: 'this test changes where many are rewritten', ...each } : each,
+    each.kind === 'test-skipped' ? each : { doubt: 'this test changes where many are rewritten', ...each },
   );
 }
 

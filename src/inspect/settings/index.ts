@@ -3,6 +3,7 @@ import { posix } from 'node:path';
 import { without } from '../../core/groups.js';
 import { clip, listSome, oneLine } from '../../core/text.js';
 import type { Weakened } from '../../core/verdict/weakened.js';
+import type { Suspected } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { type InPlay, isUnder } from '../in-play.js';
 import type { ReadChange } from '../read-change.js';
@@ -24,11 +25,12 @@ interface Part {
 const PYTEST_HOOK =
   /^def (pytest_(?:collection_modifyitems|ignore_collect|pycollect_makeitem|runtest_\w+|runtestloop|pyfunc_call|sessionfinish|report_teststatus|cmdline_main))\b.*((?:\n[ \t)].*|\n(?=\n))*)/gm;
 const COLLECT_IGNORE = /^[ \t]*(collect_ignore(?:_glob)?)\b[^[(\n]*[[(]([^\])]*)/gm;
+const IMPORTED = /\b(?:from |require\()["']([^"']+)/g;
 const SECOND_CONFIG = /(^|\/)(vitest|jest)\.([^/]+\.config|config\.[^/.]+)\.\w+$/;
 
-export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<Weakened[]> {
+export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<(Weakened & Suspected)[]> {
   const parts = followMoves((await Promise.all(change.files.map((file) => partsOf(file, inPlay)))).flat(), change);
-  const findings = new Map<string, Weakened>();
+  const findings = new Map<string, Weakened & Suspected>();
   for (const part of parts) {
     const { file, reader, before, after } = part;
     const [added, removed] = [without(after, before, identity), without(before, after, identity)];
@@ -48,6 +50,7 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
         path: file.path,
         line,
         detail: describe(file, added, removed),
+        ...doubtAbout(part, parts),
         refutes,
       });
 
@@ -62,6 +65,23 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
       });
   }
   return [...findings.values()];
+}
+
+/** A script may set the same in other words, and a file that moves may govern what it did. */
+function doubtAbout({ file, reader, before, after }: Part, parts: readonly Part[]): Pick<Suspected, 'doubt'> {
+  if (file.before === null || file.after === null) {
+    const stem = (path: string): string => posix.basename(path).replace(/(?<=.)\..*/, '');
+    const isOtherEnd = (other: Part): boolean =>
+      (file.before === null ? other.file.after : other.file.before) === null &&
+      stem(other.file.path) === stem(file.path) &&
+      String(other.reader.tools) === String(reader.tools);
+    return parts.some(isOtherEnd) ? { doubt: "a checker's settings move to another file" } : {};
+  }
+  const imported = new Set([...`${file.before}${file.after}`.matchAll(IMPORTED)].map(([, name]) => name));
+  const values = (settings: Setting[]): string[] =>
+    settings.flatMap(({ value }) => (value.startsWith('<') || imported.has(value) ? [] : value)).sort();
+  const isRestated = /\.[cm]?[jt]s$/.test(file.path) && String(values(before)) === String(values(after));
+  return isRestated ? { doubt: "the script of a checker's settings changes, and its values don't" } : {};
 }
 
 /** Settings that pass to a new file of the same name, beside the old one or along with what they govern, are not changed. */

@@ -2,6 +2,8 @@ import type { Syntax } from '../syntax.js';
 import type { Contents, Language, Skip } from './language.js';
 
 const TEST = /^#\[(\w+::)*(test|rstest|test_case|quickcheck|proptest|wasm_bindgen_test)\b/;
+/** What tests share, or what is only timed. */
+const HOLDS_NO_TESTS = /^(tests?_)?(common|helpers?|utils?|support|macros|fixtures?|mocks?|bench(es)?)$/;
 const CASE = /^#\[(case|test_case)\b/;
 
 function skipsOf(node: Syntax): Skip[] {
@@ -36,7 +38,12 @@ function read(root: Syntax, path: string): Contents {
       const test = { name, suite, line: node.line, marks, tables: [], skips: marks.flatMap(skipsOf) };
 
       if (node.type === 'mod_item' && body) visit(body, `${suite}/${name}`, marks, isForTests || isTestCode);
-      else if (node.type === 'mod_item' && isForTests && !own.some(({ text }) => text.startsWith('#[path')))
+      else if (
+        node.type === 'mod_item' &&
+        isForTests &&
+        !HOLDS_NO_TESTS.test(name) &&
+        !own.some(({ text }) => text.startsWith('#[path'))
+      )
         contents.tests.push({ ...test, name: `mod ${name}`, body: node });
       else if (node.type === 'macro_invocation') {
         const tree = node.children.at(-1);
