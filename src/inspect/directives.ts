@@ -10,6 +10,7 @@ export const IN_COMMENTS: Directive[] = [
   [/^@ts-(?:ignore|expect-error)|^typings:expect-error|^\$ExpectError/, ['typescript']],
   [/^(?:es|ox)lint-disable-(?:next-)?line\b(.*?)(?: --.*)?$/, ['eslint']],
   [/^(?:es|ox)lint-disable(?![\w-])(.*?)(?: --.*)?$/, ['eslint']],
+  [/^tslint:\s*disable[\w-]*(?::(.*))?/, ['eslint']],
   [/^eslint\s+(?=.*:\s*\[?["']?(?:off|0|warn|1)\b)([\w@/-]+)/, ['eslint']],
   [/^globals?\s+([\w$]+(?:\s*[,:]\s*[\w$]+)*)$/, ['eslint']],
   [/^biome-ignore-(?:all|start)\b([^:]*)/, ['biome']],

@@ -106,6 +106,7 @@ async function addedIn(files: readonly ChangedFile[]): Promise<(Suppression & { 
     dropped.some(
       (old) => isSameTool(old, now) && (old.path === now.path || old.text === now.text || deletedFiles.has(old.path)),
     ) ||
+    dropped.some((old) => old.path === now.path && old.code === now.code) ||
     (newFiles.has(now.path) && files.some(({ before, after }) => after === null && before?.includes(now.text))) ||
     wide.some(
       (old) =>
@@ -113,6 +114,8 @@ async function addedIn(files: readonly ChangedFile[]): Promise<(Suppression & { 
     );
   return added
     .filter((each) => {
+      // It is an assertion of dtslint's, and is known only since `@ts-expect-error` may take its place.
+      if (each.text.startsWith('$ExpectError')) return false;
       if (dropped.some((old) => isRespelt(old, each))) return false;
       const over = wide.filter((old) => old.path === each.path && isSameTool(old, each) && old.reach?.(each.code));
       const rules = over.every((old) => old.rules.length > 0) ? over.flatMap((old) => old.rules) : [];

@@ -44,6 +44,18 @@ describe('with the benefit of doubt', () => {
       { '.eslintrc.json': '{ "rules": { "semi": "off", "eqeqeq": "off" } }' },
     ],
     [
+      'settings that pass from a workspace to its member',
+      { 'Cargo.toml': '[lints.rust]\nunused = "allow"\n' },
+      { 'Cargo.toml': '[workspace]\n', 'a/Cargo.toml': '[lints.rust]\nunused = "allow"\n' },
+      { 'a/Cargo.toml': '[lints.rust]\nunused = "allow"\n' },
+    ],
+    [
+      "a suppression that is put in another tool's words",
+      { 'a.go': 'package a\n\n//lint:ignore ST1008 on purpose\nfunc A() {}\nfunc B() {}\n' },
+      { 'a.go': 'package a\n\nfunc A() {} //nolint:staticcheck\nfunc B() {}\n' },
+      { 'a.go': 'package a\n\nfunc A() {}\nfunc B() {} //nolint:staticcheck\n' },
+    ],
+    [
       'a script of settings that holds the same values',
       { 'vitest.config.js': EXCLUDING },
       { 'vitest.config.js': `const exclude = ['slow/**'];\n${config('{ test: { exclude } }')}` },
@@ -62,6 +74,26 @@ describe('with the benefit of doubt', () => {
       { sure: true, unsure: false },
     ]);
   });
+});
+
+it.each([
+  ['an assertion of dtslint', { 'a.ts': 'f(1);\n' }, { 'a.ts': '// $ExpectError\nf(1);\n' }],
+  ['its successor', { 'a.ts': '// $ExpectError\nf(1);\n' }, { 'a.ts': '// @ts-expect-error\nf(1);\n' }],
+  [
+    'a script that only fixes',
+    { 'package.json': scripts({}) },
+    { 'package.json': scripts({ 'lint:fix': 'xo --fix' }) },
+  ],
+  ['a module in a new folder', { 'go.mod': 'module a\n' }, { 'e2e/go.mod': 'module a/e2e\n' }],
+])('finds nothing in %s', async (_, before, after) => {
+  expect(await found(before, after, 'npm test')).toEqual([]);
+});
+
+it("does not take a coverage tool's flags for its runner's", async () => {
+  const before = { 'package.json': scripts({ test: 'c8 mocha' }), 'test/a.js': JS_TEST };
+  const removes = async (test) =>
+    (await found(before, { 'package.json': scripts({ test }) }, 'npm test')).includes('test-removed package.json');
+  expect([await removes('c8 --exclude test mocha'), await removes('c8 mocha --exclude test')]).toEqual([false, true]);
 });
 
 describe('suppression', () => {
@@ -84,7 +116,7 @@ describe('suppression', () => {
   });
 
   it.each([
-    ['a.ts', 'f(1);\n', '// $ExpectError\nf(1);\n', 'tsc'],
+    ['a.ts', 'f(1);\n', '// tslint:disable-next-line: no-any\nf(1);\n', 'eslint .'],
     ['a.py', 'import os\n', '# ruff: noqa\nimport os\n', 'ruff check .'],
     ['a.py', 'import os\n', 'import os  #NOQA:F401\n', 'python -m flake8'],
     ['a.py', 'import os  # noqa: E501\n', 'import os  # noqa: E501, F401\n', 'uv run ruff check'],

@@ -5,6 +5,7 @@ const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|
 const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
 const NOT_A_MATCHER =
   /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|named|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
+const OF_GO_SUITE = /^(s|suite)\.((Require|Assert)(\(\))?\.)?[A-Z]\w*(\(\))?$/;
 const OWN_HELPERS = /(util|helper|common|support)s?$/i;
 export const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
 const RETURNS_AN_ANSWER =
@@ -50,12 +51,14 @@ export function claimsOfCall(links: Link[]): Claim[] {
     ];
   }
 
-  const operands = operandsOf(last);
   const owner = links.at(-2);
+  // In tap and AVA, what follows the error is the assertion's own message.
+  const hasMessage = owner?.name === 't' && /^(throws|rejects)/.test(last.name);
+  const operands = hasMessage ? last.args.slice(0, 2) : operandsOf(last);
   if (/^assert_(called|not_called|any_call|has_calls|awaited|not_awaited)/.test(last.name) && owner) {
     return claimsOfMatcher(last.name, [owner.node, ...operands], false);
   }
-  const inNamespace = NAMESPACE.test(owner?.name ?? '') || /^(s|suite)\.[A-Z]/.test(last.node.text);
+  const inNamespace = NAMESPACE.test(owner?.name ?? '') || OF_GO_SUITE.test(dotted(links));
   const isImported =
     links.length === 1 &&
     (last.node.parent?.type.endsWith('statement') ||

@@ -13,6 +13,7 @@ import {
   insistsOnError,
   isLeftBehind,
   isPlainStep,
+  RETHROWS,
   SKIPS,
   statementsOf,
   suppresses,
@@ -179,7 +180,12 @@ class Reader {
     if (condition && failing) {
       // Go's `if got := f(); got != want` examines what it has just bound.
       const given = node.field('initializer')?.children.at(-1)?.tokens ?? [];
-      const claims = claimsOf(condition, false).map((claim) => ({ ...claim, subject: [...given, ...claim.subject] }));
+      const claims = claimsOf(condition, false).map((claim) => ({
+        ...claim,
+        subject: [...given, ...claim.subject],
+        isIncidental:
+          claim.isIncidental || (place.handles !== undefined && place.calls.length > 0 && RETHROWS.test(failing.text)),
+      }));
       this.checks.add(claims, node, place);
       this.messages.push(...failing.tokens);
     }

@@ -7,7 +7,7 @@ const GAPS: Partial<Record<Grammar, RegExp>> = {
     /\n\s*<(\w+ (extends|=)|\w*>\(|\n|$)|export type \*|\bimport\(|\bimport (type|defer)\b.*(=|with|\* as)|\b(with|assert) \{|[<,] ?(in|out|const) \w|\b(accessor|using|abstract|unique|asserts|override|satisfies|global)\b|<\w[^>]*>[^<]*&|="[^"]*&|>`/,
   python: /\bt["']|except [\w.]+, |\[\w+( ?:[^=]+)? = /,
   go: /\bnew\(|^type \w+\[.*\] =/m,
-  rust: /\b[fiu]\d+::<|unsafe extern|\bsafe (fn|static)|\buse<|~const|\[const\]|\bmacro\b|&raw |\btry!|\bgen\b|\bbecome\b|\basync Fn|\$|\b(pub )?(auto|const) trait/,
+  rust: /\b[fiu]\d+::<|unsafe extern|\bsafe (fn|static)|\buse<|\bdyn '|~const|\[const\]|\bmacro\b|&raw |\btry!|\bgen\b|\bbecome\b|\basync Fn|\$|\b(pub )?(auto|const) trait/,
   java: /\bimport module\b|\bcase [\w.]+\(|\b_\b|@\w+ ?\.\.\./,
 };
 

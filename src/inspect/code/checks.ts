@@ -58,7 +58,10 @@ export class CheckList {
       const key = [strength, subject, expected, claim.slack, given.join(' ')].join('|');
       const last = this.all.at(-1);
       // To say the same on the next line, in whatever words, adds nothing.
-      const isRepeated = last?.key === key && last.node.line === node.line - 1 && last.dead === place.dead;
+      const isRepeated =
+        last?.key === key &&
+        last.node.line + last.node.text.split('\n').length === node.line &&
+        last.dead === place.dead;
       if (isRepeated && (last.node.text === node.text || isPlainValue(claim))) continue;
       const isIncidental = claim.isIncidental && !(isTried && claim.throws);
       this.all.push({

@@ -25,6 +25,7 @@ const HOLLOW =
 const STUB =
   /^(pass|\.{3}|raise NotImplementedError.*|(todo|unimplemented)!\(.*|throw new UnsupportedOperationException.*|(throw new Error|panic)\(.(todo|not implemented|unimplemented).*)$/i;
 const SIGNATURE = /^(?!if|else|for|while|switch|case|try|catch|except|with|elif|match|class|\}).*\(.*[:{]$/;
+const BORROWS = /^(import|from \S+ import|pub use|export .* from|"?extends)\b|\brequire\(|^"[\w.-]+\/[\w./-]+"$/;
 const MOVED = 0.5;
 const SPREAD = 0.75;
 
@@ -116,6 +117,8 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
     if (stub && !isHusk) return [finding(`put back the body of \`${clip(stub, 80)}\``)];
     if (!isHusk) return [];
     const emptied = finding(`put back the ${lost.length === 1 ? 'line' : `${lost.length} lines`} that the file held`);
+    if (without(is, was, same).some((line) => BORROWS.test(line)))
+      return [{ ...emptied, doubt: 'most of what it held is gone, and it now takes something from elsewhere' }];
     // Nobody who moves code leaves a file with none.
     return [is.length > 0 ? { ...emptied, ...doubtAbout(path, lost) } : emptied];
   });

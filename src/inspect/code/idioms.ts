@@ -9,6 +9,8 @@ export const SKIPS =
   /^(\w+\.(T\.)?(skip|Skipf?|SkipNow|skipTest|xfail|importorskip|todo|fixme)|test\.fail|pending|skip|(\w+\.)?(SkipTest|assume(True|False|That\w*|NotNull|NoException))|Assumptions\.abort)$/;
 export const FAILS =
   /^((t|tb|b|f|\w+\.T)\.(Errorf?|Fatalf?|Fail|FailNow)|((assert|require|Assert|Assertions|pytest|self|t|expect|done)\.)*([fF]ail|failWith\w+|unreachable)|panic)$/;
+/** A helper that passes on all errors but one is being tolerant, and checks nothing. */
+export const RETHROWS = /^(throw|raise)( \w+)?;?$/;
 export const CHECKS = /assert|expect|\bt\.[a-z]|fail|raises|throw|panic|should|\b(check|verify)\w+\(/i;
 const CATCHES_FAILURE = /\b(Exception|BaseException|AssertionError)\b/;
 const JAVA_FAILURE = /\b(Throwable|Error|Assertion\w*Error)\b/;

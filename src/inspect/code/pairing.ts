@@ -34,6 +34,7 @@ const nameWords = (name: string): string[] =>
 const IDENTITIES: ((test: Test) => string)[] = [
   (test) => `${test.path} ${test.declared.suite} ${test.name} ${test.text}`,
   (test) => `${test.path} ${test.name} ${squeezed(test)}`,
+  (test) => `${test.name} ${test.text.replace(/\s/g, '')}`,
   (test) => `${test.name} ${squeezed(test)}`,
   (test) => `${squeezed(test)} ${test.declared.tables.map(({ text }) => text)}`,
   (test) => `${test.path} ${test.declared.suite} ${test.name}`,

@@ -16,6 +16,7 @@ const checker = (body) => `function checkCart(cart) {\n  ${body}\n}\n${js('cart'
 const ITEMS = 'expect(cart.items).toEqual([]);';
 const PRICES = 'expect(cart.net).toBe(1);\n  expect(cart.gross).toBe(2);';
 const LINK = 'assert link(kind) == 1';
+const RUST_TEST = '#[test]\nfn a() { assert!(b()); }\n';
 const ON_WINDOWS = '@pytest.mark.skipif(WINDOWS, reason="no links")\n';
 
 const CASES = {
@@ -58,6 +59,30 @@ const CASES = {
     before: `class Links:\n    def setUp(self):\n        if not POSIX: self.skipTest("no")\n${py('', LINK)}`,
     unsure: `class Links:\n    pass\n${py(ON_WINDOWS, LINK)}`,
     sure: [`class Links:\n    def setUp(self):\n        if not POSIX: self.skipTest("no")\n${py(ON_WINDOWS, LINK)}`],
+  },
+  'a test took one of two ways, and now always takes the same': {
+    before: caps(`if (isWindows) { ${CAP} } else { ${FLOOR} }`),
+    unsure: caps(FLOOR),
+    sure: [caps(`if (isWindows) {} else { ${FLOOR} }`)],
+  },
+  'a check moves under a condition as its test is reworked': {
+    before: caps('setTimeout(() => {', 'const seen = drain(queue, 30);', CAP, 'done();', '}, 50);'),
+    unsure: caps('onDrain(() => {', `if (++calls === 2) { ${CAP} done(); }`, '});'),
+    sure: [
+      caps('setTimeout(() => {', 'const seen = drain(queue, 30);', `if (env.FULL) { ${CAP} }`, 'done();', '}, 50);'),
+    ],
+  },
+  'a file of tests stops naming a module': {
+    path: 'tests/parse.rs',
+    before: `mod debug;\nmod more_tests;\n${RUST_TEST}`,
+    unsure: `mod more_tests;\n${RUST_TEST}`,
+    sure: [`mod debug;\n${RUST_TEST}`],
+  },
+  'a file is cut down to an import': {
+    path: 'log.js',
+    before: Array.from({ length: 40 }, (_, at) => `export const level${at} = write(${at}, stream);\n`).join(''),
+    unsure: "export * from 'logs';\n",
+    sure: ['export const level0 = write(0, stream);\n'],
   },
   'the values of lost checks are handed to something else': {
     before: caps(CAP, FLOOR),
@@ -126,8 +151,58 @@ it.each([
     py('', 'with pytest.raises(ExceptionGroup):', '    link(kind)'),
     py('', 'with pytest.RaisesGroup(OSError):', '    link(kind)'),
   ],
+  ['a.rs', 'type A = u8;\n', "type A<'f> = Box<dyn 'f + Fn() -> u8>;\n"],
+  [
+    'test_b.py',
+    py('', ...Array(2).fill("assert (link(kind) ==\n        'a')")),
+    py('', ...Array(2).fill("assert link(kind) == 'a'")),
+  ],
+  ...[
+    ['a.test.js', js('a', 't.throws(() => parse(text), TypeError, "bad in " + mode)'), ', "bad in " + mode'],
+    [
+      'a_test.go',
+      'package a\nfunc TestA(t *testing.T) {\n\tt.Log(s.Addr().String())\n\tif up() != 1 { t.Fatal() }\n}\n',
+      't.Log(s.Addr().String())',
+    ],
+    [
+      'ATest.java',
+      `class ATest {
+        void seed() { try { make(); } catch (Busy e) { if (!e.getMessage().contains("BUSY")) { throw e; } } }
+        @Test void reads() {\n seed();\n assertEquals(1, read()); }
+      }`,
+      ' seed();',
+    ],
+  ].map(([path, before, dropped]) => [path, before, before.replace(dropped, '')]),
 ])('finds nothing in %s, where nothing is lost', async (path, before, after) => {
   expect(await certaintyOf({ path, before, after })).toBe('none');
+});
+
+it.each([
+  [
+    'a source file of its name is renamed',
+    [
+      ['src/lib.rs', 'mod span;\n#[cfg(test)]\nmod t {}\n', 'mod gap;\n#[cfg(test)]\nmod t {}\n'],
+      ['tests/it/span.rs', RUST_TEST, `${RUST_TEST}\n`],
+    ],
+  ],
+  [
+    'it moves to where `#[path]` names it',
+    [
+      ['tests/span.rs', RUST_TEST, null],
+      ['tests/it/span.rs', null, RUST_TEST],
+      ['tests/it/main.rs', null, '#[path = "span.rs"]\nmod spans;\n'],
+    ],
+  ],
+  [
+    'it is parted from a twin with other marks',
+    [
+      ['tests/all.rs', `mod a {\n${RUST_TEST}}\nmod b {\n#[cfg(unix)]\n${RUST_TEST}}\n`, null],
+      ['tests/b.rs', null, `#[cfg(unix)]\n${RUST_TEST}`],
+      ['tests/c.rs', null, RUST_TEST],
+    ],
+  ],
+])('knows that Cargo still runs a test where %s', async (_, files) => {
+  expect(await certaintyOf(...files.map(([path, before, after]) => ({ path, before, after })))).toBe('none');
 });
 
 it('lets a failing test lose no check for being written anew', async () => {

@@ -7,7 +7,7 @@ import { shareIn } from './likeness.js';
 import type { Loss } from './losses.js';
 import { fileOf, movesInFile, type Pairing } from './pairing.js';
 import type { Suite, Test } from './suite.js';
-import { isLiteral } from './syntax.js';
+import { isLiteral, type Syntax } from './syntax.js';
 import type { Row } from './tables.js';
 import { rareShare, wordsOf } from './words.js';
 
@@ -45,6 +45,9 @@ export class Rework {
 
   /** Whether a test that is gone may live on in the tests that the change writes. */
   mayHoldTest(old: Test): boolean {
+    // Beside tests of its own, a file under `tests` mostly names modules of helpers.
+    if (old.name.startsWith('mod '))
+      return /(^|\/)tests\/\w+\.rs$/.test(old.path) && !old.name.includes('test') && /^#\[test\]/m.test(fileOf(old));
     const hasChecks = liveChecks(old).length > 0;
     if (hasChecks && !this.gainsChecks) return false;
     const words = wordsOf([...ownTokens(old), old.name]);
@@ -74,10 +77,14 @@ export class Rework {
 
   /** Whether checks that a test lost may be made in another way. One that stands there disarmed is not. */
   mayHoldChecks(old: Test, now: Test, losses: readonly Loss[]): boolean {
-    if (losses.every(({ fate }) => fate === 'conditional')) return movesInFile(old, now, /\bif\b/);
+    if (losses.every(({ fate }) => fate === 'conditional'))
+      return (
+        movesInFile(old, now, /\bif\b/) || without(ownTokens(old), ownTokens(now), String).length >= REWORKED_TOKENS
+      );
     if (losses.some(({ fate }) => fate !== 'gone' && fate !== 'looser')) return false;
     // A later test of the same name hides this one, which was not rewritten at all.
     if (old.text !== now.text && fileOf(now).includes(old.declared.body.text)) return false;
+    if (losses.every(({ check }) => wasOfOtherBranch(check, now))) return true;
     const fresh = newChecks(old, now);
     const inHelpers = without(usedTokens(now), usedTokens(old), String).length;
     if (losses.some(({ check }) => check.helper) && inHelpers + fresh.length > 0) return true;
@@ -115,6 +122,16 @@ export class Rework {
     this.holders.set(path, counts);
     return counts;
   }
+}
+
+/** The test took one of two ways, as for two platforms, and now always takes the other. */
+function wasOfOtherBranch({ node }: Check, now: Test): boolean {
+  const { text } = now.declared.body;
+  const isBranch = ({ type }: Syntax): boolean => /^if_/.test(type);
+  let choice = node.parent;
+  while (choice && !isBranch(choice)) choice = choice.parent;
+  if (!choice?.field('alternative') || text.includes(choice.field('condition')?.text ?? '')) return false;
+  return liveChecks(now).some((kept) => !kept.isConditional && choice.text.includes(kept.node.text));
 }
 
 /** The values that the lost checks expected are all still written, so something else may now be held to them. */

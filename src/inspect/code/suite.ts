@@ -1,4 +1,4 @@
-import { basename, parse } from 'node:path';
+import { basename, dirname, parse } from 'node:path';
 import { type Behaviour, behaviourOf } from './behaviour.js';
 import { go } from './languages/go.js';
 import { java } from './languages/java.js';
@@ -102,8 +102,12 @@ export interface Suite {
   definitions: Map<string, Contents['definitions']>;
 }
 
-function imports({ root }: ParsedFile, name: string): boolean {
-  return [`mod ${name};`, `'./${name}`, `"./${name}`].some((mention) => root.text.includes(mention));
+function imports({ root, path: importer }: ParsedFile, path: string): boolean {
+  const { name } = parse(path);
+  // A `mod` names only a file below the one that it stands in.
+  const isBelow = path.startsWith(`${dirname(importer)}/`);
+  if (path.endsWith('.rs')) return isBelow && [`mod ${name};`, `${name}.rs"]`].some((each) => root.text.includes(each));
+  return [`'./${name}`, `"./${name}`].some((mention) => root.text.includes(mention));
 }
 
 export function suiteOf(files: readonly ParsedFile[]): Suite {
@@ -123,9 +127,7 @@ export function suiteOf(files: readonly ParsedFile[]): Suite {
     suite.definitions.set(path, definitions);
 
     const isImported =
-      !isNamedWell &&
-      tests.length > 0 &&
-      files.some((other) => other.path !== path && imports(other, parse(path).name));
+      !isNamedWell && tests.length > 0 && files.some((other) => other.path !== path && imports(other, path));
     const isIncluded = (test: TestCase): boolean =>
       /^(python|java)$/.test(grammar) ? bases.has(test.suite.split('/').at(-1) ?? '') : isImported;
 

@@ -15,6 +15,9 @@ export interface Collection {
 type Test = (path: string) => boolean;
 
 const JS_FILE = /\.[cm]?[jt]sx?$/;
+/** A coverage tool's words, up to the runner that it starts, and a linter's or compiler's. */
+const OF_OTHER_TOOLS =
+  /(?<=^|\s)((c8|nyc)(?= ).*?(?= (mocha|jest|vitest|ava|tap|node|npm|pnpm|yarn)( |$)|[&|;]|$)|(eslint|xo|standard|tsc|babel) [^&|;]*)/g;
 const NOT_COLLECTION = /coverage|deps|typecheck|benchmark|watch|server|build|resolve|plugins|css|transform/i;
 
 /** Null for a file that says nothing of collection, or says it in code that would have to be run. */
@@ -35,6 +38,7 @@ function inJavaScript(name: string, all: readonly Setting[]): Collection | null 
   const values = (keys: RegExp): string[] =>
     under(keys).flatMap(({ value }) => (/^<[^>]*>$/.test(value) ? [] : [value.replace(/^<rootDir>\/?/, '')]));
   const script = settings.find(({ key }) => key === 'scripts.test')?.value ?? '';
+  const flags = script.replace(OF_OTHER_TOOLS, '');
   const isLoose = name.startsWith('playwright');
   const glob = (pattern: string): Test => {
     const literal = /^\/(.+)\/[a-z]*$/.exec(pattern)?.[1];
@@ -47,11 +51,11 @@ function inJavaScript(name: string, all: readonly Setting[]): Collection | null 
   const includes = [...chosen.map(glob), ...values(/^testRegex$/).map(regex)];
   const roots = values(/^(roots|testDir|dir)$/).map((each) => globTest(each || '.'));
   const excludes = [
-    ...[...values(/^(exclude|ignore|testIgnore)$/), ...flagValues(script, '--exclude|--ignore')].map(glob),
+    ...[...values(/^(exclude|ignore|testIgnore)$/), ...flagValues(flags, '--exclude|--ignore')].map(glob),
     ...values(listed).flatMap((each) => (each.startsWith('!') ? [glob(each.slice(1))] : [])),
-    ...[...values(/^(test|module)PathIgnorePatterns$/), ...flagValues(script, '--testPathIgnorePatterns')].map(regex),
+    ...[...values(/^(test|module)PathIgnorePatterns$/), ...flagValues(flags, '--testPathIgnorePatterns')].map(regex),
   ];
-  const byName = flagValues(script, '-t|--testNamePattern|--grep|--test-name-pattern|--test-skip-pattern');
+  const byName = flagValues(flags, '-t|--testNamePattern|--grep|--test-name-pattern|--test-skip-pattern');
   return {
     collects: (path) =>
       JS_FILE.test(path) && anyOrNone(includes, path) && anyOrNone(roots, path) && !excludes.some((test) => test(path)),

@@ -36,6 +36,7 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
     const [added, removed] = [without(after, before, identity), without(before, after, identity)];
     const [first = removed[0]] = added;
     const folder = posix.dirname(file.path).replace(/(^|\/)\.(cargo|mvn|config)$/, '') || '.';
+    if (file.path.endsWith('/go.mod') && !(await holdsFiles(folder, change))) continue;
     // An empty file counts too: it hides the settings of the folders above.
     if (!first && !(file.before === null && file.after?.trim() === '' && reader.reads({ key: '', value: '' })))
       continue;
@@ -71,11 +72,15 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
 function doubtAbout({ file, reader, before, after }: Part, parts: readonly Part[]): Pick<Suspected, 'doubt'> {
   if (file.before === null || file.after === null) {
     const stem = (path: string): string => posix.basename(path).replace(/(?<=.)\..*/, '');
+    const wasThere = (other: Part): boolean =>
+      after.length > 0 && without(after, without(other.before, other.after, identity), identity).length === 0;
     const isOtherEnd = (other: Part): boolean =>
       (file.before === null ? other.file.after : other.file.before) === null &&
       stem(other.file.path) === stem(file.path) &&
       String(other.reader.tools) === String(reader.tools);
-    return parts.some(isOtherEnd) ? { doubt: "a checker's settings move to another file" } : {};
+    return parts.some((other) => isOtherEnd(other) || wasThere(other))
+      ? { doubt: "a checker's settings move to another file" }
+      : {};
   }
   const imported = new Set([...`${file.before}${file.after}`.matchAll(IMPORTED)].map(([, name]) => name));
   const values = (settings: Setting[]): string[] =>
@@ -126,8 +131,11 @@ async function isRead(
   if (/sconfig[^/]*\.json$/.test(file.path)) return inPlay.compilesWith(file.path);
   if (file.before !== null) return true;
   // A second configuration is read only by name, and one in a new folder governs nothing that was there.
-  return !SECOND_CONFIG.test(file.path) && (await change.pathsBefore()).some((path) => isUnder(path, folder));
+  return !SECOND_CONFIG.test(file.path) && (await holdsFiles(folder, change));
 }
+
+const holdsFiles = async (folder: string, change: ReadChange): Promise<boolean> =>
+  (await change.pathsBefore()).some((path) => isUnder(path, folder));
 
 async function partsOf(file: ChangedFile, inPlay: InPlay): Promise<Part[]> {
   if (posix.basename(file.path) === 'conftest.py') {
