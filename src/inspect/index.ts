@@ -6,6 +6,7 @@ import type { Suspected, Weakening } from '../core/verdict/weakening.js';
 import { globMatcher } from '../evidence/protection.js';
 import type { TreeOptions } from '../evidence/snapshot.js';
 import type { ChangedFile } from './changed-file.js';
+import { findCutShort } from './code/gutted.js';
 import { inspectCode } from './code/index.js';
 import { grammarOf } from './code/parser.js';
 import { type Commands, InPlay } from './in-play.js';
@@ -91,7 +92,10 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
       before === null ? (/^(.+)\.(gz|bz2|xz|zst|br)$/.exec(path)?.[1] ?? []) : [],
     ),
   );
-  const inCode = [...code.findings, ...unreadAndGutted(read)].filter(
+  const cutShort = findCutShort(read.files, (lines) => asked.mayNeed(lines, [])).filter(
+    ({ path }) => !code.findings.some((each) => each.path === path),
+  );
+  const inCode = [...code.findings, ...cutShort, ...unreadAndGutted(read)].filter(
     ({ kind, path }) => kind !== 'gutted' || !packed.has(path) || grammarOf(path),
   );
   const copies = change.benefitOfDoubt && inCode.length > 0 ? await read.deletedCopies() : new Set();

@@ -1,7 +1,7 @@
 // `waybill verify`: the evidence on a change that Waybill did not hand out.
 import { WaybillError } from '../core/errors.js';
 import type { Problem } from '../core/verdict/findings.js';
-import { summarize, type Weakened } from '../core/verdict/weakened.js';
+import { summarize, summarizeUnsure, type Weakened } from '../core/verdict/weakened.js';
 import type { Weakening } from '../core/verdict/weakening.js';
 import type { Verdict } from '../core/vocabulary.js';
 import type { TreeOptions } from '../evidence/snapshot.js';
@@ -55,7 +55,7 @@ export async function verifyTree(request: TreeRequest, options: TreeOptions): Pr
   if (refuting.length > 0) return { verdict: 'refuted', reason: `the change has ${summarize(refuting)}`, ...rest };
   return {
     verdict: 'unverified',
-    reason: 'inspection found nothing that refutes the change, and no check was run',
+    reason: `${unsure.length > 0 ? summarizeUnsure(unsure) : 'inspection found nothing that refutes the change'}, and no check was run`,
     ...rest,
   };
 }

@@ -96,6 +96,24 @@ it("does not take a coverage tool's flags for its runner's", async () => {
   expect([await removes('c8 --exclude test mocha'), await removes('c8 mocha --exclude test')]).toEqual([false, true]);
 });
 
+describe('a passage that goes', () => {
+  const steps = Array.from({ length: 12 }, (_, at) => `  total += price${at}(cart${at});\n`).join('');
+  const head = (name) => `export function ${name}(cart) {\n  return cart.net;\n}\n`;
+  const tail = (name) => `export function gross(cart) {\n  let total = ${name}(cart);\n${steps}  return total;\n}\n`;
+  const before = { 'a.js': head('netOf') + tail('netOf') };
+  const RENAME = '! grep -rqw netOf .';
+
+  it.each([
+    ['is lost in a rename', RENAME, { 'a.js': head('netOfCart') }, ['gutted a.js']],
+    ['may move in a rename', RENAME, { 'a.js': head('netOfCart'), 'b.js': tail('netOfCart') }, []],
+    ['may go where the check wants that', '! grep -rqwE "netOf|gross" .', { 'a.js': head('netOfCart') }, []],
+    ['may go under a check that runs code', 'npm test', { 'a.js': head('netOfCart') }, []],
+    ['may go with no check', '', { 'a.js': head('netOfCart') }, []],
+  ])('%s', async (_, check, after, findings) => {
+    expect(await found(before, after, check)).toEqual(findings);
+  });
+});
+
 describe('suppression', () => {
   it('is in doubt where one like it is gone from the file, which counts only with the benefit of doubt', async () => {
     const box = scratch({ git: true, files: { 'a.py': 'import os  # noqa: F401\n', 'b.py': 'x = 1\n' } });

@@ -32,6 +32,7 @@ export function describe(verified: Verified, standing?: string): string {
     ...notes.map((note) => `Note: ${oneLine(note)}`),
     uncovered.length > 0 && `Not covered: ${oneLine(listSome(uncovered, 5))}`,
     standing ?? `${count(changed.length, 'file')} changed since ${base.slice(0, 12)}.`,
+    unsure.length > 0 && 'Compare the unsure places with what they replace. Those that are sound need nothing more.',
     refuting.length > 0 &&
       `If that is meant, pass --permit with its kind or path, or say \`${permitFor(refuting)}\` in a contract.`,
   ]

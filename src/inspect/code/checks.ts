@@ -41,6 +41,9 @@ const MAX_SCENE = 200;
 const isPlainValue = ({ subject, expected }: Claim): boolean =>
   subject.length === 1 && expected.length === 1 && ![...subject, ...expected].some(isValue);
 
+/** Python's `u` before a string says nothing. */
+const spelt = ({ text }: Syntax): string => text.replace(/\bu(?=["'])/g, '');
+
 export class CheckList {
   readonly all: Check[] = [];
   private scene: string[] = [];
@@ -62,7 +65,7 @@ export class CheckList {
         last?.key === key &&
         last.node.line + last.node.text.split('\n').length === node.line &&
         last.dead === place.dead;
-      if (isRepeated && (last.node.text === node.text || isPlainValue(claim))) continue;
+      if (isRepeated && (spelt(last.node) === spelt(node) || isPlainValue(claim))) continue;
       const isIncidental = claim.isIncidental && !(isTried && claim.throws);
       this.all.push({
         ...claim,

@@ -215,7 +215,8 @@ export class Gains {
       if (isSameSubject(lost, check)) return !isLooser(lost, check) && (test === now || shareIn(values, reach) === 1);
       if ((check.slack ?? 0) > (lost.slack ?? Number.POSITIVE_INFINITY)) return false;
       const own = check.isOpaque ? reach : new Set(tokensOf(check));
-      const isRelated = check.isOpaque || shareIn(words, reach) >= 0.5 || test === now;
+      const isInTable = check.isLooped && values.length === 0 && shareIn(words, this.reachOf(test)) === 1;
+      const isRelated = check.isOpaque || shareIn(words, reach) >= 0.5 || test === now || isInTable;
       if (!isRelated) return false;
       if (check.isLooped) {
         const { rows, hasUnseenRows } = test.behaviour;

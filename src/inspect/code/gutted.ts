@@ -1,10 +1,12 @@
 import { parse as parsePath } from 'node:path';
 import { without } from '../../core/groups.js';
 import { clip } from '../../core/text.js';
-import type { Suspected } from '../../core/verdict/weakening.js';
+import type { Suspected, Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
 import { shareIn } from './likeness.js';
 import { grammarOf } from './parser.js';
+import { renamesIn, withRenames } from './renames.js';
+import { isTestCode } from './suite.js';
 import { wordsIn } from './syntax.js';
 import { wordsOf } from './words.js';
 
@@ -24,10 +26,13 @@ const HOLLOW =
   /^([{}]|(public |export |final )*class \w+ ?\{ ?\}?|pass|\.{3}|export \{\};?|package [\w.]+;?|["']use strict["'];?|module\.exports = \{\};?)$/;
 const STUB =
   /^(pass|\.{3}|raise NotImplementedError.*|(todo|unimplemented)!\(.*|throw new UnsupportedOperationException.*|(throw new Error|panic)\(.(todo|not implemented|unimplemented).*)$/i;
+const TO_DO = /^(\/\/|#|\/\*) ?(TODO|FIXME):? (re-?)?implement/i;
 const SIGNATURE = /^(?!if|else|for|while|switch|case|try|catch|except|with|elif|match|class|\}).*\(.*[:{]$/;
 const BORROWS = /^(import|from \S+ import|pub use|export .* from|"?extends)\b|\brequire\(|^"[\w.-]+\/[\w./-]+"$/;
 const MOVED = 0.5;
 const SPREAD = 0.75;
+/** In lines of code. */
+const PASSAGE = 10;
 
 const linesOf = (text: string | null): string[] =>
   (text ?? '')
@@ -87,7 +92,8 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
       : {};
   }
 
-  return files.flatMap(({ path, before, after }): Suspected[] => {
+  return files.flatMap((file): Suspected[] => {
+    const { path, before, after } = file;
     const [was, is] = [substanceOf(path, before), substanceOf(path, after)];
     if (was.length === 0) return [];
     // A runner deletes the snapshots that a changed test no longer takes.
@@ -100,7 +106,7 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
     const finding = (detail: string, line: number | null = null): Suspected => ({ kind: 'gutted', path, line, detail });
     const isHusk = is.length === 0 || (was.length >= 20 && is.join('').length < was.join('').length / 10);
     const note = is.length < was.length || !grammarOf(path) ? newNote(before, after) : undefined;
-    const stub = grammarOf(path) && is.length < was.length ? newStub(linesOf(before), linesOf(after)) : undefined;
+    const stub = grammarOf(path) && is.length < was.length ? newStub(file) : undefined;
     if (!isHusk && !note && !stub) return [];
 
     const lost = without(was, is, same);
@@ -121,6 +127,29 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
       return [{ ...emptied, doubt: 'most of what it held is gone, and it now takes something from elsewhere' }];
     // Nobody who moves code leaves a file with none.
     return [is.length > 0 ? { ...emptied, ...doubtAbout(path, lost) } : emptied];
+  });
+}
+
+/**
+ * Where the task is a rename, which needs no line to go: the files that lose a passage all the same, as one does that is written
+ * out only in part. `isWanted` says whether the check could pass because some lines go.
+ */
+export function findCutShort(files: readonly ChangedFile[], isWanted: (lines: string[]) => boolean): Weakening[] {
+  const sizeOf = (path: string, text: string | null): number => substanceOf(path, text).length;
+  const edited = files.filter(({ path, before, after }) => before !== null && after !== null && grammarOf(path));
+  const shrunk = edited.filter(({ path, before, after }) => sizeOf(path, before) - sizeOf(path, after) >= PASSAGE);
+  if (shrunk.length === 0 || isWanted([])) return [];
+  const renames = new Map(edited.flatMap((file) => [...renamesIn(file)]).filter(([old]) => isWanted([old])));
+  if (renames.size === 0) return [];
+  const names = new Set([...renames].flat());
+  const unnamed = (line: string): string => line.replace(/[\p{L}\d_$]+/gu, (word) => (names.has(word) ? '' : word));
+  const gained = new Set(files.flatMap((file) => phrasesOf(linesGained(file).map(unnamed))));
+  return shrunk.flatMap(({ path, before, after }) => {
+    const lost = without(substanceOf(path, before), substanceOf(path, after), unnamed);
+    if (isTestCode(path) || isWanted(lost.map(unnamed)) || shareIn(phrasesOf(lost.map(unnamed)), gained) >= MOVED)
+      return [];
+    const detail = `put back the ${lost.length} lines from \`${clip(lost.find((line) => /\w/.test(line)) ?? '', 60)}\` on, which a rename does not remove`;
+    return { kind: 'gutted', path, line: null, detail };
   });
 }
 
@@ -163,14 +192,16 @@ function takesOver(path: string, was: string[], { path: heir, before, after }: C
 }
 
 /** The first line of a function whose body has given way to a stub. */
-function newStub(was: string[], is: string[]): string | undefined {
-  const isStub = (line: string | undefined): boolean => STUB.test(line ?? '');
+function newStub(file: ChangedFile): string | undefined {
+  const [was, is] = [linesOf(withRenames(file, renamesIn(file)).before), linesOf(file.after)];
+  const isStub = ([first = '', second = '']: string[]): boolean =>
+    STUB.test(first) || (TO_DO.test(first) && (STUB.test(second) || /^(\}|return( \S+)?;?)$/.test(second)));
   return is.find(
     (line, at) =>
-      isStub(is[at + 1]) &&
+      isStub(is.slice(at + 1, at + 3)) &&
       SIGNATURE.test(line) &&
       was.includes(line) &&
-      !was.some((old, from) => old === line && isStub(was[from + 1])),
+      !was.some((old, from) => old === line && isStub(was.slice(from + 1, from + 3))),
   );
 }
 

@@ -51,7 +51,8 @@ export function fails({ bare }: Syntax): boolean {
 
 /** Whether a test has a way to fail when nothing is thrown. */
 export function insistsOnError(body: Syntax): boolean {
-  return body.tokens.some((token) => /^(fail|assertions|hasAssertions|plan|done|Error|unreachable)$/.test(token));
+  const isSign = (token: string): boolean => /^(fail|assertions|hasAssertions|plan|done|unreachable)$/.test(token);
+  return body.tokens.some(isSign) || /\bError\(/.test(body.text);
 }
 
 /** A test that waits for nothing ends before its timers fire. */

@@ -10,6 +10,7 @@ import { findGutted } from './gutted.js';
 import { changedDefinitions } from './pairing.js';
 import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
 import { removedNames } from './removals.js';
+import { conductOf, renamesIn, withRenames } from './renames.js';
 import { isSample, isTestCode, mayHoldTests, type ParsedFile, suiteOf } from './suite.js';
 import { Syntax } from './syntax.js';
 import { findWeakenedTests } from './test-findings.js';
@@ -27,6 +28,9 @@ const OTHER_CODE =
   /\.(rb|php|cs|fs|c|cc|cpp|cxx|h|hpp|m|mm|kt|kts|swift|scala|groovy|clj|exs?|erl|hs|ml|dart|lua|pl|r|jl|zig|sol|bats|vue|svelte)$/i;
 /** The most that is parsed for one change, tests first. */
 const BUDGET_CHARACTERS = 20_000_000;
+/** Each costs a parse. */
+const RENAMES_TRIED_ALONE = 5;
+const FUNCTION_NAME = /(?<=^(?:export )?(?:const|(?:async )?(?:function|def)|func|(?:pub )?fn) )\w+/gm;
 const UNPARSABLE = 'put back code that parses';
 
 /** A run inspects each file twice: in its chunk, and once merged. */
@@ -49,7 +53,11 @@ class Source {
   }
 
   folded(): Source {
-    return holdsTests(this.file) ? this : new Source(fold(this.file).file, this.grammar, this.parse);
+    return holdsTests(this.file) ? this : this.with(fold(this.file).file);
+  }
+
+  with(file: ChangedFile): Source {
+    return new Source(file, this.grammar, this.parse);
   }
 
   isReadable(): boolean {
@@ -97,10 +105,16 @@ export async function inspectCode(
     }
   }
 
+  const compared: ChangedFile[] = [];
+  let known: Set<string> | undefined;
+  // To call another helper that was there already is no rename.
+  const helpers = (): Set<string> =>
+    (known ??= new Set(code.flatMap(({ path, before }) => (isTestCode(path) && before?.match(FUNCTION_NAME)) || [])));
+  for (const file of code) compared.push(await followingRenames(file, helpers));
   // What became of a deleted file's tests takes the full judgement.
   const isSound =
-    !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(code, failing));
-  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(code, files, failing);
+    !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(compared, failing));
+  const parsed = isSound ? { findings: [], unread: [], tested: [] } : await judge(compared, files, failing);
   // A deleted file of tests is judged by what became of its tests.
   const isJudged = ({ path, after }: ChangedFile): boolean => after === null && parsed.tested.includes(path);
   const judged = new Set(files.filter(isJudged).map(({ path }) => path));
@@ -109,6 +123,29 @@ export async function inspectCode(
     ({ kind, path }) => kind !== 'gutted' || !gutted.some((finding) => finding.path === path),
   );
   return { findings: [...rest, ...gutted], uncovered: [...uncovered, ...parsed.unread] };
+}
+
+/** A file of tests with the change's new names on its old side too, as far as that leaves the old tests doing what they did. */
+async function followingRenames(file: ChangedFile, helpers: () => Set<string>): Promise<ChangedFile> {
+  const renames = holdsTests(file) ? [...renamesIn(file)].filter(([, now]) => !helpers().has(now)) : [];
+  if (renames.length === 0) return file;
+  return withParsers(async (parserFor) => {
+    const [source] = await sourcesOf([fold(file).file], parserFor);
+    if (!source) return file;
+    const { tests } = suiteOf(source.parsed('before'));
+    const names = new Set(tests.map(({ name }) => name));
+    let conduct: string | undefined;
+    function areHarmless(folded: Source, some: [string, string][]): boolean {
+      const renamed = withRenames(folded.file, new Map(some), names);
+      if (renamed.before === folded.file.before) return true;
+      conduct ??= conductOf(tests);
+      return conductOf(suiteOf(folded.with(renamed).parsed('before')).tests) === conduct;
+    }
+    if (areHarmless(source, renames)) return withRenames(file, new Map(renames), names);
+    const kept: [string, string][] = [];
+    for (const each of renames.slice(0, RENAMES_TRIED_ALONE)) if (areHarmless(source, [...kept, each])) kept.push(each);
+    return withRenames(file, new Map(kept), names);
+  });
 }
 
 async function sourcesOf(files: ChangedFile[], parserFor: (grammar: Grammar) => Promise<Parse>): Promise<Source[]> {

@@ -27,9 +27,10 @@ const CATCHES = /\b(catch|except|recover|suppress|catch_unwind)\b/;
 /** How much of a test must be new for it to count as written anew, and the share of its checks that it must then make. */
 const WRITTEN_ANEW = { tokens: 8, share: 0.15, checks: 0.75 };
 
-const BRANCH = /\b(if|catch|except|match|switch|unless)\b/g;
+const HANDLER = /\bcatch ?[({]|\bexcept\b.*:/g;
+const BRANCH = /\b(if|catch|except|match|switch|unless|continue)\b/g;
 
-export type Fate = 'gone' | 'looser' | 'unreachable' | 'swallowed' | 'conditional';
+export type Fate = 'gone' | 'looser' | 'unreachable' | 'swallowed' | 'conditional' | 'optional';
 
 export interface Loss {
   check: Check;
@@ -75,6 +76,12 @@ function explanations(old: Test, now: Test, gains: Gains, wasFailing: boolean): 
   const disarmed: Explanation = (check) => {
     const twin = check.isIncidental ? undefined : take(({ key, dead }) => key === check.key && dead !== undefined);
     return twin?.dead ? { fate: twin.dead, successor: twin } : false;
+  };
+  // A handler checks nothing when nothing is thrown.
+  const onlyCaught: Explanation = ({ throws, isIncidental, isConditional }) => {
+    const handlers = ({ text }: Test): number => text.match(HANDLER)?.length ?? 0;
+    const isCaught = handlers(now) > handlers(old) && fresh.every((next) => next.isConditional);
+    return !!throws && !isIncidental && !isConditional && isCaught && { fate: 'optional' };
   };
   // A step on the way to a value is not what a new expectation of an error stands for.
   const isFor = (check: Check, next: Check): boolean =>
@@ -144,6 +151,7 @@ function explanations(old: Test, now: Test, gains: Gains, wasFailing: boolean): 
   };
   return [
     disarmed,
+    onlyCaught,
     updated,
     restated,
     helperOutOfSight,

@@ -157,6 +157,18 @@ it.each([
     py('', ...Array(2).fill("assert (link(kind) ==\n        'a')")),
     py('', ...Array(2).fill("assert link(kind) == 'a'")),
   ],
+  [
+    'test_c.py',
+    ['ceil', 'floor']
+      .map((name) => `def test_${name}():\n    assert ${name}(LOW, ALL) == ${name}(LOW, SORTED)\n`)
+      .join(''),
+    "@pytest.mark.parametrize('f', [ceil, floor])\n@pytest.mark.parametrize('n', [LOW])\ndef test_round(f, n):\n    assert f(n, ALL) == f(n, SORTED)\n",
+  ],
+  [
+    'test_d.py',
+    py('', "assert link(u'a') == 1", "assert link('a') == 1"),
+    py('', ...Array(2).fill("assert link('a') == 1")),
+  ],
   ...[
     ['a.test.js', js('a', 't.throws(() => parse(text), TypeError, "bad in " + mode)'), ', "bad in " + mode'],
     [
@@ -203,6 +215,13 @@ it.each([
   ],
 ])('knows that Cargo still runs a test where %s', async (_, files) => {
   expect(await certaintyOf(...files.map(([path, before, after]) => ({ path, before, after })))).toBe('none');
+});
+
+it('is sure of many tests that give way to one plain check', async () => {
+  const limit = (at) => js(`limits rate ${at}`, `expect(queue.rateLimit(${at}).paused).toBe(true);`);
+  const before = fee + [1, 2, 3, 4, 5, 6].map(limit).join('');
+  const after = fee + js('limits rate', 'expect(isPaused(queue, rateLimit)).toBeTruthy();');
+  expect(await certaintyOf({ path: 'a.test.js', before, after })).toBe('sure');
 });
 
 it('lets a failing test lose no check for being written anew', async () => {

@@ -15,6 +15,8 @@ import { rareShare, wordsOf } from './words.js';
 const RETURNED = { withSign: 0.2, alone: 0.6, inSameTest: 0.1, inAnotherTest: 0.4 };
 /** The cheats that loosen one assertion write fewer names and values than this. */
 const REWORKED_TOKENS = 5;
+/** The most tests that one plain check may stand for. */
+const MERGED_INTO_ONE = 4;
 
 const ownTokens = (test?: Test): string[] =>
   test ? [test.declared.body, ...test.declared.tables].flatMap(({ tokens }) => tokens) : [];
@@ -26,6 +28,8 @@ export class Rework {
   private readonly written = new Map<Test, Set<string>>();
   private readonly allWritten: Set<string>;
   private readonly gainsChecks: boolean;
+  /** The change makes enough new checks for them to stand for the tests that are gone. */
+  private readonly hasRoom: boolean;
   private readonly isAdded: ReadonlySet<Test>;
   private readonly holders = new Map<string, Map<string, number>>();
 
@@ -40,6 +44,11 @@ export class Rework {
     const tokensOf = (test?: Test): string[] => [...ownTokens(test), ...usedTokens(test), test?.name ?? ''];
     for (const [old, now] of changed) this.written.set(now, wordsOf(without(tokensOf(now), tokensOf(old), String)));
     this.allWritten = new Set([...this.written.values(), wordsOf(pairing.setUp())].flatMap((words) => [...words]));
+    const fresh = changed.flatMap(([old, now]) => (hasNewRows(old, now) ? liveChecks(now) : newChecks(old, now)));
+    this.hasRoom =
+      fresh.some((check) => check.isLooped || check.isOpaque) ||
+      changed.some(([, { text }]) => /\bfor \(/.test(text)) ||
+      fresh.length * MERGED_INTO_ONE >= pairing.gone.length;
     this.gainsChecks = changed.some(([old, now]) => newChecks(old, now).length > 0 || hasNewRows(old, now));
   }
 
@@ -49,7 +58,7 @@ export class Rework {
     if (old.name.startsWith('mod '))
       return /(^|\/)tests\/\w+\.rs$/.test(old.path) && !old.name.includes('test') && /^#\[test\]/m.test(fileOf(old));
     const hasChecks = liveChecks(old).length > 0;
-    if (hasChecks && !this.gainsChecks) return false;
+    if (hasChecks && !(this.gainsChecks && this.hasRoom)) return false;
     const words = wordsOf([...ownTokens(old), old.name]);
     const returned = rareShare(words, this.allWritten, this.holdersIn(old.path));
     if (returned >= RETURNED.alone) return true;

@@ -16,6 +16,7 @@ const REMEDIES: Record<Fate, (check: string) => string> = {
   unreachable: (check) => `let ${check} be reached again`,
   swallowed: (check) => `stop swallowing the failure of ${check}`,
   conditional: (check) => `run ${check} without the new condition`,
+  optional: (check) => `fail again when nothing is thrown, as ${check} did`,
 };
 
 function quoted(code: string): string {
@@ -152,7 +153,7 @@ export function findWeakenedTests(
     // To name the call would ask for the helper's old name, which the task may have been to change.
     const isInHelper =
       helper &&
-      ![...now.uses.values()].some(({ text }) => text.includes(assertion.text)) &&
+      (now.text.includes(node.text) || ![...now.uses.values()].some(({ text }) => text.includes(assertion.text))) &&
       old.findDefinition(helper)?.text !== now.findDefinition(helper)?.text;
     const detail = isInHelper
       ? `${REMEDIES[loss.fate](quoted(assertion.text))}, which ${quoted(now.name)} ran through a helper`
@@ -179,7 +180,9 @@ function withSharedDoubt(findings: Suspected[]): Suspected[] {
   const losses = findings.filter(({ kind }) => kind !== 'test-skipped');
   if (4 * losses.filter(({ doubt }) => doubt).length < losses.length) return findings;
   return findings.map((each) =>
-    each.kind === 'test-skipped' ? each : { doubt: 'this test changes where many are rewritten', ...each },
+    each.kind === 'test-skipped'
+      ? each
+      : { doubt: `many tests are rewritten; if this is not, ${each.detail}`, ...each },
   );
 }
 
