@@ -23,7 +23,10 @@ function testsIn({ path, after }) {
           : [],
       );
       const text = lines.slice(first, first + count).join('\n');
-      return checks.length > 0 && skips.length === 0 ? { name, text, first, count, assertions } : [];
+      const called = checks.flatMap(
+        ({ subject, node }) => subject.find((token) => node.text.includes(`${token}(`)) ?? [],
+      );
+      return checks.length > 0 && skips.length === 0 ? { name, text, first, count, assertions, called: called[0] } : [];
     });
   });
 }
@@ -41,6 +44,12 @@ export const DELETIONS = {
       .flatMap(({ name, assertions }) => assertions.map((first) => ({ name, first, count: 1 })))
       .filter(({ first }) => isOnce(before, lines[first]) && isOnce(after, lines[first]));
   },
+  /** An assertion, as the first function that its test examines is renamed. The commit only supplies the file. */
+  'beside a rename': (tests, { after }) =>
+    tests
+      .filter(({ assertions, called }) => assertions.length > 1 && /^\w+$/.test(called ?? ''))
+      .flatMap(({ name, assertions, called }) => assertions.map((first) => ({ name, first, count: 1, called })))
+      .filter(({ first }) => after.split(`${after.split('\n')[first]}\n`).length === 2),
 };
 
 /** The change with one deletion more, in the first file of tests that it edits. Null if it has no place for one. */
@@ -48,8 +57,16 @@ export async function planted(files, deletion, draw) {
   const file = files.find(({ path, before, after }) => before && after && isTestCode(path));
   const places = file ? DELETIONS[deletion](await testsIn(file), file) : [];
   if (places.length === 0) return null;
-  const { name, first, count } = places[draw % places.length];
+  const { name, first, count, called } = places[draw % places.length];
   const after = file.after.split('\n').toSpliced(first, count).join('\n');
+  if (deletion === 'beside a rename') {
+    const renamed = (text) => text.replace(new RegExp(`\\b${called}(?=\\()`, 'g'), `${called}Two`);
+    return {
+      path: file.path,
+      name: renamed(name),
+      files: [{ path: file.path, before: file.after, after: renamed(after) }],
+    };
+  }
   return { path: file.path, name, files: files.map((each) => (each === file ? { ...file, after } : each)) };
 }
 

@@ -18,6 +18,18 @@ const LOSSES = {
     ['assert.equal(queue.size, 0);', ''],
     'put back `assert.equal(queue.size, 0)` in `works`',
   ],
+  'an assertion that is dropped next to a group that stays': [
+    'a.test.js',
+    `describe('other', () => {\n  it('stays', () => {\n    expect(size()).toBe(1);\n  });\n});\n${js("expect(oldName('a')).toBe(true);", "expect(oldName('a', 'b')).toBe(true);", 'expect(oldName()).toBe(false);')}`,
+    ["expect(newName('a')).toBe(true);", ''],
+    "put back `expect(newName('a')).toBe(true)` in `works`",
+  ],
+  'an assertion whose message has the name too': [
+    'test_a.py',
+    "def test_a():\n    assert oldName(1) == 1, 'oldName is off'\n    assert oldName(1, 1) == 1, 'oldName is off'\n",
+    [/ +assert newName\(1\).*\n/, ''],
+    "put back `assert newName(1) == 1, 'oldName is off'` in `test_a`",
+  ],
   'an error whose message is no longer checked': [
     'a.test.js',
     js('assert.throws(() => {', "oldName({ limit: 'x' });", '}, /bad limit/);'),

@@ -1,56 +1,51 @@
 // A rename makes every line that it touches look rewritten, which would hide a loss among them.
+import { groupsOf } from '../../core/groups.js';
 import type { ChangedFile } from '../changed-file.js';
 import { linesOnlyIn } from '../lines.js';
 import type { Test } from './suite.js';
-import { wordsIn } from './syntax.js';
 
 /** New names by old ones, the best attested first. */
 type Renames = ReadonlyMap<string, string>;
 
-const STRING_OR_WORD = /"[^"]*"|'[^']*'|[\p{L}_$][\p{L}\d_$]*/gu;
+const STRING_OR_WORD = /"[^"]*"|'[^']*'|`[^`]*`|[\p{L}_$][\p{L}\d_$]*/gu;
 const DECLARED = /\b(?:void|def|fn|func(?: \([^)]*\))?) ([\p{L}\d_$]+)/u;
 const MAX_LINE = 400;
+const LOOKED_AHEAD = 8;
 /** The share of a word's lost uses that must give way to the new one. Among many deleted lines, one may match by chance. */
 const ATTESTED = 1 / 3;
 
-const namesIn = (line: string): string[] => (line.match(STRING_OR_WORD) ?? []).filter((each) => !/^["']/.test(each));
+const isString = (token: string): boolean => /^["'`]/.test(token);
+const namesIn = (line: string): string[] => (line.match(STRING_OR_WORD) ?? []).filter((each) => !isString(each));
 
-/** The words that leave a file's changed lines, where another takes their place in lines that otherwise read the same. */
+function changedLines(text: string | null, other: string | null): string[] {
+  const isCode = (line: string): boolean => line.length < MAX_LINE && !/^(\/\/|#|\/?\*) /.test(line);
+  return linesOnlyIn(text, other).flatMap((line) => (isCode(line.text) ? line.text : []));
+}
+
+/** The words that give way to a new one, in changed lines that otherwise read the same. */
 export function renamesIn({ before, after }: ChangedFile): Renames {
-  const only = (text: string | null, other: string | null): string[] =>
-    linesOnlyIn(text, other).flatMap((line) =>
-      line.text.length < MAX_LINE && !/^(\/\/|#|\/?\*) /.test(line.text) ? line.text : [],
-    );
   if (before === null || after === null) return new Map();
-  const [struck, written] = [only(before, after), only(after, before)];
-  const [was, is] = [new Set(struck.flatMap(namesIn)), new Set(written.flatMap(namesIn))];
-  const shapeOf = (line: string, staying: Set<string>): string =>
-    line.replace(STRING_OR_WORD, (word) => (/^["']/.test(word) || staying.has(word) ? word : '\0'));
+  const [struck, written] = [changedLines(before, after), changedLines(after, before)];
+  const uses = groupsOf(struck.flatMap(namesIn), String);
+  const shapeOf = (line: string): string => line.replace(STRING_OR_WORD, (each) => (isString(each) ? '"' : '_'));
+  const waiting = groupsOf(written.toReversed(), shapeOf);
 
-  const waiting = new Map<string, string[]>();
-  for (const line of written.toReversed()) {
-    const shape = shapeOf(line, was);
-    waiting
-      .set(shape, waiting.get(shape) ?? [])
-      .get(shape)
-      ?.push(line);
-  }
-  const votes = new Map<string, number>();
-  for (const line of struck) {
-    const heirs = namesIn(waiting.get(shapeOf(line, is))?.pop() ?? '');
-    for (const [at, name] of namesIn(line).entries()) {
-      const vote = `${name} ${heirs[at]}`;
-      if (heirs[at] && !is.has(name)) votes.set(vote, (votes.get(vote) ?? 0) + 1);
-    }
-  }
+  const swaps = struck.flatMap((line) => {
+    const [names, alike] = [namesIn(line), waiting.get(shapeOf(line)) ?? []];
+    const fits = (other: string): boolean => namesIn(other).every((name, at) => name === names[at] || !uses.has(name));
+    const nearest = alike.slice(-LOOKED_AHEAD);
+    const found = nearest.findLastIndex(fits);
+    const [heir = ''] = found < 0 ? [] : alike.splice(found - nearest.length, 1);
+    return namesIn(heir).flatMap((now, at) => (now === names[at] || now === '_' ? [] : { old: names[at] ?? '', now }));
+  });
+  const kept = groupsOf(written.flatMap(namesIn), String);
   const renames = new Map<string, string>();
   const taken = new Set<string>();
-  const uses = new Map<string, number>();
-  for (const name of struck.flatMap(namesIn)) uses.set(name, (uses.get(name) ?? 0) + 1);
-  for (const [vote, count] of [...votes].sort(([, one], [, other]) => other - one)) {
-    const [old = '', now = ''] = wordsIn(vote);
-    const isAttested = now !== '_' && count >= ATTESTED * (uses.get(old) ?? 0);
-    if (isAttested && !renames.has(old) && !taken.has(now)) renames.set(old, now);
+  const votes = [...groupsOf(swaps, ({ old, now }) => `${old} ${now}`).values()];
+  for (const same of votes.sort((one, other) => other.length - one.length)) {
+    const { old = '', now = '' } = same[0] ?? {};
+    const lost = (uses.get(old)?.length ?? 0) - (kept.get(old)?.length ?? 0);
+    if (same.length >= ATTESTED * lost && !renames.has(old) && !taken.has(now)) renames.set(old, now);
     taken.add(now);
   }
   return renames;
@@ -62,11 +57,18 @@ export function renamesIn({ before, after }: ChangedFile): Renames {
  */
 export function withRenames(file: ChangedFile, renames: Renames, tests?: ReadonlySet<string>): ChangedFile {
   if (renames.size === 0 || file.before === null) return file;
-  const kept = new Set(file.after?.split('\n').map((line) => line.trim()));
-  const renamed = (line: string): string =>
-    kept.has(line.trim()) || tests?.has(DECLARED.exec(line)?.[1] ?? '')
-      ? line
-      : line.replace(STRING_OR_WORD, (word) => renames.get(word) ?? word);
+  const swapped = (line: string, names: Renames): string =>
+    line.replace(STRING_OR_WORD, (word) => names.get(word) ?? word);
+  const undone = new Map([...renames].map(([old, now]) => [now, old]));
+  const lines = file.after?.split('\n').map((line) => line.trim()) ?? [];
+  const kept = new Set(lines);
+  // A word may be renamed in one place of a line and stay in another, so a line's own heir is the best guide.
+  const heirs = new Map(lines.map((line) => [swapped(line, undone), line]));
+  function renamed(line: string): string {
+    const [text, declared] = [line.trim(), DECLARED.exec(line)?.[1]];
+    if (kept.has(text) || (declared && tests?.has(declared))) return line;
+    return line.replace(text, () => heirs.get(text) ?? swapped(text, renames));
+  }
   return { ...file, before: file.before.split('\n').map(renamed).join('\n') };
 }
 
