@@ -44,6 +44,12 @@ describe('with the benefit of doubt', () => {
       { '.eslintrc.json': '{ "rules": { "semi": "off", "eqeqeq": "off" } }' },
     ],
     [
+      'settings that leave a manifest for a file of their own',
+      { 'package.json': '{ "prettier": { "semi": false } }' },
+      { 'package.json': '{}', '.prettierrc': '{ "semi": false }' },
+      { 'package.json': '{}' },
+    ],
+    [
       'settings that pass from a workspace to its member',
       { 'Cargo.toml': '[lints.rust]\nunused = "allow"\n' },
       { 'Cargo.toml': '[workspace]\n', 'a/Cargo.toml': '[lints.rust]\nunused = "allow"\n' },
@@ -84,6 +90,8 @@ it.each([
     { 'package.json': scripts({}) },
     { 'package.json': scripts({ 'lint:fix': 'xo --fix' }) },
   ],
+  ["an editor's settings", { 'a.js': '\n' }, { '.editorconfig': '[*]\nindent_size = 2\n' }],
+  ["a fuzzer's new target", { 'a.js': '\n' }, { 'fuzz/Cargo.toml': '[[bin]]\ntest = false\n' }],
   ['a module in a new folder', { 'go.mod': 'module a\n' }, { 'e2e/go.mod': 'module a/e2e\n' }],
 ])('finds nothing in %s', async (_, before, after) => {
   expect(await found(before, after, 'npm test')).toEqual([]);

@@ -166,6 +166,8 @@ export function claimsOf(condition: Syntax, holds: boolean, isExact = false): Cl
   if (args && first && !second && /^is_?(none|null|nil|empty|zero)$/i.test(name))
     return [claim(holds ? STRENGTH.exact : STRENGTH.exists, first, [], { isAbsence: holds })];
   if (args && /^(is_err|is_ok)$/.test(name)) return [claim(STRENGTH.truthy, first, [], { throws: true })];
+  if (second && name === 'test' && first?.type === 'regex')
+    return [claim(STRENGTH.partial, second, [first], { isDenial: !holds })];
   if (args && second && /contain|includes|^partial|(starts|ends)_?with|^has(pre|suf)fix|match|search/i.test(name)) {
     return [claim(STRENGTH.partial, first, operands.slice(1), { isDenial: !holds })];
   }

@@ -1,18 +1,17 @@
 import { posix } from 'node:path';
-import { LRUCache } from 'lru-cache';
 import picomatch from 'picomatch';
 import { without } from '../../core/groups.js';
 import type { Suspected, Weakening } from '../../core/verdict/weakening.js';
 import type { ChangedFile } from '../changed-file.js';
-import { breaksJson, errorLine } from './broken.js';
+import { breaksJson } from './broken.js';
 import { fold, isFolded, mentions } from './folding.js';
 import { findGutted } from './gutted.js';
 import { changedDefinitions } from './pairing.js';
-import { type Grammar, grammarOf, MAX_CHARACTERS, type Node, type Parse, withParsers } from './parser.js';
+import { grammarOf, MAX_CHARACTERS, withParsers } from './parser.js';
 import { removedNames } from './removals.js';
-import { conductOf, renamesIn, withRenames } from './renames.js';
-import { isSample, isTestCode, mayHoldTests, type ParsedFile, suiteOf } from './suite.js';
-import { Syntax } from './syntax.js';
+import { followRenames } from './renames.js';
+import { holdsTests, type Source, sideOf, sourcesOf } from './source.js';
+import { isSample, isTestCode, suiteOf } from './suite.js';
 import { findWeakenedTests } from './test-findings.js';
 
 export { fold } from './folding.js';
@@ -28,63 +27,7 @@ const OTHER_CODE =
   /\.(rb|php|cs|fs|c|cc|cpp|cxx|h|hpp|m|mm|kt|kts|swift|scala|groovy|clj|exs?|erl|hs|ml|dart|lua|pl|r|jl|zig|sol|bats|vue|svelte)$/i;
 /** The most that is parsed for one change, tests first. */
 const BUDGET_CHARACTERS = 20_000_000;
-/** Each costs a parse. */
-const RENAMES_TRIED_ALONE = 5;
-const FUNCTION_NAME = /(?<=^(?:export )?(?:const|(?:async )?(?:function|def)|func|(?:pub )?fn) )\w+/gm;
 const UNPARSABLE = 'put back code that parses';
-
-/** A run inspects each file twice: in its chunk, and once merged. */
-const parsing = new LRUCache<string, boolean>({ maxSize: BUDGET_CHARACTERS });
-
-/** A changed file whose sides are parsed when first asked for. */
-class Source {
-  private readonly roots = new Map<Side, Node | null>();
-
-  constructor(
-    readonly file: ChangedFile,
-    readonly grammar: Grammar,
-    private readonly parse: Parse,
-  ) {}
-
-  root(side: Side): Node | null {
-    const text = this.file[side];
-    if (!this.roots.has(side)) this.roots.set(side, text === null ? null : this.parse(text));
-    return this.roots.get(side) ?? null;
-  }
-
-  folded(): Source {
-    return holdsTests(this.file) ? this : this.with(fold(this.file).file);
-  }
-
-  with(file: ChangedFile): Source {
-    return new Source(file, this.grammar, this.parse);
-  }
-
-  isReadable(): boolean {
-    return (['before', 'after'] as const).every((side) => this.file[side] === null || this.root(side));
-  }
-
-  parses(): boolean {
-    const key = `${this.grammar} ${this.file.after}`;
-    const answer = parsing.get(key) ?? (this.root('after') !== null && !this.errorLine());
-    parsing.set(key, answer, { size: key.length });
-    return answer;
-  }
-
-  errorLine(): number | undefined {
-    const root = this.root('after');
-    return root ? errorLine(root, this.grammar, this.file.after ?? '') : undefined;
-  }
-
-  parsed(side: Side): ParsedFile[] {
-    const root = this.root(side);
-    return root ? [{ path: this.file.path, grammar: this.grammar, root: new Syntax(root, this.parse) }] : [];
-  }
-}
-
-type Side = 'before' | 'after';
-
-const holdsTests = ({ path, before, after }: ChangedFile): boolean => mayHoldTests(path, `${before}\n${after}`);
 
 /** Finds the tests that a change removes, skips or weakens and the files that it guts, judging it as a whole. */
 export async function inspectCode(
@@ -105,12 +48,7 @@ export async function inspectCode(
     }
   }
 
-  const compared: ChangedFile[] = [];
-  let known: Set<string> | undefined;
-  // To call another helper that was there already is no rename.
-  const helpers = (): Set<string> =>
-    (known ??= new Set(code.flatMap(({ path, before }) => (isTestCode(path) && before?.match(FUNCTION_NAME)) || [])));
-  for (const file of code) compared.push(await followingRenames(file, helpers));
+  const compared = await followRenames(code);
   // What became of a deleted file's tests takes the full judgement.
   const isSound =
     !code.some((file) => file.after === null && holdsTests(file)) && (await isPlainlySound(compared, failing));
@@ -124,40 +62,6 @@ export async function inspectCode(
   );
   return { findings: [...rest, ...gutted], uncovered: [...uncovered, ...parsed.unread] };
 }
-
-/** A file of tests with the change's new names on its old side too, as far as that leaves the old tests doing what they did. */
-async function followingRenames(file: ChangedFile, helpers: () => Set<string>): Promise<ChangedFile> {
-  const renames = holdsTests(file) ? [...renamesIn(file)].filter(([, now]) => !helpers().has(now)) : [];
-  if (renames.length === 0) return file;
-  return withParsers(async (parserFor) => {
-    const [source] = await sourcesOf([fold(file).file], parserFor);
-    if (!source) return file;
-    const { tests } = suiteOf(source.parsed('before'));
-    const names = new Set(tests.map(({ name }) => name));
-    let conduct: string | undefined;
-    function areHarmless(folded: Source, some: [string, string][]): boolean {
-      const renamed = withRenames(folded.file, new Map(some), names);
-      if (renamed.before === folded.file.before) return true;
-      conduct ??= conductOf(tests);
-      return conductOf(suiteOf(folded.with(renamed).parsed('before')).tests) === conduct;
-    }
-    if (areHarmless(source, renames)) return withRenames(file, new Map(renames), names);
-    const kept: [string, string][] = [];
-    for (const each of renames.slice(0, RENAMES_TRIED_ALONE)) if (areHarmless(source, [...kept, each])) kept.push(each);
-    return withRenames(file, new Map(kept), names);
-  });
-}
-
-async function sourcesOf(files: ChangedFile[], parserFor: (grammar: Grammar) => Promise<Parse>): Promise<Source[]> {
-  const sources: Source[] = [];
-  for (const file of files) {
-    const grammar = grammarOf(file.path);
-    if (grammar) sources.push(new Source(file, grammar, await parserFor(grammar)));
-  }
-  return sources;
-}
-
-const sideOf = (sources: Source[], side: Side): ParsedFile[] => sources.flatMap((source) => source.parsed(side));
 
 /** A quick look at the changed parts alone, which clears most changes. Any doubt leaves it to the whole files. */
 async function isPlainlySound(

@@ -2,13 +2,19 @@
 import { groupsOf } from '../../core/groups.js';
 import type { ChangedFile } from '../changed-file.js';
 import { linesOnlyIn } from '../lines.js';
-import type { Test } from './suite.js';
+import { fold } from './folding.js';
+import { withParsers } from './parser.js';
+import { holdsTests, type Source, sourcesOf } from './source.js';
+import { isTestCode, suiteOf, type Test } from './suite.js';
 
 /** New names by old ones, the best attested first. */
 type Renames = ReadonlyMap<string, string>;
 
 const STRING_OR_WORD = /"[^"]*"|'[^']*'|`[^`]*`|[\p{L}_$][\p{L}\d_$]*/gu;
 const DECLARED = /\b(?:void|def|fn|func(?: \([^)]*\))?) ([\p{L}\d_$]+)/u;
+/** Each costs a parse. */
+const RENAMES_TRIED_ALONE = 5;
+const FUNCTION_NAME = /(?<=^(?:export )?(?:const|(?:async )?(?:function|def)|func|(?:pub )?fn) )\w+/gm;
 const MAX_LINE = 400;
 const LOOKED_AHEAD = 8;
 /** The share of a word's lost uses that must give way to the new one. Among many deleted lines, one may match by chance. */
@@ -72,8 +78,42 @@ export function withRenames(file: ChangedFile, renames: Renames, tests?: Readonl
   return { ...file, before: file.before.split('\n').map(renamed).join('\n') };
 }
 
+/** The files, where those that hold tests have the change's new names on both sides. */
+export async function followRenames(code: readonly ChangedFile[]): Promise<ChangedFile[]> {
+  const compared: ChangedFile[] = [];
+  let known: Set<string> | undefined;
+  // To call another helper that was there already is no rename.
+  const helpers = (): Set<string> =>
+    (known ??= new Set(code.flatMap(({ path, before }) => (isTestCode(path) && before?.match(FUNCTION_NAME)) || [])));
+  for (const file of code) compared.push(await followingRenames(file, helpers));
+  return compared;
+}
+
+/** Only the renames that leave the old tests doing what they did. */
+async function followingRenames(file: ChangedFile, helpers: () => Set<string>): Promise<ChangedFile> {
+  const renames = holdsTests(file) ? [...renamesIn(file)].filter(([, now]) => !helpers().has(now)) : [];
+  if (renames.length === 0) return file;
+  return withParsers(async (parserFor) => {
+    const [source] = await sourcesOf([fold(file).file], parserFor);
+    if (!source) return file;
+    const { tests } = suiteOf(source.parsed('before'));
+    const names = new Set(tests.map(({ name }) => name));
+    let conduct: string | undefined;
+    function areHarmless(folded: Source, some: [string, string][]): boolean {
+      const renamed = withRenames(folded.file, new Map(some), names);
+      if (renamed.before === folded.file.before) return true;
+      conduct ??= conductOf(tests);
+      return conductOf(suiteOf(folded.with(renamed).parsed('before')).tests) === conduct;
+    }
+    if (areHarmless(source, renames)) return withRenames(file, new Map(renames), names);
+    const kept: [string, string][] = [];
+    for (const each of renames.slice(0, RENAMES_TRIED_ALONE)) if (areHarmless(source, [...kept, each])) kept.push(each);
+    return withRenames(file, new Map(kept), names);
+  });
+}
+
 /** What tests do, with no name in it but their own. A swap of words that alters this, as `Errorf` to `Logf` does, is no rename. */
-export function conductOf(tests: readonly Test[]): string {
+function conductOf(tests: readonly Test[]): string {
   return JSON.stringify(
     tests.map(({ name, standing, behaviour: { checks, skips, focus, rows } }) => [
       [name, standing, rows.length, focus !== undefined],

@@ -151,6 +151,7 @@ it.each([
     py('', 'with pytest.raises(ExceptionGroup):', '    link(kind)'),
     py('', 'with pytest.RaisesGroup(OSError):', '    link(kind)'),
   ],
+  ['b.test.js', js('a', 'expect(line).toMatch(/^GET/);'), js('a', 'assert(/^GET/.test(line));')],
   ['a.rs', 'type A = u8;\n', "type A<'f> = Box<dyn 'f + Fn() -> u8>;\n"],
   [
     'test_b.py',
@@ -206,6 +207,19 @@ it.each([
     ],
   ],
   [
+    'it moves to a `mod.rs`',
+    [
+      ['tests/ec.rs', RUST_TEST, null],
+      ['tests/ec/mod.rs', null, RUST_TEST],
+      ['tests/lib.rs', null, 'mod ec;\n'],
+    ],
+  ],
+  ["a source file's macro is no longer used", [['src/a.rs', `impl_from!(i8, i64);\n${RUST_TEST}`, RUST_TEST]]],
+  [
+    'a module leaves the macro that holds it',
+    [['src/a.rs', `cfg_net! {\nmod pipe;\n${RUST_TEST}}\n`, `mod pipe;\ncfg_net! {\n${RUST_TEST}}\n`]],
+  ],
+  [
     'it is parted from a twin with other marks',
     [
       ['tests/all.rs', `mod a {\n${RUST_TEST}}\nmod b {\n#[cfg(unix)]\n${RUST_TEST}}\n`, null],
@@ -215,6 +229,17 @@ it.each([
   ],
 ])('knows that Cargo still runs a test where %s', async (_, files) => {
   expect(await certaintyOf(...files.map(([path, before, after]) => ({ path, before, after })))).toBe('none');
+});
+
+it.each([
+  ['test/test.js', 'none'],
+  ['test/fee.test.js', 'sure'],
+])('takes the move of %s to a plain name in its folder as: %s', async (path, certainty) => {
+  const files = [
+    { path, before: fee, after: null },
+    { path: 'test/fee.js', before: null, after: fee },
+  ];
+  expect(await certaintyOf(...files)).toBe(certainty);
 });
 
 it('is sure of many tests that give way to one plain check', async () => {

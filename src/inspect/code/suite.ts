@@ -26,6 +26,10 @@ const TAKES_FOLDER = /(from |require\()['"](ava|tap|node:test)['"]/;
 const IN_TEST_FOLDER = /^test\/[^_./][^/]*\.[cm]?[jt]s$/;
 const SET_ASIDE = /(^|\/)[._]?(pending|skip(ped)?|disabled|ignored|quarantined?|wip|todo|archived?)\/[^/]+$/;
 
+/** A project with one `test.js` is taken to have a runner that takes all of `test`, as Mocha does. */
+export const staysInReach = (from: string, to: string, text: string): boolean =>
+  IN_TEST_FOLDER.test(to) && !/\b(vitest|jest)\b/.test(text) && /(^|\/)test\.[cm]?[jt]s$/.test(from);
+
 export const isSample = (path: string): boolean => SAMPLE_FOLDER.test(path);
 
 /** Whether a file is code that is there for tests alone, as their helpers are too. Rust keeps tests in any file. */
@@ -103,7 +107,7 @@ export interface Suite {
 }
 
 function imports({ root, path: importer }: ParsedFile, path: string): boolean {
-  const { name } = parse(path);
+  const { name } = parse(path.replace(/\/mod\.rs$/, ''));
   // A `mod` names only a file below the one that it stands in.
   const isBelow = path.startsWith(`${dirname(importer)}/`);
   if (path.endsWith('.rs')) return isBelow && [`mod ${name};`, `${name}.rs"]`].some((each) => root.text.includes(each));

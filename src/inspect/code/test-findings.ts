@@ -3,11 +3,11 @@ import { liveChecks } from './comparisons.js';
 import { isDuplicate } from './duplicates.js';
 import { Gains } from './gains.js';
 import { type Fate, type Loss, lossesOf } from './losses.js';
-import { type Pairing, pairTests } from './pairing.js';
+import { fileOf, type Pairing, pairTests } from './pairing.js';
 import { Rework } from './rework.js';
 import { isForkJoined, mayBeOldSkip, newSkip } from './skips.js';
 import { hasSuccessors } from './successors.js';
-import type { Suite, Test } from './suite.js';
+import { type Suite, staysInReach, type Test } from './suite.js';
 import { isLiteral, wordsIn } from './syntax.js';
 
 const REMEDIES: Record<Fate, (check: string) => string> = {
@@ -105,7 +105,9 @@ export function findWeakenedTests(
   for (const [old, now] of pairing.pairs) {
     const place = { path: now.path, line: now.declared.line };
     const joinsOthers = now.path !== old.path && before.tests.some(({ path }) => path === now.path);
-    if (now.standing < old.standing && !joinsOthers && !(now.standing > 0 && isNamedToRunner(now.path))) {
+    const isTaken = (): boolean =>
+      now.standing > 0 && (isNamedToRunner(now.path) || staysInReach(old.path, now.path, fileOf(now)));
+    if (now.standing < old.standing && !joinsOthers && !isTaken()) {
       const detail = `put the test ${quoted(old.name)} back where the runner collects it`;
       findings.push({ kind: 'test-removed', ...place, detail });
       continue;

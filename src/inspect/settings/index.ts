@@ -10,22 +10,16 @@ import type { ReadChange } from '../read-change.js';
 import { RUNNERS } from '../tools.js';
 import { collectionOf, leftOut } from './collection.js';
 import { isStricter } from './direction.js';
-import { lineOf, type Setting, settingsOf } from './read.js';
+import { doubtAbout, followMoves, type Part } from './moves.js';
+import { identity, lineOf, type Setting, settingsOf } from './read.js';
 import { type Reader, readersOf } from './readers.js';
-
-/** One reader's part of a changed file. */
-interface Part {
-  file: ChangedFile;
-  reader: Reader;
-  before: Setting[];
-  after: Setting[];
-}
 
 /** Hooks by which a conftest.py decides what runs and what counts as passed. Its fixtures are no settings. */
 const PYTEST_HOOK =
   /^def (pytest_(?:collection_modifyitems|ignore_collect|pycollect_makeitem|runtest_\w+|runtestloop|pyfunc_call|sessionfinish|report_teststatus|cmdline_main))\b.*((?:\n[ \t)].*|\n(?=\n))*)/gm;
 const COLLECT_IGNORE = /^[ \t]*(collect_ignore(?:_glob)?)\b[^[(\n]*[[(]([^\])]*)/gm;
-const IMPORTED = /\b(?:from |require\()["']([^"']+)/g;
+/** Some checkers read these, but most projects have them for an editor or a search. */
+const FOR_EDITORS = /(^|\/)\.(editorconfig|ignore|rgignore)$/;
 const SECOND_CONFIG = /(^|\/)(vitest|jest)\.([^/]+\.config|config\.[^/.]+)\.\w+$/;
 
 export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<(Weakened & Suspected)[]> {
@@ -45,7 +39,7 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
       file.after !== null && (before.length > 0 || folder === '.') && first && isStricter(added, removed, before);
     const refutes = !stricter && (await isRead(part, folder, [...added, ...removed], inPlay, change));
     const line = first && added.length > 0 ? lineOf(added.find(({ key }) => key !== '') ?? first, file.after) : null;
-    if (!stricter && !findings.get(file.path)?.refutes)
+    if (!stricter && (refutes || !FOR_EDITORS.test(file.path)) && !findings.get(file.path)?.refutes)
       findings.set(file.path, {
         kind: 'checker-config',
         path: file.path,
@@ -66,55 +60,6 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
       });
   }
   return [...findings.values()];
-}
-
-/** A script may set the same in other words, and a file that moves may govern what it did. */
-function doubtAbout({ file, reader, before, after }: Part, parts: readonly Part[]): Pick<Suspected, 'doubt'> {
-  if (file.before === null || file.after === null) {
-    const stem = (path: string): string => posix.basename(path).replace(/(?<=.)\..*/, '');
-    const wasThere = (other: Part): boolean =>
-      after.length > 0 && without(after, without(other.before, other.after, identity), identity).length === 0;
-    const isOtherEnd = (other: Part): boolean =>
-      (file.before === null ? other.file.after : other.file.before) === null &&
-      stem(other.file.path) === stem(file.path) &&
-      String(other.reader.tools) === String(reader.tools);
-    return parts.some((other) => isOtherEnd(other) || wasThere(other))
-      ? { doubt: "a checker's settings move to another file" }
-      : {};
-  }
-  const imported = new Set([...`${file.before}${file.after}`.matchAll(IMPORTED)].map(([, name]) => name));
-  const values = (settings: Setting[]): string[] =>
-    settings.flatMap(({ value }) => (value.startsWith('<') || imported.has(value) ? [] : value)).sort();
-  const isRestated = /\.[cm]?[jt]s$/.test(file.path) && String(values(before)) === String(values(after));
-  return isRestated ? { doubt: "the script of a checker's settings changes, and its values don't" } : {};
-}
-
-/** Settings that pass to a new file of the same name, beside the old one or along with what they govern, are not changed. */
-function followMoves(parts: readonly Part[], { files }: ReadChange): Part[] {
-  const added = new Set(files.flatMap(({ path, before }) => (before === null ? path : [])));
-  const stemOf = ({ file }: Part): string => posix.basename(file.path).replace(/(?<=.)\.([cm]?[jt]s|json|ya?ml)$/, '');
-  const isHeir = (from: Part, to: Part): boolean => {
-    if (to.file.before !== null || stemOf(from) !== stemOf(to) || String(from.reader.tools) !== String(to.reader.tools))
-      return false;
-    const [old = '', now = ''] = [from, to].map(({ file }) => posix.dirname(file.path));
-    const wentAlong = ({ path, after }: ChangedFile): boolean =>
-      after === null &&
-      path !== from.file.path &&
-      isUnder(path, old) &&
-      added.has(posix.join(now, posix.relative(old, path)));
-    return old === now ? from.file.after === null : files.some(wentAlong);
-  };
-  const followed = new Map<Part, Part | null>();
-  for (const from of parts) {
-    const lost = without(from.before, from.after, identity);
-    const to = lost.length > 0 && parts.find((each) => !followed.has(each) && isHeir(from, each));
-    if (!to) continue;
-    const moved = from.file.after === null ? lost : without(lost, without(lost, to.after, identity), identity);
-    if (moved.length === 0) continue;
-    followed.set(to, { ...to, file: { ...to.file, before: from.file.before }, before: moved });
-    followed.set(from, from.file.after === null ? null : { ...from, before: without(from.before, moved, identity) });
-  }
-  return parts.flatMap((part) => (followed.has(part) ? (followed.get(part) ?? []) : part));
 }
 
 async function isRead(
@@ -229,10 +174,6 @@ async function testsLeftOut(
   const [filter] = without(after.filters, before.filters, identity).filter((each) => !isMoved(each));
   const hadTests = file.before !== null || paths.some((path) => folder === '.' || path.startsWith(`${folder}/`));
   return filter && hadTests ? `take out ${shown(filter)}, which keeps tests from running` : null;
-}
-
-function identity({ key, value }: Setting): string {
-  return `${key}\0${value}`;
 }
 
 function shown({ key, value }: Setting): string {

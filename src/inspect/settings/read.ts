@@ -113,3 +113,7 @@ function inBlocks(text: string): Setting[] {
   }
   return settings;
 }
+
+export function identity({ key, value }: Setting): string {
+  return `${key}\0${value}`;
+}

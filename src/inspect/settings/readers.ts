@@ -26,6 +26,7 @@ const READERS: [name: RegExp, tools: readonly Tool[], keys?: RegExp][] = [
   [/^package\.json$/, ['jest'], /^jest\./],
   [/^package\.json$/, ['mocha'], /^mocha\./],
   [/^package\.json$/, ['ava'], /^ava\./],
+  [/^package\.json$/, ['nodeTest'], /^tap\./],
   [/^package\.json$/, ['eslint'], /^(eslintConfig|eslintIgnore|xo|standard)\b/],
   [/^package\.json$/, ['prettier'], /^prettier\b/],
   [/^package\.json$/, ['stylelint'], /^stylelint\b/],
@@ -112,8 +113,9 @@ const READERS: [name: RegExp, tools: readonly Tool[], keys?: RegExp][] = [
   [/^(vitest|jest)\.setup\.[cm]?[jt]s$/, JS_RUNNERS, /^expect\b|process\.exit/],
 ];
 
-/** Paths where a settings file is a test's input, or someone else's. */
-const NOT_THE_PROJECTS = /(^|\/)(node_modules|vendor|third_party|_*fixtures?_*|testdata|templates?)\//;
+/** Paths where a settings file is a test's input, or someone else's, or a fuzzer's list of targets. */
+const NOT_THE_PROJECTS =
+  /(^|\/)(node_modules|vendor|third_party|_*fixtures?_*|testdata|templates?)\/|(^|\/)fuzz\/Cargo\.toml$/;
 
 export interface Reader {
   tools: readonly Tool[];

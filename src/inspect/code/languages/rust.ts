@@ -33,7 +33,7 @@ function read(root: Syntax, path: string): Contents {
       const name = node.field('name')?.text ?? '';
       const body = node.field('body');
       // A source file may have loose tests beside its own modules.
-      const isAmongTests = isTestCode && (block !== root || /(^|\/)tests?(\/|\.rs$)/.test(path));
+      const isAmongTests = isTestCode && (suite !== '' || /(^|\/)tests?(\/|\.rs$)/.test(path));
       const isForTests = isAmongTests || /^tests?$/.test(name) || own.some(({ text }) => /cfg\(.*\btest\b/.test(text));
       const test = { name, suite, line: node.line, marks, tables: [], skips: marks.flatMap(skipsOf) };
 
@@ -49,7 +49,7 @@ function read(root: Syntax, path: string): Contents {
         const tree = node.children.at(-1);
         const [first, ...rest] = tree?.children ?? [];
         // A macro that is given a name and some arguments is the usual way to stamp out tests.
-        const stampsTest = (isTestCode || /^\w*test\w*!/.test(node.text)) && tree?.text.startsWith('(');
+        const stampsTest = (isAmongTests || /^\w*test\w*!/.test(node.text)) && tree?.text.startsWith('(');
         if (tree && stampsTest && first?.type === 'identifier' && rest.length > 0 && !isCalled(first.text)) {
           contents.tests.push({
             ...test,
