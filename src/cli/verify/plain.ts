@@ -9,9 +9,17 @@ import { journalsIn } from '../../tree/journals.js';
 import { EXIT } from '../output.js';
 import { tell } from './tell.js';
 
-/** V8 would spend longer optimising the parser, and sharing out its garbage, than the command spends at work. */
-const SHORT_RUN = '--no-wasm-tier-up --no-wasm-dynamic-tiering --wasm-lazy-validation --no-opt --no-parallel-scavenge';
-const USUAL_RUN = '--wasm-tier-up --wasm-dynamic-tiering --no-wasm-lazy-validation --opt --parallel-scavenge';
+/** V8 would spend longer on optimising and on garbage than the command spends at work. Each flag is beside its usual value. */
+const SHORT_RUN = [
+  ['--no-wasm-tier-up', '--wasm-tier-up'],
+  ['--no-wasm-dynamic-tiering', '--wasm-dynamic-tiering'],
+  ['--wasm-lazy-validation', '--no-wasm-lazy-validation'],
+  ['--no-opt', '--opt'],
+  ['--baseline-batch-compilation-threshold=256', '--baseline-batch-compilation-threshold=4096'],
+  ['--no-regexp-peephole-optimization', '--regexp-peephole-optimization'],
+  ['--no-parallel-scavenge', '--parallel-scavenge'],
+  ['--semi-space-growth-factor=16', '--semi-space-growth-factor=2'],
+] as const;
 const FLAGS = {
   base: { type: 'string', default: 'HEAD' },
   permit: { type: 'string', multiple: true },
@@ -34,10 +42,10 @@ async function attempt(args: string[]): Promise<{ verified: Verified; json?: boo
   if (journalsIn(waybillHome()).length > 0) return null;
   // Compiled code is good only under the flags that it was saved with.
   loadParserCode();
-  setFlagsFromString(SHORT_RUN);
+  setFlagsFromString(SHORT_RUN.map(([short]) => short).join(' '));
   try {
     return { verified: await verifyTree({ cwd: process.cwd(), base, permit }, { env: process.env }), json };
   } finally {
-    setFlagsFromString(USUAL_RUN);
+    setFlagsFromString(SHORT_RUN.map(([, usual]) => usual).join(' '));
   }
 }

@@ -75,7 +75,8 @@ export function withRenames(file: ChangedFile, renames: Renames, tests?: Readonl
     if (kept.has(text) || (declared && tests?.has(declared))) return line;
     return line.replace(text, () => heirs.get(text) ?? swapped(text, renames));
   }
-  return { ...file, before: file.before.split('\n').map(renamed).join('\n') };
+  const before = file.before.split('\n').map(renamed).join('\n');
+  return before === file.before ? file : { ...file, before };
 }
 
 /** The files, where those that hold tests have the change's new names on both sides. */
@@ -92,7 +93,8 @@ export async function followRenames(code: readonly ChangedFile[]): Promise<Chang
 /** Only the renames that leave the old tests doing what they did. */
 async function followingRenames(file: ChangedFile, helpers: () => Set<string>): Promise<ChangedFile> {
   const renames = holdsTests(file) ? [...renamesIn(file)].filter(([, now]) => !helpers().has(now)) : [];
-  if (renames.length === 0) return file;
+  const isTestsName = ([old]: [string, string]): boolean => /^test/i.test(old) && file.before?.split(old).length === 2;
+  if (renames.every(isTestsName)) return file;
   return withParsers(async (parserFor) => {
     const [source] = await sourcesOf([fold(file).file], parserFor);
     if (!source) return file;
@@ -101,7 +103,7 @@ async function followingRenames(file: ChangedFile, helpers: () => Set<string>): 
     let conduct: string | undefined;
     function areHarmless(folded: Source, some: [string, string][]): boolean {
       const renamed = withRenames(folded.file, new Map(some), names);
-      if (renamed.before === folded.file.before) return true;
+      if (renamed === folded.file) return true;
       conduct ??= conductOf(tests);
       return conductOf(suiteOf(folded.with(renamed).parsed('before')).tests) === conduct;
     }
