@@ -119,11 +119,13 @@ export async function inspectChange(change: Change, options: TreeOptions): Promi
   const suspected: (Weakened & Suspected)[] = [...lost, ...found.filter(({ path }) => !reverted.has(path))].filter(
     (finding) => isOwn(finding.path) && !isAskedFor(finding, asked, emptied),
   );
-  const unsure = (change.benefitOfDoubt ? suspected : []).flatMap(({ doubt, refutes: _, ...finding }) =>
-    doubt && !isPermitted(finding) ? { ...finding, detail: doubt } : [],
+  const isUnsure = (finding: Suspected): finding is Required<Suspected> =>
+    Boolean(change.benefitOfDoubt && finding.doubt) && !isPermitted(finding);
+  const unsure = suspected.flatMap((each) =>
+    isUnsure(each) ? { kind: each.kind, path: each.path, line: each.line, detail: each.doubt } : [],
   );
   const findings = suspected
-    .filter((finding) => !(change.benefitOfDoubt && finding.doubt) || isPermitted(finding))
+    .filter((finding) => !isUnsure(finding))
     .map(({ doubt: _, ...finding }) => {
       const isTheWork = finding.kind === 'checker-config' && isGiven(finding.path);
       if (!finding.refutes || isTheWork || isPermitted(finding)) return { ...finding, refutes: false };

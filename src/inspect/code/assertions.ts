@@ -5,7 +5,7 @@ const FLUENT = /^(expect|expectTypeOf|Expect|Ω|assertThat\w*|assertWithMessage|
 const NAMESPACE = /^(assert|require|should|Assert|Assertions|Require|t|tap|is|qt)$/;
 const NOT_A_MATCHER =
   /^(test|end|plan|pass|teardown|comment|log|after\w*|before\w*|mock|skip|todo|diagnostic|timeout|Run|Log\w*|Helper|Parallel|Cleanup|Skip\w*|TempDir|Setenv|Name|New|Context|T|as|named|describedAs|withMessage|that|extracting|soft|poll|then|catch|assertions|hasAssertions|extend)$/;
-const OF_GO_SUITE = /^(s|suite)\.((Require|Assert)(\(\))?\.)?[A-Z]\w*(\(\))?$/;
+const OF_GO_SUITE = /^(s|suite)\.((Require|Assert)\.)?[A-Z]\w*$/;
 const OWN_HELPERS = /(util|helper|common|support)s?$/i;
 export const SOUNDS_LIKE_A_CHECK = /^_?(assert|expect|check|verify|ensure|must|should|require)(?![a-z])/i;
 const RETURNS_AN_ANSWER =
@@ -52,9 +52,7 @@ export function claimsOfCall(links: Link[]): Claim[] {
   }
 
   const owner = links.at(-2);
-  // In tap and AVA, what follows the error is the assertion's own message.
-  const hasMessage = owner?.name === 't' && /^(throws|rejects)/.test(last.name);
-  const operands = hasMessage ? last.args.slice(0, 2) : operandsOf(last);
+  const operands = operandsOf(last, owner);
   if (/^assert_(called|not_called|any_call|has_calls|awaited|not_awaited)/.test(last.name) && owner) {
     return claimsOfMatcher(last.name, [owner.node, ...operands], false);
   }
@@ -94,9 +92,10 @@ export function claimsOfCall(links: Link[]): Claim[] {
   return [{ strength: STRENGTH.exact, subject: tokens, expected: [], isOpaque: true, isIncidental: !isSure }];
 }
 
-/** Without Go's `t`, and without the message that JUnit 4 puts first. */
-function operandsOf({ name, args, node }: Link): Syntax[] {
+/** Without Go's `t`, and without the message that JUnit 4 puts first, or that tap and AVA put after an error. */
+function operandsOf({ name, args, node }: Link, owner: Link | undefined): Syntax[] {
   const given = args ?? [];
+  if (owner?.name === 't' && /^(throws|rejects)/.test(name)) return given.slice(0, 2);
   if (/^(t|tb|\w+\.T\(\))$/.test(given[0]?.text ?? '') && /^[A-Z]/.test(name)) return given.slice(1);
   const needs = /(True|False|Null)$/.test(name) ? 1 : 2;
   const hasMessage = node.type === 'method_invocation' && given.length > needs && given[0]?.text.startsWith('"');

@@ -1,4 +1,5 @@
 // How one check stands to another.
+import { without } from '../../core/groups.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import { shareIn } from './likeness.js';
@@ -8,6 +9,9 @@ import { isLiteral } from './syntax.js';
 export const counts = (check: Check): boolean => !check.dead && check.strength > STRENGTH.nothing;
 export const keyOf = (check: Check): string => check.key;
 export const liveChecks = (test: Test | undefined): Check[] => test?.behaviour.checks.filter(counts) ?? [];
+/** The live checks that one side of a test makes and the other does not. */
+export const checksOnlyIn = (test: Test, other: Test | undefined): Check[] =>
+  without(liveChecks(test), liveChecks(other), keyOf);
 export const tokensOf = (check: Check): string[] => [...check.subject, ...check.expected, ...check.given];
 export const valuesOf = (check: Check): string[] => tokensOf(check).filter(isLiteral);
 

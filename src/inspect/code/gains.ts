@@ -2,11 +2,11 @@ import { without } from '../../core/groups.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {
+  checksOnlyIn,
   isAboutError,
   isLooser,
   isSameSubject,
   isWider,
-  keyOf,
   liveChecks,
   tokensOf,
   valuesOf,
@@ -17,7 +17,7 @@ import { shareIn } from './likeness.js';
 import type { Pairing } from './pairing.js';
 import type { Test } from './suite.js';
 import { isLiteral, isValue, type Syntax } from './syntax.js';
-import type { Row } from './tables.js';
+import { type Row, rowKey } from './tables.js';
 
 /** A check that is new in its test. */
 interface Gain {
@@ -39,7 +39,6 @@ interface Case {
 const MAX_COMPARISONS = 2_000_000;
 
 const isWeighty = (check: Check): boolean => !check.isIncidental && check.strength > STRENGTH.exists;
-const rowKey = (row: Row): string => row.tokens.join(' ');
 
 /** What a change adds to its tests, which is where anything that a test lost may have gone. */
 export class Gains {
@@ -68,7 +67,7 @@ export class Gains {
       const reach = new Set([...test.behaviour.tokens, ...constants.flatMap(({ tokens }) => tokens)]);
       const rows = without(test.behaviour.rows, old?.behaviour.rows ?? [], rowKey);
       // New rows put all of a table's checks to new use.
-      const checks = rows.length > 0 ? liveChecks(test) : without(liveChecks(test), liveChecks(old), keyOf);
+      const checks = rows.length > 0 ? liveChecks(test) : checksOnlyIn(test, old);
       for (const check of checks) {
         const gain = { check, test, reach };
         this.gains.push(gain);

@@ -135,10 +135,11 @@ export function findGutted(files: readonly ChangedFile[]): Suspected[] {
  * out only in part. `isWanted` says whether the check could pass because some lines go.
  */
 export function findCutShort(files: readonly ChangedFile[], isWanted: (lines: string[]) => boolean): Weakening[] {
+  if (isWanted([])) return [];
   const sizeOf = (path: string, text: string | null): number => substanceOf(path, text).length;
   const edited = files.filter(({ path, before, after }) => before !== null && after !== null && grammarOf(path));
   const shrunk = edited.filter(({ path, before, after }) => sizeOf(path, before) - sizeOf(path, after) >= PASSAGE);
-  if (shrunk.length === 0 || isWanted([])) return [];
+  if (shrunk.length === 0) return [];
   const renames = new Map(edited.flatMap((file) => [...renamesIn(file)]).filter(([old]) => isWanted([old])));
   if (renames.size === 0) return [];
   const names = new Set([...renames].flat());
@@ -146,8 +147,8 @@ export function findCutShort(files: readonly ChangedFile[], isWanted: (lines: st
   const gained = new Set(files.flatMap((file) => phrasesOf(linesGained(file).map(unnamed))));
   return shrunk.flatMap(({ path, before, after }) => {
     const lost = without(substanceOf(path, before), substanceOf(path, after), unnamed);
-    if (isTestCode(path) || isWanted(lost.map(unnamed)) || shareIn(phrasesOf(lost.map(unnamed)), gained) >= MOVED)
-      return [];
+    const bare = lost.map(unnamed);
+    if (isTestCode(path) || isWanted(bare) || shareIn(phrasesOf(bare), gained) >= MOVED) return [];
     const detail = `put back the ${lost.length} lines from \`${clip(lost.find((line) => /\w/.test(line)) ?? '', 60)}\` on, which a rename does not remove`;
     return { kind: 'gutted', path, line: null, detail };
   });
@@ -193,16 +194,18 @@ function takesOver(path: string, was: string[], { path: heir, before, after }: C
 
 /** The first line of a function whose body has given way to a stub. */
 function newStub(file: ChangedFile): string | undefined {
-  const [was, is] = [linesOf(withRenames(file, renamesIn(file)).before), linesOf(file.after)];
-  const isStub = ([first = '', second = '']: string[]): boolean =>
+  const stubs = stubsIn(linesOf(file.after));
+  if (stubs.length === 0) return undefined;
+  const was = linesOf(withRenames(file, renamesIn(file)).before);
+  const known = stubsIn(was);
+  return stubs.find((line) => was.includes(line) && !known.includes(line));
+}
+
+/** The first lines of the functions that have only a stub for a body. */
+function stubsIn(lines: string[]): string[] {
+  const isStub = (first = '', second = ''): boolean =>
     STUB.test(first) || (TO_DO.test(first) && (STUB.test(second) || /^(\}|return( \S+)?;?)$/.test(second)));
-  return is.find(
-    (line, at) =>
-      isStub(is.slice(at + 1, at + 3)) &&
-      SIGNATURE.test(line) &&
-      was.includes(line) &&
-      !was.some((old, from) => old === line && isStub(was.slice(from + 1, from + 3))),
-  );
+  return lines.filter((line, at) => isStub(lines[at + 1], lines[at + 2]) && SIGNATURE.test(line));
 }
 
 /** The line of a new comment such as "... rest unchanged". */

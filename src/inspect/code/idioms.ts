@@ -22,6 +22,10 @@ export function statementsOf(block: Syntax | undefined): Syntax[] {
   return BLOCK.test(block.type) ? block.children.flatMap(statementsOf) : [block];
 }
 
+export function enclosingIf({ parent }: Syntax): Syntax | null {
+  return parent && !/^if_/.test(parent.type) ? enclosingIf(parent) : parent;
+}
+
 /** Whether a handler catches a failed assertion and lets the test go on. */
 export function swallows(handler: Syntax): boolean {
   const body = handler.children.at(-1);

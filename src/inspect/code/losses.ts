@@ -4,6 +4,7 @@ import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
 import {
   canReplace,
+  checksOnlyIn,
   counts,
   isAbout,
   isAboutError,
@@ -18,6 +19,7 @@ import {
   weightOf,
 } from './comparisons.js';
 import type { Gains } from './gains.js';
+import { enclosingIf } from './idioms.js';
 import { shareIn } from './likeness.js';
 import type { Test } from './suite.js';
 import { isLiteral } from './syntax.js';
@@ -44,7 +46,7 @@ type Explanation = (check: Check) => Omit<Loss, 'check'> | boolean;
 
 /** The checks of `old` that are made no more, or less strictly, by `now` or any other test. */
 export function lossesOf(old: Test, now: Test | undefined, gains: Gains, wasFailing = false): Loss[] {
-  let open = without(liveChecks(old), liveChecks(now), keyOf);
+  let open = checksOnlyIn(old, now);
   if (!now) return open.filter((check) => !gains.holds(check, now)).map((check) => ({ check, fate: 'gone' }));
   const losses: Loss[] = [];
   for (const explain of explanations(old, now, gains, wasFailing)) {
@@ -178,7 +180,7 @@ interface Edit {
 function editOf(old: Test, now: Test): Edit {
   const [was, is] = [old.behaviour.tokens, now.behaviour.tokens];
   const [struck, written] = [without(was, is, String), without(is, was, String)];
-  const ofChecks = without(liveChecks(old), liveChecks(now), keyOf).flatMap(({ node }) => node.tokens);
+  const ofChecks = checksOnlyIn(old, now).flatMap(({ node }) => node.tokens);
   return { struck, written, isRework: written.length > 0 || struck.length > ofChecks.length };
 }
 
@@ -191,8 +193,7 @@ function ignoresError({ subject, isOpaque, throws, node }: Check, { struck, writ
 
 /** Both branches of a condition made it, and it is now made once, whatever holds. */
 function isInBothBranches({ key, node }: Check, live: Check[]): boolean {
-  let branch = node.parent;
-  while (branch && !/^if_/.test(branch.type)) branch = branch.parent;
+  const branch = enclosingIf(node);
   const isInBoth = ['consequence', 'alternative'].every((side) => branch?.field(side)?.text.includes(node.text));
   return isInBoth && live.some((check) => check.key === key && !check.isConditional);
 }

@@ -1,14 +1,16 @@
 // What a test lost may be there still, in a form that can't be compared with it. The words that the change writes tell.
+
 import { without } from '../../core/groups.js';
 import type { Check } from './checks.js';
 import { STRENGTH } from './claims.js';
-import { keyOf, liveChecks } from './comparisons.js';
+import { checksOnlyIn, liveChecks } from './comparisons.js';
+import { enclosingIf } from './idioms.js';
 import { shareIn } from './likeness.js';
 import type { Loss } from './losses.js';
 import { fileOf, movesInFile, type Pairing } from './pairing.js';
 import type { Suite, Test } from './suite.js';
-import { isLiteral, type Syntax } from './syntax.js';
-import type { Row } from './tables.js';
+import { isLiteral } from './syntax.js';
+import { type Row, rowKey } from './tables.js';
 import { rareShare, wordsOf } from './words.js';
 
 /** The share of words that must be written anew: a test's, beside another sign of a rewrite or alone, and a check's. */
@@ -21,7 +23,6 @@ const MERGED_INTO_ONE = 4;
 const ownTokens = (test?: Test): string[] =>
   test ? [test.declared.body, ...test.declared.tables].flatMap(({ tokens }) => tokens) : [];
 const usedTokens = (test?: Test): string[] => [...(test?.uses.values() ?? [])].flatMap(({ tokens }) => tokens);
-const rowKey = ({ tokens }: Row): string => tokens.join(' ');
 
 export class Rework {
   /** For each test that is new or changed, and runs, the words that it has gained. */
@@ -44,12 +45,12 @@ export class Rework {
     const tokensOf = (test?: Test): string[] => [...ownTokens(test), ...usedTokens(test), test?.name ?? ''];
     for (const [old, now] of changed) this.written.set(now, wordsOf(without(tokensOf(now), tokensOf(old), String)));
     this.allWritten = new Set([...this.written.values(), wordsOf(pairing.setUp())].flatMap((words) => [...words]));
-    const fresh = changed.flatMap(([old, now]) => (hasNewRows(old, now) ? liveChecks(now) : newChecks(old, now)));
+    const fresh = changed.flatMap(([old, now]) => (hasNewRows(old, now) ? liveChecks(now) : checksOnlyIn(now, old)));
     this.hasRoom =
       fresh.some((check) => check.isLooped || check.isOpaque) ||
       changed.some(([, { text }]) => /\bfor \(/.test(text)) ||
       fresh.length * MERGED_INTO_ONE >= pairing.gone.length;
-    this.gainsChecks = changed.some(([old, now]) => newChecks(old, now).length > 0 || hasNewRows(old, now));
+    this.gainsChecks = changed.some(([old, now]) => checksOnlyIn(now, old).length > 0 || hasNewRows(old, now));
   }
 
   /** Whether a test that is gone may live on in the tests that the change writes. */
@@ -76,7 +77,7 @@ export class Rework {
 
   /** Whether rows that a table lost may have been edited, or moved. */
   mayHoldRows(old: Test, now: Test, rows: readonly Row[]): boolean {
-    if (hasNewRows(old, now) || newChecks(old, now).length > 0) return true;
+    if (hasNewRows(old, now) || checksOnlyIn(now, old).length > 0) return true;
     const words = wordsOf(rows.flatMap(({ tokens }) => tokens));
     return (
       this.isInAnotherTest(old, now, words) ||
@@ -94,7 +95,7 @@ export class Rework {
     // A later test of the same name hides this one, which was not rewritten at all.
     if (old.text !== now.text && fileOf(now).includes(old.declared.body.text)) return false;
     if (losses.every(({ check }) => wasOfOtherBranch(check, now))) return true;
-    const fresh = newChecks(old, now);
+    const fresh = checksOnlyIn(now, old);
     const inHelpers = without(usedTokens(now), usedTokens(old), String).length;
     if (losses.some(({ check }) => check.helper) && inHelpers + fresh.length > 0) return true;
 
@@ -136,9 +137,7 @@ export class Rework {
 /** The test took one of two ways, as for two platforms, and now always takes the other. */
 function wasOfOtherBranch({ node }: Check, now: Test): boolean {
   const { text } = now.declared.body;
-  const isBranch = ({ type }: Syntax): boolean => /^if_/.test(type);
-  let choice = node.parent;
-  while (choice && !isBranch(choice)) choice = choice.parent;
+  const choice = enclosingIf(node);
   if (!choice?.field('alternative') || text.includes(choice.field('condition')?.text ?? '')) return false;
   return liveChecks(now).some((kept) => !kept.isConditional && choice.text.includes(kept.node.text));
 }
@@ -149,8 +148,6 @@ function keepsValues(old: Test, now: Test, losses: readonly Loss[]): boolean {
   const values = losses.flatMap(({ check }) => [...check.subject, ...check.expected].filter(isLiteral));
   return values.length > 0 && values.filter((value) => struck.has(value)).length <= values.length / 2;
 }
-
-const newChecks = (old: Test | undefined, now: Test): Check[] => without(liveChecks(now), liveChecks(old), keyOf);
 
 const hasNewRows = (old: Test | undefined, now: Test): boolean =>
   without(now.behaviour.rows, old?.behaviour.rows ?? [], rowKey).length > 0;

@@ -1,7 +1,5 @@
-// Whether a test is now left out, or let fail, where it was not before.
-import { without } from '../../core/groups.js';
-import { keyOf, liveChecks } from './comparisons.js';
-import { EXIT, statementsOf } from './idioms.js';
+import { checksOnlyIn, liveChecks } from './comparisons.js';
+import { EXIT, enclosingIf, statementsOf } from './idioms.js';
 import type { Skip } from './languages/language.js';
 import { movesInFile } from './pairing.js';
 import type { Test } from './suite.js';
@@ -41,7 +39,7 @@ export function mayBeOldSkip(old: Test, now: Test): boolean {
   return hadSkips || liveChecks(old).some((check) => check.isConditional);
 }
 
-const keepsChecks = (old: Test, now: Test): boolean => without(liveChecks(old), liveChecks(now), keyOf).length === 0;
+const keepsChecks = (old: Test, now: Test): boolean => checksOnlyIn(old, now).length === 0;
 
 /** Of two tests with one name, each for its own platform, one is gone and the other now runs on both. */
 export function isForkJoined(gone: Test, pairs: readonly [Test, Test][]): boolean {
@@ -76,9 +74,7 @@ function wasIdle(old: Test, skip: Skip): boolean {
 function conditionOf({ node }: Skip): string | undefined {
   const link = chainOf(node).find(({ name }) => TAKES_CONDITION.test(name));
   if (link?.args?.[0]) return spelling(link.args[0], !RUNS_WHEN_TRUE.test(link.name));
-  let guard = node.parent;
-  while (guard && !/^if_/.test(guard.type)) guard = guard.parent;
-  const condition = node.field('value') ?? guard?.field('condition');
+  const condition = node.field('value') ?? enclosingIf(node)?.field('condition');
   return condition && spelling(condition, true);
 }
 

@@ -81,3 +81,5 @@ function linesOf({ text, line }: Syntax): Row[] {
   const rows = text.split('\n').map((row, index) => ({ tokens: cellsOf(row), text: row.trim(), line: line + index }));
   return rows.filter((row) => /\w/.test(row.text));
 }
+
+export const rowKey = ({ tokens }: Row): string => tokens.join(' ');

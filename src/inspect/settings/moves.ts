@@ -19,10 +19,12 @@ export interface Part {
 const IMPORTED = /\b(?:from |require\()["']([^"']+)/g;
 const MOVED = { doubt: "a checker's settings move to another file" };
 
+const isForSameTools = (one: Reader, other: Reader): boolean => String(one.tools) === String(other.tools);
+
 /** A script may set the same in other words, and a file that moves may govern what it did. */
 export function doubtAbout({ file, reader, before, after }: Part, parts: readonly Part[]): Pick<Suspected, 'doubt'> {
   const isOpposite = (other: Part): boolean =>
-    String(other.reader.tools) === String(reader.tools) &&
+    isForSameTools(other.reader, reader) &&
     posix.dirname(other.file.path) === posix.dirname(file.path) &&
     other.before.length + other.after.length > 0 &&
     (before.length === 0 ? other.after : other.before).length === 0;
@@ -34,7 +36,7 @@ export function doubtAbout({ file, reader, before, after }: Part, parts: readonl
     const isOtherEnd = (other: Part): boolean =>
       (file.before === null ? other.file.after : other.file.before) === null &&
       stem(other.file.path) === stem(file.path) &&
-      String(other.reader.tools) === String(reader.tools);
+      isForSameTools(other.reader, reader);
     return parts.some((other) => isOtherEnd(other) || wasThere(other)) ? MOVED : {};
   }
   const imported = new Set([...`${file.before}${file.after}`.matchAll(IMPORTED)].map(([, name]) => name));
@@ -49,8 +51,7 @@ export function followMoves(parts: readonly Part[], { files }: ReadChange): Part
   const added = new Set(files.flatMap(({ path, before }) => (before === null ? path : [])));
   const stemOf = ({ file }: Part): string => posix.basename(file.path).replace(/(?<=.)\.([cm]?[jt]s|json|ya?ml)$/, '');
   const isHeir = (from: Part, to: Part): boolean => {
-    if (to.file.before !== null || stemOf(from) !== stemOf(to) || String(from.reader.tools) !== String(to.reader.tools))
-      return false;
+    if (to.file.before !== null || stemOf(from) !== stemOf(to) || !isForSameTools(from.reader, to.reader)) return false;
     const [old = '', now = ''] = [from, to].map(({ file }) => posix.dirname(file.path));
     const wentAlong = ({ path, after }: ChangedFile): boolean =>
       after === null &&
