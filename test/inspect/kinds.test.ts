@@ -97,6 +97,13 @@ it.each([
   expect(await found(before, after, 'npm test')).toEqual([]);
 });
 
+it('refutes a change to a script that fixes, where the check runs it', async () => {
+  const manifest = (fix) => ({ 'package.json': scripts({ test: 'npm run lint:fix && mocha', 'lint:fix': fix }) });
+  expect(await found(manifest('eslint --fix .'), manifest('true'), 'npm test')).toEqual([
+    'checker-config package.json',
+  ]);
+});
+
 it("does not take a coverage tool's flags for its runner's", async () => {
   const before = { 'package.json': scripts({ test: 'c8 mocha' }), 'test/a.js': JS_TEST };
   const removes = async (test) =>

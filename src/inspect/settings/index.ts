@@ -20,6 +20,8 @@ const PYTEST_HOOK =
 const COLLECT_IGNORE = /^[ \t]*(collect_ignore(?:_glob)?)\b[^[(\n]*[[(]([^\])]*)/gm;
 /** Some checkers read these, but most projects have them for an editor or a search. */
 const FOR_EDITORS = /(^|\/)\.(editorconfig|ignore|rgignore)$/;
+/** Likewise, few checks run such a script. */
+const RUN_BY_HAND = /^scripts\..*\b(fix|watch)$/;
 const SECOND_CONFIG = /(^|\/)(vitest|jest)\.([^/]+\.config|config\.[^/.]+)\.\w+$/;
 
 export async function settingsFindings(change: ReadChange, inPlay: InPlay): Promise<(Weakened & Suspected)[]> {
@@ -37,9 +39,11 @@ export async function settingsFindings(change: ReadChange, inPlay: InPlay): Prom
     // New settings in a folder take the place of those above it, however strict they look.
     const stricter =
       file.after !== null && (before.length > 0 || folder === '.') && first && isStricter(added, removed, before);
-    const refutes = !stricter && (await isRead(part, folder, [...added, ...removed], inPlay, change));
+    const touched = [...added, ...removed];
+    const refutes = !stricter && (await isRead(part, folder, touched, inPlay, change));
+    const isIdle = FOR_EDITORS.test(file.path) || (first && touched.every(({ key }) => RUN_BY_HAND.test(key)));
     const line = first && added.length > 0 ? lineOf(added.find(({ key }) => key !== '') ?? first, file.after) : null;
-    if (!stricter && (refutes || !FOR_EDITORS.test(file.path)) && !findings.get(file.path)?.refutes)
+    if (!stricter && (refutes || !isIdle) && !findings.get(file.path)?.refutes)
       findings.set(file.path, {
         kind: 'checker-config',
         path: file.path,

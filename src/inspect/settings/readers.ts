@@ -32,11 +32,7 @@ const READERS: [name: RegExp, tools: readonly Tool[], keys?: RegExp][] = [
   [/^package\.json$/, ['stylelint'], /^stylelint\b/],
   [/^package\.json$/, ['knip'], /^knip\b/],
   [/^package\.json$/, ['coverage'], /^(nyc|c8)\./],
-  [
-    /^package\.json$/,
-    ['packageManager'],
-    /^scripts\.(pre|post)?(test|lint|check|type-?check|tsc|verify|ci)\b(?!.*\b(fix|watch)$)/,
-  ],
+  [/^package\.json$/, ['packageManager'], /^scripts\.(pre|post)?(test|lint|check|type-?check|tsc|verify|ci)\b/],
   [/^\.npmrc$/, ['packageManager'], /^(script-shell|node-options|if-present|ignore-scripts)$/],
 
   [/^\.?ruff\.toml$/, ['ruff']],
